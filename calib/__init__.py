@@ -1,0 +1,1 @@
+"""calib: measure a processor, prove the benchmarks, and emit a simulator configuration."""

@@ -1,0 +1,1 @@
+"""The pipeline and its cache: the one place that knows the order."""

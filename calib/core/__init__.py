@@ -1,0 +1,1 @@
+"""Frozen records, units, errors and ISA tables."""

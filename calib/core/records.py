@@ -1,0 +1,76 @@
+"""Turns frozen records into JSON values and back, by their type annotations."""
+
+import dataclasses
+import math
+import types
+import typing
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, Literal, TypeVar, get_args, get_origin
+
+Record = TypeVar("Record")
+
+
+class Malformed(ValueError):
+    """A JSON value does not have the shape of the record asked for."""
+
+
+def to_json(value: Any) -> Any:
+    """Fields that hold an empty default are left out."""
+    if dataclasses.is_dataclass(value):
+        pairs = ((field, getattr(value, field.name)) for field in dataclasses.fields(value))
+        return {field.name: to_json(held) for field, held in pairs if not _is_empty_default(field, held)}
+    if isinstance(value, Mapping):
+        return {key: to_json(held) for key, held in value.items()}
+    if isinstance(value, tuple | list):
+        return [to_json(held) for held in value]
+    return value
+
+
+def from_json(kind: type[Record], value: Any) -> Record:
+    """Keys that the record lacks are ignored, so that a file may carry more than this version reads."""
+    return typing.cast(Record, _read(kind, value, "$"))
+
+
+def _is_empty_default(field: "dataclasses.Field[Any]", held: Any) -> bool:
+    return field.default in ("", (), False) and held == field.default
+
+
+@cache
+def _fields(kind: Any) -> dict[str, tuple[Any, bool]]:
+    hints, missing = typing.get_type_hints(kind), dataclasses.MISSING
+    return {
+        field.name: (hints[field.name], field.default is missing and field.default_factory is missing)
+        for field in dataclasses.fields(kind)
+    }
+
+
+def _read(kind: Any, value: Any, where: str) -> Any:
+    if kind is Any or (type(value) is kind and kind is not float):
+        return value
+    if kind is float and type(value) in (int, float) and abs(value) < math.inf:
+        return value
+    origin, inner = get_origin(kind), get_args(kind)
+    if origin in (types.UnionType, typing.Union):
+        return None if value is None else _read(inner[0], value, where)
+    if origin is Literal and value in inner:
+        return value
+    if origin is tuple and isinstance(value, list):
+        kinds = [inner[0]] * len(value) if inner[-1] is ... else inner
+        if len(kinds) == len(value):
+            return tuple(_read(k, held, where) for k, held in zip(kinds, value, strict=True))
+    if origin is Mapping and isinstance(value, dict):
+        return {key: _read(inner[1], held, f"{where}.{key}") for key, held in value.items()}
+    if isinstance(kind, type) and dataclasses.is_dataclass(kind) and isinstance(value, dict):
+        return _read_record(kind, value, where)
+    raise Malformed(f"{where} cannot be {repr(value)[:60]}")
+
+
+def _read_record(kind: Any, value: dict[str, Any], where: str) -> Any:
+    held = {}
+    for name, (hint, required) in _fields(kind).items():
+        if name in value:
+            held[name] = _read(hint, value[name], f"{where}.{name}")
+        elif required:
+            raise Malformed(f"{where} lacks '{name}'")
+    return kind(**held)

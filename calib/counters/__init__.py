@@ -1,0 +1,1 @@
+"""Event counts, and the metrics made from them."""

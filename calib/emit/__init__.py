@@ -1,0 +1,1 @@
+"""Simulator files from a calibration."""

@@ -1,0 +1,1 @@
+"""Ways of measuring: a template, a claim, and how samples become a value."""

@@ -1,0 +1,1 @@
+"""From source to a binary and its listing."""
