@@ -1,1 +1,47 @@
-"""Simulator files from a calibration."""
+"""Turns a calibration into a simulator's files. Each emitter is imported only when it is used."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from calib.core.calibration import Calibration
+from calib.core.errors import BadInput
+from calib.core.names import did_you_mean
+from calib.core.signature import EmitterSignature
+from calib.emit.emitted import Emitted
+
+__all__ = ["Emitted", "check_file", "emit", "signatures"]
+
+
+def signatures() -> tuple[EmitterSignature, ...]:
+    from calib.emit.gem5.tables import signature
+
+    return (signature(),)
+
+
+def emit(
+    emitter: str,
+    calibration: Calibration,
+    what_ifs: Mapping[str, float],
+    options: Mapping[str, str | int | float | bool],
+) -> Emitted:
+    """`what_ifs` replace parameters, in the signature's units. `options` are the simulator's own."""
+    if emitter != "gem5":
+        known = [signature.name for signature in signatures()]
+        raise BadInput(f"there is no emitter '{emitter}'", did_you_mean(emitter, known))
+    from calib.emit.gem5.script import render
+    from calib.emit.gem5.system import configure
+
+    system = configure(calibration, what_ifs, options)
+    return Emitted({"system.py": render(system)}, system.warnings)
+
+
+def check_file(path: Path) -> list[str] | None:
+    """The faults of an emitted file, found without running it. None when no emitter writes its kind."""
+    if path.suffix != ".py":
+        return None
+    from calib.emit.gem5.readback import check_script
+
+    try:
+        return check_script(path.read_bytes())
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from error

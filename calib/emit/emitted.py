@@ -1,0 +1,12 @@
+"""What an emitter hands back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Emitted:
+    """`files` maps each file's name to its text."""
+
+    files: Mapping[str, str]
+    warnings: tuple[str, ...] = ()

@@ -1,0 +1,61 @@
+"""From a calibration to the settings of a whole system, each with its origin."""
+
+from collections.abc import Mapping
+
+from calib.core.calibration import Calibration
+from calib.core.errors import BadInput
+from calib.emit.gem5 import caches, core, memory, rules, tables
+from calib.emit.gem5.inputs import Inputs
+from calib.emit.gem5.options import raw_settings, rest_of_new_units
+from calib.emit.gem5.settings import Setting, System, Value
+
+
+def configure(
+    calibration: Calibration, what_ifs: Mapping[str, float], options: Mapping[str, Value]
+) -> System:
+    """Parameters give the settings, raw options replace them, and the dependent ones follow from both."""
+    target = calibration.target
+    architecture = tables.architectures().get(target.arch)
+    if target.kind != "cpu" or architecture is None:
+        known = " and ".join(tables.architectures())
+        raise BadInput(f"gem5 systems are for {known} CPUs, and {target.name!r} is {target.arch!r}")
+    raw = raw_settings(options)
+    _refuse(rules.schema_faults(_values(raw), complete=False))
+
+    inputs = Inputs(calibration, what_ifs)
+    settings = _from_parameters(inputs, architecture, raw)
+    if "memory.bandwidth" in raw:
+        settings.pop("memory.bandwidth_per_core", None)
+    settings |= raw
+    following = core.dependent_settings(settings, architecture) | rest_of_new_units(settings)
+    settings |= {name: setting for name, setting in following.items() if name not in settings}
+
+    _refuse(rules.faults(_values(settings)))
+    warnings = (*rules.cautions(_values(settings)), *inputs.warnings())
+    device = str(calibration.provenance.get("device") or "")
+    return System(target.name, target.arch, device, settings, tuple(f"gem5: {text}" for text in warnings))
+
+
+def _from_parameters(
+    inputs: Inputs, architecture: tables.Architecture, raw: Mapping[str, Setting]
+) -> dict[str, Setting]:
+    line = raw.get("machine.cache_line_size") or caches.line_size(inputs)
+    levels = raw.get("machine.cache_levels") or caches.cache_levels(inputs)
+    settings = memory.machine_settings(inputs)
+    settings |= {"machine.cache_line_size": line, "machine.cache_levels": levels}
+    if levels.value == 3:
+        settings |= memory.l3_sharing(inputs)
+    elif stray := [name for name in raw if "l3" in name]:
+        raise BadInput(f"this gem5 system has no L3 for {stray[0]}", "the what-if l3_size adds one")
+    settings |= core.core_settings(inputs, architecture)
+    settings |= caches.cache_settings(inputs, int(line.value), int(levels.value))
+    return settings | memory.memory_settings(inputs, int(line.value), int(levels.value))
+
+
+def _values(settings: Mapping[str, Setting]) -> dict[str, Value]:
+    return {name: setting.value for name, setting in settings.items()}
+
+
+def _refuse(faults: list[str]) -> None:
+    if faults:
+        raise BadInput("gem5 cannot use " + "; ".join(faults))
