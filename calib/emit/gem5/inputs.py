@@ -50,12 +50,12 @@ class Inputs:
         source = self._source(name)
         if source is None:
             return None
-        parameter = self._parameters[source]
+        parameter, value = self._parameters[source], self._converted(source, name)
         origin = f"{_quantity(source, parameter.value or 0, parameter.unit)} ({_standing(parameter)})"
         if source != name:
             self._reported.append(name)
             origin += f", as {name} is {self.status(name)}"
-        return Reading(name, self._converted(source, name), origin)
+        return Reading(name, value, origin)
 
     def get(self, name: str) -> Reading:
         found = self.find(name)

@@ -6,15 +6,16 @@ from collections.abc import Mapping
 from calib.core.errors import BadInput
 from calib.core.names import did_you_mean
 from calib.emit.gem5 import tables
-from calib.emit.gem5.settings import UNMEASURED, Setting, Value, size_text
+from calib.emit.gem5.settings import UNMEASURED, Setting, Value, bandwidth_text, size_text
 
 SIZES = ("size", "memory_size")
 _SIZE = re.compile(r"([0-9]{1,18}) ?(?:([kKMGT])i?)?B")
+_DECIMAL_RATE = re.compile(r"([0-9]{1,9}(?:\.[0-9]+)?) ?([MG])B/s")
 
 
 def raw_settings(options: Mapping[str, Value]) -> dict[str, Setting]:
     settings = {}
-    for key, value in options.items():
+    for key, value in sorted(options.items()):
         name = _dotted(key)
         if name in settings:
             raise BadInput(f"the gem5 option {name} is given twice")
@@ -52,4 +53,6 @@ def _as_gem5_takes_it(name: str, value: Value) -> Value:
             value = int(found[1]) * 1024 ** " KMGT".index((found[2] or " ").upper())
         if type(value) is int and value > 0:
             return size_text(value)
+    if "bandwidth" in name and isinstance(value, str) and (found := _DECIMAL_RATE.fullmatch(value)):
+        return bandwidth_text(float(found[1]) / (1 if found[2] == "G" else 1000))
     return value

@@ -1,0 +1,99 @@
+"""Synthetic calibrations, and a real gem5 where the machine has one."""
+
+import ast
+import os
+import platform
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from calib.core.calibration import Calibration, Parameter, TargetIdentity
+from calib.emit import emit, signatures
+from calib.emit.gem5.readback import read_options
+
+PROGRAMS = Path(__file__).parent / "programs"
+
+
+class Script:
+    """The system.py for a synthetic target. A number is an assumed value in the emitter's unit."""
+
+    def __init__(self, what_ifs=(), options=(), arch="x86_64", name="synthetic", provenance=(), **values):
+        units = signatures()[0].parameters
+        parameters = {
+            key: value if isinstance(value, Parameter) else Parameter("assumed", value, units[key])
+            for key, value in values.items()
+        }
+        calibration = Calibration(TargetIdentity(name, "cpu", arch), dict(provenance), parameters)
+        emitted = emit("gem5", calibration, dict(what_ifs), dict(options))
+        self.text, self.warnings = emitted.files["system.py"], emitted.warnings
+        self.options, _ = read_options(ast.parse(self.text))
+
+    def __getitem__(self, name):
+        return self.options[name]
+
+    def comment(self, owner, option):
+        after = self.text[self.text.index(f"class {owner}") :]
+        line = next(line for line in after.splitlines() if line.startswith(f"    {option} = "))
+        return line.partition("  # ")[2]
+
+    def warned(self, *words):
+        return any(all(word in warning for word in words) for warning in self.warnings)
+
+
+class Gem5:
+    def __init__(self, executable, folder):
+        self.executable, self.folder = executable, folder
+
+    def run(self, script, *arguments, main="system.py", **options):
+        (self.folder / "system.py").write_text(script.text)
+        done = subprocess.run(
+            [self.executable, "--quiet", main, *map(str, arguments)],
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            timeout=600,
+            **(options or {"stdin": subprocess.DEVNULL}),
+        )
+        if "needs a gem5 that was built for X86" in done.stderr:
+            pytest.skip("this gem5 was not built for X86")
+        return done
+
+    def figures(self, script, *arguments):
+        """The `figure NAME VALUE` lines of a run that must succeed."""
+        done = self.run(script, *arguments)
+        assert done.returncode == 0, done.stderr[-3000:]
+        lines = [line.split() for line in done.stdout.splitlines() if line.startswith("figure ")]
+        return {name: float(value) for _, name, value in lines}
+
+
+@pytest.fixture
+def script():
+    return Script
+
+
+@pytest.fixture(scope="session")
+def program(tmp_path_factory):
+    """Builds one of programs/ for gem5, which has no AVX: static, and for the first x86-64."""
+    compiler = shutil.which("cc" if platform.machine() == "x86_64" else "x86_64-linux-gnu-gcc")
+    if compiler is None:
+        pytest.skip("no C compiler for x86-64")
+    folder = tmp_path_factory.mktemp("programs")
+
+    def build(name, *flags):
+        output = folder / "".join((name, *flags))
+        if not output.exists():
+            command = [compiler, "-O2", "-static", "-march=x86-64", "-pthread", *flags]
+            subprocess.run([*command, PROGRAMS / f"{name}.c", "-o", output], check=True)
+        return output
+
+    return build
+
+
+@pytest.fixture
+def gem5(tmp_path):
+    executable = shutil.which(os.environ.get("CALIB_GEM5") or "gem5.opt")
+    if executable is None:
+        pytest.skip("no gem5: set CALIB_GEM5, or put gem5.opt on PATH")
+    return Gem5(Path(executable).absolute(), tmp_path)
