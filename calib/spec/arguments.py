@@ -1,0 +1,86 @@
+"""Checks the arguments of a call: their keys, and the values that are not formulas."""
+
+from collections.abc import Collection
+
+from calib.spec.checked import Scalar
+from calib.spec.diagnostics import Diagnostics, either, suggestion
+from calib.spec.syntax import Call, Word
+from calib.spec.values import Compound, Quantity, Text, Value, start_of, word_of
+
+_MOST_CHOICES_SHOWN = 8
+_LARGEST_NUMBER = 2.0**64
+
+
+def keyed(call: Call, diagnostics: Diagnostics) -> list[tuple[Word | Text, Value]]:
+    """The arguments that have a key of their own."""
+    arguments: dict[str, tuple[Word | Text, Value]] = {}
+    for key, value in call.arguments:
+        if key is None:
+            diagnostics.error(start_of(value), f"an argument of {call.name} is written as 'name = value'")
+        elif key.text in arguments:
+            diagnostics.error(key.at, f"'{key.text}' is given twice")
+        else:
+            arguments[key.text] = key, value
+    return list(arguments.values())
+
+
+def named(call: Call, keys: Collection[str], diagnostics: Diagnostics) -> dict[str, Value]:
+    """The arguments whose key is one of `keys`."""
+    arguments = {}
+    for key, value in keyed(call, diagnostics):
+        if key.text in keys:
+            arguments[key.text] = value
+        else:
+            diagnostics.error(key.at, f"{call.name} has no argument '{key.text}'" + offer(key.text, keys))
+    return arguments
+
+
+def offer(word: str, choices: Collection[str]) -> str:
+    """The end of a message about a wrong word: the nearest choice, or else all of them if they are few."""
+    nearest = suggestion(word, choices)
+    if nearest:
+        return f"; {nearest}"
+    return f"; use {either(choices)}" if 0 < len(choices) <= _MOST_CHOICES_SHOWN else ""
+
+
+def choice(value: Value, key: str, choices: Collection[str], diagnostics: Diagnostics) -> str | None:
+    """A word from `choices`, or any word if there are none."""
+    word = word_of(value)
+    if word is None or (choices and word not in choices):
+        shown = str(value) if word is None else word
+        diagnostics.error(start_of(value), f"unknown {key} '{shown}'" + offer(shown, choices))
+        return None
+    return word
+
+
+def string(value: Value, what: str, diagnostics: Diagnostics) -> str | None:
+    if not isinstance(value, Text):
+        diagnostics.error(start_of(value), f"{what} is a string in double quotes")
+    elif not value.text.strip():
+        diagnostics.error(value.at, f"{what} is empty")
+    else:
+        return value.text
+    return None
+
+
+def scalar(value: Value) -> Scalar | None:
+    """A string, a word, true, false, or a number with no unit."""
+    if isinstance(value, Text):
+        return value.text
+    if isinstance(value, Compound) and value.operator == "unary -":
+        number = _number(value.operands[0])
+        return None if number is None else -number
+    word = word_of(value)
+    if word is None:
+        return _number(value)
+    return {"true": True, "false": False}.get(word.lower(), word)
+
+
+def _number(value: Value) -> int | float | None:
+    if not isinstance(value, Quantity) or value.unit:
+        return None
+    try:
+        number = int(value.number) if value.number.replace("_", "").isdigit() else float(value.number)
+    except ValueError:
+        return None
+    return number if abs(number) < _LARGEST_NUMBER else None
