@@ -3,11 +3,10 @@
 from collections.abc import Collection
 
 from calib.spec.checked import Scalar
-from calib.spec.diagnostics import Diagnostics, either, suggestion
+from calib.spec.diagnostics import Diagnostics
 from calib.spec.syntax import Call, Word
 from calib.spec.values import Compound, Quantity, Text, Value, start_of, word_of
 
-_MOST_CHOICES_SHOWN = 8
 _LARGEST_NUMBER = 2.0**64
 
 
@@ -31,16 +30,8 @@ def named(call: Call, keys: Collection[str], diagnostics: Diagnostics) -> dict[s
         if key.text in keys:
             arguments[key.text] = value
         else:
-            diagnostics.error(key.at, f"{call.name} has no argument '{key.text}'" + offer(key.text, keys))
+            diagnostics.wrong_word(key.at, f"{call.name} has no argument '{key.text}'", key.text, keys)
     return arguments
-
-
-def offer(word: str, choices: Collection[str]) -> str:
-    """The end of a message about a wrong word: the nearest choice, or else all of them if they are few."""
-    nearest = suggestion(word, choices)
-    if nearest:
-        return f"; {nearest}"
-    return f"; use {either(choices)}" if 0 < len(choices) <= _MOST_CHOICES_SHOWN else ""
 
 
 def choice(value: Value, key: str, choices: Collection[str], diagnostics: Diagnostics) -> str | None:
@@ -48,7 +39,7 @@ def choice(value: Value, key: str, choices: Collection[str], diagnostics: Diagno
     word = word_of(value)
     if word is None or (choices and word not in choices):
         shown = str(value) if word is None else word
-        diagnostics.error(start_of(value), f"unknown {key} '{shown}'" + offer(shown, choices))
+        diagnostics.wrong_word(start_of(value), f"{key} cannot be '{shown}'", shown, choices)
         return None
     return word
 

@@ -1,7 +1,7 @@
 """Collects a run's errors and warnings, and words them."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from calib.core.errors import BadInput
@@ -13,6 +13,7 @@ from calib.spec.source import CONTROL_CHARACTER, Source
 _WIDEST_EXCERPT = 120
 _LONGEST_MESSAGE = 400
 _MOST_CANDIDATES = 400
+_MOST_CHOICES_LISTED = 8
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,12 @@ class Diagnostics:
             self._errors[at] = _worded(message, name, among)
             if len(self._errors) >= limits.MESSAGES:
                 raise self.failure()
+
+    def wrong_word(self, at: Position, message: str, word: str, choices: Collection[str]) -> None:
+        """The message goes on to offer the nearest choice, or else all of them if they are few."""
+        if at not in self._errors:
+            listed = f"use {either(choices)}" if 0 < len(choices) <= _MOST_CHOICES_LISTED else ""
+            self.error(at, "; ".join(filter(None, (message, suggestion(word, choices) or listed))))
 
     def warn(self, at: Position, message: str, name: str = "", among: Iterable[str] = ()) -> None:
         if at not in self._warnings and len(self._warnings) < limits.MESSAGES:

@@ -43,7 +43,7 @@ def _emitter(name: syntax.Word, scope: Scope, kind: str, catalogue: Catalogue) -
     namesakes = {emitter.kind: emitter for emitter in catalogue.emitters if emitter.name == name.text}
     if not namesakes:
         fitting = [emitter.name for emitter in catalogue.emitters if emitter.kind == kind]
-        scope.diagnostics.error(name.at, f"unknown emitter '{name}'" + arguments.offer(name.text, fitting))
+        scope.diagnostics.wrong_word(name.at, f"unknown emitter '{name}'", name.text, fitting)
     elif kind not in namesakes and not scope.diagnostics.incomplete:
         message = f"{name} models {either(namesakes)} targets, and '{scope.target}' is {kind}"
         scope.diagnostics.error(name.at, message)

@@ -69,6 +69,7 @@ class _Gatherer:
         self._top = _Level()
         self._bytes = 0
         self._lines = 0
+        self._uses = 0
         self._terms_in_blocks = 0
         self._terms_at_top = 0
 
@@ -86,6 +87,9 @@ class _Gatherer:
     def _walk(self, statements: tuple[syntax.Statement, ...], origin: Origin, level: _Level) -> None:
         for statement in statements:
             if isinstance(statement, syntax.Use):
+                self._uses += 1
+                if self._uses > limits.USES:
+                    raise limits.PastLimit(statement.at, f"a spec may follow {limits.USES:,} 'use' lines")
                 self._use(statement, origin, level)
             elif isinstance(statement, syntax.Target):
                 self._target(statement, origin)
@@ -162,7 +166,7 @@ class _Gatherer:
         source = Source(str(path), data)
         if not shipped:
             self._user_texts.append(source.text)
-        statements = self._unroller.unroll(parse(source, self._diagnostics))
+        statements = self._unroller.unroll(parse(source, self._diagnostics, shipped))
         read = self._files[path.resolve()] = _File(statements, self._kind(statements))
         return read
 

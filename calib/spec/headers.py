@@ -57,9 +57,7 @@ def _target(block: Block, calibrations: dict[Path, Calibration], diagnostics: Di
         loaded = _load(statement.what, block.folder, calibrations, diagnostics)
         return Target(name, loaded.target.kind, statement.at, loaded=loaded) if loaded else None
     if what.text not in KINDS:
-        diagnostics.error(
-            what.at, f"unknown kind of target '{what}'" + arguments.offer(what.text, (*KINDS, "load"))
-        )
+        diagnostics.wrong_word(what.at, f"unknown kind of target '{what}'", what.text, (*KINDS, "load"))
         return None
     given = arguments.named(statement.what, _OPTIONS[what.text], diagnostics)
     checked = {key: _option(what.text, key, value, diagnostics) for key, value in given.items()}
@@ -87,7 +85,7 @@ def _option(kind: str, key: str, value: Value, diagnostics: Diagnostics) -> int 
 def _place(call: Call, kind: str, diagnostics: Diagnostics) -> Place:
     name = call.name
     if name.text not in _PLACES:
-        diagnostics.error(name.at, f"unknown place '{name}'" + arguments.offer(name.text, _PLACES))
+        diagnostics.wrong_word(name.at, f"unknown place '{name}'", name.text, _PLACES)
     elif kind not in _PLACES[name.text]:
         diagnostics.error(name.at, f"{name} cannot run a {kind} target")
     options: dict[str, Setting] = {}

@@ -4,6 +4,7 @@ from calib.spec.position import Position
 
 TEXT_BYTES = 2 * 1024 * 1024
 FILES = 100
+USES = 10_000
 NESTING = 32
 EXPRESSION_TERMS = 200
 STATEMENTS = 50_000

@@ -60,7 +60,11 @@ class Line:
         compares = tuple(name for value in compared for name in names_in(value))
         terms = 1 + sum(value.terms for value in needed + compared)
         if isinstance(statement, syntax.Measure | syntax.Amend):
-            terms += len(statement.clauses)
+            terms += sum(
+                1 + len(held.call.arguments if held.call else held.qualifiers) for held in statement.clauses
+            )
+        elif isinstance(statement, syntax.Emit):
+            terms += len(statement.call.arguments)
         return cls(statement, origin, order, needs, compares, terms)
 
     @cached_property

@@ -183,13 +183,11 @@ class Unroller:
         return Text(text, string.at)
 
     def _splice(self, text: str, at: Position, bound: Bindings) -> str:
-        """Spaces are dropped, so that `chase_${size}` makes a name of `8 KiB`."""
-
         def spliced(found: re.Match[str]) -> str:
             if found[1] not in bound:
                 self._diagnostics.error(at, f"'{found[1]}' is not a loop variable", found[1], bound)
                 raise _Faulty
-            return _spelling(bound[found[1]]).replace(" ", "")
+            return _spelling(bound[found[1]])
 
         if "$" in text and len(text) <= limits.NAME_BYTES:
             text = _SPLICE.sub(spliced, text)
@@ -203,7 +201,8 @@ class Unroller:
 
 
 def _spelling(item: Value) -> str:
-    return item.text if isinstance(item, Text) else str(item)
+    """Spaces are dropped, so that `chase_${size}` makes a name of `8 KiB`."""
+    return item.text if isinstance(item, Text) else str(item).replace(" ", "")
 
 
 def _unrolled_length(statement: Statement) -> int:

@@ -111,9 +111,11 @@ class MeasureChecker:
             kinds = [other.kind for other in self._catalogue.methods if other.name == call.name.text]
             if kinds:
                 message = f"{call.name} is a {either(kinds)} method, not a {self._kind} one"
+                self._diagnostics.error(call.name.at, message)
             else:
-                message = f"unknown method '{call.name}'" + arguments.offer(call.name.text, self._methods)
-            self._diagnostics.error(call.name.at, message)
+                self._diagnostics.wrong_word(
+                    call.name.at, f"unknown method '{call.name}'", call.name.text, self._methods
+                )
             return {}
         accepted = {argument.name: argument for argument in method.arguments}
         written = arguments.named(call, accepted, self._diagnostics)
@@ -196,9 +198,7 @@ class MeasureChecker:
         counters, written = self._catalogue.counters, clause.values[0]
         unit = counters.get(metric.text)
         if unit is None:
-            self._diagnostics.error(
-                metric.at, f"unknown counter '{metric}'" + arguments.offer(metric.text, counters)
-            )
+            self._diagnostics.wrong_word(metric.at, f"unknown counter '{metric}'", metric.text, counters)
         bound = self._scope.formula(written, unit, metric.text)
         if (
             unit == "%"

@@ -2,13 +2,13 @@
 
 import re
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from lark import Lark, Token, UnexpectedInput
 from lark.parsers.lalr_analysis import Shift
 
-from calib.core.resources import data_folder
-from calib.spec import limits
+from calib.spec import limits, parse_cache
 from calib.spec.diagnostics import Diagnostics
 from calib.spec.source import CONTROL_CHARACTER, Source
 from calib.spec.syntax_errors import CLAUSES, LEXEME, STATEMENTS, explain, may_define_anything
@@ -17,12 +17,13 @@ from calib.spec.values import expression_too_long
 
 _OPENERS = ("LBRACE", "LPAR", "LSQB")
 _OPENING_KEYWORDS = {keyword.upper() for keyword in STATEMENTS + CLAUSES}
+_FIRST_KEYWORD = re.compile(rf"^ *(?:{'|'.join(STATEMENTS + CLAUSES)})\b", re.MULTILINE)
 _UNPLACED = {"LPAR", "RPAR", "RBRACE", "RSQB", "COMMA", "EQUAL", "COLON"}
 # Deeper than brackets and one expression can make the parser's stack within their limits.
 _DEEPEST_STACK = 12 * limits.NESTING + limits.EXPRESSION_TERMS
 
 
-def parse(source: Source, diagnostics: Diagnostics) -> Statements:
+def parse(source: Source, diagnostics: Diagnostics, shipped: bool) -> Statements:
     """The statements that could be read. The others are reported and left out."""
     diagnostics.add_source(source)
     control = CONTROL_CHARACTER.search(source.text)
@@ -31,13 +32,31 @@ def parse(source: Source, diagnostics: Diagnostics) -> Statements:
         diagnostics.error(source.position(control.start()), message)
         diagnostics.incomplete = True
         return ()
-    return _Parse(source, diagnostics).run()
+    statements = parse_cache.recall(source) if shipped else None
+    if statements is None:
+        _refuse_if_long(source)
+        statements = _Parse(source, diagnostics).run()
+        if shipped and not diagnostics.failed:
+            parse_cache.remember(source, statements)
+    return statements
+
+
+def _refuse_if_long(source: Source) -> None:
+    """Counting is many times as fast as parsing."""
+    for pattern, limit, what in (
+        (_FIRST_KEYWORD, limits.STATEMENTS, "statements"),
+        (LEXEME, limits.TERMS, "words and signs"),
+    ):
+        if len(source.text) > limit:
+            for excess in islice(pattern.finditer(source.text), limit, None):
+                raise limits.PastLimit(source.position(excess.start()), f"a file may hold {limit:,} {what}")
 
 
 @cache
 def _grammar() -> Lark:
-    text = (data_folder("grammars") / "cal.lark").read_text(encoding="utf-8")
-    return Lark(text, parser="lalr", lexer="contextual", transformer=TreeBuilder())
+    text, folder = parse_cache.GRAMMAR.read_text(encoding="utf-8"), parse_cache.cache_folder()
+    tables = str(folder / "grammar.tables") if folder else False
+    return Lark(text, parser="lalr", lexer="contextual", transformer=TreeBuilder(), cache=tables)
 
 
 class _Parse:
@@ -51,7 +70,6 @@ class _Parse:
         self._previous = Token("START", "", 0)
         self._before_previous = self._previous
         self._statement_start = 0
-        self._tokens = 0
 
     def run(self) -> Statements:
         while True:
@@ -75,14 +93,11 @@ class _Parse:
             self._before_previous, self._previous = self._previous, token
             if token.type in _OPENING_KEYWORDS:
                 self._statement_start = token.start_pos
-            self._tokens += 1
-            if len(self._stack) > limits.NESTING or self._tokens > limits.TERMS:
+            if len(self._stack) > limits.NESTING:
                 self._hold_to_limits(token)
 
     def _hold_to_limits(self, token: Token) -> None:
         at = self._source.position(_start(token))
-        if self._tokens > limits.TERMS:
-            raise limits.PastLimit(at, f"a file may hold {limits.TERMS:,} words and signs")
         if token.type in _OPENERS and len(self._open(*_OPENERS)) > limits.NESTING:
             raise limits.PastLimit(at, f"blocks and brackets may nest {limits.NESTING} deep")
         if len(self._stack) > _DEEPEST_STACK:
@@ -139,7 +154,7 @@ class _Parse:
         lost = self._source.text[offset if keep_statement else self._statement_start : resume]
         self._diagnostics.doubt(re.findall(r"\w+", lost))
         self._diagnostics.incomplete |= may_define_anything(lost)
-        if among_clauses and lexeme in (*STATEMENTS, ""):
+        if among_clauses and (not lexeme or (lexeme in STATEMENTS and resume == offset)):
             self._close_block()
         self._previous = Token("SKIPPED", "", resume)
         self._statement_start = resume

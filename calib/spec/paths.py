@@ -1,6 +1,10 @@
 """Finds the files that a spec names."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+
+from calib.core.names import did_you_mean
 
 
 def find_file(written: str, *folders: Path, inside: str = "") -> Path | None:
@@ -20,10 +24,11 @@ def find_file(written: str, *folders: Path, inside: str = "") -> Path | None:
     return None
 
 
-def neighbours(written: str, folder: Path) -> list[str]:
-    """The files beside a missing one, spelt as the spec would have to spell them."""
-    parent = Path(written).parent
-    try:
-        return [str(parent / path.name) for path in (folder / parent).iterdir() if path.name.isprintable()]
-    except OSError:
-        return []
+def neighbours(written: str, folder: Path) -> Iterator[str]:
+    """The files beside a missing one that are near its name, spelt as the spec would spell them."""
+    wanted = Path(written)
+    with suppress(OSError):
+        for path in (folder / wanted.parent).iterdir():
+            # Judged without the folder and the suffix, which would make any two names look alike.
+            if path.name.isprintable() and did_you_mean(wanted.stem.lower(), [path.stem.lower()]):
+                yield str(wanted.parent / path.name)

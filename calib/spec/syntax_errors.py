@@ -9,10 +9,11 @@ from calib.spec.diagnostics import either, suggestion
 STATEMENTS = ("use", "target", "measure", "derive", "assume", "amend", "check", "emit", "for", "library")
 CLAUSES = ("method", "expect", "range", "known", "optional", "required")
 
-# A rough cut of text that did not parse: a comment, a string (closed or not), a word, dots, or one sign.
-LEXEME = re.compile(r'#.*|"(?:[^"\\\n]|\\.)*"|["“”„][^\n{}]*|(?:\w|\$\{\w+\})+|\.+|\S')
+_CLOSED_STRING = r'"(?:[^"\\\n]|\\.)*"|["“”„][^"“”\\\n]*["“”]'
 
-_CLOSED_STRING = re.compile(r'"(?:[^"\\]|\\.)*"|["“”„].*[“”].*')
+# A rough cut of text that did not parse: a comment, a string (closed or not), a word, dots, or one sign.
+LEXEME = re.compile(rf'#.*|{_CLOSED_STRING}|["“”„](?:.*[^ {{}}\n])?|(?:\w|\$\{{\w+\}})+|\.+|\S')
+
 _OTHER_KEYWORDS = ("counter", "code", "within", "from", "on", "in")
 _SIGNS = {
     "COMPARISON": "a comparison such as '<' or '=='",
@@ -36,7 +37,7 @@ _HINTS = {
 
 def explain(found: str, expected: Set[str], context: str) -> str:
     """`found` is empty at the end of the file, and `context` is its first character with both neighbours."""
-    if found[:1] in tuple('"“”„') and not _CLOSED_STRING.fullmatch(found):
+    if found[:1] in tuple('"“”„') and not re.fullmatch(_CLOSED_STRING, found):
         return "this string is not closed on its line"
     if found in STATEMENTS and "METHOD" in expected:
         return f"expected '}}' before '{found}'"

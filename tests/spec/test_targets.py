@@ -1,0 +1,137 @@
+import hashlib
+
+import pytest
+
+from calib.core.errors import BadInput
+from calib.core.signature import Catalogue
+from calib.spec import Place, Reference, load_spec
+
+
+@pytest.mark.parametrize(
+    ("name", "defines"),
+    [
+        ("custom", "far_time"),
+        ("gpu", "sm_count"),
+        ("h100-published", "dram_bus_width"),
+        ("host", "l1d_size"),
+        ("new-instruction", "deposit_latency"),
+    ],
+)
+def test_the_examples_check_as_written(desk, examples, name, defines):
+    (target,) = desk.load((examples / f"{name}.cal").read_bytes()).targets
+    assert defines in target.definitions
+
+
+def test_a_target_keeps_its_options_and_its_place(desk):
+    targets = desk.targets("""
+        target node = cpu(core = 2, arch = aarch64) on slurm(partition = "icelake", nodes = 2,
+            exclusive = true, constraint = [fast, "a b"], memory = 4GB)
+        target card = cuda(arch = sm_130, device = 1, like = sm_120a)
+    """)
+    assert targets["node"].options == {"core": 2, "arch": "aarch64"}
+    settings = {"partition": "icelake", "nodes": 2, "exclusive": True, "constraint": ("fast", "a b")}
+    assert targets["node"].place == Place("slurm", {**settings, "memory": "4 GB"})
+    assert targets["card"].options == {"arch": "sm_130", "device": 1, "like": "sm_120a"}
+
+
+def test_each_top_level_line_goes_to_the_targets_that_it_fits(desk):
+    spec = desk.load("""
+        use cpu.memory
+        use gpu
+        target host = cpu()
+        target card = cuda()
+        measure add: cycles { method latency(op = add_i64) }
+        measure fma: cycles { method latency(op = fma_fp32) }
+        derive half = sm_count / 2
+        derive quarter = half / 2
+        assume l3_ways = 16
+        assume clock = 1 GHz
+        amend l1d_latency { optional }
+        check add < l1d_latency
+        emit gem5()
+        emit accelsim()
+    """)
+    host, card = spec.targets
+    assert list(card.definitions) == ["sm_count", "fma", "half", "quarter", "clock"]
+    assert set(host.definitions) & set(card.definitions) == {"clock"}
+    assert {"add", "l3_ways"} <= set(host.definitions)
+    assert (len(host.checks), len(card.checks)) == (2, 0)
+    assert [emit.emitter for emit in host.emits + card.emits] == ["gem5", "accelsim"]
+    assert spec.warnings == ()
+
+
+def test_a_library_used_in_a_block_is_for_that_target_alone(desk):
+    targets = desk.targets("target a = cpu() { use cpu }  target b = cpu()")
+    assert "clock" in targets["a"].definitions
+    assert targets["b"].definitions == {}
+
+
+def test_a_file_reached_by_several_ways_is_read_once(desk):
+    desk.write("a.cal", 'use "b.cal"  use cpu  use "spec.cal"  check l2_size > 0')
+    desk.write("b.cal", 'use "./a.cal"  use cpu.memory')
+    (host,) = desk.load('use "a.cal"  target host = cpu() { use "b.cal" }').targets
+    assert sorted(check.text for check in host.checks) == ["l1d_latency < dram_latency", "l2_size > 0"]
+
+
+def test_a_target_comes_after_the_one_that_it_reads(desk):
+    spec = desk.load(
+        "use cpu  target model = cpu() { assume l2_size = 2 * host.l2_size }  target host = cpu()"
+    )
+    assert [target.name for target in spec.targets] == ["host", "model"]
+    assert spec.targets[1].definitions["l2_size"].reads == {Reference("host", "l2_size")}
+
+
+def test_a_line_that_compares_two_targets_goes_to_the_later_one(desk):
+    spec = desk.load("""
+        use cpu
+        target a = cpu()
+        target b = cpu()
+        derive ratio = a.clock / b.clock
+        check a.l2_size == b.l2_size
+    """)
+    a, b = spec.targets
+    assert "ratio" not in a.definitions
+    assert b.definitions["ratio"].reads == {Reference("a", "clock"), Reference(None, "clock")}
+    assert (len(a.checks), len(b.checks)) == (1, 2)
+
+
+def test_a_loaded_target_takes_its_names_from_the_file_and_no_library_lines(desk):
+    saved = desk.targets("""
+        use cpu
+        target host = cpu()
+        measure add: cycles { method latency(op = add_i64) }
+        derive half = l1d_size / 2
+        target saved = load("saved.json") {
+            assume l1d_size = 1 MB
+            emit gem5(name = "fast", clock = 2 * clock)
+        }
+    """)["saved"]
+    assert (saved.kind, saved.loaded.parameters["clock"].value) == ("cpu", 2000)
+    assert list(saved.definitions) == ["l1d_size", "half"]
+    assert saved.definitions["half"].unit == "KiB"
+    assert desk.value(saved.definitions["l1d_size"].formula) == 1024
+    assert (saved.checks, saved.emits[0].folder) == ((), "gem5-fast")
+
+
+def test_load_falls_back_to_the_current_folder_and_takes_a_folder(desk, tmp_path_factory, monkeypatch):
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    (elsewhere / "out").mkdir()
+    (desk.folder / "saved.json").rename(elsewhere / "out" / "calibration.json")
+    monkeypatch.chdir(elsewhere)
+    assert desk.targets('target saved = load("out")')["saved"].loaded.target.arch == "x86_64"
+
+
+def test_the_digest_follows_the_users_files(desk):
+    alone = "target host = cpu()\nuse cpu\n"
+    assert desk.load(alone).digest == hashlib.sha256(alone.encode()).hexdigest()
+    digests = set()
+    for number in (1, 2):
+        desk.write("facts.cal", f"assume l3_ways = {number}")
+        digests.add(desk.load(alone + 'use "facts.cal"').digest)
+    assert len(digests) == 2
+
+
+@pytest.mark.parametrize("name", ["absent.cal", "."])
+def test_a_spec_that_cannot_be_read_is_bad_input(tmp_path, name):
+    with pytest.raises(BadInput, match="cannot read"):
+        load_spec(tmp_path / name, Catalogue((), (), {}))
