@@ -1,20 +1,36 @@
 """Writes files so that a crash or a full disk leaves the old contents whole."""
 
 import os
+import signal
+from collections.abc import Mapping
 from pathlib import Path
 
 
 def write_atomically(path: Path, text: str) -> None:
-    """Replace `path` with `text`. A file that already holds it is left alone, date included."""
-    data = text.encode("utf-8", errors="replace")
-    if path.is_file() and path.read_bytes() == data:
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    write_together({path: text})
+
+
+def write_together(texts: Mapping[Path, str]) -> None:
+    """Replace all of the files or none. One that already holds its text is left alone, date included."""
+    partials: dict[Path, Path] = {}
     try:
-        partial.write_bytes(data)
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
+        for path, text in texts.items():
+            data = text.encode("utf-8", errors="replace")
+            if path.is_file() and path.read_bytes() == data:
+                continue
+            partials[path] = path.with_name(f".{os.getpid()}.{len(partials)}.partial")
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                partials[path].write_bytes(data)
+            except OSError as error:
+                raise OSError(error.errno, error.strerror, str(path)) from error
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+        try:
+            for path, partial in partials.items():
+                partial.replace(path)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
     finally:
-        partial.unlink(missing_ok=True)
+        for partial in partials.values():
+            if partial.exists():
+                partial.unlink()

@@ -1,5 +1,6 @@
 """What one stage of validation says about one number."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -27,3 +28,12 @@ class Verdict:
     @property
     def failed(self) -> bool:
         return self.verdict == "fail"
+
+
+def combine(verdicts: Sequence[Verdict]) -> Verdict:
+    """One stage's verdict from those of its parts: any failure, or else what passed, or else the skips."""
+    for kind in ("fail", "pass", "skipped"):
+        if chosen := [verdict for verdict in verdicts if verdict.verdict == kind]:
+            break
+    reason = "; ".join(dict.fromkeys(verdict.reason for verdict in chosen))
+    return Verdict(chosen[0].verdict, reason, chosen[0].remedy)

@@ -136,6 +136,7 @@ class Target:
     options: Mapping[str, int | str] = field(default_factory=dict)
     place: Place | None = None
     loaded: Calibration | None = None
+    loaded_from: Path | None = None
     definitions: Mapping[str, Definition] = field(default_factory=dict)
     checks: tuple[Check, ...] = ()
     emits: tuple[Emit, ...] = ()

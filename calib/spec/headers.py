@@ -54,8 +54,11 @@ def _target(block: Block, calibrations: dict[Path, Calibration], diagnostics: Di
     if what.text == "load":
         if statement.place:
             diagnostics.error(statement.place.name.at, "a loaded target runs nothing, so it takes no 'on'")
-        loaded = _load(statement.what, block.folder, calibrations, diagnostics)
-        return Target(name, loaded.target.kind, statement.at, loaded=loaded) if loaded else None
+        path = _load(statement.what, block.folder, calibrations, diagnostics)
+        if path is None:
+            return None
+        loaded = calibrations[path]
+        return Target(name, loaded.target.kind, statement.at, loaded=loaded, loaded_from=path)
     if what.text not in KINDS:
         diagnostics.wrong_word(what.at, f"unknown kind of target '{what}'", what.text, (*KINDS, "load"))
         return None
@@ -111,7 +114,8 @@ def _place_setting(value: Value, diagnostics: Diagnostics) -> Scalar:
 
 def _load(
     call: Call, folder: Path, calibrations: dict[Path, Calibration], diagnostics: Diagnostics
-) -> Calibration | None:
+) -> Path | None:
+    """The file, once it has been read into `calibrations`."""
     if len(call.arguments) != 1 or call.arguments[0][0] is not None:
         diagnostics.error(call.name.at, f'load takes one path, as in load("outputs/host/{FILE_NAME}")')
         return None
@@ -129,4 +133,5 @@ def _load(
             calibrations[path] = read_calibration(path)
     except BadInput as error:
         diagnostics.error(value.at, "; ".join(filter(None, (error.cause, error.remedy))))
-    return calibrations.get(path)
+        return None
+    return path

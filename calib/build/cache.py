@@ -1,0 +1,98 @@
+"""What earlier builds of a target finished, kept in its folder so that the next build goes on from there."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from calib.core.calibration import Parameter
+from calib.core.files import write_atomically
+from calib.core.records import from_json, to_json
+from calib.core.resources import PACKAGE, data_folder
+
+FORMAT = 1
+DECIDING_PACKAGES = ("core", "counters", "toolchain", "runners", "methods", "validate", "build")
+
+
+@dataclass(frozen=True)
+class Result:
+    """A measurement before it is set against other parameters. `files` maps its evidence to digests."""
+
+    parameter: Parameter
+    files: Mapping[str, str]
+    date: str = ""
+    probe_rate: float = 0
+    instructions_per_cycle: float = 0
+    counted_cycles: bool = False
+    huge_pages: bool = False
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()[:24]
+
+
+@cache
+def own_digest() -> str:
+    """Changes when calib's way of measuring does, so that an edited method is never answered from the cache."""
+    folders = [*(PACKAGE / name for name in DECIDING_PACKAGES), data_folder("isa")]
+    paths = (path for folder in folders for path in sorted(folder.rglob("*.*")) if path.suffix != ".pyc")
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths if path.is_file())).hexdigest()
+
+
+class Cache:
+    """An entry that is damaged, or of another format, is a miss."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.workshop = folder / "workshop"
+        self._journals = folder / "visits"
+
+    def result(self, key: str) -> Result | None:
+        try:
+            document = json.loads((self.folder / "results" / f"{key}.json").read_bytes())
+            result = from_json(Result, document) if document["format"] == FORMAT else None
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+        whole = result and all((self.folder / "evidence" / name).is_file() for name in result.files.values())
+        return result if whole else None
+
+    def keep_result(self, key: str, result: Result) -> None:
+        write_atomically(
+            self.folder / "results" / f"{key}.json", json.dumps({"format": FORMAT, **to_json(result)})
+        )
+
+    def evidence(self, name: str) -> str:
+        return (self.folder / "evidence" / name).read_text(encoding="utf-8", errors="replace")
+
+    def keep_evidence(self, text: str) -> str:
+        name = digest(text)
+        write_atomically(self.folder / "evidence" / name, text)
+        return name
+
+    def journal(self, key: str) -> list[str]:
+        """The visits that an unfinished build made. The last may be cut short."""
+        path = self._journals / f"{key}.jsonl"
+        return path.read_text(errors="replace").split() if path.is_file() else []
+
+    def add_to_journal(self, key: str, line: str) -> None:
+        self._journals.mkdir(parents=True, exist_ok=True)
+        path = self._journals / f"{key}.jsonl"
+        try:
+            with path.open("a") as journal:
+                journal.write(f"\n{line}\n")
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(path)) from error
+
+    def forget_unfinished(self) -> None:
+        for folder in (self._journals, self.workshop):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def drop_unused_evidence(self) -> None:
+        results = (self.result(path.stem) for path in (self.folder / "results").glob("*.json"))
+        used = {name for result in results if result for name in result.files.values()}
+        for path in (self.folder / "evidence").glob("*"):
+            if path.name not in used:
+                path.unlink()

@@ -1,0 +1,174 @@
+"""Works out a target's parameters from the results so far, and says what must be measured next."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import product
+
+from calib.build.cache import Result
+from calib.build.laboratory import Laboratory, Task
+from calib.core.calibration import Parameter
+from calib.core.machine import FACTS, Machine
+from calib.core.signature import Argument
+from calib.core.units import convert
+from calib.methods import REPORTED, timed_methods
+from calib.spec import Assume, Derive, Formula, FormulaError, Measure, Reference, Target
+from calib.validate.attempt import tidy
+from calib.validate.bounds import Unavailable, amount
+
+MOST_CORNERS = 6  # inputs with intervals; a derived interval tries every combination of their ends
+
+Parameters = Mapping[str, Parameter]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What one target's evaluation may read and use. Only `selected` measures are run."""
+
+    target: Target
+    others: Mapping[str, Parameters]
+    selected: frozenset[str]
+    force: bool = False
+    machine: Machine | None = None
+    laboratory: Laboratory | None = None
+
+
+class _NotYet(Exception):
+    """An input is still to be measured."""
+
+
+@dataclass
+class Evaluation:
+    """`replaced` are the parameters that a comparison with others has rejected."""
+
+    scope: Scope
+    replaced: Parameters = field(default_factory=dict)
+    parameters: dict[str, Parameter] = field(default_factory=dict)
+    results: dict[str, Result] = field(default_factory=dict)
+    tasks: list[Task] = field(default_factory=list)
+    pending: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        target = self.scope.target
+        loaded = target.loaded.parameters if target.loaded else {}
+        self.parameters = {name: self.replaced.get(name, held) for name, held in loaded.items()}
+        for name, definition in target.definitions.items():
+            try:
+                if any(self._is_own(read) and read.name in self.pending for read in definition.reads):
+                    raise _NotYet
+                if isinstance(definition, Measure):
+                    parameter = self._measured(definition)
+                else:
+                    parameter = self._computed(definition)
+                self.parameters[name] = self.replaced.get(name, parameter)
+            except _NotYet:
+                self.pending.add(name)
+
+    def find(self, reference: Reference) -> Parameter | None:
+        holder = (
+            self.parameters if self._is_own(reference) else self.scope.others.get(reference.target or "", {})
+        )
+        return holder.get(reference.name)
+
+    def lookup(self, reference: Reference) -> tuple[float, str]:
+        parameter = self.find(reference)
+        if parameter is None or parameter.value is None:
+            state = parameter.status.replace("_", " ") if parameter else "not known yet"
+            raise Unavailable(f"{reference} is {state}")
+        return parameter.value, parameter.unit
+
+    def _is_own(self, reference: Reference) -> bool:
+        return reference.target in (None, self.scope.target.name)
+
+    def _computed(self, definition: Derive | Assume) -> Parameter:
+        formula, assumed = definition.formula, isinstance(definition, Assume)
+        origin = definition.source if isinstance(definition, Assume) else formula.text
+        blank = Parameter("assumed" if assumed else "derived", None, definition.unit, origin=origin)
+        try:
+            value = formula.evaluate(self.lookup)
+            return replace(
+                blank,
+                value=int(value) if value % 1 == 0 and abs(value) < 2**53 else value,
+                interval=self._interval(formula, value),
+            )
+        except Unavailable as missing:
+            return replace(blank, status="not_run", reason=f"it needs a value, and {missing}")
+        except FormulaError as error:
+            return replace(blank, status="rejected", reason=error.cause, remedy="correct the formula")
+
+    def _interval(self, formula: Formula, value: float) -> tuple[float, float] | None:
+        inputs = {read: self.find(read) for read in formula.reads}
+        ends = {read: held.interval for read, held in inputs.items() if held and held.interval}
+        if not 0 < len(ends) <= MOST_CORNERS:
+            return None
+        values = [value]
+        for corner in product(*ends.values()):
+            moved = {read: self.lookup(read) for read in inputs}
+            moved |= {read: (end, moved[read][1]) for read, end in zip(ends, corner, strict=True)}
+            try:
+                values.append(formula.evaluate(moved.__getitem__))
+            except FormulaError:
+                return None
+        return min(value, tidy(min(values))), max(value, tidy(max(values)))
+
+    def _measured(self, measure: Measure) -> Parameter:
+        parameter = self._reported(measure) if measure.method == REPORTED.name else self._timed(measure)
+        return replace(
+            parameter, origin=measure.method_text, optional=measure.optional, amendments=measure.amendments
+        )
+
+    def _reported(self, measure: Measure) -> Parameter:
+        assert self.scope.machine
+        fact = str(measure.arguments["fact"])
+        if self.scope.laboratory and not self.scope.laboratory.runs:
+            return Parameter("not_run", None, measure.unit, reason="--no-run reads nothing from the machine")
+        if fact not in self.scope.machine.facts:
+            return Parameter("unsupported", None, measure.unit, reason=f"the system does not report {fact}")
+        return Parameter(
+            "reported", tidy(convert(self.scope.machine.facts[fact], FACTS[fact], measure.unit)), measure.unit
+        )
+
+    def _timed(self, measure: Measure) -> Parameter:
+        laboratory, selected = self.scope.laboratory, measure.name in self.scope.selected
+        left_out = Parameter("not_run", None, measure.unit, reason="it was not selected")
+        if laboratory is None:
+            return left_out
+        try:
+            task = laboratory.task(measure, self._arguments(measure, stand_in=not laboratory.runs))
+        except Unavailable as missing:
+            return replace(left_out, reason=f"it needs a value, and {missing}") if selected else left_out
+        except FormulaError as error:
+            return Parameter(
+                "rejected", None, measure.unit, reason=error.cause, remedy="correct the argument"
+            )
+        result = laboratory.result(task, reuse=laboratory.runs and not (self.scope.force and selected))
+        if result:
+            self.results[measure.name] = result
+            return result.parameter
+        if not selected:
+            return left_out
+        self.tasks.append(task)
+        raise _NotYet
+
+    def _arguments(self, measure: Measure, stand_in: bool) -> dict[str, float | str]:
+        """Sizes are run-time arguments, so code that is only to be proved can take any size as a `stand_in`."""
+        signature = {each.name: each for each in timed_methods()[measure.method].signature.arguments}
+        values: dict[str, float | str] = {}
+        for name, given in measure.arguments.items():
+            try:
+                values[name] = given if isinstance(given, str) else _within(signature[name], given, self)
+            except Unavailable:
+                if not stand_in:
+                    raise
+                values[name] = signature[name].minimum or 1
+        return values
+
+
+def _within(argument: Argument, formula: Formula, evaluation: Evaluation) -> float:
+    value = formula.evaluate(evaluation.lookup)
+    low, high = argument.minimum or 0, argument.maximum or value
+    if not low <= value <= high:
+        limits = f"{amount(low, '')} .. {amount(high, argument.unit)}"
+        raise FormulaError(
+            f"{argument.name} = {formula.text} is {amount(value, argument.unit)}, outside {limits}"
+        )
+    return value

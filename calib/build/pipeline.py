@@ -1,0 +1,201 @@
+"""A whole build: for each target, measure, compare, emit and publish."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from calib import emit
+from calib.build.cache import Cache
+from calib.build.compare import compared
+from calib.build.evaluate import Evaluation, Parameters, Scope
+from calib.build.laboratory import Laboratory
+from calib.build.progress import Progress
+from calib.build.provenance import provenance
+from calib.build.publish import earlier_calibration, evidence_beside, publish
+from calib.build.selection import select
+from calib.core.calibration import Calibration, TargetIdentity
+from calib.core.errors import BadInput, CalibError, MissingTool
+from calib.core.machine import Machine
+from calib.methods import REPORTED
+from calib.runners.host import describe_absent, describe_host, host_arch
+from calib.spec import FormulaError, Measure, Spec, Target
+from calib.toolchain.compiler import find_compiler
+
+
+@dataclass(frozen=True)
+class Options:
+    out: Path = Path("outputs")
+    targets: Sequence[str] = ()
+    only: Sequence[str] = ()
+    run: bool = True
+    force: bool = False
+    strict: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`emitted` are the simulator files. `failures` fail the build; `tolerated` would, but are optional."""
+
+    calibration: Calibration
+    folder: Path
+    emitted: tuple[Path, ...]
+    failures: tuple[str, ...]
+    tolerated: tuple[str, ...]
+
+
+def build(spec: Spec, options: Options, progress: Progress) -> Iterator[Outcome]:
+    selection = select(spec, options.targets, options.only)
+    scopes = [
+        _scope(target, selection[target.name], options, progress)
+        for target in spec.targets
+        if target.name in selection
+    ]
+    built: dict[str, Parameters] = {}
+    with _locked(options.out, progress):
+        for scope in scopes:
+            outcome = _build_target(spec, replace(scope, others=built), options)
+            built[scope.target.name] = outcome.calibration.parameters
+            yield outcome
+
+
+def _scope(target: Target, selected: frozenset[str], options: Options, progress: Progress) -> Scope:
+    """Finds each tool before any target is measured, so that a missing one costs no time."""
+    folder = options.out / target.name
+    if target.loaded_from and target.loaded_from.parent.resolve() == folder.resolve():
+        raise BadInput(
+            f"{target.position}: '{target.name}' would overwrite the file that it loads",
+            "give it another name",
+        )
+    measures = [each for each in target.definitions.values() if isinstance(each, Measure)]
+    if not measures:
+        return Scope(target, {}, selected)
+    machine = _machine(target, options.run)
+    if all(measure.method == REPORTED.name for measure in measures):
+        return Scope(target, {}, selected, machine=machine)
+    laboratory = Laboratory(
+        machine, find_compiler(machine.arch), Cache(folder / ".cache"), progress, options.run
+    )
+    return Scope(target, {}, selected, options.force, machine, laboratory)
+
+
+def _machine(target: Target, run: bool) -> Machine:
+    arch, core = _arch(target), target.options.get("core")
+    if target.place:
+        raise MissingTool(
+            f"{target.position}: this version of calib cannot run `on {target.place.name}(...)`",
+            "run calib on that machine, and bring the result here with load(...)",
+        )
+    if arch == host_arch():
+        try:
+            return describe_host(None if core is None else int(core))
+        except BadInput as error:
+            raise BadInput(f"{target.position}: {error.cause}", error.remedy) from error
+    if run:
+        raise MissingTool(
+            f"{target.position}: '{target.name}' is {arch}, and this machine is {host_arch()}",
+            "build it on such a machine, or prove its code here with --no-run",
+        )
+    return describe_absent(arch)
+
+
+def _arch(target: Target) -> str:
+    if target.loaded:
+        return target.loaded.target.arch
+    return str(target.options.get("arch", host_arch() if target.kind == "cpu" else "unknown"))
+
+
+@contextmanager
+def _locked(out: Path, progress: Progress) -> Iterator[None]:
+    """One build at a time in a folder: a second would disturb the first one's timings, as well as its files."""
+    from filelock import FileLock, Timeout
+
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError, PermissionError) as error:
+        raise BadInput(
+            f"cannot use {out} as the output folder: {error.strerror}", "choose another with --out"
+        ) from error
+    lock = FileLock(out / ".lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        progress.say(f"waiting for another build in {out}")
+        lock.acquire(poll_interval=0.5)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _build_target(spec: Spec, scope: Scope, options: Options) -> Outcome:
+    target, laboratory = scope.target, scope.laboratory
+    folder = options.out / target.name
+    earlier = earlier_calibration(folder)
+    evaluation, checks = compared(_measure_all(scope))
+    identity = TargetIdentity(target.name, target.kind, _arch(target))
+    inherited = target.loaded.checks if target.loaded else ()
+    calibration = Calibration(
+        identity, provenance(spec, evaluation, earlier), evaluation.parameters, inherited + checks
+    )
+
+    files, warnings, refusal = _emit_all(calibration, evaluation) if options.run else ({}, [], None)
+    emitted = tuple(folder / path for path in files)
+    calibration = replace(calibration, warnings=(*spec.warnings, *warnings))
+    if target.loaded and target.loaded_from:
+        files |= evidence_beside(calibration, target.loaded_from.parent)
+    if laboratory:
+        digests = {
+            path: name for result in evaluation.results.values() for path, name in result.files.items()
+        }
+        files |= {path: laboratory.cache.evidence(name) for path, name in digests.items()}
+    publish(folder, calibration, files, earlier)
+    if laboratory and laboratory.worked:
+        laboratory.cache.forget_unfinished()
+        laboratory.cache.drop_unused_evidence()
+    if refusal:
+        raise refusal
+
+    own = {name: calibration.parameters[name] for name in target.definitions if name in scope.selected}
+    faults = [
+        (f"{name} was rejected", held.optional) for name, held in own.items() if held.status == "rejected"
+    ]
+    faults += [(f"`{check.text}` failed", check.optional) for check in checks if check.outcome.failed]
+    failures = tuple(text for text, optional in faults if options.strict or not optional)
+    return Outcome(
+        calibration, folder, emitted, failures, tuple(text for text, _ in faults if text not in failures)
+    )
+
+
+def _measure_all(scope: Scope) -> Evaluation:
+    if scope.laboratory and scope.force:
+        scope.laboratory.cache.forget_unfinished()
+    while True:
+        rate = scope.laboratory.quiet.rate if scope.laboratory else 0
+        evaluation = Evaluation(scope)
+        if scope.laboratory and evaluation.tasks:
+            waiting = len(evaluation.pending) - len(evaluation.tasks)
+            scope.laboratory.try_each(evaluation.tasks, waiting, evaluation.lookup)
+        elif not scope.laboratory or scope.laboratory.quiet.rate == rate:
+            return evaluation
+
+
+def _emit_all(
+    calibration: Calibration, evaluation: Evaluation
+) -> tuple[dict[str, str], list[str], CalibError | None]:
+    """A refused `emit` is returned, so that the measurements can be published before it is raised."""
+    files: dict[str, str] = {}
+    warnings: list[str] = []
+    refusal: CalibError | None = None
+    for line in evaluation.scope.target.emits:
+        try:
+            what_ifs = {name: formula.evaluate(evaluation.lookup) for name, formula in line.what_ifs.items()}
+            emitted = emit.emit(line.emitter, calibration, what_ifs, line.options)
+        except (BadInput, FormulaError) as error:
+            refusal = refusal or type(error)(
+                f"{line.position}: cannot emit {line.folder}: {error.cause}", error.remedy
+            )
+            continue
+        files |= {f"{line.folder}/{name}": text for name, text in emitted.files.items()}
+        warnings += [f"{line.folder}: {warning}" for warning in emitted.warnings]
+    return files, warnings, refusal

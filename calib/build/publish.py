@@ -1,0 +1,60 @@
+"""Puts a target's files in its folder, all at once."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from calib.core.calibration import Calibration
+from calib.core.calibration_file import FILE_NAME, calibration_text, read_calibration
+from calib.core.errors import BadInput
+from calib.core.files import write_together
+
+REPORT = "report.html"
+
+
+def earlier_calibration(folder: Path) -> Calibration | None:
+    with suppress(BadInput):
+        return read_calibration(folder / FILE_NAME)
+    return None
+
+
+def evidence_paths(calibration: Calibration) -> Iterator[str]:
+    """A stored file may name any path, so only those inside the two evidence folders count."""
+    for parameter in calibration.parameters.values():
+        for attempt in parameter.attempts:
+            for path in (attempt.source, attempt.listing, attempt.raw):
+                parts = PurePosixPath(path).parts
+                if (
+                    len(parts) == 2
+                    and parts[0] in ("benchmarks", "raw")
+                    and parts[1] != ".."
+                    and "\0" not in path
+                ):
+                    yield path
+
+
+def evidence_beside(calibration: Calibration, folder: Path) -> dict[str, str]:
+    """The evidence that lies beside a loaded calibration."""
+    harness = (str(path.relative_to(folder)) for path in folder.glob("benchmarks/harness/*"))
+    paths = [path for path in {*evidence_paths(calibration), *harness} if (folder / path).is_file()]
+    return {
+        path: (folder / path).read_text(errors="replace")
+        for path in paths
+        if not (folder / path).is_symlink()
+    }
+
+
+def publish(
+    folder: Path, calibration: Calibration, files: Mapping[str, str], earlier: Calibration | None
+) -> None:
+    texts = {**files}
+    if calibration != earlier or not (folder / REPORT).is_file():
+        from calib.report.page import render_page
+
+        texts[REPORT] = render_page(calibration, files.get)
+        texts[FILE_NAME] = calibration_text(calibration)
+    write_together({folder / path: text for path, text in texts.items()})
+    for name in ("benchmarks", "raw"):
+        (folder / name).mkdir(exist_ok=True)
+    for path in set(evidence_paths(earlier)) - set(files) if earlier else ():
+        (folder / path).unlink(missing_ok=True)

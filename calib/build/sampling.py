@@ -1,0 +1,104 @@
+"""Runs benchmarks in rounds, so that each one's samples are spread over the whole batch."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from calib.build.cache import Cache
+from calib.build.progress import Progress
+from calib.core.benchmark import RunPlan
+from calib.core.records import Malformed
+from calib.core.samples import Visit, parse_visit
+from calib.methods.method import Experiment
+from calib.runners.local import RunFailed, harness_arguments, run_visit
+from calib.validate.estimate import FEWEST_VISITS, sort_samples
+from calib.validate.neighbour import QuietRate
+
+SHORTEST_BATCH_S = 0.8  # so that even one benchmark sees more than one moment
+WAITING_S = 15.0  # for neighbours to leave, in one build
+WAITING_PER_BATCH_S = 2.0  # what a batch gets once that is spent
+LONGEST_PATIENCE_MS = 400
+
+
+@dataclass
+class Job:
+    """One benchmark under one plan. Measurements that ask for the same share it."""
+
+    key: str
+    experiment: Experiment
+    binary: Path
+    lines: list[str] = field(default_factory=list)
+    visits: list[Visit] = field(default_factory=list)
+    failure: str = ""
+
+
+def visit_seconds(plan: RunPlan) -> float:
+    """A rough guess, for the progress bar."""
+    sampling = len(plan.points) * (plan.samples + 3) * (4 * plan.span_ns + 30_000) * 1e-9
+    return 0.004 + sampling + plan.memory_bytes * 6e-10 + (plan.idle_ms + plan.busy_ms) / 1000
+
+
+class Sampler:
+    def __init__(self, core: int, quiet: QuietRate, cache: Cache, progress: Progress) -> None:
+        self.core, self.quiet, self.cache, self.progress = core, quiet, cache, progress
+        self._waiting_s = WAITING_S
+
+    def run(self, jobs: Sequence[Job]) -> None:
+        self._waiting_s = max(self._waiting_s, WAITING_PER_BATCH_S)
+        for job in jobs:
+            for line in self.cache.journal(job.key):
+                self._accept(job, line)
+        rounds = max((job.experiment.run.visits for job in jobs), default=0)
+        for done in range(1, rounds + 1):
+            started = time.monotonic()
+            due = [job for job in jobs if len(job.visits) < job.experiment.run.visits * done // rounds]
+            self._visit_each(due)
+            if due and done < rounds:
+                time.sleep(max(0, started + SHORTEST_BATCH_S / rounds - time.monotonic()))
+        short = list(jobs)
+        for _ in range(rounds):
+            short = [job for job in short if self._needs_more(job)]
+            self._visit_each(short)
+
+    def _needs_more(self, job: Job) -> bool:
+        """Disturbed visits are made up for, as long as there is time to wait for a quiet core."""
+        plan = job.experiment.run
+        if job.failure or len(job.visits) >= 2 * plan.visits or self._waiting_s <= 0:
+            return False
+        usable = sort_samples(job.experiment, job.visits, self.quiet.rate).fewest_visits(plan.points)
+        return usable < max(FEWEST_VISITS, plan.visits * 2 // 3)
+
+    def _visit_each(self, jobs: Sequence[Job]) -> None:
+        for job in jobs:
+            if not job.failure:
+                self._visit(job)
+            self.progress.advance(visit_seconds(job.experiment.run))
+
+    def _visit(self, job: Job) -> None:
+        plan = job.experiment.run
+        patience_ms = int(min(LONGEST_PATIENCE_MS, max(0, self._waiting_s) * 1000 / 20))
+        arguments = harness_arguments(plan, self.core, len(job.visits) + 1, self.quiet.rate, patience_ms)
+        try:
+            line = run_visit(job.binary, arguments, plan.total_memory_bytes)
+        except RunFailed as error:
+            job.failure = str(error)
+            return
+        if self._accept(job, line):
+            self.cache.add_to_journal(job.key, line)
+            self._waiting_s -= job.visits[-1].waited_ns * 1e-9
+        else:
+            job.failure = "the benchmark ended without printing its samples"
+
+    def _accept(self, job: Job, line: str) -> bool:
+        try:
+            visit = parse_visit(line)
+        except Malformed:
+            return False
+        if tuple(run.point for run in visit.points) != job.experiment.run.points:
+            return False
+        job.lines.append(line)
+        job.visits.append(visit)
+        if not job.experiment.run.team:
+            self.quiet.observe(visit)
+        return True

@@ -1,0 +1,80 @@
+"""Compiles benchmarks and proves their claims."""
+
+import os
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from calib.build.progress import Progress
+from calib.core.benchmark import Benchmark
+from calib.core.claim import Claim
+from calib.core.errors import MissingTool
+from calib.core.files import write_together
+from calib.core.machine import Machine
+from calib.core.verdict import Verdict
+from calib.methods.assembler import Assembler
+from calib.methods.render import HARNESS_SOURCE, LIBRARIES, compiler_flags, harness_claims, render_harness
+from calib.toolchain.compiler import CompileFailed, Compiler
+from calib.toolchain.disassemble import NotDisassembled, disassemble
+from calib.toolchain.listing_text import listing_text
+from calib.validate.code import check_code
+
+SECONDS_EACH = 0.05
+
+
+@dataclass(frozen=True)
+class Built:
+    binary: Path
+    listing: str
+    verdict: Verdict
+
+
+class Workshop:
+    def __init__(self, folder: Path, machine: Machine, compiler: Compiler) -> None:
+        self.folder, self.machine, self.compiler = folder.absolute(), machine, compiler
+        self.built: dict[str, Built] = {}
+        asm = Assembler(machine)
+        self.harness = render_harness(asm)
+        write_together({self.folder / name: text for name, text in self.harness.items()})
+        try:
+            compiler.run([*compiler_flags(asm), "-c", HARNESS_SOURCE, "-o", "harness.o"], self.folder)
+        except CompileFailed as error:
+            raise MissingTool(
+                f"{compiler.command[0]} cannot compile the harness: {error}",
+                "install gcc, or clang 14 or later, with the C library's and Linux's headers",
+            ) from error
+        self._rulers = self._prove(self.folder / "harness.o", harness_claims(asm))
+        self.harness["harness/rulers.lst"] = self._rulers.listing
+
+    def build(self, benchmarks: Iterable[Benchmark], progress: Progress) -> None:
+        fresh = list({each.name: each for each in benchmarks if each.name not in self.built}.values())
+        write_together({self.folder / f"{benchmark.name}.c": benchmark.source for benchmark in fresh})
+        pool = ThreadPoolExecutor(min(8, len(os.sched_getaffinity(0))))
+        try:
+            for benchmark, failure in zip(fresh, pool.map(self._compile, fresh), strict=True):
+                binary = self.folder / benchmark.name
+                built = Built(binary, "", failure) if failure else self._prove(binary, benchmark.claims)
+                self.built[benchmark.name] = self._rulers if self._rulers.verdict.failed else built
+                progress.advance(SECONDS_EACH)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _compile(self, benchmark: Benchmark) -> Verdict | None:
+        files = [f"{benchmark.name}.c", "harness.o", "-o", benchmark.name]
+        try:
+            self.compiler.run([*benchmark.flags, *files, *LIBRARIES], self.folder)
+        except CompileFailed as error:
+            return Verdict.fail(f"it does not compile: {error}", "name a newer compiler in CC")
+        return None
+
+    def _prove(self, binary: Path, claims: Sequence[Claim]) -> Built:
+        functions = [claim.function for claim in claims]
+        try:
+            listings = disassemble(binary, self.machine.arch, functions, self.machine.scalable_vector_bytes)
+        except NotDisassembled as error:
+            return Built(
+                binary, "", Verdict.fail(str(error), "use a compiler that keeps symbols in an ELF file")
+            )
+        text = "\n".join(listing_text(listings[claim.function], claim.summary) for claim in claims)
+        return Built(binary, text, check_code(claims, listings))

@@ -1,0 +1,25 @@
+"""`calib check`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from calib.build.catalogue import read_spec
+
+
+@click.command("check")
+@click.argument("spec_file", metavar="SPEC", type=click.Path(path_type=Path))
+@click.option("--json", "as_json", is_flag=True, help="Print each target's parameters and their units.")
+def command(spec_file: Path, as_json: bool) -> None:
+    """Parse a spec, resolve its names and check its units."""
+    spec = read_spec(spec_file)
+    for warning in spec.warnings:
+        click.echo(warning, err=True)
+    if as_json:
+        units = {t.name: {name: each.unit for name, each in t.definitions.items()} for t in spec.targets}
+        click.echo(json.dumps({"targets": units, "warnings": spec.warnings}, indent=1))
+        return
+    for target in spec.targets:
+        emits = "".join(f", emits {line.folder}" for line in target.emits)
+        click.echo(f"{target.name}: {len(target.definitions)} parameters, {len(target.checks)} checks{emits}")

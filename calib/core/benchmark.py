@@ -1,0 +1,44 @@
+"""A benchmark's source and claims, and how to run it."""
+
+from dataclasses import dataclass
+
+from calib.core.claim import Claim
+
+Point = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """One C file. Its name also tells its variants apart."""
+
+    name: str
+    source: str
+    flags: tuple[str, ...]
+    claims: tuple[Claim, ...]
+
+
+@dataclass(frozen=True)
+class RunPlan:
+    """The run-time side of a benchmark. Each of `visits` is a new process, which times every point.
+
+    `team` are further CPUs that run the kernel at the same time, each with `memory_bytes` of its own.
+    `nodes` are the NUMA nodes that hold the memory, and `span_ns` is the least length of a timed run.
+    A visit first sleeps for `idle_ms`, or runs its kernel for `busy_ms`. `events` are counted on the PMU.
+    Where `shares_core`, the team is the neighbour, and the probe is not heeded.
+    """
+
+    points: tuple[Point, ...] = ((0,),)
+    memory_bytes: int = 0
+    team: tuple[int, ...] = ()
+    nodes: tuple[int, ...] = ()
+    visits: int = 9
+    samples: int = 6
+    span_ns: int = 10_000
+    idle_ms: int = 0
+    busy_ms: int = 0
+    events: tuple[str, ...] = ()
+    shares_core: bool = False
+
+    @property
+    def total_memory_bytes(self) -> int:
+        return self.memory_bytes * (1 + len(self.team))

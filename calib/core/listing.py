@@ -1,0 +1,53 @@
+"""Machine code as the prover sees it, whatever the instruction set."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Flow = Literal["next", "branch", "branch_unless_zero", "jump", "call", "return", "unknown"]
+Access = Literal["none", "load", "store", "update"]
+
+
+@dataclass(frozen=True)
+class Address:
+    base: str
+    index: str = ""
+    displacement: int = 0
+
+    @property
+    def registers(self) -> frozenset[str]:
+        return frozenset({self.base, self.index} - {""})
+
+
+@dataclass(frozen=True)
+class Instruction:
+    """One instruction. Registers go by the name of the whole register.
+
+    `width` is the bytes that it moves to or from memory, or else the size of its first register.
+    `addends` are those of `reads` that a multiply-add only adds, and so needs late.
+    `step` is the constant that it adds to the register `stepped`, and `copies` the register that it moves.
+    `target` is the index in the listing that it may go to. An unknown `flow` means that nothing is known.
+    """
+
+    opcode: str
+    text: str
+    size: int
+    reads: frozenset[str] = frozenset()
+    writes: frozenset[str] = frozenset()
+    width: int = 0
+    access: Access = "none"
+    address: Address | None = None
+    addends: frozenset[str] = frozenset()
+    stepped: str = ""
+    step: int = 0
+    copies: str = ""
+    flow: Flow = "next"
+    target: int | None = None
+
+
+@dataclass(frozen=True)
+class Listing:
+    """One function, which receives its trip count in the register `trips_in`."""
+
+    function: str
+    trips_in: str
+    instructions: tuple[Instruction, ...]

@@ -1,0 +1,42 @@
+"""What the operating system says about the machine that runs the benchmarks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Machine:
+    """`core` is where benchmarks run, and the tuples list the other logical CPUs that a method may use.
+
+    `peers` has one thread of every other core of the same kind, and `siblings` the rest of `core` itself.
+    `facts` are the reported figures, by the names of FACTS. `published_width` is 0 for an unlisted core.
+    """
+
+    arch: str
+    device: str
+    features: frozenset[str]
+    microarchitecture: str = ""
+    published_width: int = 0
+    scalable_vector_bytes: int = 0
+    core: int = 0
+    peers: tuple[int, ...] = ()
+    siblings: tuple[int, ...] = ()
+    node: int = 0
+    other_nodes: tuple[int, ...] = ()
+    facts: Mapping[str, float] = field(default_factory=dict)
+
+
+FACTS = {
+    **{f"{cache}_size": "B" for cache in ("l1d", "l1i", "l2", "l3")},
+    **{f"{cache}_ways": "" for cache in ("l1d", "l1i", "l2", "l3")},
+    "cache_line_size": "B",
+    "largest_cache": "B",
+    "all_caches": "B",
+    "l3_shared_by": "",
+    "core_count": "",
+    "threads_per_core": "",
+    "numa_nodes": "",
+    "dram_size": "B",
+    "page_size": "B",
+    "clock": "MHz",
+}

@@ -1,0 +1,142 @@
+"""Read, write and copy bandwidth and the STREAM kernels, with the widest vectors that the core has."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from calib.core.benchmark import Benchmark, RunPlan
+from calib.core.claim import Claim, Feeds, Relation, Sweeps
+from calib.core.signature import Argument, MethodSignature
+from calib.methods import placement
+from calib.methods.assembler import Assembler
+from calib.methods.chase import FOOTPRINT, LARGE
+from calib.methods.method import Experiment, Finding, Method, Request, Timings
+from calib.methods.render import render_benchmark
+from calib.methods.sweep import KIB, MIB, Series, curve, grid
+
+VECTORS_PER_TRIP = (16, 8, 4)
+SCALAR_REGISTER = 15
+PADDING = 8 * KIB  # for each array: the template rounds it up to a page, and staggers it
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`loads` arrays are read, the last one scaled if `scales`, and summed. `expected` is a[i] in C."""
+
+    name: str
+    formula: str
+    loads: int
+    stores: int
+    expected: str = ""
+    scales: bool = False
+
+    @property
+    def arrays(self) -> int:
+        return self.loads + self.stores
+
+
+KINDS = {
+    "read": Kind("read_only", "load a[i]", 1, 0),
+    "write": Kind("write_only", "a[i] = s", 0, 1, "s"),
+    "copy": Kind("copy", "a[i] = b[i]", 1, 1, "element(1, i)"),
+    "scale": Kind("scale", "a[i] = s * b[i]", 1, 1, "s * element(1, i)", scales=True),
+    "add": Kind("add", "a[i] = b[i] + c[i]", 2, 1, "element(1, i) + element(2, i)"),
+    "triad": Kind("triad", "a[i] = b[i] + s * c[i]", 2, 1, "element(1, i) + s * element(2, i)", scales=True),
+}
+
+
+def _benchmark(asm: Assembler, kind: Kind, vectors: int) -> tuple[Benchmark, int]:
+    """The benchmark, and the bytes of each array that one trip covers."""
+    multiply, add = asm.widest("mul", "double"), asm.widest("add", "double")
+    bank, size, pointers = add.bank, asm.bytes(add.bank), asm.table.integer_registers
+    lines = []
+    for offset in range(0, vectors * size, size):
+        lines += [asm.load(bank, i, pointers[kind.stores + i], offset) for i in range(kind.loads)]
+        if kind.scales:
+            lines.append(asm.operate(multiply, kind.loads - 1, SCALAR_REGISTER))
+        if kind.loads == 2:
+            lines.append(asm.operate(add, 0, 1))
+        if kind.stores:
+            lines.append(asm.store(bank, 0 if kind.loads else SCALAR_REGISTER, pointers[0], offset))
+
+    groups = {
+        "load": asm.loads(bank, vectors * kind.loads),
+        "multiply": asm.operating(multiply, vectors * kind.scales),
+        "add": asm.operating(add, vectors * (kind.loads == 2)),
+        "store": asm.stores(bank, vectors * kind.stores),
+    }
+    steps = [name for name, group in groups.items() if group.count]
+    relations: list[Relation] = [
+        Feeds(source, group) for source, group in pairwise(steps)
+    ]
+    walked = {"load": kind.loads, "store": kind.stores}
+    relations += [Sweeps(name, arrays, vectors * size) for name, arrays in walked.items() if arrays]
+    summary = f"{kind.formula} for the next {vectors} vectors of {size} bytes, with its pointer steps"
+    claim = Claim(
+        kind.name, summary, {s: groups[s] for s in steps} | asm.advancing(kind.arrays), tuple(relations)
+    )
+    holes = {"kind": kind, "lines": lines, "bytes": size, "trip_bytes": vectors * size}
+    return render_benchmark(
+        "stream", f"stream_{kind.name}_{vectors}", asm, [claim], bank=bank, **holes
+    ), vectors * size
+
+
+def _array_bytes(footprint: int, shares: int, trip_bytes: int) -> int:
+    return max(1, footprint // shares // trip_bytes) * trip_bytes
+
+
+def _plan(request: Request) -> Experiment:
+    kind, vectors = KINDS[request.word("kernel", "read")], VECTORS_PER_TRIP[request.variant]
+    benchmark, trip_bytes = _benchmark(Assembler(request.machine), kind, vectors)
+    team, footprint = placement.team(request), request.number("footprint")
+    threads = 1 + len(team)
+    array_bytes = _array_bytes(footprint, threads * kind.arrays, trip_bytes)
+
+    def conclude(timings: Timings) -> Finding:
+        trip = timings[array_bytes,]
+        rate = threads * kind.arrays * trip_bytes / trip.ns
+        return Finding(rate, instructions_per_cycle=kind.arrays * vectors / trip.cycles)
+
+    run = RunPlan(
+        ((array_bytes,),),
+        kind.arrays * (array_bytes + PADDING),
+        team,
+        placement.nodes(request),
+        visits=6 if footprint > 32 * MIB else 9,
+        span_ns=200_000 if footprint > LARGE or team else 20_000,
+        shares_core=placement.shares_core(request),
+    )
+    variant = f"{vectors} vectors a trip" + (f", on {threads} threads" if team else "")
+    return Experiment(variant, benchmark, run, conclude, spread_limit=0.10 if footprint > LARGE else 0.06)
+
+
+def _plan_falloff(request: Request) -> Experiment:
+    benchmark, trip_bytes = _benchmark(Assembler(request.machine), KINDS["read"], VECTORS_PER_TRIP[0])
+    up_to = request.number("up_to")
+    footprints = [*grid(4 * KIB, min(up_to - 1, 16 * MIB), 2), *grid(32 * MIB, up_to // 2, 1), up_to]
+    sizes = sorted({_array_bytes(footprint, 1, trip_bytes) for footprint in footprints})
+
+    def series(timings: Timings) -> Series:
+        return [(size, trip_bytes / timings[size,].ns) for size in sizes]
+
+    def conclude(timings: Timings) -> Finding:
+        rates = [rate for _, rate in series(timings)]
+        return Finding(max(rates) / rates[-1])
+
+    return Experiment(
+        f"a sweep of {len(sizes)} footprints",
+        benchmark,
+        RunPlan(tuple((size,) for size in sizes), sizes[-1] + PADDING, visits=6, samples=4, span_ns=50_000),
+        conclude,
+        lambda timings: curve("footprint", "B", "read bandwidth", "GB/s", series(timings)),
+        spread_limit=0.15,
+    )
+
+
+def methods() -> tuple[Method, ...]:
+    kernel = Argument("kernel", "word", choices=tuple(KINDS), required=False)
+    arguments = (FOOTPRINT, kernel, placement.CORES, placement.MEMORY)
+    up_to = Argument("up_to", "quantity", "B", minimum=8 * KIB, maximum=FOOTPRINT.maximum)
+    return (
+        Method(MethodSignature("bandwidth", "cpu", "GB/s", arguments), _plan),
+        Method(MethodSignature("bandwidth_falloff", "cpu", "", (up_to,)), _plan_falloff, variants=2),
+    )

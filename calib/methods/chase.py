@@ -1,0 +1,108 @@
+"""Load-to-use latency, by a pointer chase; and the size of a large cache, by a sweep of such chases."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from calib.core.benchmark import Benchmark, RunPlan
+from calib.core.calibration import Curve
+from calib.core.claim import Chained, Claim
+from calib.core.signature import Argument, MethodSignature
+from calib.methods import placement
+from calib.methods.assembler import Assembler
+from calib.methods.method import Experiment, Finding, Inconclusive, Method, Request, Timings
+from calib.methods.render import render_benchmark
+from calib.methods.sweep import KIB, MIB, Series, curve, grid, last_under, level
+
+LOADS = 16
+FOOTPRINT = Argument("footprint", "quantity", "B", minimum=256, maximum=16 * 1024 * MIB)
+LARGE = 1 * MIB  # past this, a run is noisier and its set-up dearer
+
+# The same number of lines in many small pages and in few. Both fit in any L1 cache.
+SPREAD_OUT, PACKED = (200 * 4 * KIB, 4 * KIB), (200 * 64, 64)
+
+
+def chase_claim(asm: Assembler) -> Claim:
+    summary = f"{LOADS} loads, each through the pointer that the last one gave"
+    return Claim("chase", summary, {"load": asm.loads("integer", LOADS)}, (Chained(("load",), 1, True),))
+
+
+def chasing(template: str, request: Request, name: str = "", **holes: Any) -> Benchmark:
+    """A benchmark whose only kernel is the chase."""
+    asm = Assembler(request.machine)
+    return render_benchmark(template, name or template, asm, [chase_claim(asm)], loads=LOADS, **holes)
+
+
+def _plan_chase(request: Request) -> Experiment:
+    footprint = request.number("footprint")
+    large = footprint > LARGE
+    checks_pages = footprint > 256 * KIB
+
+    def conclude(timings: Timings) -> Finding:
+        scattered = checks_pages and timings[SPREAD_OUT].cycles > 1.3 * timings[PACKED].cycles
+        notes = ("includes TLB misses: the buffer's pages act as small ones",) if scattered else ()
+        return Finding(timings[footprint,].cycles / LOADS, notes=notes)
+
+    run = RunPlan(
+        ((footprint,), *((SPREAD_OUT, PACKED) if checks_pages else ())),
+        max(footprint, SPREAD_OUT[0]),
+        nodes=placement.nodes(request),
+        span_ns=100_000 if large else 10_000,
+    )
+    limit = 0.10 if footprint > 64 * KIB else 0.02
+    floor = (1.0, "a load takes at least a cycle")
+    return Experiment(
+        "every line in random order", chasing("chase", request), run, conclude, None, limit, floor
+    )
+
+
+def latency_curve(series: Series) -> Curve:
+    return curve("footprint", "B", "latency", "cycles", series)
+
+
+def capacity_sweep(
+    request: Request, footprints: Sequence[int], level_name: str, tolerance: float
+) -> Experiment:
+    """The size of the cache that serves footprints of two to four times `above`."""
+    above = request.number("above")
+
+    def series(timings: Timings) -> Series:
+        return [(footprint, timings[footprint,].cycles / LOADS) for footprint in footprints]
+
+    def conclude(timings: Timings) -> Finding:
+        points = series(timings)
+        hit, miss = level(points, 2 * above, 4 * above), points[-1][1]
+        last = last_under(points, hit + 0.2 * (miss - hit)) if hit and miss > 1.6 * hit else None
+        if last is None:
+            raise Inconclusive(
+                f"latency shows no further cache between {2 * above:,} and {footprints[-1]:,} bytes",
+                "if the cache exists, `assume` its size",
+            )
+        return Finding(points[last][0], between=(points[last][0], points[last + 1][0]))
+
+    run = RunPlan(tuple((size,) for size in footprints), footprints[-1], visits=6, samples=4, span_ns=30_000)
+    return Experiment(
+        f"a sweep of {len(footprints)} footprints",
+        chasing("chase", request),
+        run,
+        conclude,
+        lambda timings: latency_curve(series(timings)),
+        spread_limit=0.25,
+        reported=(f"{level_name}_size", tolerance),
+    )
+
+
+def _plan_l3_size(request: Request) -> Experiment:
+    above, up_to = request.number("above"), request.number("up_to")
+    coarse = grid(4 * KIB, 2 * above, 2) + grid(up_to // 2 + 1, up_to, 1)
+    return capacity_sweep(request, sorted({*coarse, *grid(2 * above, up_to // 2, 4), up_to}), "l3", 0.25)
+
+
+def methods() -> tuple[Method, ...]:
+    bounds = (
+        Argument("above", "quantity", "B", minimum=16 * KIB, maximum=1024 * MIB),
+        Argument("up_to", "quantity", "B", minimum=MIB, maximum=FOOTPRINT.maximum),
+    )
+    return (
+        Method(MethodSignature("chase", "cpu", "cycles", (FOOTPRINT, placement.MEMORY)), _plan_chase),
+        Method(MethodSignature("l3_capacity", "cpu", "B", bounds), _plan_l3_size, variants=2),
+    )

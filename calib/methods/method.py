@@ -1,0 +1,85 @@
+"""What a method is: arguments become an experiment, and the experiment's timings become a value."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from calib.core.benchmark import Benchmark, Point, RunPlan
+from calib.core.calibration import Curve
+from calib.core.errors import CalibError
+from calib.core.machine import Machine
+from calib.core.signature import MethodSignature
+
+
+class Unsupported(CalibError):
+    """The machine lacks what the method needs."""
+
+
+class Inconclusive(CalibError):
+    """The timings do not show what the method looks for."""
+
+
+class Timing(NamedTuple):
+    """One trip of the kernel at one point, the clock meanwhile, and what the set-up's search found."""
+
+    cycles: float
+    ns: float
+    clock_mhz: float
+    found: float
+
+
+Timings = Mapping[Point, Timing]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`between` are the bounds that a sweep's grid sets. `instructions_per_cycle` is one core's rate."""
+
+    value: float
+    between: tuple[float, float] | None = None
+    instructions_per_cycle: float = 0
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Request:
+    """`variant` counts the tries that have failed so far."""
+
+    arguments: Mapping[str, float | str]
+    machine: Machine
+    variant: int = 0
+
+    def word(self, name: str, default: str = "") -> str:
+        return str(self.arguments.get(name, default))
+
+    def number(self, name: str, default: int = 0) -> int:
+        return round(float(self.arguments.get(name, default)))
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """`conclude` is pure, and raises Inconclusive. A value read off a sweep has a `curve` to show.
+
+    `spread_limit` bounds half the interval, over the value. `at_least` is a physical floor and its reason.
+    `reported` names the system's figure for the same thing, and the fraction by which they may differ.
+    Where the benchmark `searches`, a visit whose search found nothing is left out.
+    """
+
+    variant: str
+    benchmark: Benchmark
+    run: RunPlan
+    conclude: Callable[[Timings], Finding]
+    curve: Callable[[Timings], Curve] | None = None
+    spread_limit: float = 0.02
+    at_least: tuple[float, str] | None = None
+    reported: tuple[str, float] | None = None
+    searches: bool = False
+
+
+@dataclass(frozen=True)
+class Method:
+    """`plan` raises Unsupported. Its result has the signature's unit."""
+
+    signature: MethodSignature
+    plan: Callable[[Request], Experiment]
+    variants: int = 3

@@ -1,0 +1,29 @@
+"""The arguments that say which cores run a kernel, and which NUMA nodes hold its memory."""
+
+from calib.core.signature import Argument
+from calib.methods.method import Request, Unsupported
+
+CORES = Argument("cores", "word", choices=("one", "all", "siblings"), required=False)
+MEMORY = Argument("memory", "word", choices=("local", "remote", "interleaved"), required=False)
+
+
+def team(request: Request) -> tuple[int, ...]:
+    """The CPUs that run beside the measuring one."""
+    cores = request.word("cores", "one")
+    if cores == "siblings" and not request.machine.siblings:
+        raise Unsupported("the system shows one thread for each core, so no SMT")
+    return {"one": (), "all": request.machine.peers, "siblings": request.machine.siblings}[cores]
+
+
+def shares_core(request: Request) -> bool:
+    return request.word("cores") == "siblings"
+
+
+def nodes(request: Request) -> tuple[int, ...]:
+    memory, machine = request.word("memory"), request.machine
+    if not memory:
+        return ()
+    if not machine.other_nodes:
+        raise Unsupported("the machine has one NUMA node")
+    everywhere = (machine.node, *machine.other_nodes)
+    return {"local": everywhere[:1], "remote": everywhere[1:2], "interleaved": everywhere}[memory]

@@ -1,0 +1,73 @@
+"""Fills the C templates: one benchmark, or the harness that every benchmark links with."""
+
+import textwrap
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from calib.core.benchmark import Benchmark
+from calib.core.claim import Chained, Claim, Group
+from calib.core.samples import FORMAT
+from calib.methods.assembler import Assembler
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+TEMPLATES = Path(__file__).with_name("templates")
+HARNESS_SOURCE = "harness/harness.c"
+LIBRARIES = ("-pthread", "-lm")
+CHAIN_ADDS = 100
+PROBE_NOPS = 239  # with the loop's fused count and branch, a multiple of every common width
+
+
+def compiler_flags(asm: Assembler, bank: str = "integer") -> tuple[str, ...]:
+    return ("-O2", "-fno-stack-protector", *asm.table.flags, *asm.table.banks[bank].flags)
+
+
+def render_benchmark(
+    template: str, name: str, asm: Assembler, claims: Sequence[Claim], **holes: Any
+) -> Benchmark:
+    bank = holes.setdefault("bank", "integer")
+    flags = compiler_flags(asm, bank)
+    source = _fill(f"{template}.c.j2", asm, name=name, claims=claims, flags=flags, **holes)
+    return Benchmark(name, source, flags, tuple(claims))
+
+
+def render_harness(asm: Assembler) -> dict[str, str]:
+    """Each file by its path beside the benchmarks."""
+    holes = {"chain_adds": CHAIN_ADDS, "probe_nops": PROBE_NOPS, "raw_format": FORMAT}
+    names = [f"harness/{path.name}" for path in sorted((TEMPLATES / "harness").glob("*.[ch]"))]
+    return {name: _fill(name, asm, flags=compiler_flags(asm), **holes) for name in names}
+
+
+def harness_claims(asm: Assembler) -> tuple[Claim, ...]:
+    adds = {"add": asm.group("add", CHAIN_ADDS)}
+    return (
+        Claim("add_chain", f"{CHAIN_ADDS} dependent register adds", adds, (Chained(("add",)),)),
+        Claim("neighbour_probe", f"{PROBE_NOPS} no-ops", {"no-op": Group("nop", PROBE_NOPS)}),
+    )
+
+
+def _fill(template: str, asm: Assembler, **holes: Any) -> str:
+    registers = asm.registers("integer")
+    return _environment().get_template(template).render(asm=asm, r=registers, libraries=LIBRARIES, **holes)
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    environment = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["comment"] = _comment
+    return environment
+
+
+def _comment(text: str) -> str:
+    return textwrap.fill(" ".join(text.split()), 110, initial_indent="// ", subsequent_indent="// ")

@@ -1,0 +1,62 @@
+"""Runs a benchmark on this machine, once."""
+
+import signal
+import subprocess
+from pathlib import Path
+
+from calib.core.benchmark import RunPlan
+
+TIME_LIMIT_S = 15
+SLOWEST_SET_UP = 20e6  # bytes a second, when a hypervisor has to find every page
+
+
+class RunFailed(Exception):
+    """The benchmark crashed, hung or gave up."""
+
+
+def harness_arguments(plan: RunPlan, core: int, seed: int, quiet_rate: float, patience_ms: int) -> list[str]:
+    options = {
+        "core": [core],
+        "team": plan.team,
+        "nodes": plan.nodes,
+        "memory": [plan.memory_bytes],
+        "samples": [plan.samples],
+        "span-ns": [plan.span_ns],
+        "idle-ms": [plan.idle_ms],
+        "busy-ms": [plan.busy_ms],
+        "seed": [seed],
+        "quiet": [0 if plan.shares_core else round(1000 * quiet_rate)],
+        "patience-ms": [patience_ms],
+    }
+    words = [word for name, values in options.items() if values for word in (f"--{name}", _joined(*values))]
+    words += [word for event in plan.events for word in ("--count", event)]
+    return words + [_joined(*point) for point in plan.points]
+
+
+def run_visit(binary: Path, arguments: list[str], memory_bytes: int) -> str:
+    """The line that the harness printed."""
+    limit_s = TIME_LIMIT_S + memory_bytes / SLOWEST_SET_UP
+    try:
+        done = subprocess.run(
+            [binary.absolute(), *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=limit_s,
+            cwd=binary.parent,
+            start_new_session=True,  # Ctrl-C is for calib, and must not look like the benchmark's crash
+        )
+    except subprocess.TimeoutExpired as error:
+        raise RunFailed(f"the benchmark hung, and was stopped after {limit_s:.0f} s") from error
+    except OSError as error:
+        raise RunFailed(f"the benchmark cannot be started: {error.strerror}") from error
+    if done.returncode < 0:
+        raise RunFailed(f"the benchmark crashed: {signal.strsignal(-done.returncode)}")
+    if done.returncode:
+        raise RunFailed(f"the benchmark stopped with status {done.returncode}: {done.stderr.strip()[-300:]}")
+    return done.stdout.strip()
+
+
+def _joined(*numbers: int) -> str:
+    return ",".join(map(str, numbers))

@@ -1,0 +1,150 @@
+"""From raw samples to a value and its interval. Everything here is a pure function of the samples."""
+
+import random
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from statistics import median
+
+from calib.core.benchmark import Point
+from calib.core.calibration import Curve
+from calib.core.samples import PointRun, Sample, Visit
+from calib.methods.method import Experiment, Finding, Inconclusive, Timing, Timings
+from calib.validate.neighbour import undisturbed
+
+CONFIDENCE = 0.95
+RESAMPLES = 120
+FEWEST_VISITS = 5
+FEWEST_SAMPLES = 2
+MOST_SHOWN = 100
+
+
+@dataclass(frozen=True)
+class Sorted:
+    """The samples that count, by visit and point, and how many of the others fell to each cause.
+
+    `doubling` has each point's time for 2N trips over its time for N.
+    """
+
+    kept: tuple[Mapping[Point, Sequence[Timing]], ...]
+    doubling: Mapping[Point, float]
+    taken: int
+    disturbed: int
+    outliers: int
+
+    def fewest_visits(self, points: Sequence[Point]) -> int:
+        return min(sum(point in visit for visit in self.kept) for point in points)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`agreement` is the share of resamplings that gave any value. With no finding, `problem` says why."""
+
+    finding: Finding | None
+    problem: Inconclusive | None = None
+    interval: tuple[float, float] = (0, 0)
+    agreement: float = 0
+    samples: tuple[float, ...] = ()
+    curve: Curve | None = None
+
+
+def sort_samples(experiment: Experiment, visits: Sequence[Visit], quiet_rate: float) -> Sorted:
+    kept, taken, disturbed, outliers = [], 0, 0, 0
+    ratios: dict[Point, list[float]] = {}
+    for visit in visits:
+        by_point = {}
+        for run in visit.points:
+            quiet = [
+                s for s in run.samples if experiment.run.shares_core or undisturbed(s, visit, quiet_rate)
+            ]
+            usual = _without_outliers(quiet)
+            taken += len(run.samples)
+            disturbed += len(run.samples) - len(quiet)
+            outliers += len(quiet) - len(usual)
+            if len(usual) >= FEWEST_SAMPLES and (run.found or not experiment.searches):
+                by_point[run.point] = [_timing(sample, run, visit) for sample in usual]
+                ratios.setdefault(run.point, []).extend(s.twice / max(1, s.once) for s in usual)
+        kept.append(by_point)
+    doubling = {point: median(values) for point, values in ratios.items()}
+    return Sorted(tuple(kept), doubling, taken, disturbed, outliers)
+
+
+def estimate(experiment: Experiment, samples: Sorted, resolution: float) -> Estimate:
+    """Samples of one visit share its memory and its moment, so the interval resamples whole visits.
+
+    `resolution` is the timer's step as a share of a timed run; no amount of sampling removes it.
+    """
+    visits = [{point: _typical(timings) for point, timings in visit.items()} for visit in samples.kept]
+    overall = _pooled(visits)
+    try:
+        finding = _conclude(experiment, overall)
+    except Inconclusive as problem:
+        return Estimate(None, problem, curve=_curve(experiment, overall))
+
+    draw, values = random.Random(0), []
+    for _ in range(RESAMPLES):
+        with suppress(Inconclusive):
+            values.append(_conclude(experiment, overall | _pooled(draw.choices(visits, k=len(visits)))).value)
+    values.sort()
+    tail = int(len(values) * (1 - CONFIDENCE) / 2)
+    bounds = [finding.value, *values[tail : len(values) - tail], *(finding.between or ())]
+    margin = 0 if experiment.curve else abs(finding.value) * resolution
+    interval = (min(bounds) - margin, max(bounds) + margin)
+    shown = () if experiment.curve else _sample_values(experiment, samples)
+    return Estimate(finding, None, interval, len(values) / RESAMPLES, shown, _curve(experiment, overall))
+
+
+def _without_outliers(samples: list[Sample]) -> list[Sample]:
+    for length in ("once", "twice"):
+        times = [getattr(sample, length) for sample in samples]
+        if times:
+            middle = median(times)
+            reach = max(6 * median(abs(time - middle) for time in times), 0.03 * middle)
+            samples = [
+                sample for sample, time in zip(samples, times, strict=True) if abs(time - middle) <= reach
+            ]
+    return samples
+
+
+def _timing(sample: Sample, run: PointRun, visit: Visit) -> Timing:
+    """2N trips less N: the call, the timer and the loop's exit all cancel."""
+    cycle_ns = ((sample.chain_before + sample.chain_after) / 2 - visit.timer_overhead_ns) / visit.chain_adds
+    ns = (sample.twice - sample.once) / run.trips
+    counted = sample.once_cycles and sample.twice_cycles
+    cycles = (sample.twice_cycles - sample.once_cycles) / run.trips if counted else ns / cycle_ns
+    return Timing(cycles, ns, 1000 / cycle_ns, run.found)
+
+
+def _typical(timings: Sequence[Timing]) -> Timing:
+    return Timing(*map(median, zip(*timings, strict=True)))
+
+
+def _pooled(visits: Sequence[Timings]) -> dict[Point, Timing]:
+    by_point: dict[Point, list[Timing]] = {}
+    for visit in visits:
+        for point, timing in visit.items():
+            by_point.setdefault(point, []).append(timing)
+    return {point: _typical(timings) for point, timings in by_point.items()}
+
+
+def _conclude(experiment: Experiment, timings: Timings) -> Finding:
+    if any(point not in timings or timings[point].cycles <= 0 for point in experiment.run.points):
+        raise Inconclusive("some points have no usable samples")
+    return experiment.conclude(timings)
+
+
+def _curve(experiment: Experiment, timings: Timings) -> Curve | None:
+    usable = all(point in timings and timings[point].cycles > 0 for point in experiment.run.points)
+    with suppress(Inconclusive):
+        return experiment.curve(timings) if experiment.curve and usable else None
+    return None
+
+
+def _sample_values(experiment: Experiment, samples: Sorted) -> tuple[float, ...]:
+    """The value that each sample would give alone, thinned evenly when there are many."""
+    values = []
+    for visit in samples.kept:
+        for row in zip(*visit.values(), strict=False):
+            with suppress(Inconclusive):
+                values.append(_conclude(experiment, dict(zip(visit, row, strict=True))).value)
+    return tuple(values[:: 1 + len(values) // MOST_SHOWN])

@@ -1,0 +1,52 @@
+"""Stage 3: the run was undisturbed, did the work, and repeats."""
+
+from collections.abc import Sequence
+from statistics import median
+
+from calib.core.samples import Visit
+from calib.core.verdict import Verdict
+from calib.methods.method import Experiment
+from calib.validate.estimate import FEWEST_VISITS, Estimate, Sorted
+
+DOUBLING_SLACK = 0.1
+LEAST_AGREEMENT = 0.8
+QUIETER = "build again with --force when the machine is idle, or choose another core with cpu(core = N)"
+
+
+def check_stability(
+    experiment: Experiment, visits: Sequence[Visit], samples: Sorted, result: Estimate
+) -> Verdict:
+    if not all(run.correct for visit in visits for run in visit.points):
+        return Verdict.fail("the benchmark computed a wrong result", "suspect the compiler, or an emulator")
+    if experiment.searches and sum(visit.points[0].found > 0 for visit in visits) < FEWEST_VISITS:
+        return Verdict.fail(
+            "the search among pages seldom came to an end", f"{QUIETER}; or `assume` the value"
+        )
+    usable = samples.fewest_visits(experiment.run.points)
+    if usable < FEWEST_VISITS:
+        return Verdict.fail(
+            f"a neighbour on the core, or a changing clock, disturbed {samples.disturbed} of {samples.taken} "
+            f"samples, which leaves {usable} of the {FEWEST_VISITS} visits needed",
+            QUIETER,
+        )
+    # A sweep's points on a step are noisy by nature, so a sweep is judged by its typical point.
+    ratios = [median(samples.doubling.values())] if experiment.curve else list(samples.doubling.values())
+    doubling = max(ratios, key=lambda ratio: abs(ratio - 2))
+    if abs(doubling / 2 - 1) > DOUBLING_SLACK:
+        return Verdict.fail(
+            f"twice the work took {doubling:.2f} times as long",
+            f"something other than the claimed work is being timed; {QUIETER}",
+        )
+    if result.finding is None:
+        assert result.problem
+        return Verdict.fail(result.problem.cause, result.problem.remedy or QUIETER)
+    if result.agreement < LEAST_AGREEMENT:
+        return Verdict.fail(f"only {result.agreement:.0%} of resamplings show any value", QUIETER)
+    low, high = result.interval
+    spread = (high - low) / 2 / max(abs(result.finding.value), 1e-12)
+    if spread > experiment.spread_limit:
+        return Verdict.fail(f"spread {spread:.1%} is over {experiment.spread_limit:.0%}", QUIETER)
+    return Verdict.ok(
+        f"spread {spread:.1%} over {usable} visits; of {samples.taken} samples, {samples.disturbed} disturbed and "
+        f"{samples.outliers} outliers were set aside; twice the work took {doubling:.2f} times as long"
+    )

@@ -1,0 +1,72 @@
+# AArch64. The keys are explained in x86_64.yaml.
+flags: [-mbranch-protection=none]
+first_argument: x0
+vector_clobber: "v{0}"
+
+# x0 and x1 hold a kernel's arguments, and x18 belongs to the platform.
+integer_registers: [x2, x3, x4, x5, x6, x7, x8, x9, x10, x11, x12, x13, x14, x15, x16, x17,
+  x19, x20, x21, x22, x23, x24, x25]
+vector_registers: 32
+
+# SVE's length is the machine's, so it has no `bytes`, and {3} gives the offset in vectors.
+banks:
+  integer: {bytes: 8, load: "ldr {0}, [{1}, #{2}]", store: "str {0}, [{1}, #{2}]"}
+  fp32: {bytes: 4, load: "ldr s{0}, [{1}, #{2}]", store: "str s{0}, [{1}, #{2}]"}
+  fp64: {bytes: 8, load: "ldr d{0}, [{1}, #{2}]", store: "str d{0}, [{1}, #{2}]"}
+  v128: {bytes: 16, load: "ldr q{0}, [{1}, #{2}]", store: "str q{0}, [{1}, #{2}]"}
+  sve: {needs: sve, flags: [-march=armv8.2-a+sve], enter: "ptrue p0.b",
+    load: "ldr z{0}, [{1}, #{3}, mul vl]", store: "str z{0}, [{1}, #{3}, mul vl]"}
+
+forms:
+  count_down: "subs {0}, {0}, #1"
+  branch_unless_zero: "b.ne {0}"
+  jump_to: "br {0}"
+  address_of: "adr {0}, {1}"
+  move: "mov {0}, {1}"
+  add: "add {0}, {0}, {1}"
+  sum: "add {0}, {1}, {2}"
+  step: "add {0}, {0}, #{1}"
+  compare: "cmp {0}, {1}"
+  test_zero: "tst {0}, {0}"
+  move_unless_below: "csel {0}, {1}, {0}, hs"
+  load_byte: "ldrsb {0}, [{1}, #{2}]"
+  load_int: "ldrsw {0}, [{1}, #{2}]"
+  load_element: "ldr {0}, [{1}, {2}, lsl #3]"
+  load_fp64_element: "ldr d{0}, [{1}, {2}, lsl #3]"
+  relax: yield
+
+nops:
+  4: nop
+
+# An SVE instruction that merges (p0/m) also reads its destination; the decoder adds that.
+roles:
+  - {opcodes: "nop|yield|bti|hint|paciasp|autiasp", operands: [ignored]}
+  - {opcodes: "ldu?r", operands: [w, r]}
+  - {opcodes: "ldrs?b", operands: [w, r], bytes: 1}
+  - {opcodes: "ldrsw", operands: [w, r], bytes: 4}
+  - {opcodes: "ldp", operands: [w, w, r]}
+  - {opcodes: "stu?r", operands: [r, w]}
+  - {opcodes: "stp", operands: [r, r, w]}
+  - {opcodes: "mov", operands: [w, r], copies: true}
+  - {opcodes: "add", operands: [w, r], step: 1}
+  - {opcodes: "sub", operands: [w, r], step: -1, idiom: true}
+  - {opcodes: "subs", operands: [w, r], writes: [flags], step: -1, idiom: true}
+  - {opcodes: "eor", operands: [w, r], idiom: true}
+  - {opcodes: "cmp|tst", operands: [r], writes: [flags]}
+  - {opcodes: "csel", operands: [w, r], reads: [flags]}
+  - {opcodes: "fmla", operands: [rw, r], addend: 0}
+  - {opcodes: "f?madd", operands: [w, r], addend: 3}
+  - {opcodes: "adr|and|orr|ls[lr]|mul|[su]div|ext|ptrue|f(add|sub|mul|div|sqrt|mov)", operands: [w, r]}
+  - {opcodes: "b|br", operands: [r], flow: jump}
+  - {opcodes: "b\\.ne", operands: [r], reads: [flags], flow: branch_unless_zero}
+  - {opcodes: "b\\.[a-z]+", operands: [r], reads: [flags], flow: branch}
+  - {opcodes: "[ct]bn?z", operands: [r], flow: branch}
+  - {opcodes: "blr?", operands: [r], flow: call}
+  - {opcodes: "ret", operands: [r], flow: return}
+
+# By implementer and part. These cores have one thread each, so the probe needs no published width.
+cores:
+  - {name: Neoverse N1, id: "0x41 0xd0c"}
+  - {name: Neoverse V1, id: "0x41 0xd40"}
+  - {name: Neoverse N2, id: "0x41 0xd49"}
+  - {name: Neoverse V2, id: "0x41 0xd4f"}

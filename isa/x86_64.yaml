@@ -1,0 +1,91 @@
+# x86-64, in Intel syntax, so that the destination comes first as it does on AArch64.
+flags: [-masm=intel, -fcf-protection=none]
+first_argument: rdi
+vector_clobber: "xmm{0}"
+
+# Registers that a kernel may use. rdi and rsi hold its arguments, and rbp may be a frame pointer.
+integer_registers: [rax, rbx, rcx, r8, r9, r10, r11, r12, r13, r14, r15, rdx]
+vector_registers: 16
+
+# In load and store, {0} is the register, {1} the base, and {2} the offset in bytes.
+banks:
+  integer: {bytes: 8, load: "mov {0}, [{1} + {2}]", store: "mov [{1} + {2}], {0}"}
+  fp32: {bytes: 4, register_bytes: 16, load: "movss xmm{0}, [{1} + {2}]", store: "movss [{1} + {2}], xmm{0}"}
+  fp64: {bytes: 8, register_bytes: 16, load: "movsd xmm{0}, [{1} + {2}]", store: "movsd [{1} + {2}], xmm{0}"}
+  v128: {bytes: 16, load: "movupd xmm{0}, [{1} + {2}]", store: "movupd [{1} + {2}], xmm{0}"}
+  v256: {bytes: 32, needs: avx, leave: vzeroupper,
+    load: "vmovupd ymm{0}, [{1} + {2}]", store: "vmovupd [{1} + {2}], ymm{0}"}
+  v512: {bytes: 64, needs: avx512f, leave: vzeroupper,
+    load: "vmovupd zmm{0}, [{1} + {2}]", store: "vmovupd [{1} + {2}], zmm{0}"}
+
+# What the templates build their loops from.
+forms:
+  count_down: "sub {0}, 1"
+  branch_unless_zero: "jne {0}"
+  jump_to: "jmp {0}"
+  address_of: "lea {0}, [rip + {1}]"
+  move: "mov {0}, {1}"
+  add: "add {0}, {1}"
+  sum: "lea {0}, [{1} + {2}]"
+  step: "add {0}, {1}"
+  compare: "cmp {0}, {1}"
+  test_zero: "test {0}, {0}"
+  move_unless_below: "cmovae {0}, {1}"
+  load_byte: "movsx {0}, byte ptr [{1} + {2}]"
+  load_int: "movsxd {0}, dword ptr [{1} + {2}]"
+  load_element: "mov {0}, [{1} + 8*{2}]"
+  load_fp64_element: "movsd xmm{0}, [{1} + 8*{2}]"
+  relax: pause
+
+# No-ops by length in bytes. One-byte ones overflow micro-op caches, so the usual one has four.
+nops:
+  4: ".byte 0x0f, 0x1f, 0x40, 0x00"
+  5: ".byte 0x0f, 0x1f, 0x44, 0x00, 0x00"
+  6: ".byte 0x66, 0x0f, 0x1f, 0x44, 0x00, 0x00"
+  8: ".byte 0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00"
+
+# What each opcode reads and writes; the first pattern that matches decides. The last of `operands`
+# stands for the rest. An opcode that is not here cannot be followed, and fails the code stage.
+#   idiom: with the same register as both sources, it depends on neither
+#   addend: the operand that is only added, and so is needed late
+#   step: it adds its immediate, times this
+roles:
+  - {opcodes: "nop|endbr64|pause|vzeroupper", operands: [ignored]}
+  - {opcodes: "lea", operands: [w, address]}
+  - {opcodes: "mov", operands: [w, r], copies: true}
+  - {opcodes: "movs[sd]", operands: [w, r], merges_registers: true}
+  - {opcodes: "mov(abs|[sz]x|sxd|[dq]|[au]p[sd]|dq[au])|sqrtp[sd]|pshufd", operands: [w, r]}
+  - {opcodes: "popcnt", operands: [w, r], writes: [flags]}
+  - {opcodes: "add", operands: [rw, r], writes: [flags], step: 1}
+  - {opcodes: "sub", operands: [rw, r], writes: [flags], step: -1, idiom: true}
+  - {opcodes: "xor", operands: [rw, r], writes: [flags], idiom: true}
+  - {opcodes: "imul", count: 3, operands: [w, r], writes: [flags]}
+  - {opcodes: "imul|and|or|sh[lr]|sar", count: 2, operands: [rw, r], writes: [flags]}
+  - {opcodes: "inc|dec|neg", operands: [rw], writes: [flags]}
+  - {opcodes: "i?div", operands: [r], reads: [rax, rdx], writes: [rax, rdx, flags]}
+  - {opcodes: "cmp|test", operands: [r], writes: [flags]}
+  - {opcodes: "cmov[a-z]+", operands: [rw, r], reads: [flags]}
+  - {opcodes: "pxor|xorp[sd]|psub[bwdq]", operands: [rw, r], idiom: true}
+  - {opcodes: "(add|sub|mul|div)[sp][sd]|sqrts[sd]|padd[bwdq]|pmulld", operands: [rw, r]}
+  - {opcodes: "vfmadd231[sp][sd]", operands: [rw, r], addend: 0}
+  - {opcodes: "vfmadd132[sp][sd]", operands: [rw, r], addend: 1}
+  - {opcodes: "vfmadd213[sp][sd]", operands: [rw, r], addend: 2}
+  - {opcodes: "vpxor[dq]?|vxorp[sd]|vpsub[bwdq]", operands: [w, r], idiom: true}
+  - {opcodes: "v(add|sub|mul|div|sqrt)[sp][sd]|vpadd[bwdq]|vpmulld|vmov[au]p[sd]", operands: [w, r]}
+  - {opcodes: "push", operands: [r], reads: [rsp], writes: [rsp]}
+  - {opcodes: "pop", operands: [w], reads: [rsp], writes: [rsp]}
+  - {opcodes: "jmp", operands: [r], flow: jump}
+  - {opcodes: "jne", operands: [r], reads: [flags], flow: branch_unless_zero}
+  - {opcodes: "j[a-z]+", operands: [r], reads: [flags], flow: branch}
+  - {opcodes: "call", operands: [r], flow: call}
+  - {opcodes: "ret", operands: [r], flow: return}
+
+# Cores by vendor, family and model. `name` is what `known ... on` matches. `width` is the published
+# rename width, from github.com/jiegec/cpu (docs/*.d2): the neighbour probe must come near it.
+cores:
+  - {name: Zen 3, id: "AuthenticAMD 25 (0|1|8|33|80)", width: 6}
+  - {name: Zen 4, id: "AuthenticAMD 25 (17|24|97|116|160)", width: 6}
+  - {name: Zen 5, id: "AuthenticAMD 26 (2|17|68)", width: 8}
+  - {name: Ice Lake server, id: "GenuineIntel 6 (106|108)", width: 5}
+  - {name: Sapphire Rapids, id: "GenuineIntel 6 143", width: 6}
+  - {name: Emerald Rapids, id: "GenuineIntel 6 207", width: 6}
