@@ -1,0 +1,52 @@
+"""Writes report.html: one page that needs no other file and no network."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from calib.core.calibration import Calibration
+from calib.core.verdict import STAGES
+from calib.report import wording
+from calib.report.charts import charts
+from calib.report.sketch import sketch
+
+TEMPLATES = Path(__file__).with_name("templates")
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """A source or a listing, and the parameters that rest on it."""
+
+    anchor: str
+    text: str
+    users: list[str] = field(default_factory=list)
+
+
+def render_page(calibration: Calibration, read: Callable[[str], str | None]) -> str:
+    """`read` gives the text of a try's source or listing, or None when it is gone."""
+    environment = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals.update(
+        say=wording, sketch=sketch, stages=STAGES, calibration=calibration, files=_embedded(calibration, read)
+    )
+    return environment.get_template("report.html.j2").render(charts=charts(calibration))
+
+
+def _embedded(calibration: Calibration, read: Callable[[str], str | None]) -> dict[str, Embedded]:
+    users: dict[str, list[str]] = {}
+    for name, parameter in calibration.parameters.items():
+        for path in {path for attempt in parameter.attempts for path in (attempt.source, attempt.listing)}:
+            users.setdefault(path, []).append(name)
+    return {
+        path: Embedded(f"file-{at}", text, users[path])
+        for at, path in enumerate(sorted(users))
+        if path and (text := read(path)) is not None
+    }

@@ -1,0 +1,70 @@
+"""The table of results that a build prints."""
+
+from collections.abc import Iterator
+
+from calib.core.calibration import Calibration, Parameter
+from calib.report.terminal import Pen, wrapped
+from calib.report.wording import (
+    amount,
+    counted,
+    interval_text,
+    scaled,
+    status_counts,
+    status_name,
+    target_text,
+)
+
+HEADER = ("parameter", "value", "unit", "interval", "status")
+FOLDED = ("unsupported", "not_run")
+
+
+def results_table(calibration: Calibration, colour: bool) -> str:
+    pen, parameters = Pen(colour), calibration.parameters
+    rows = [_row(name, held) for name, held in parameters.items() if held.status not in FOLDED]
+    sections = (
+        [pen.heading(f"{calibration.target.name}: {target_text(calibration)}")],
+        list(pen.columns([HEADER, *rows], right=[1], statuses=[4])) if rows else [],
+        list(_folded(calibration, pen)),
+        list(_rejections(calibration, pen)),
+        [pen.heading(_count(calibration))],
+    )
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _row(name: str, parameter: Parameter) -> tuple[str, ...]:
+    if parameter.value is None:
+        return name, "-", "", "", status_name(parameter.status)
+    interval = interval_text(parameter.interval, parameter.unit)
+    return name, *scaled(parameter.value, parameter.unit), interval, status_name(parameter.status)
+
+
+def _folded(calibration: Calibration, pen: Pen) -> Iterator[str]:
+    for status in FOLDED:
+        groups: dict[tuple[str, str], list[str]] = {}
+        for name, parameter in calibration.parameters.items():
+            if parameter.status == status:
+                groups.setdefault((parameter.reason, parameter.remedy), []).append(name)
+        for (reason, remedy), names in groups.items():
+            yield pen.paint(f"{status_name(status)}: {reason}" + (f"; {remedy}" if remedy else ""), "not run")
+            yield from wrapped(", ".join(names), rest="  ")
+
+
+def _rejections(calibration: Calibration, pen: Pen) -> Iterator[str]:
+    for name, parameter in calibration.parameters.items():
+        if parameter.status != "rejected":
+            continue
+        details = [f"{stage} failed" for stage, verdict in parameter.stages.items() if verdict.failed]
+        details += [] if parameter.observed is None else [f"saw {amount(parameter.observed, parameter.unit)}"]
+        details += ["optional"] if parameter.optional else []
+        yield pen.paint(f"rejected: {name}" + (f" ({', '.join(details)})" if details else ""), "rejected")
+        yield from wrapped(parameter.reason)
+        yield from wrapped(parameter.remedy, first="  remedy: ")
+
+
+def _count(calibration: Calibration) -> str:
+    counts = status_counts(calibration.parameters.values())
+    parts = ", ".join(f"{count} {status_name(status)}" for status, count in counts.items())
+    total = counted(len(calibration.parameters), "parameter")
+    failed = sum(check.outcome.failed for check in calibration.checks)
+    checks = f"; {counted(failed, 'check')} failed" if failed else ""
+    return (f"{total}: {parts}" if parts else total) + checks

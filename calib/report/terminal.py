@@ -1,0 +1,69 @@
+"""Lays out text for a terminal. It is plain ANSI, since rich takes longer to load than a rebuild has."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from textwrap import wrap
+
+WIDTH = 110
+WIDEST_COLUMN = 48
+
+_BOLD, _DIM, _RED, _GREEN, _YELLOW, _MAGENTA, _CYAN = "1", "2", "31", "32", "33", "35", "36"
+_CODES = {
+    "heading": _BOLD,
+    "measured": _GREEN,
+    "simulated": _MAGENTA,
+    "reported": _CYAN,
+    "derived": _CYAN,
+    "assumed": _YELLOW,
+    "rejected": _RED,
+    "unsupported": _DIM,
+    "not run": _DIM,
+    "pass": _GREEN,
+    "fail": _RED,
+    "skipped": _YELLOW,
+}
+
+
+def visible(text: str) -> str:
+    """Text from a file must not move the cursor or start a line, so control characters are spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)
+
+
+def wrapped(text: str, first: str = "  ", rest: str = "    ") -> list[str]:
+    return wrap(
+        visible(text),
+        WIDTH,
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+@dataclass(frozen=True)
+class Pen:
+    colour: bool
+
+    def paint(self, text: str, style: str) -> str:
+        """A `style` is "heading", or the name of a status or a verdict."""
+        code = _CODES.get(style) if self.colour else None
+        return f"\x1b[{code}m{visible(text)}\x1b[0m" if code else visible(text)
+
+    def heading(self, text: str) -> str:
+        return self.paint(text, "heading")
+
+    def columns(
+        self, rows: Sequence[Sequence[str]], right: Collection[int] = (), statuses: Collection[int] = ()
+    ) -> Iterator[str]:
+        """The columns in `right` are aligned to the right, and those in `statuses` are coloured."""
+        cells = [[visible(cell) for cell in row] for row in rows]
+        widths = [min(WIDEST_COLUMN, max(map(len, column))) for column in zip(*cells, strict=True)]
+        for row in cells:
+            line = ""
+            for at, (cell, width) in enumerate(zip(row, widths, strict=True)):
+                text, gap = self.paint(cell, cell) if at in statuses else cell, " " * (width - len(cell))
+                if width:
+                    line += "  " + (gap + text if at in right else text + gap)
+            yield line.rstrip()
