@@ -1,0 +1,20 @@
+"""`calib init`."""
+
+from pathlib import Path
+
+import click
+
+from calib.build.starter import FRAGMENT, write_starter
+from calib.report.terminal import visible
+
+
+@click.command("init")
+@click.argument("folder", type=click.Path(path_type=Path), default=".")
+def command(folder: Path) -> None:
+    """Write a first spec and a make fragment.
+
+    They go in FOLDER, or the current folder. A file that is already there is never overwritten.
+    """
+    for path, written in write_starter(folder):
+        click.echo(visible(f"wrote {path}" if written else f"kept {path}, which already exists"))
+    click.echo(f"next: include {FRAGMENT} from your Makefile, and run `make calibrate`", err=True)

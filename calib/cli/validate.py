@@ -1,0 +1,33 @@
+"""`calib validate`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from calib.build.check_output import check_outputs
+from calib.report.terminal import visible
+
+
+@click.command("validate")
+@click.argument(
+    "paths", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False)
+)
+@click.option("--json", "as_json", is_flag=True, help="Print each file's faults as JSON.")
+def command(paths: tuple[Path, ...], as_json: bool) -> None:
+    """Check calib's outputs against their schemas and rules.
+
+    A FILE is a calibration.json, an emitted system.py, raw samples (.jsonl), or a folder that holds them.
+    """
+    results = list(check_outputs(paths))
+    status = max(checked.exit_status for checked in results)
+    for checked in results:
+        if checked.error:
+            click.echo(visible(f"error: {checked.path}: {checked.error}"), err=True)
+        elif not as_json:
+            for line in checked.faults or ("ok",):
+                click.echo(visible(f"{checked.path}: {line}"))
+    if as_json:
+        click.echo(json.dumps({"valid": not status, "files": [*map(asdict, results)]}, indent=1))
+    raise SystemExit(status)
