@@ -86,7 +86,8 @@ def _against_footprint(calibration: Calibration, y_label: str, unit: str) -> Cha
     caches = measured_caches(calibration)
     _mark_caches(axes, caches)
     _size_ticks(axes)
-    note = "Upright lines mark the measured cache sizes. " if caches else ""
+    sizes = ", ".join(f"{cache.label} {amount(cache.value, 'B')}" for cache in caches)
+    note = f"Upright lines mark the measured cache sizes: {sizes}. " if caches else ""
     return Chart(title, note + _caveat(sweeps), _svg(axes, title), tuple(keys))
 
 
@@ -98,8 +99,9 @@ def _caveat(sweeps: Sequence[Sweep]) -> str:
 def _mark_caches(axes: Axes, caches: Sequence[Level]) -> None:
     for cache in caches:
         axes.axvline(cache.value, color=INKS["soft"], linewidth=0.9)
-        text = f"{cache.label}\n{amount(cache.value, 'B')}"
-        axes.text(cache.value, 1.01, text, transform=axes.get_xaxis_transform(), ha="center", va="bottom")
+        axes.text(
+            cache.value, 1.01, cache.label, transform=axes.get_xaxis_transform(), ha="center", va="bottom"
+        )
 
 
 def _size_ticks(axes: Axes) -> None:
@@ -121,14 +123,14 @@ def _roofline(calibration: Calibration) -> Chart:
     for at, slope in enumerate(slopes):
         ink = f"line{at % LINES}"
         axes.plot([left, top / slope.value], [left * slope.value, top], **_stroke(ink, slope.status))
-        keys.append(Key(slope.name, slope.status, ink, amount(slope.value, "GB/s")))
+        keys.append(Key(slope.name, slope.status, ink, f"{slope.label} {amount(slope.value, 'GB/s')}"))
     for peak in peaks:
         start = peak.value / max(slope.value for slope in slopes)
         axes.plot([start, right], [peak.value] * 2, **_stroke("ink", peak.status))
         axes.annotate(
             peak.label, (right, peak.value), (0, 2), textcoords="offset points", ha="right", va="bottom"
         )
-        keys.append(Key(peak.name, peak.status, "ink", amount(peak.value, "GFLOP/s")))
+        keys.append(Key(peak.name, peak.status, "ink", f"{peak.label} {amount(peak.value, 'GFLOP/s')}"))
     axes.set_xlim(left, right)
     drawn = {key.name for key in keys}
     lacking = [name for name in (*PEAKS, *BANDWIDTHS) if name in calibration.parameters and name not in drawn]
@@ -142,7 +144,7 @@ def _stroke(ink: str, status: Status) -> dict[str, Any]:
 
 
 def _axes(x_label: str, y_label: str) -> Axes:
-    axes = Figure(figsize=(4.6, 3.4)).add_axes((0.135, 0.14, 0.82, 0.755))
+    axes = Figure(figsize=(4.6, 3.4)).add_axes((0.135, 0.14, 0.82, 0.8))
     axes.set(xscale="log", yscale="log", xlabel=x_label, ylabel=y_label)
     axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     for axis in (axes.xaxis, axes.yaxis):

@@ -113,7 +113,7 @@ def _samples(attempt: Attempt, unit: str, pen: Pen) -> Iterator[str]:
     if values := attempt.samples:
         least, middle, most = (amount(pick, unit) for pick in (min(values), median(values), max(values)))
         yield pen.heading(
-            f"{counted(len(values), 'kept sample')}: least {least}, median {middle}, most {most}"
+            f"{counted(len(values), 'sample')} shown: least {least}, median {middle}, most {most}"
         )
         yield from wrapped(" ".join(map(number, values)), rest="  ")
 

@@ -40,13 +40,23 @@ def _row(name: str, parameter: Parameter) -> tuple[str, ...]:
 
 def _folded(calibration: Calibration, pen: Pen) -> Iterator[str]:
     for status in FOLDED:
-        groups: dict[tuple[str, str], list[str]] = {}
+        groups: dict[str, dict[str, str]] = {}
         for name, parameter in calibration.parameters.items():
             if parameter.status == status:
-                groups.setdefault((parameter.reason, parameter.remedy), []).append(name)
-        for (reason, remedy), names in groups.items():
-            yield pen.paint(f"{status_name(status)}: {reason}" + (f"; {remedy}" if remedy else ""), "not run")
-            yield from wrapped(", ".join(names), rest="  ")
+                why = parameter.reason + (f"; {parameter.remedy}" if parameter.remedy else "")
+                groups.setdefault(_for_any_op(name, why), {})[name] = why
+        for general, reasons in groups.items():
+            why, *others = set(reasons.values())
+            yield pen.paint(f"{status_name(status)}: {general if others else why}", "not run")
+            yield from wrapped(", ".join(reasons), rest="  ")
+
+
+def _for_any_op(name: str, reason: str) -> str:
+    """Reasons that differ only in naming their own instruction are one reason."""
+    op, _, kind = name.rpartition("_")
+    if kind not in ("latency", "throughput"):
+        return reason
+    return " ".join("<op>" if word == op else word for word in reason.split(" "))
 
 
 def _rejections(calibration: Calibration, pen: Pen) -> Iterator[str]:
