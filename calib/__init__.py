@@ -1,1 +1,37 @@
 """calib: measure a processor, prove the benchmarks, and emit a simulator configuration."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+from calib.core.calibration import Calibration, Parameter
+from calib.core.calibration_file import read_calibration
+from calib.core.errors import CalibError
+from calib.core.version import VERSION as __version__
+
+__all__ = ["CalibError", "Calibration", "Parameter", "__version__", "calibrate", "load"]
+
+
+def calibrate(
+    spec: str | PathLike[str],
+    out: str | PathLike[str] = "outputs",
+    *,
+    only: Sequence[str] = (),
+    force: bool = False,
+) -> dict[str, Calibration]:
+    """Do what `calib build` does, and return each target's calibration by name.
+
+    A rejection does not raise: it is a parameter whose `status` says so and whose `value` is None.
+    """
+    from calib.build.catalogue import read_spec
+    from calib.build.pipeline import Options, build
+    from calib.build.progress import Progress
+
+    options = Options(Path(out), only=(only,) if isinstance(only, str) else only, force=force)
+    outcomes = build(read_spec(Path(spec)), options, Progress())
+    return {outcome.calibration.target.name: outcome.calibration for outcome in outcomes}
+
+
+def load(path: str | PathLike[str]) -> Calibration:
+    """Read a calibration.json, or the one in a target's folder."""
+    return read_calibration(Path(path))

@@ -3,6 +3,9 @@ flags: [-mbranch-protection=none]
 first_argument: x0
 vector_clobber: "v{0}"
 
+# Wide, because these cores may fuse no-ops, and few have a second thread; one that runs halves the rate.
+probe_slack: 0.3
+
 # x0 and x1 hold a kernel's arguments, and x18 belongs to the platform.
 integer_registers: [x2, x3, x4, x5, x6, x7, x8, x9, x10, x11, x12, x13, x14, x15, x16, x17,
   x19, x20, x21, x22, x23, x24, x25]
@@ -33,7 +36,6 @@ forms:
   load_int: "ldrsw {0}, [{1}, #{2}]"
   load_element: "ldr {0}, [{1}, {2}, lsl #3]"
   load_fp64_element: "ldr d{0}, [{1}, {2}, lsl #3]"
-  relax: yield
 
 nops:
   4: nop

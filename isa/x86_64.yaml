@@ -3,6 +3,9 @@ flags: [-masm=intel, -fcf-protection=none]
 first_argument: rdi
 vector_clobber: "xmm{0}"
 
+# How far the neighbour probe may stray from its best rate before a sample is set aside.
+probe_slack: 0.04
+
 # Registers that a kernel may use. rdi and rsi hold its arguments, and rbp may be a frame pointer.
 integer_registers: [rax, rbx, rcx, r8, r9, r10, r11, r12, r13, r14, r15, rdx]
 vector_registers: 16
@@ -35,7 +38,6 @@ forms:
   load_int: "movsxd {0}, dword ptr [{1} + {2}]"
   load_element: "mov {0}, [{1} + 8*{2}]"
   load_fp64_element: "movsd xmm{0}, [{1} + 8*{2}]"
-  relax: pause
 
 # No-ops by length in bytes. One-byte ones overflow micro-op caches, so the usual one has four.
 nops:

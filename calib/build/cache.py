@@ -28,6 +28,7 @@ class Result:
     instructions_per_cycle: float = 0
     counted_cycles: bool = False
     huge_pages: bool = False
+    unfinished: bool = False
 
 
 def digest(*parts: object) -> str:
@@ -36,7 +37,7 @@ def digest(*parts: object) -> str:
 
 @cache
 def own_digest() -> str:
-    """Changes when calib's way of measuring does, so that an edited method is never answered from the cache."""
+    """Changes with calib's way of measuring, so that an edited method is never answered from the cache."""
     folders = [*(PACKAGE / name for name in DECIDING_PACKAGES), data_folder("isa")]
     paths = (path for folder in folders for path in sorted(folder.rglob("*.*")) if path.suffix != ".pyc")
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths if path.is_file())).hexdigest()
@@ -49,6 +50,7 @@ class Cache:
         self.folder = folder
         self.workshop = folder / "workshop"
         self._journals = folder / "visits"
+        self._evidence: dict[str, str] = {}
 
     def result(self, key: str) -> Result | None:
         try:
@@ -56,8 +58,7 @@ class Cache:
             result = from_json(Result, document) if document["format"] == FORMAT else None
         except (OSError, ValueError, KeyError, TypeError):
             return None
-        whole = result and all((self.folder / "evidence" / name).is_file() for name in result.files.values())
-        return result if whole else None
+        return result if result and all(map(self.evidence, result.files.values())) else None
 
     def keep_result(self, key: str, result: Result) -> None:
         write_atomically(
@@ -65,11 +66,18 @@ class Cache:
         )
 
     def evidence(self, name: str) -> str:
-        return (self.folder / "evidence" / name).read_text(encoding="utf-8", errors="replace")
+        """Empty when the file is gone, or is not what its name says."""
+        if name not in self._evidence:
+            path = self.folder / "evidence" / name
+            text = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+            self._evidence[name] = text if digest(text) == name else ""
+        return self._evidence[name]
 
     def keep_evidence(self, text: str) -> str:
         name = digest(text)
-        write_atomically(self.folder / "evidence" / name, text)
+        if not self._evidence.get(name):
+            write_atomically(self.folder / "evidence" / name, text)
+            self._evidence[name] = text
         return name
 
     def journal(self, key: str) -> list[str]:

@@ -16,7 +16,7 @@ from calib.core.calibration_file import FILE_NAME
 from calib.core.errors import BadInput
 from calib.core.records import Malformed
 from calib.core.resources import data_folder
-from calib.core.samples import Visit, parse_visit
+from calib.core.samples import parse_visit
 from calib.emit import check_file
 
 KINDS = f"a {FILE_NAME}, an emitted system.py, or raw samples in a .jsonl file"
@@ -74,18 +74,10 @@ def _raw_faults(path: Path) -> list[str] | None:
     lines, faults = path.read_bytes().splitlines(), []
     for number, line in enumerate(lines, 1):
         try:
-            _check_visit(parse_visit(line.decode(errors="replace")))
+            parse_visit(line.decode(errors="replace"))
         except (Malformed, RecursionError) as error:
             faults.append(f"line {number}: {error}")
     return faults if lines else ["it holds no visits"]
-
-
-def _check_visit(visit: Visit) -> None:
-    """parse_visit takes the harness's word for these, to save a build the time."""
-    for run in visit.points:
-        numbers = (*run.point, run.trips, run.found, *(each for sample in run.samples for each in sample))
-        if any(type(each) is not int for each in numbers) or type(run.correct) is not bool:
-            raise Malformed(f"the point {list(run.point)} has a field of the wrong type")
 
 
 def _json_faults(path: Path) -> list[str] | None:

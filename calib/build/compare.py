@@ -1,12 +1,12 @@
 """Sets a target's parameters against each other, once they all have their values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from calib.build.evaluate import Evaluation, Scope
 from calib.core.calibration import CheckResult, Parameter
 from calib.core.verdict import Verdict, combine
-from calib.spec import Check, Derive, Measure, Reference
+from calib.spec import Derive, Measure, Reference
 from calib.validate.consistency import NOTHING_TO_COMPARE, applies, check_known, run_check
 from calib.validate.range import check_issue_rate, check_range
 
@@ -15,12 +15,12 @@ Opinion = tuple[str, str, Verdict]  # of a parameter, in a stage
 
 def compared(first: Evaluation) -> tuple[Evaluation, tuple[CheckResult, ...]]:
     """What fails is rejected, and what was built on it loses its value too."""
-    checks, opinions = [], []
+    checks, opinions, behind = [], [], _measurements_behind(first)
     for name, definition in first.scope.target.definitions.items():
         if isinstance(definition, Measure):
             opinions += [(name, stage, verdict) for stage, verdict in _own_limits(definition, first)]
     for check in first.scope.target.checks:
-        outcome, suspects = run_check(check, first.lookup), _suspects(check, first)
+        outcome, suspects = run_check(check, first.lookup), sorted(_through(check.reads, behind, first))
         # A library expects a neighbour to spoil its optional values, so those take the blame.
         spoiled = [name for name in suspects if check.from_library and first.parameters[name].optional]
         checks.append(CheckResult(check.text, outcome, optional=bool(spoiled)))
@@ -57,29 +57,34 @@ def _device_names(scope: Scope) -> tuple[str, ...]:
     return (scope.machine.device, scope.machine.microarchitecture) if scope.machine else ("",)
 
 
-def _suspects(check: Check, evaluation: Evaluation) -> list[str]:
-    """This target's measurements that a check reads, directly or through derived values."""
-    target, seen, pending = evaluation.scope.target, set[Reference](), list(check.reads)
-    while pending:
-        read = pending.pop()
-        if read not in seen and read.target in (None, target.name):
-            seen.add(read)
-            definition = target.definitions.get(read.name)
-            pending += definition.reads if isinstance(definition, Derive) else ()
-    return sorted(
-        {read.name for read in seen if evaluation.parameters[read.name].status in ("measured", "simulated")}
-    )
+def _measurements_behind(evaluation: Evaluation) -> dict[str, frozenset[str]]:
+    """For each parameter, itself if it is a measurement, or the measurements that it is derived from."""
+    timed = (name for name, held in evaluation.parameters.items() if held.status in ("measured", "simulated"))
+    behind = {name: frozenset([name]) for name in timed}
+    for name, definition in evaluation.scope.target.definitions.items():
+        if isinstance(definition, Derive):
+            behind[name] = _through(definition.reads, behind, evaluation)
+    return behind
+
+
+def _through(
+    reads: Iterable[Reference], behind: Mapping[str, frozenset[str]], evaluation: Evaluation
+) -> frozenset[str]:
+    return frozenset[str]().union(*(behind.get(read.name, ()) for read in reads if evaluation.is_own(read)))
 
 
 def _judged(evaluation: Evaluation, opinions: list[Opinion]) -> dict[str, Parameter]:
-    judged: dict[str, Parameter] = {}
+    by_stage: dict[tuple[str, str], list[Verdict]] = {}
     for name, stage, verdict in opinions:
+        by_stage.setdefault((name, stage), []).append(verdict)
+    judged: dict[str, Parameter] = {}
+    for (name, stage), verdicts in by_stage.items():
         held = judged.get(name, evaluation.parameters[name])
         earlier = held.stages.get(stage, NOTHING_TO_COMPARE)
-        merged = verdict if earlier == NOTHING_TO_COMPARE else combine([earlier, verdict])
+        merged = combine(verdicts if earlier == NOTHING_TO_COMPARE else [earlier, *verdicts])
         held = replace(held, stages={**held.stages, stage: merged})
-        if verdict.failed and held.value is not None:
+        if merged.failed and held.value is not None:
             held = replace(held, status="rejected", value=None, interval=None, observed=held.value)
-            held = replace(held, reason=verdict.reason, remedy=verdict.remedy)
+            held = replace(held, reason=merged.reason, remedy=merged.remedy)
         judged[name] = held
     return judged

@@ -53,7 +53,7 @@ class Evaluation:
         self.parameters = {name: self.replaced.get(name, held) for name, held in loaded.items()}
         for name, definition in target.definitions.items():
             try:
-                if any(self._is_own(read) and read.name in self.pending for read in definition.reads):
+                if any(self.is_own(read) and read.name in self.pending for read in definition.reads):
                     raise _NotYet
                 if isinstance(definition, Measure):
                     parameter = self._measured(definition)
@@ -65,7 +65,7 @@ class Evaluation:
 
     def find(self, reference: Reference) -> Parameter | None:
         holder = (
-            self.parameters if self._is_own(reference) else self.scope.others.get(reference.target or "", {})
+            self.parameters if self.is_own(reference) else self.scope.others.get(reference.target or "", {})
         )
         return holder.get(reference.name)
 
@@ -76,7 +76,7 @@ class Evaluation:
             raise Unavailable(f"{reference} is {state}")
         return parameter.value, parameter.unit
 
-    def _is_own(self, reference: Reference) -> bool:
+    def is_own(self, reference: Reference) -> bool:
         return reference.target in (None, self.scope.target.name)
 
     def _computed(self, definition: Derive | Assume) -> Parameter:
@@ -150,7 +150,7 @@ class Evaluation:
         raise _NotYet
 
     def _arguments(self, measure: Measure, stand_in: bool) -> dict[str, float | str]:
-        """Sizes are run-time arguments, so code that is only to be proved can take any size as a `stand_in`."""
+        """Sizes are run-time arguments, so for code that is only proved, any size can `stand_in`."""
         signature = {each.name: each for each in timed_methods()[measure.method].signature.arguments}
         values: dict[str, float | str] = {}
         for name, given in measure.arguments.items():

@@ -11,6 +11,7 @@ from calib.build.workshop import SECONDS_EACH, Workshop
 from calib.core.benchmark import RunPlan
 from calib.core.calibration import Attempt, Parameter, Status
 from calib.core.errors import MissingTool
+from calib.core.isa import architecture
 from calib.core.machine import Machine
 from calib.core.verdict import Verdict
 from calib.methods import timed_methods
@@ -21,9 +22,11 @@ from calib.toolchain.compiler import Compiler
 from calib.validate.attempt import Trial, judge_run, stopped_attempt
 from calib.validate.code import check_expected_opcode
 from calib.validate.counters import events_for
-from calib.validate.neighbour import SLACK, QuietRate
+from calib.validate.neighbour import QuietRate
 
 SECONDS_FOR_UNPLANNED = 0.3
+SECONDS_FOR_OPTIONAL_RETRIES = 8.0
+MORE_VISITS = 6
 
 
 @dataclass(frozen=True)
@@ -60,13 +63,17 @@ class Laboratory:
         self._workshop: Workshop | None = None
         self._results: dict[str, Result | None] = {}
         self._tries: dict[str, _Tries] = {}
+        self._retry_seconds = SECONDS_FOR_OPTIONAL_RETRIES
+        self._paid_for: set[str] = set()
         # Memory that is ballooned in and out does not make it another machine.
         facts = {name: value for name, value in machine.facts.items() if name not in ("dram_size", "clock")}
         identity = replace(machine, features=frozenset(), facts=facts), sorted(machine.features)
         self._context = digest(own_digest(), identity, compiler)
 
     def task(self, measure: Measure, arguments: Mapping[str, float | str]) -> Task:
-        limits = [[each.text for each in part] for part in (measure.counters, measure.known, measure.range or ())]
+        limits = [
+            [each.text for each in part] for part in (measure.counters, measure.known, measure.range or ())
+        ]
         asked = (measure.name, measure.unit, measure.method, sorted(arguments.items()), measure.code, limits)
         return Task(measure, arguments, digest(self._context, asked))
 
@@ -77,7 +84,7 @@ class Laboratory:
         result = self._results[task.key]
         if result and result.probe_rate:
             self.quiet.raise_to(result.probe_rate)
-            if result.probe_rate < (1 - SLACK) * self.quiet.rate:
+            if result.probe_rate < (1 - architecture(self.machine.arch).probe_slack) * self.quiet.rate:
                 return None
         return result
 
@@ -106,12 +113,15 @@ class Laboratory:
         if jobs:
             self.progress.say(f"measuring {len(trials)} parameters on core {self.machine.core}")
             self._sampler.run(list(jobs.values()))
-        for task, trial in trials:
-            self._conclude(task, trial, jobs.get(self._job_key(trial)), lookup)
+        runs = [(task, trial, jobs.get(self._job_key(trial))) for task, trial in trials]
+        self._paid_for.clear()
+        for task, trial, job in sorted(runs, key=lambda run: run[2].seconds_a_visit if run[2] else 0):
+            self._conclude(task, trial, job, lookup)
 
     def _plan(self, task: Task, budget: int) -> Trial | None:
         measure, method = task.measure, timed_methods()[task.measure.method]
-        variant = len(self._tries.setdefault(task.key, _Tries()).attempts)
+        earlier = tuple(self._tries.setdefault(task.key, _Tries()).attempts)
+        variant = len(earlier)
         try:
             experiment = method.plan(Request(task.arguments, self.machine, variant))
         except Unsupported as why:
@@ -132,10 +142,12 @@ class Laboratory:
         run = replace(_harder(experiment.run, variant), events=events_for(measure.counters))
         described = f"{experiment.variant}; {run.visits} visits of {run.samples} samples or more"
         unit = method.signature.result_unit(task.arguments)
-        return Trial(measure, replace(experiment, run=run, variant=described), unit, self.machine)
+        return Trial(measure, replace(experiment, run=run, variant=described), unit, self.machine, earlier)
 
     def _job_key(self, trial: Trial) -> str:
-        return digest(self._context, trial.experiment.benchmark.name, trial.experiment.run)
+        """A variant that only asks for more samples keeps its key, and so adds to the visits made before."""
+        plan = replace(trial.experiment.run, visits=0, samples=0)
+        return digest(self._context, trial.experiment.benchmark.name, plan)
 
     def _code_verdict(self, trial: Trial) -> Verdict:
         assert self._workshop
@@ -161,8 +173,11 @@ class Laboratory:
 
         failure = next((verdict for verdict in attempt.stages.values() if verdict.failed), None)
         unfinished = bool(job and job.failure)
-        if failure and not unfinished and len(tries.attempts) < timed_methods()[task.measure.method].variants:
-            return
+        variants = timed_methods()[task.measure.method].variants
+        if failure and not unfinished and len(tries.attempts) < variants:
+            if not job or not task.measure.optional or self._can_afford_retry(job):
+                return
+            failure = replace(failure, reason=f"{failure.reason} (there was no time for another try)")
         visits = job.visits if job and not unfinished else []
         result = Result(
             _parameter(task.measure.unit, tries.attempts, failure),
@@ -172,8 +187,17 @@ class Laboratory:
             rate,
             counted_cycles=any(not visit.no_pmu for visit in visits),
             huge_pages=any(visit.huge_bytes for visit in visits),
+            unfinished=unfinished,
         )
         self._finish(task, result, keep=self.runs and not unfinished)
+
+    def _can_afford_retry(self, job: Job) -> bool:
+        """On a busy machine, trying every optional measurement again would double the build's length."""
+        cost = 2 * MORE_VISITS * job.seconds_a_visit
+        if job.key not in self._paid_for and cost <= self._retry_seconds:
+            self._paid_for.add(job.key)
+            self._retry_seconds -= cost
+        return job.key in self._paid_for
 
     def _with_evidence(
         self, attempt: Attempt, trial: Trial, job: Job | None, files: dict[str, str]
@@ -199,7 +223,9 @@ class Laboratory:
 
 
 def _harder(plan: RunPlan, variant: int) -> RunPlan:
-    return replace(plan, visits=plan.visits + 3 * variant, samples=plan.samples + plan.samples * variant // 2)
+    return replace(
+        plan, visits=plan.visits + MORE_VISITS * variant, samples=plan.samples + plan.samples * variant // 2
+    )
 
 
 def _parameter(unit: str, attempts: list[Attempt], failure: Verdict | None) -> Parameter:

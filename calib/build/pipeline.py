@@ -107,7 +107,7 @@ def _arch(target: Target) -> str:
 
 @contextmanager
 def _locked(out: Path, progress: Progress) -> Iterator[None]:
-    """One build at a time in a folder: a second would disturb the first one's timings, as well as its files."""
+    """One build at a time in a folder: a second would disturb the first one's timings and files."""
     from filelock import FileLock, Timeout
 
     try:
@@ -133,6 +133,7 @@ def _build_target(spec: Spec, scope: Scope, options: Options) -> Outcome:
     folder = options.out / target.name
     earlier = earlier_calibration(folder)
     evaluation, checks = compared(_measure_all(scope))
+    _refuse_to_lose_values(evaluation, earlier, folder)
     identity = TargetIdentity(target.name, target.kind, _arch(target))
     inherited = target.loaded.checks if target.loaded else ()
     calibration = Calibration(
@@ -167,6 +168,17 @@ def _build_target(spec: Spec, scope: Scope, options: Options) -> Outcome:
     )
 
 
+def _refuse_to_lose_values(evaluation: Evaluation, earlier: Calibration | None, folder: Path) -> None:
+    """A crash or a hang says nothing about the machine, so it may not replace a value that is there."""
+    for name, result in evaluation.results.items():
+        before = earlier.parameters.get(name) if earlier else None
+        if result.unfinished and before and before.status == "measured":
+            raise CalibError(
+                f"{name}: {result.parameter.reason}; the earlier results in {folder} are kept",
+                "build again to go on; if it keeps happening, build into another folder with --out",
+            )
+
+
 def _measure_all(scope: Scope) -> Evaluation:
     if scope.laboratory and scope.force:
         scope.laboratory.cache.forget_unfinished()
@@ -197,5 +209,5 @@ def _emit_all(
             )
             continue
         files |= {f"{line.folder}/{name}": text for name, text in emitted.files.items()}
-        warnings += [f"{line.folder}: {warning}" for warning in emitted.warnings]
+        warnings += [f"{line.folder}: {text.removeprefix(line.emitter + ': ')}" for text in emitted.warnings]
     return files, warnings, refusal

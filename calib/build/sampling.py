@@ -1,5 +1,6 @@
 """Runs benchmarks in rounds, so that each one's samples are spread over the whole batch."""
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,9 +17,10 @@ from calib.validate.estimate import FEWEST_VISITS, sort_samples
 from calib.validate.neighbour import QuietRate
 
 SHORTEST_BATCH_S = 0.8  # so that even one benchmark sees more than one moment
-WAITING_S = 15.0  # for neighbours to leave, in one build
+WAITING_S = 8.0  # for neighbours to leave, in one build
 WAITING_PER_BATCH_S = 2.0  # what a batch gets once that is spent
-LONGEST_PATIENCE_MS = 400
+SHORTEST_PATIENCE_MS = 3
+MAKE_UP_VISITS = 3
 
 
 @dataclass
@@ -31,6 +33,7 @@ class Job:
     lines: list[str] = field(default_factory=list)
     visits: list[Visit] = field(default_factory=list)
     failure: str = ""
+    seconds_a_visit: float = 0
 
 
 def visit_seconds(plan: RunPlan) -> float:
@@ -49,25 +52,27 @@ class Sampler:
         for job in jobs:
             for line in self.cache.journal(job.key):
                 self._accept(job, line)
-        rounds = max((job.experiment.run.visits for job in jobs), default=0)
+        had = {job.key: len(job.visits) for job in jobs}
+        owed = {job.key: job.experiment.run.visits - had[job.key] for job in jobs}
+        rounds = max(owed.values(), default=0)
         for done in range(1, rounds + 1):
             started = time.monotonic()
-            due = [job for job in jobs if len(job.visits) < job.experiment.run.visits * done // rounds]
-            self._visit_each(due)
-            if due and done < rounds:
+            self._visit_each([j for j in jobs if len(j.visits) < had[j.key] + owed[j.key] * done // rounds])
+            if done < rounds:
                 time.sleep(max(0, started + SHORTEST_BATCH_S / rounds - time.monotonic()))
         short = list(jobs)
-        for _ in range(rounds):
-            short = [job for job in short if self._needs_more(job)]
+        for _ in range(MAKE_UP_VISITS):
+            short = [job for job in short if self._too_disturbed(job)]
             self._visit_each(short)
 
-    def _needs_more(self, job: Job) -> bool:
-        """Disturbed visits are made up for, as long as there is time to wait for a quiet core."""
+    def _too_disturbed(self, job: Job) -> bool:
         plan = job.experiment.run
-        if job.failure or len(job.visits) >= 2 * plan.visits or self._waiting_s <= 0:
+        if job.failure or len(job.visits) >= plan.visits + MAKE_UP_VISITS:
             return False
-        usable = sort_samples(job.experiment, job.visits, self.quiet.rate).fewest_visits(plan.points)
-        return usable < max(FEWEST_VISITS, plan.visits * 2 // 3)
+        return (
+            sort_samples(job.experiment, job.visits, self.quiet.rate).fewest_visits(plan.points)
+            < FEWEST_VISITS
+        )
 
     def _visit_each(self, jobs: Sequence[Job]) -> None:
         for job in jobs:
@@ -77,13 +82,17 @@ class Sampler:
 
     def _visit(self, job: Job) -> None:
         plan = job.experiment.run
-        patience_ms = int(min(LONGEST_PATIENCE_MS, max(0, self._waiting_s) * 1000 / 20))
+        # A team may wait in vain, since all of its cores must be quiet at once.
+        share = 1 / 200 if plan.team else 1 / 30
+        patience_ms = int(max(SHORTEST_PATIENCE_MS, 1000 * share * self._waiting_s))
+        started = time.monotonic()
         arguments = harness_arguments(plan, self.core, len(job.visits) + 1, self.quiet.rate, patience_ms)
         try:
             line = run_visit(job.binary, arguments, plan.total_memory_bytes)
         except RunFailed as error:
             job.failure = str(error)
             return
+        job.seconds_a_visit = min(job.seconds_a_visit or math.inf, time.monotonic() - started)
         if self._accept(job, line):
             self.cache.add_to_journal(job.key, line)
             self._waiting_s -= job.visits[-1].waited_ns * 1e-9

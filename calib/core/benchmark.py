@@ -23,7 +23,7 @@ class RunPlan:
 
     `team` are further CPUs that run the kernel at the same time, each with `memory_bytes` of its own.
     `nodes` are the NUMA nodes that hold the memory, and `span_ns` is the least length of a timed run.
-    A visit first sleeps for `idle_ms`, or runs its kernel for `busy_ms`. `events` are counted on the PMU.
+    A visit first runs its kernel for `busy_ms`, or sleeps for `idle_ms`. `events` are counted on the PMU.
     Where `shares_core`, the team is the neighbour, and the probe is not heeded.
     """
 

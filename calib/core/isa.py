@@ -59,6 +59,7 @@ class Architecture:
     vector_clobber: str
     integer_registers: tuple[str, ...]
     vector_registers: int
+    probe_slack: float
     banks: Mapping[str, Bank]
     forms: Mapping[str, str]
     nops: Mapping[int, str]

@@ -1,7 +1,7 @@
 """Turns frozen records into JSON values and back, by their type annotations."""
 
 import dataclasses
-import math
+import sys
 import types
 import typing
 from collections.abc import Mapping
@@ -48,7 +48,7 @@ def _fields(kind: Any) -> dict[str, tuple[Any, bool]]:
 def _read(kind: Any, value: Any, where: str) -> Any:
     if kind is Any or (type(value) is kind and kind is not float):
         return value
-    if kind is float and type(value) in (int, float) and abs(value) < math.inf:
+    if kind is float and type(value) in (int, float) and abs(value) <= sys.float_info.max:
         return value
     origin, inner = get_origin(kind), get_args(kind)
     if origin in (types.UnionType, typing.Union):

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from calib.core.benchmark import Point
 from calib.core.records import Malformed, from_json
@@ -46,6 +46,7 @@ class Visit:
     core: int
     chain_adds: int
     probe_nops: int
+    probe_slack: float
     timer_overhead_ns: float
     timer_step_ns: int
     no_pmu: str
@@ -60,14 +61,12 @@ def parse_visit(line: str) -> Visit:
         document = json.loads(line)
         if document["format"] != FORMAT:
             raise Malformed(f"raw format {document['format']} is not {FORMAT}")
-        runs = tuple(
-            PointRun(**{**run, "point": tuple(run["point"]), "samples": _samples(run["samples"])})
-            for run in document["points"]
-        )
-        return from_json(Visit, {**document, "points": [*runs]})
+        return from_json(Visit, {**document, "points": [_with_samples(run) for run in document["points"]]})
     except (ValueError, KeyError, TypeError) as error:
         raise Malformed(f"not a visit's output: {error}") from error
 
 
-def _samples(rows: list[list[int]]) -> tuple[Sample, ...]:
-    return tuple(Sample(*row) for row in rows)
+def _with_samples(run: dict[str, Any]) -> dict[str, Any]:
+    if {type(number) for row in run["samples"] for number in row} - {int}:
+        raise Malformed(f"the point {run['point']} has a sample of the wrong type")
+    return {**run, "samples": [Sample(*row) for row in run["samples"]]}

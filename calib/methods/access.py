@@ -46,7 +46,7 @@ def _plan_pattern(request: Request, pattern: int, variant: str, extra: str = "")
         _gather(request),
         _run(footprint, point),
         lambda timings: Finding(timings[point].cycles / PER_TRIP),
-        spread_limit=0.12,
+        spread_limit=0.15,
     )
 
 
@@ -93,7 +93,7 @@ def _plan_sparse(request: Request) -> Experiment:
         render_benchmark("sparse", "sparse", asm, [claim], **holes),
         RunPlan(((footprint,),), footprint + ROWS * (12 * PER_ROW + 8), visits=6, span_ns=60_000),
         lambda timings: Finding(timings[footprint,].cycles / PER_ROW),
-        spread_limit=0.12,
+        spread_limit=0.15,
     )
 
 

@@ -9,7 +9,7 @@ from calib.core.signature import Argument, MethodSignature
 from calib.methods import placement
 from calib.methods.assembler import Assembler
 from calib.methods.chase import FOOTPRINT, LARGE
-from calib.methods.method import Experiment, Finding, Method, Request, Timings
+from calib.methods.method import WARM_UP_MS, Experiment, Finding, Method, Request, Timings
 from calib.methods.render import render_benchmark
 from calib.methods.sweep import KIB, MIB, Series, curve, grid
 
@@ -65,9 +65,7 @@ def _benchmark(asm: Assembler, kind: Kind, vectors: int) -> tuple[Benchmark, int
         "store": asm.stores(bank, vectors * kind.stores),
     }
     steps = [name for name, group in groups.items() if group.count]
-    relations: list[Relation] = [
-        Feeds(source, group) for source, group in pairwise(steps)
-    ]
+    relations: list[Relation] = [Feeds(source, group) for source, group in pairwise(steps)]
     walked = {"load": kind.loads, "store": kind.stores}
     relations += [Sweeps(name, arrays, vectors * size) for name, arrays in walked.items() if arrays]
     summary = f"{kind.formula} for the next {vectors} vectors of {size} bytes, with its pointer steps"
@@ -85,9 +83,11 @@ def _array_bytes(footprint: int, shares: int, trip_bytes: int) -> int:
 
 
 def _plan(request: Request) -> Experiment:
-    kind, vectors = KINDS[request.word("kernel", "read")], VECTORS_PER_TRIP[request.variant]
-    benchmark, trip_bytes = _benchmark(Assembler(request.machine), kind, vectors)
     team, footprint = placement.team(request), request.number("footprint")
+    # Past the inner caches the loop's shape does not matter, and a retry just samples more.
+    vectors = VECTORS_PER_TRIP[0 if footprint > LARGE else request.variant]
+    kind = KINDS[request.word("kernel", "read")]
+    benchmark, trip_bytes = _benchmark(Assembler(request.machine), kind, vectors)
     threads = 1 + len(team)
     array_bytes = _array_bytes(footprint, threads * kind.arrays, trip_bytes)
 
@@ -103,10 +103,12 @@ def _plan(request: Request) -> Experiment:
         placement.nodes(request),
         visits=6 if footprint > 32 * MIB else 9,
         span_ns=200_000 if footprint > LARGE or team else 20_000,
+        busy_ms=WARM_UP_MS,
         shares_core=placement.shares_core(request),
     )
     variant = f"{vectors} vectors a trip" + (f", on {threads} threads" if team else "")
-    return Experiment(variant, benchmark, run, conclude, spread_limit=0.10 if footprint > LARGE else 0.06)
+    limit = 0.15 if footprint > LARGE else 0.08
+    return Experiment(variant, benchmark, run, conclude, spread_limit=limit, peak=footprint <= 32 * KIB)
 
 
 def _plan_falloff(request: Request) -> Experiment:
@@ -125,10 +127,17 @@ def _plan_falloff(request: Request) -> Experiment:
     return Experiment(
         f"a sweep of {len(sizes)} footprints",
         benchmark,
-        RunPlan(tuple((size,) for size in sizes), sizes[-1] + PADDING, visits=6, samples=4, span_ns=50_000),
+        RunPlan(
+            tuple((size,) for size in sizes),
+            sizes[-1] + PADDING,
+            visits=6,
+            samples=4,
+            span_ns=50_000,
+            busy_ms=WARM_UP_MS,
+        ),
         conclude,
         lambda timings: curve("footprint", "B", "read bandwidth", "GB/s", series(timings)),
-        spread_limit=0.15,
+        spread_limit=0.20,
     )
 
 

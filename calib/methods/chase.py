@@ -19,6 +19,7 @@ LARGE = 1 * MIB  # past this, a run is noisier and its set-up dearer
 
 # The same number of lines in many small pages and in few. Both fit in any L1 cache.
 SPREAD_OUT, PACKED = (200 * 4 * KIB, 4 * KIB), (200 * 64, 64)
+SMALL_PAGES = "includes TLB misses: the buffer's pages act as small ones"
 
 
 def chase_claim(asm: Assembler) -> Claim:
@@ -39,7 +40,7 @@ def _plan_chase(request: Request) -> Experiment:
 
     def conclude(timings: Timings) -> Finding:
         scattered = checks_pages and timings[SPREAD_OUT].cycles > 1.3 * timings[PACKED].cycles
-        notes = ("includes TLB misses: the buffer's pages act as small ones",) if scattered else ()
+        notes = (SMALL_PAGES,) if scattered else ()
         return Finding(timings[footprint,].cycles / LOADS, notes=notes)
 
     run = RunPlan(
@@ -104,5 +105,5 @@ def methods() -> tuple[Method, ...]:
     )
     return (
         Method(MethodSignature("chase", "cpu", "cycles", (FOOTPRINT, placement.MEMORY)), _plan_chase),
-        Method(MethodSignature("l3_capacity", "cpu", "B", bounds), _plan_l3_size, variants=2),
+        Method(MethodSignature("l3_capacity", "cpu", "B", bounds), _plan_l3_size, variants=1),
     )

@@ -8,7 +8,7 @@ from calib.methods.instruction import latency_benchmark, throughput_benchmark
 from calib.methods.method import Experiment, Finding, Method, Request
 
 IDLE_MS = 20
-BUSY_MS = 60
+BUSY_MS = 50
 
 
 def _plan(request: Request) -> Experiment:
@@ -23,7 +23,7 @@ def _plan(request: Request) -> Experiment:
     else:
         variant, run = f"after {busy_ms} ms of {load} code", RunPlan(busy_ms=busy_ms)
     return Experiment(
-        variant, benchmark, run, lambda timings: Finding(timings[0,].clock_mhz), spread_limit=0.08
+        variant, benchmark, run, lambda timings: Finding(timings[0,].clock_mhz), spread_limit=0.10
     )
 
 

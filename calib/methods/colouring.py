@@ -1,4 +1,4 @@
-"""The L2 cache's size and ways, by searching among pages. Neither needs contiguous memory or a plain index."""
+"""The L2 cache's size and ways, by searches that need neither contiguous memory nor a plain index."""
 
 from calib.core.benchmark import RunPlan
 from calib.core.signature import Argument, MethodSignature

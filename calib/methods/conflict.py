@@ -22,8 +22,13 @@ def _l1_geometry(timings: Timings) -> tuple[int, int]:
     fits = []
     for stride in STRIDES:
         misses = [lines for lines in LINE_COUNTS if timings[stride, lines].cycles / LOADS > SLOWER * hit]
-        sharp = bool(misses) and misses == list(range(misses[0], LINE_COUNTS[-1] + 1))
-        fits.append(misses[0] - 1 if sharp else 0 if misses else LINE_COUNTS[-1])
+        # Three in a row, so that a stray slow point is not taken for the step.
+        steps = [
+            lines
+            for lines in misses
+            if all(n in misses or n not in LINE_COUNTS for n in (lines + 1, lines + 2))
+        ]
+        fits.append(steps[0] - 1 if steps else LINE_COUNTS[-1])
     for half, ways, double, stride in zip(fits, fits[1:], fits[2:], STRIDES[1:], strict=False):
         if 0 < ways == double < LINE_COUNTS[-1] and half >= min(1.5 * ways, LINE_COUNTS[-1]):
             return ways, stride
@@ -97,7 +102,7 @@ def _plan_l3_ways(request: Request) -> Experiment:
         last = last_under(points, 1.6 * hit)
         if past_l2 == counts[-1] or last is None:
             raise Inconclusive(
-                "lines a huge page apart never fill a set: the L3 hashes its index, or the pages are scattered",
+                "lines 2 MiB apart never fill a set: the L3 hashes its index, or the pages are scattered",
                 "`assume l3_ways` from the vendor's guide",
             )
         return Finding(points[last][0])

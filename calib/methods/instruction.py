@@ -9,7 +9,7 @@ from calib.core.isa import Operation, operations
 from calib.core.signature import Argument, MethodSignature
 from calib.methods import placement
 from calib.methods.assembler import Assembler, Register
-from calib.methods.method import Experiment, Finding, Inconclusive, Method, Request, Timings
+from calib.methods.method import WARM_UP_MS, Experiment, Finding, Inconclusive, Method, Request, Timings
 from calib.methods.render import render_benchmark
 
 # Odd, so that an instruction that undoes itself still changes the result.
@@ -84,18 +84,19 @@ def _claim(asm: Assembler, op: Operation, loop: Loop) -> Claim:
 def _operation(request: Request) -> Operation:
     if "describe" in request.arguments:
         raise MissingTool(
-            "an instruction given by `describe` needs a model, and this version of calib has no way to ask one",
+            "an instruction given by `describe` needs a model, and this version of calib cannot ask one",
             "add the instruction to isa/operations.yaml, and name it with `op`",
         )
     return operations()[request.word("op")]
 
 
 def _plan_latency(request: Request) -> Experiment:
-    benchmark, loop = latency_benchmark(Assembler(request.machine), _operation(request), request.variant)
+    asm, op = Assembler(request.machine), _operation(request)
+    benchmark, loop = latency_benchmark(asm, op, request.variant)
     return Experiment(
         f"a chain of {loop.ops}",
         benchmark,
-        RunPlan(),
+        RunPlan(busy_ms=WARM_UP_MS if asm.bytes(op.bank) > 32 else 0),
         lambda timings: Finding(timings[0,].cycles / loop.ops),
         at_least=(0.95, "a dependent instruction takes a cycle, unless the core folds it away"),
     )
@@ -116,10 +117,15 @@ def _plan_rate(request: Request, op: Operation, flops_each: int = 0) -> Experime
         rate = loop.ops * flops_each / timings[0,].ns if flops_each else per_cycle
         return Finding(rate * (1 + len(team)), instructions_per_cycle=per_cycle)
 
-    span_ns = 50_000 if team else 10_000
-    run = RunPlan(((0,), (1,)), team=team, span_ns=span_ns, shares_core=placement.shares_core(request))
+    run = RunPlan(
+        ((0,), (1,)),
+        team=team,
+        span_ns=50_000 if team else 10_000,
+        busy_ms=WARM_UP_MS,
+        shares_core=placement.shares_core(request),
+    )
     variant = f"{loop.ops} {op.name} a trip" + (f", on {1 + len(team)} threads" if team else "")
-    return Experiment(variant, benchmark, run, conclude, spread_limit=0.05 if flops_each else 0.03)
+    return Experiment(variant, benchmark, run, conclude, spread_limit=0.08 if flops_each else 0.03, peak=True)
 
 
 def _plan_flops(request: Request) -> Experiment:

@@ -8,7 +8,7 @@ from calib.core.claim import Apart, Chained, Claim, Group, Relation
 from calib.core.isa import operations
 from calib.core.signature import Argument, MethodSignature
 from calib.methods.assembler import Assembler
-from calib.methods.method import Experiment, Finding, Method, Request, Timings
+from calib.methods.method import WARM_UP_MS, Experiment, Finding, Method, Request, Timings
 from calib.methods.render import render_benchmark
 
 # a: integer add, v: vector xor, l: load, s: store. Each add and xor of a pattern has its own register.
@@ -73,8 +73,8 @@ def _plan(request: Request) -> Experiment:
         best = max(len(mix.lines) * mix.repeats / timings[i,].cycles for i, mix in enumerate(mixes))
         return Finding(best, instructions_per_cycle=best)
 
-    run = RunPlan(tuple((i,) for i in range(len(mixes))))
-    return Experiment(f"{length} instructions a trip", benchmark, run, conclude, spread_limit=0.03)
+    run = RunPlan(tuple((i,) for i in range(len(mixes))), busy_ms=WARM_UP_MS)
+    return Experiment(f"{length} instructions a trip", benchmark, run, conclude, spread_limit=0.03, peak=True)
 
 
 def methods() -> tuple[Method, ...]:

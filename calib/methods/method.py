@@ -10,6 +10,9 @@ from calib.core.errors import CalibError
 from calib.core.machine import Machine
 from calib.core.signature import MethodSignature
 
+# A core that has just been idle may throttle dense code; on Zen 3 that lasts up to 2.5 ms.
+WARM_UP_MS = 5
+
 
 class Unsupported(CalibError):
     """The machine lacks what the method needs."""
@@ -63,6 +66,7 @@ class Experiment:
     `spread_limit` bounds half the interval, over the value. `at_least` is a physical floor and its reason.
     `reported` names the system's figure for the same thing, and the fraction by which they may differ.
     Where the benchmark `searches`, a visit whose search found nothing is left out.
+    A `peak` rate can only be slowed, so visits that fall short of the best ones are left out too.
     """
 
     variant: str
@@ -74,6 +78,7 @@ class Experiment:
     at_least: tuple[float, str] | None = None
     reported: tuple[str, float] | None = None
     searches: bool = False
+    peak: bool = False
 
 
 @dataclass(frozen=True)

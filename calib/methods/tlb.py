@@ -7,6 +7,7 @@ from calib.methods.method import Experiment, Finding, Inconclusive, Method, Requ
 from calib.methods.sweep import Series, curve, grid, last_under, level
 
 PAGES = grid(8, 127, 8) + grid(128, 12288, 4)
+LONGEST_RISE = 60  # cycles; past this, the page tables are missing the caches too
 
 
 def _added_cycles(timings: Timings) -> Series:
@@ -17,7 +18,7 @@ def _level_after(points: Series, limit: float, name: str) -> tuple[int, float]:
     """The last point under `limit`, and the cost once nearly every load misses."""
     last = last_under(points, limit)
     cost = level(points, 2 * points[last][0], 3.5 * points[last][0]) if last is not None else None
-    if last is None or cost is None or cost < 1.5 * limit:
+    if last is None or cost is None or cost < 1.25 * limit:
         raise Inconclusive(f"no step shows the {name} TLB in up to {PAGES[-1]:,} pages")
     return last, cost
 
@@ -28,11 +29,18 @@ def _plan(request: Request) -> Experiment:
     def conclude(timings: Timings) -> Finding:
         points = _added_cycles(timings)
         last, cost = _level_after(points, 1.0, "first")
+        onset, end = last, last + 1
         if second:
-            last, cost = _level_after(points, cost + max(0.2 * (points[-1][1] - cost), 4), "second")
+            # Its index is hashed and page walks share it, so its step is soft. The interval spans the step.
+            rise = min(max((level(points, PAGES[-1] / 3, PAGES[-1]) or 0) - cost, 10), LONGEST_RISE)
+            onset, end = (
+                last_under(points, cost + 0.1 * rise) or 0,
+                (last_under(points, cost + 0.8 * rise) or -2) + 1,
+            )
+            last, cost = _level_after(points, cost + 0.4 * rise, "second")
         if wanted == "miss_penalty":
             return Finding(cost)
-        return Finding(points[last][0], between=(points[last][0], points[last + 1][0]))
+        return Finding(points[last][0], between=(points[onset][0], points[end][0]))
 
     page_bytes = int(request.machine.facts.get("page_size", 4096))
     points = tuple((pages, spread) for pages in PAGES for spread in (0, 1))
@@ -42,7 +50,7 @@ def _plan(request: Request) -> Experiment:
         RunPlan(points, PAGES[-1] * page_bytes, visits=7, samples=3),
         conclude,
         lambda timings: curve("pages", "", "added latency", "cycles", _added_cycles(timings)),
-        spread_limit=0.25 if second else 0.10,
+        spread_limit=0.10 if not second else 0.25 if wanted == "miss_penalty" else 0.6,
     )
 
 

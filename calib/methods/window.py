@@ -104,7 +104,7 @@ def _plan(request: Request) -> Experiment:
         notes = (
             "this core packs no-ops, so the fillers were arithmetic, and registers may have run out first",
         )
-        return Finding(step[0], between=step, notes=notes if kind else ())
+        return Finding(round(sum(step) / 2), between=step, notes=notes if kind else ())
 
     claims = [filler.claim(asm, repeats) for filler in fillers for repeats in filler.repeats]
     points = tuple((kind, n, footprint) for kind, filler in enumerate(fillers) for n in filler.repeats)

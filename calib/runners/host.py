@@ -102,7 +102,7 @@ def _cache_facts(cpus: Path, core: int, cores: list[int], threads: dict[int, lis
 
 
 def _nominal_mhz(cpufreq: Path, info: dict[str, str]) -> float:
-    """`cpu MHz` is left alone where the clock is scaled, since it then changes from one reading to the next."""
+    """`cpu MHz` is not used where the clock is scaled, since it then changes at each reading."""
     kilohertz = _integer(cpufreq / "base_frequency") or _integer(cpufreq / "cpuinfo_max_freq")
     scaled = "aperfmperf" in info.get("flags", "")
     return kilohertz / 1000 or (0 if scaled else round(float(info.get("cpu MHz", 0))))

@@ -50,8 +50,10 @@ class Compiler:
 
 def find_compiler(arch: str) -> Compiler:
     """`CC` or the usual names for this machine, and Debian's cross compiler for another architecture."""
+    remedy = "install gcc or clang, or name one in CC"
     if arch != platform.machine():
         candidates = [[f"{arch}-linux-gnu-gcc"]]
+        remedy = f"install a cross compiler, such as Debian's gcc-{arch.replace('_', '-')}-linux-gnu"
     elif chosen := os.environ.get("CC", "").strip():
         candidates = [_words(chosen)]
     else:
@@ -61,7 +63,7 @@ def find_compiler(arch: str) -> Compiler:
             command = (str(Path(path).absolute()), *options)
             return Compiler(command, _version(command))
     tried = ", ".join(candidate[0] for candidate in candidates)
-    raise MissingTool(f"no C compiler for {arch}: tried {tried}", "install gcc or clang, or name one in CC")
+    raise MissingTool(f"no C compiler for {arch}: tried {tried}", remedy)
 
 
 def _words(command: str) -> list[str]:

@@ -14,17 +14,18 @@ from calib.validate.consistency import NOTHING_TO_COMPARE, applies, check_known,
 from calib.validate.counters import check_counters
 from calib.validate.estimate import estimate, sort_samples
 from calib.validate.range import check_physical, check_range
-from calib.validate.stability import check_stability
+from calib.validate.stability import check_peak_held, check_stability
 
 
 @dataclass(frozen=True)
 class Trial:
-    """An experiment for a measure, on a machine. Its findings are in `method_unit`."""
+    """An experiment for a measure. Its findings are in `method_unit`; `earlier` tries failed."""
 
     measure: Measure
     experiment: Experiment
     method_unit: str
     machine: Machine
+    earlier: tuple[Attempt, ...] = ()
 
 
 def stopped_attempt(trial: Trial, reached: dict[str, Verdict], why: str) -> Attempt:
@@ -55,6 +56,8 @@ def judge_run(
     finding = result.finding
     if finding:
         value = declared(finding.value)
+        if experiment.peak:
+            stages["stability"] = combine([stages["stability"], check_peak_held(value, trial.earlier)])
         ranges = [check_physical(finding, experiment.at_least, trial.method_unit, quiet_rate)]
         if measure.range and not any(bound.reads for bound in measure.range):
             ranges.insert(0, check_range(measure, value, lookup))

@@ -38,7 +38,7 @@ def check_reported(value: float, fact: str, tolerance: float, machine: Machine) 
         return Verdict.ok(f"agrees with the system's {reported}")
     return Verdict.fail(
         f"timing shows {amount(value, FACTS[fact])}, and the system reports {reported}",
-        f"a virtual machine may share the cache or misreport it; `assume {fact}` with the figure that you trust",
+        f"a virtual machine may share the cache or misreport it; `assume {fact}` if you know it",
     )
 
 

@@ -6,8 +6,7 @@ from statistics import median
 from calib.core.samples import Visit
 from calib.core.verdict import Verdict, combine
 from calib.counters.metrics import METRICS, NO_PMU
-from calib.spec import Expectation, Lookup
-from calib.validate.bounds import Unavailable
+from calib.spec import Expectation, FormulaError, Lookup
 
 
 def events_for(expectations: Sequence[Expectation]) -> tuple[str, ...]:
@@ -32,7 +31,7 @@ def _check(expected: Expectation, visits: Sequence[Visit], lookup: Lookup) -> Ve
         return Verdict.skip(f"this PMU did not count the events of {expected.metric}")
     try:
         bound = expected.bound.evaluate(lookup)
-    except Unavailable as missing:
+    except FormulaError as missing:
         return Verdict.skip(f"`{expected.text}` was not checked: {missing}")
     seen = f"{expected.metric} is {median(values):.4g}{metric.unit}"
     if expected.holds(median(values), bound):

@@ -16,6 +16,7 @@ CONFIDENCE = 0.95
 RESAMPLES = 120
 FEWEST_VISITS = 5
 FEWEST_SAMPLES = 2
+PEAK_SLACK = 0.03
 MOST_SHOWN = 100
 
 
@@ -49,7 +50,8 @@ class Estimate:
 
 
 def sort_samples(experiment: Experiment, visits: Sequence[Visit], quiet_rate: float) -> Sorted:
-    kept, taken, disturbed, outliers = [], 0, 0, 0
+    kept: list[dict[Point, list[Timing]]] = []
+    taken = disturbed = outliers = 0
     ratios: dict[Point, list[float]] = {}
     for visit in visits:
         by_point = {}
@@ -65,6 +67,8 @@ def sort_samples(experiment: Experiment, visits: Sequence[Visit], quiet_rate: fl
                 by_point[run.point] = [_timing(sample, run, visit) for sample in usual]
                 ratios.setdefault(run.point, []).extend(s.twice / max(1, s.once) for s in usual)
         kept.append(by_point)
+    if experiment.peak:
+        outliers += sum(_drop_slowed(kept, point) for point in experiment.run.points)
     doubling = {point: median(values) for point, values in ratios.items()}
     return Sorted(tuple(kept), doubling, taken, disturbed, outliers)
 
@@ -92,6 +96,13 @@ def estimate(experiment: Experiment, samples: Sorted, resolution: float) -> Esti
     interval = (min(bounds) - margin, max(bounds) + margin)
     shown = () if experiment.curve else _sample_values(experiment, samples)
     return Estimate(finding, None, interval, len(values) / RESAMPLES, shown, _curve(experiment, overall))
+
+
+def _drop_slowed(visits: list[dict[Point, list[Timing]]], point: Point) -> int:
+    """A throttle can last a visit, unseen by the probe. The best may be a fluke, so the next is the mark."""
+    cycles = {i: _typical(visit[point]).cycles for i, visit in enumerate(visits) if point in visit}
+    mark = sorted(cycles.values())[:2]
+    return sum(len(visits[i].pop(point)) for i, own in cycles.items() if own > (1 + PEAK_SLACK) * mark[-1])
 
 
 def _without_outliers(samples: list[Sample]) -> list[Sample]:

@@ -4,7 +4,6 @@ from statistics import median
 
 from calib.core.samples import Sample, Visit
 
-SLACK = 0.04
 CLOCK_DRIFT = 0.015
 OF_PUBLISHED_WIDTH = 0.83
 
@@ -25,7 +24,7 @@ def clock_held(sample: Sample) -> bool:
 def undisturbed(sample: Sample, visit: Visit, quiet_rate: float) -> bool:
     """A rate that is too high means that the add chain was interrupted."""
     return clock_held(sample) and all(
-        abs(rate / quiet_rate - 1) <= SLACK for rate in probe_rates(sample, visit)
+        abs(rate / quiet_rate - 1) <= visit.probe_slack for rate in probe_rates(sample, visit)
     )
 
 

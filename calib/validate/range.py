@@ -48,5 +48,5 @@ def check_range(measure: Measure, value: float, lookup: Lookup) -> Verdict:
         return Verdict.ok(f"inside {text}")
     return Verdict.fail(
         f"{amount(value, measure.unit)} is outside {text}",
-        f"if the value is right for this machine, widen the range: amend {measure.name} {{ range LOW .. HIGH }}",
+        f"if the value is right, widen the range: amend {measure.name} {{ range LOW .. HIGH }}",
     )

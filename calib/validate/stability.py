@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from statistics import median
 
+from calib.core.calibration import Attempt
 from calib.core.samples import Visit
 from calib.core.verdict import Verdict
 from calib.methods.method import Experiment
@@ -25,8 +26,8 @@ def check_stability(
     usable = samples.fewest_visits(experiment.run.points)
     if usable < FEWEST_VISITS:
         return Verdict.fail(
-            f"a neighbour on the core, or a changing clock, disturbed {samples.disturbed} of {samples.taken} "
-            f"samples, which leaves {usable} of the {FEWEST_VISITS} visits needed",
+            f"only {usable} of the {FEWEST_VISITS} visits needed are usable: a neighbour or a changing clock "
+            f"disturbed {samples.disturbed} of {samples.taken} samples, and {samples.outliers} were outliers",
             QUIETER,
         )
     # A sweep's points on a step are noisy by nature, so a sweep is judged by its typical point.
@@ -35,7 +36,7 @@ def check_stability(
     if abs(doubling / 2 - 1) > DOUBLING_SLACK:
         return Verdict.fail(
             f"twice the work took {doubling:.2f} times as long",
-            f"something other than the claimed work is being timed; {QUIETER}",
+            f"other work is being timed; {QUIETER}",
         )
     if result.finding is None:
         assert result.problem
@@ -47,6 +48,17 @@ def check_stability(
     if spread > experiment.spread_limit:
         return Verdict.fail(f"spread {spread:.1%} is over {experiment.spread_limit:.0%}", QUIETER)
     return Verdict.ok(
-        f"spread {spread:.1%} over {usable} visits; of {samples.taken} samples, {samples.disturbed} disturbed and "
-        f"{samples.outliers} outliers were set aside; twice the work took {doubling:.2f} times as long"
+        f"spread {spread:.1%} over {usable} visits; of {samples.taken} samples, "
+        f"{samples.disturbed} disturbed and {samples.outliers} outliers were set aside; "
+        f"twice the work took {doubling:.2f} times as long"
     )
+
+
+def check_peak_held(value: float, earlier: Sequence[Attempt]) -> Verdict:
+    """A variant that is steady because it is slow must not stand in for a faster one that was not."""
+    reached = [each.interval[0] for each in earlier if each.interval and not each.stages["range"].failed]
+    if value < 0.93 * max(reached, default=0):
+        return Verdict.fail(
+            f"{value:.4g} is short of the {max(reached):.4g} that an earlier try reached", QUIETER
+        )
+    return Verdict.skip("no earlier try was faster")

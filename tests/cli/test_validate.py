@@ -29,7 +29,13 @@ CALIBRATION = Calibration(
     (CheckResult("near < 5", Verdict.ok("it is")),),
 )
 POINT = {"point": [0], "trips": 10, "correct": True, "samples": [[1, 2, 3, 4, 5, 6]]}
-RULERS = {"chain_adds": 9, "probe_nops": 9, "timer_overhead_ns": 20.0, "timer_step_ns": 1}
+RULERS = {
+    "chain_adds": 9,
+    "probe_nops": 9,
+    "probe_slack": 0.04,
+    "timer_overhead_ns": 20.0,
+    "timer_step_ns": 1,
+}
 VISIT = json.dumps(
     {"format": 1, "core": 0, **RULERS, "no_pmu": "", "huge_bytes": 0, "waited_ns": 0, "points": [POINT]}
 )

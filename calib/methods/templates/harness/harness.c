@@ -78,13 +78,24 @@ static long choose_trips(void) {
 
 static void sleep_ms(long ms) { nanosleep(&(struct timespec){ms / 1000, ms % 1000 * 1000000}, NULL); }
 
-// Naps now and then: on waking, a virtual CPU may be given a core that is free.
-static void wait_for_quiet(void) {
-    long start = now_ns();
-    for (int looks = 1, calm = 0; calm < 3; looks++) {
-        if (waited_ns + now_ns() - start >= options.patience_ms * 1000000) break;
+// Cores throttle dense code for their first few milliseconds, and caches take as long to adapt.
+static void keep_busy(long trips, long ms) {
+    for (long end = now_ns() + ms * 1000000; now_ns() < end;) together(run, trips);
+}
+
+// Keeps the kernel running meanwhile, and refills the caches once the neighbour has gone.
+// Naps now and then: on waking, a virtual CPU may get a free core.
+static void wait_for_quiet(long trips) {
+    long refill = fmin(members[0].point.warm_trips, 20 * trips);
+    long start = now_ns(), napped = start;
+    for (int calm = 0; calm < 2 && waited_ns + now_ns() - start < options.patience_ms * 1000000;) {
+        together(run, calm ? refill : 1 + trips / 2);
         calm = is_quiet(watch_team()) ? calm + 1 : 0;
-        if (looks % 400 == 0) sleep_ms(1);
+        if (!calm && now_ns() - napped > 10000000) {
+            sleep_ms(1);
+            keep_busy(trips, fmin(options.busy_ms, 5));
+            napped = now_ns();
+        }
     }
     waited_ns += now_ns() - start;
 }
@@ -127,8 +138,7 @@ static int take_samples(struct sample *samples, long trips) {
         if (is_quiet(sample->before) && is_quiet(sample->after)) {
             quiet_times[quiet++] = sample->ns[1];
         } else if (waited_ns < options.patience_ms * 1000000) {
-            wait_for_quiet();
-            together(run, members[0].point.warm_trips);
+            wait_for_quiet(trips);
         } else if (count >= options.samples && !quiet) {
             break;
         }
@@ -136,7 +146,7 @@ static int take_samples(struct sample *samples, long trips) {
     return count;
 }
 
-static void time_point(const char *text) {
+static void time_point(const char *text, int first) {
     static struct sample samples[MOST_SAMPLES];
     long arguments[MAX_ARGUMENTS] = {0}, argument_count = read_numbers(text, arguments, MAX_ARGUMENTS);
     const struct point *point = &members[0].point;
@@ -144,7 +154,7 @@ static void time_point(const char *text) {
     together(set_up, (long)arguments);
     together(run, point->warm_trips);
     long trips = choose_trips();
-    for (long end = now_ns() + options.busy_ms * 1000000; now_ns() < end;) together(run, trips);
+    if (first) keep_busy(trips, options.busy_ms);
     if (options.idle_ms) sleep_ms(options.idle_ms);
     int count = take_samples(samples, trips);
 
@@ -179,12 +189,13 @@ int main(int argc, char **argv) {
 
     printf("{\"format\":{{ raw_format }},\"core\":%ld,\"chain_adds\":%ld,\"probe_nops\":%ld,", options.core,
            ruler_trips * CHAIN_ADDS, ruler_trips * PROBE_NOPS);
+    printf("\"probe_slack\":%g,", PROBE_SLACK);
     printf("\"timer_overhead_ns\":%.1f,\"timer_step_ns\":%ld,\"no_pmu\":\"%s\",\"points\":[", timer_overhead_ns,
            timer_step_ns, no_pmu);
-    if (first_point == argc) time_point(benchmark.example);
+    if (first_point == argc) time_point(benchmark.example, 1);
     for (int i = first_point; i < argc; i++) {
         if (i > first_point) printf(",");
-        time_point(argv[i]);
+        time_point(argv[i], i == first_point);
     }
     printf("],\"huge_bytes\":%ld,\"waited_ns\":%ld}\n", huge_bytes(), waited_ns);
     return 0;

@@ -1,6 +1,7 @@
 // The two loops that every sample is read against. Both are proved like any kernel.
 {% from "kernel.j2" import kernel, timed_loop, repeat with context %}
 enum { CHAIN_ADDS = {{ chain_adds }}, PROBE_NOPS = {{ probe_nops }} };
+static const double PROBE_SLACK = {{ asm.table.probe_slack }};
 
 // One cycle for each add. It adds a register, because new cores fold chains of constants.
 {% call kernel("add_chain") %}

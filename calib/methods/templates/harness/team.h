@@ -21,7 +21,7 @@ static void *follow(void *argument) {
     struct member *self = argument;
     pin(options.team[self - members - 1]);
     for (long done = 0;; done++) {
-        while (announced.number == done) __asm__ volatile("{{ asm.relax() }}");
+        while (announced.number == done) continue;
         announced.job(self, announced.argument);
         finished++;
     }
@@ -36,7 +36,8 @@ static void start_team(void) {
     }
 }
 
-// Returns when the slowest member has done the job.
+// Returns when the slowest member has done the job. It spins without a pause hint, which a hypervisor
+// would answer by taking the CPU away.
 static void together(job_fn *job, long argument) {
     if (options.team_size) {
         announced.job = job, announced.argument = argument;
@@ -44,5 +45,5 @@ static void together(job_fn *job, long argument) {
         announced.number++;
     }
     job(&members[0], argument);
-    while (finished < options.team_size) __asm__ volatile("{{ asm.relax() }}");
+    while (finished < options.team_size) continue;
 }

@@ -56,7 +56,7 @@ static struct rulers read_rulers(void) {
 static int is_quiet(struct rulers rulers) {
     double adds = CHAIN_ADDS / (rulers.chain_ns - timer_overhead_ns);
     double rate = 1000 * PROBE_NOPS / (rulers.probe_ns - timer_overhead_ns) / adds;
-    return !options.quiet || rate > 0.96 * options.quiet;
+    return !options.quiet || rate > (1 - PROBE_SLACK) * options.quiet;
 }
 
 int core_is_quiet(void) { return is_quiet(read_rulers()); }

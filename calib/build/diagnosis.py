@@ -1,0 +1,135 @@
+"""What this machine can do, and how to get the rest."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from calib.build.cache import Cache
+from calib.build.progress import Progress
+from calib.build.sampling import Job, Sampler
+from calib.build.workshop import Workshop
+from calib.core.errors import MissingTool
+from calib.core.isa import ARCHITECTURES, operations
+from calib.core.machine import Machine
+from calib.counters.metrics import NO_PMU
+from calib.methods import timed_methods
+from calib.methods.assembler import Assembler
+from calib.methods.chase import SMALL_PAGES
+from calib.methods.method import Request, Unsupported
+from calib.runners.host import describe_host
+from calib.runners.memory import memory_budget
+from calib.toolchain.compiler import Compiler, find_compiler
+from calib.validate.estimate import estimate, sort_samples
+from calib.validate.neighbour import QuietRate
+
+GEM5_BUILDING = "https://www.gem5.org/documentation/general_docs/building"
+
+
+@dataclass(frozen=True)
+class Ability:
+    """Without a `needed` one, nothing can be measured."""
+
+    name: str
+    present: bool
+    detail: str
+    remedy: str = ""
+    needed: bool = False
+
+
+def diagnose() -> list[Ability]:
+    abilities: list[Ability] = []
+    step = "machine"
+    try:
+        machine = describe_host()
+        abilities += _hardware(machine)
+        step = "C compiler"
+        compiler = find_compiler(machine.arch)
+        trial = list(_trial_run(machine, compiler))
+        abilities += [Ability(step, True, compiler.version, needed=True), *trial, *_cross_compilers(machine)]
+    except MissingTool as missing:
+        abilities.append(Ability(step, False, missing.cause, missing.remedy, needed=True))
+    gem5 = shutil.which(os.environ.get("CALIB_GEM5") or "gem5.opt")
+    how = f"build it ({GEM5_BUILDING}) and set CALIB_GEM5"
+    return [
+        *abilities,
+        Ability("gem5", bool(gem5), gem5 or "not found; only running system.py needs it", how * (not gem5)),
+    ]
+
+
+def _hardware(machine: Machine) -> Iterator[Ability]:
+    known = (
+        f"{machine.microarchitecture}, with published values to check"
+        if machine.microarchitecture
+        else "no published values"
+    )
+    yield Ability(
+        "machine", True, f"{machine.device} ({machine.arch}; {known}), core {machine.core}", needed=True
+    )
+    asm, usable = Assembler(machine), 0
+    for op in operations().values():
+        try:
+            usable += bool(asm.lowering(op))
+        except Unsupported:
+            continue
+    vector_bits = 8 * asm.bytes(asm.widest("add", "double").bank)
+    yield Ability(
+        "instructions", True, f"{usable} of {len(operations())}, with vectors of up to {vector_bits} bits"
+    )
+    for name, count, unit in (
+        ("several cores", 1 + len(machine.peers), "core"),
+        ("SMT", 1 + len(machine.siblings), "thread a core"),
+        ("NUMA", 1 + len(machine.other_nodes), "node"),
+    ):
+        yield Ability(
+            name, count > 1, str(count) if count > 1 else f"one {unit}, so these measurements are unsupported"
+        )
+    budget, wanted = memory_budget(), max(128 << 20, 4 * machine.facts["all_caches"])
+    detail = f"benchmarks may use {budget >> 20:,} MiB, and main memory's need {int(wanted) >> 20:,} MiB"
+    yield Ability("memory", budget > wanted, detail, "free some memory" * (budget <= wanted))
+
+
+def _trial_run(machine: Machine, compiler: Compiler) -> Iterator[Ability]:
+    """Asks the harness itself, by way of one short pointer chase."""
+    experiment = timed_methods()["chase"].plan(Request({"footprint": 1 << 20}, machine))
+    quiet = QuietRate(machine.published_width)
+    with tempfile.TemporaryDirectory(prefix="calib-") as scratch:
+        workshop = Workshop(Path(scratch), machine, compiler)
+        workshop.build([experiment.benchmark], Progress())
+        built = workshop.built[experiment.benchmark.name]
+        job = Job("trial", experiment, built.binary, failure=built.verdict.reason * built.verdict.failed)
+        Sampler(machine.core, quiet, Cache(Path(scratch)), Progress()).run([job])
+    if job.failure:
+        raise MissingTool(f"a trial benchmark failed: {job.failure}", "name another compiler in CC")
+
+    no_pmu = job.visits[0].no_pmu
+    cause, remedy = NO_PMU.get(no_pmu, ("cycles and events are counted", ""))
+    yield Ability("counters", not no_pmu, cause + "; cycles come from a chain of adds" * bool(no_pmu), remedy)
+
+    samples = sort_samples(experiment, job.visits, quiet.rate)
+    share = samples.disturbed / samples.taken
+    detail = f"{share:.0%} of samples were disturbed just now"
+    yield Ability("quiet core", share < 0.5, detail, "stop other work, or expect rejections" * (share >= 0.5))
+
+    finding = estimate(experiment, samples, 0).finding
+    if not any(visit.huge_bytes for visit in job.visits):
+        remedy = "echo madvise > /sys/kernel/mm/transparent_hugepage/enabled"
+        yield Ability("huge pages", False, "not granted, so L3 and memory latency include TLB misses", remedy)
+    elif finding and SMALL_PAGES in finding.notes:
+        detail = "granted, but they act as small ones, so L3 and memory latency include TLB misses"
+        yield Ability("huge pages", False, detail, "back this virtual machine with huge pages on its host")
+    else:
+        yield Ability("huge pages", True, "granted")
+
+
+def _cross_compilers(machine: Machine) -> Iterator[Ability]:
+    for arch in ARCHITECTURES:
+        if arch != machine.arch:
+            try:
+                yield Ability(f"{arch} compiler", True, find_compiler(arch).version)
+            except MissingTool as missing:
+                yield Ability(
+                    f"{arch} compiler", False, "only --no-run of such a target needs it", missing.remedy
+                )

@@ -1,0 +1,124 @@
+"""Whatever goes wrong, earlier results stay whole and the next build goes on from them."""
+
+import errno
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+from calib.runners import local
+from calib.runners.local import RunFailed
+
+MUL = "measure mul: cycles { method latency(op = mul_i64) }\n"
+NEAR = "measure near: cycles { method chase(footprint = 8 KiB) }\n"
+
+
+def published(out):
+    files = (path for path in out.rglob("*") if path.is_file())
+    return {path: path.read_bytes() for path in files if not {".cache", ".lock"} & set(path.parts)}
+
+
+def fail_at(bench, benchmark, visit, error):
+    def before_visit(name):
+        if name == benchmark and bench.visits[name] == visit:
+            bench.before_visit = lambda name: None
+            raise error
+
+    bench.before_visit = before_visit
+
+
+def test_ctrl_c_keeps_earlier_results_and_the_visits_made_so_far(bench):
+    bench.build(MUL)
+    before = published(bench.out)
+    fail_at(bench, "chase", 4, KeyboardInterrupt())
+    assert bench.build(MUL + NEAR).status == 130
+    assert published(bench.out) == before
+    assert bench.build(MUL + NEAR).parameters["near"]["value"] == 4
+    assert bench.visits == {"latency_mul_i64_61": 9, "chase": 9}
+
+
+def test_a_crash_costs_one_parameter_and_is_tried_again_by_the_next_build(bench):
+    fail_at(bench, "chase", 2, RunFailed("the benchmark crashed: Segmentation fault"))
+    built = bench.build(MUL + NEAR)
+    assert (built.status, built.parameters["mul"]["value"]) == (1, 3)
+    assert "Segmentation fault" in built.parameters["near"]["reason"]
+    assert bench.build(MUL + NEAR).status == 0
+
+
+def test_a_crash_does_not_replace_an_earlier_value(bench):
+    bench.build(MUL + NEAR)
+    before = published(bench.out)
+    fail_at(bench, "chase", 10, RunFailed("the benchmark hung"))
+    built = bench.build(MUL + NEAR, "--force")
+    assert (built.status, published(bench.out)) == (1, before)
+    assert "near: the benchmark hung" in built.stderr
+
+
+def test_a_missing_compiler_is_exit_3_and_touches_nothing(bench, monkeypatch):
+    bench.build(MUL)
+    before = published(bench.out)
+    monkeypatch.setenv("CC", "no-such-compiler")
+    built = bench.build(MUL + NEAR)
+    assert (built.status, published(bench.out)) == (3, before)
+    assert "no-such-compiler" in built.stderr
+
+
+def test_a_disk_that_fills_while_publishing_leaves_every_file_as_it_was(bench, monkeypatch):
+    bench.build(MUL)
+    before, write_bytes = published(bench.out), Path.write_bytes
+
+    def fill_up(path, data):
+        if data.startswith(b'{\n "format"'):
+            write_bytes(path, data[:100])
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return write_bytes(path, data)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Path, "write_bytes", fill_up)
+        built = bench.build(MUL + NEAR)
+    assert (built.status, published(bench.out)) == (1, before)
+    assert "No space left" in built.stderr
+    assert (bench.build(MUL + NEAR).status, bench.visits["chase"]) == (0, 9)
+
+
+@pytest.mark.parametrize("part", ["results", "evidence"])
+def test_a_damaged_cache_is_measured_again(bench, part):
+    bench.build(MUL)
+    for path in (bench.out / "t/.cache" / part).iterdir():
+        path.write_text(path.read_text()[:40])
+    assert bench.build(MUL).parameters["mul"]["value"] == 3
+    assert bench.visits.total() == 18
+
+
+def test_a_second_build_into_one_folder_waits_for_the_first(tmp_path):
+    (tmp_path / "spec.cal").write_text("target t = cpu()\nassume clock = 3 GHz")
+    (tmp_path / "outputs").mkdir()
+    command = [sys.executable, "-m", "calib", "build", "spec.cal"]
+    with FileLock(tmp_path / "outputs/.lock"):
+        second = subprocess.Popen(
+            command, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+        )
+        assert "waiting for another build" in second.stderr.readline()
+        assert not (tmp_path / "outputs/t").exists()
+    second.communicate(timeout=120)
+    assert second.returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("kill -SEGV $$", "crashed: Segmentation fault"),
+        ("exec sleep 60", "hung"),
+        ("echo why >&2; exit 4", "status 4: why"),
+    ],
+)
+def test_a_benchmark_that_dies_or_hangs_is_a_failure_with_its_cause(tmp_path, monkeypatch, script, cause):
+    monkeypatch.setattr(local, "TIME_LIMIT_S", 1 if cause == "hung" else 60)
+    binary = tmp_path / "benchmark"
+    binary.write_text(f"#!/bin/sh\n{script}\n")
+    binary.chmod(0o755)
+    with pytest.raises(RunFailed, match=cause):
+        local.run_visit(binary, [], 0)

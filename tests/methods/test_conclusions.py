@@ -1,0 +1,127 @@
+"""Each method reads the right value from synthetic timings of a known machine, or says that it cannot."""
+
+import math
+
+import pytest
+
+from calib.methods.method import Inconclusive
+from tests.synthetic import machine, plan, timings
+
+KIB, MIB = 1 << 10, 1 << 20
+LOADS = 16
+
+
+def conflict_cycles(size, ways, line):
+    def cycles(stride, lines, shift=0):
+        sets = [(i * stride + i % 2 * shift) // line % (size // ways // line) for i in range(lines)]
+        return LOADS * sum(4 if sets.count(each) <= ways else 14 for each in sets) / lines
+
+    return cycles
+
+
+@pytest.mark.parametrize(
+    ("size", "ways", "line"), [(32 * KIB, 8, 64), (48 * KIB, 12, 64), (64 * KIB, 4, 64), (128 * KIB, 8, 128)]
+)
+def test_the_l1_geometry_is_exact(size, ways, line):
+    cycles = conflict_cycles(size, ways, line)
+    experiments = [
+        plan("l1d_geometry", find="size"),
+        plan("l1d_geometry", find="ways"),
+        plan("line_size", l1_size=size, l1_ways=ways),
+    ]
+    assert [each.conclude(timings(each, cycles)).value for each in experiments] == [size, ways, line]
+
+
+@pytest.mark.parametrize(
+    ("method", "arguments"),
+    [
+        ("l1d_geometry", {"find": "size"}),
+        ("line_size", {"l1_size": 32 * KIB, "l1_ways": 8}),
+        ("l2_capacity", {"above": 32 * KIB}),
+        ("l2_eviction", {"above": 32 * KIB, "size": MIB}),
+        ("l3_capacity", {"above": MIB, "up_to": 128 * MIB}),
+        ("l3_conflict", {"l2_latency": 14}),
+        ("tlb", {"level": "l1", "find": "entries"}),
+        ("window", {"of": "rob", "footprint": MIB}),
+    ],
+)
+def test_a_level_sweep_gives_no_value(method, arguments):
+    experiment = plan(method, **arguments)
+    with pytest.raises(Inconclusive):
+        experiment.conclude(timings(experiment, lambda *point: 100, found=8))
+
+
+@pytest.mark.parametrize(("pages", "size"), [(127, 512 * KIB), (316, 1280 * KIB), (520, 2 * MIB)])
+def test_the_l2_size_is_the_simplest_one_near_the_pages_that_fit(pages, size):
+    experiment = plan("l2_capacity", above=32 * KIB)
+    finding = experiment.conclude(
+        timings(experiment, lambda _, share: 200 if share <= 100 else 600, found=pages)
+    )
+    assert finding.value == size
+    assert finding.between[0] <= pages * 4 * KIB <= finding.between[1]
+
+
+def test_the_l3_size_is_the_last_footprint_that_hits():
+    experiment = plan("l3_capacity", above=MIB, up_to=128 * MIB)
+    latency = timings(
+        experiment, lambda size: LOADS * (14 if size <= MIB else 50 if size <= 24 * MIB else 300)
+    )
+    assert experiment.conclude(latency).value == 24 * MIB
+
+
+@pytest.mark.parametrize(
+    ("level", "find", "expected"),
+    [("l1", "entries", 96), ("l1", "miss_penalty", 7), ("l2", "entries", 2048), ("l2", "miss_penalty", 40)],
+)
+def test_tlb_steps_are_told_from_cache_steps(level, find, expected):
+    def cycles(pages, spread):
+        return LOADS * (
+            (5 if pages <= 768 else 16) + spread * (0 if pages <= 96 else 7 if pages <= 2048 else 40)
+        )
+
+    experiment = plan("tlb", level=level, find=find)
+    assert experiment.conclude(timings(experiment, cycles)).value == expected
+
+
+@pytest.mark.parametrize("no_ops_an_entry", [1, 2, 4])
+def test_the_reorder_buffer_is_right_even_when_the_core_packs_no_ops(no_ops_an_entry):
+    def cycles(kind, repeats, _):
+        entries = 2 + (6 * repeats if kind else repeats / no_ops_an_entry)
+        return 400 if entries <= 320 else 800
+
+    experiment = plan("window", of="rob", footprint=MIB)
+    finding = experiment.conclude(timings(experiment, cycles))
+    assert finding.between[0] <= 320 <= finding.between[1]
+    assert finding.value == pytest.approx(320, rel=0.05)
+
+
+def test_the_instruction_cache_is_told_from_a_smaller_micro_op_cache():
+    def cycles(no_ops):
+        return no_ops * 4 / (32 if no_ops * 4 <= 12 * KIB else 20 if no_ops * 4 <= 64 * KIB else 12)
+
+    experiment = plan("code_footprint", machine("aarch64"))
+    assert experiment.conclude(timings(experiment, cycles)).value == 64 * KIB
+
+
+def test_a_throughput_that_the_chains_limit_is_not_a_throughput():
+    experiment = plan("throughput", op="mul_i64")
+    ops, latency = experiment.benchmark.claims[0].groups["result"].count, 20
+    with pytest.raises(Inconclusive, match="11 chains of latency 20"):
+        experiment.conclude(timings(experiment, lambda point: 61 * latency if point else ops / 11 * latency))
+
+
+def test_a_peak_counts_two_operations_for_each_lane_of_the_widest_vector_on_every_core():
+    experiment = plan("flops", machine(peers=(1, 2, 3)), type="fp64", cores="all")
+    ops = experiment.benchmark.claims[0].groups["result"].count
+    finding = experiment.conclude(timings(experiment, lambda point: 61 * 4 if point else ops / 2))
+    assert math.isclose(finding.value, 4 * 2 * 8 * 2 * 4.0)  # cores, pipes, lanes, FMA, GHz
+
+
+def test_triad_counts_three_arrays_as_stream_does():
+    experiment = plan("bandwidth", kernel="triad", footprint=MIB)
+    assert experiment.conclude(timings(experiment, lambda _: 400)).value == 3 * 16 * 64 / 100
+
+
+def test_a_mispredict_is_charged_to_half_of_the_random_branches():
+    experiment = plan("mispredict")
+    assert experiment.conclude(timings(experiment, lambda random: 10.5 if random else 3)).value == 15

@@ -1,0 +1,101 @@
+"""The harness's own parts. The PMU here is synthetic, since most machines that run tests have none."""
+
+import os
+import subprocess
+
+import pytest
+
+from calib.counters.metrics import METRICS
+from calib.methods.render import LIBRARIES
+from calib.runners.host import host_arch
+from tests.synthetic import plan
+from tests.toolchains import built, run, runnable_machine, workshop_for
+
+ARCH = host_arch()
+
+# Every read of a counter adds STEP, which is the length of the harness's own test chain when it is sound.
+SYNTHETIC_PMU = """
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/types.h>
+long __wrap_syscall(long number, ...) { errno = EACCES; return STEP < 0 ? -1 : open("/dev/null", O_RDONLY); }
+ssize_t __wrap_read(int file, long *count, size_t size) {
+    static long total;
+    *count = total += STEP;
+    return size;
+}
+"""
+
+WALK = """
+#include <stdio.h>
+#include <stdlib.h>
+#include "harness/harness.h"
+static void set_up(struct point *point) {
+    size_t lines = point->arguments[0], seen = 0;
+    char *base = buffer(lines * LINE), *visited = calloc(lines, 1);
+    void *node = link_lines(base, lines);
+    for (size_t i = 0; i < lines; i++, node = walk(node, 1)) seen += !visited[((char *)node - base) / LINE]++;
+    printf("%zu", seen);
+    exit(0);
+}
+const struct benchmark benchmark = {"1", set_up, NULL, 0};
+"""
+
+
+@pytest.fixture(scope="module")
+def workshop(tmp_path_factory):
+    return workshop_for(ARCH, tmp_path_factory.mktemp("built"), runnable_machine(ARCH))
+
+
+@pytest.fixture(scope="module")
+def chase(workshop):
+    return built(workshop, plan("chase", workshop.machine, footprint=8192).benchmark).binary
+
+
+def with_pmu(workshop, step):
+    (workshop.folder / "pmu.c").write_text(SYNTHETIC_PMU)
+    flags = plan("chase", workshop.machine, footprint=8192).benchmark.flags
+    sources = ["chase.c", "harness/harness.c", "pmu.c", "-U_FORTIFY_SOURCE", "-Wl,--wrap=syscall,--wrap=read"]
+    workshop.compiler.run([*flags, f"-DSTEP={step}", *sources, "-o", "counted", *LIBRARIES], workshop.folder)
+    events = [word for event in METRICS["l1d_hit_rate"].events for word in ("--count", event)]
+    return run(ARCH, workshop.folder / "counted", *events)
+
+
+def test_a_sound_pmu_gives_cycles_for_each_sample_and_the_events_asked_for(workshop, chase):
+    visit = with_pmu(workshop, 100_000)
+    assert visit.no_pmu == ""
+    assert visit.points[0].samples[0][-2:] == (100_000, 100_000)
+    assert visit.points[0].counts == dict.fromkeys(METRICS["l1d_hit_rate"].events, 100_000)
+
+
+@pytest.mark.parametrize(("step", "cause"), [(0, "miscounts"), (80_000, "miscounts"), (-1, "denied")])
+def test_a_pmu_that_is_denied_or_miscounts_is_not_used(workshop, chase, step, cause):
+    visit = with_pmu(workshop, step)
+    assert (visit.no_pmu, visit.points[0].counts, visit.points[0].samples[0].once_cycles) == (cause, {}, 0)
+
+
+@pytest.mark.parametrize("lines", [4, 17, 1000, 65_536, 70_001])
+def test_one_lap_of_a_chase_visits_every_line_once(workshop, lines):
+    if not (workshop.folder / "walk").exists():
+        (workshop.folder / "walk.c").write_text(WALK)
+        workshop.compiler.run(["walk.c", "harness.o", "-o", "walk", *LIBRARIES], workshop.folder)
+    printed = subprocess.run(
+        [workshop.folder / "walk", str(lines)], capture_output=True, text=True, check=True
+    )
+    assert printed.stdout.endswith(f"[{lines}")
+
+
+def test_a_benchmark_cannot_use_more_memory_than_its_plan_states(chase):
+    done = subprocess.run([chase, "--memory", "4096", "8192"], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (1, "the buffer is too large: raise --memory\n")
+
+
+def test_memory_is_placed_on_the_node_asked_for_or_the_run_stops(chase):
+    done = subprocess.run([chase, "--nodes", "1000"], capture_output=True, text=True, check=False)
+    assert done.returncode == 1
+    assert "cannot place memory on a NUMA node" in done.stderr
+
+
+def test_the_harness_records_the_core_that_it_was_pinned_to(chase):
+    core = max(os.sched_getaffinity(0))
+    assert run(ARCH, chase, "--core", core).core == core

@@ -1,0 +1,157 @@
+"""Every template, on both architectures: it compiles, proves, and computes the right thing."""
+
+import os
+import re
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from calib.build.progress import Progress
+from calib.core.isa import ARCHITECTURES, operations
+from calib.methods import timed_methods
+from calib.methods.method import Unsupported
+from calib.runners.host import describe_absent, host_arch
+from tests.synthetic import machine, plan
+from tests.toolchains import built, run, runnable_machine, workshop_for
+
+KIB, MIB = 1 << 10, 1 << 20
+CALLS = [
+    ("latency", {"op": "mul_i64"}),
+    ("throughput", {"op": "div_i64"}),
+    ("flops", {"type": "fp32"}),
+    ("clock", {"load": "vector"}),
+    *(("issue", {"of": kind}) for kind in ("any", "load", "store")),
+    *(("window", {"of": kind, "footprint": MIB}) for kind in ("rob", "load_queue", "store_queue")),
+    *(("mispredict", {"branch": kind}) for kind in ("conditional", "indirect")),
+    *(("store_forwarding", {"data": kind}) for kind in ("integer", "fp64")),
+    ("code_footprint", {}),
+    ("chase", {"footprint": 300 * KIB}),
+    ("l3_capacity", {"above": 64 * KIB, "up_to": MIB}),
+    ("l1d_geometry", {"find": "size"}),
+    ("line_size", {"l1_size": 48 * KIB, "l1_ways": 12}),
+    ("l3_conflict", {"l2_latency": 14}),
+    ("l2_capacity", {"above": 32 * KIB}),
+    ("l2_eviction", {"above": 32 * KIB, "size": 256 * KIB}),
+    ("tlb", {"level": "l1", "find": "entries"}),
+    *(
+        ("bandwidth", {"kernel": k, "footprint": 100 * KIB})
+        for k in ("read", "write", "copy", "scale", "add", "triad")
+    ),
+    ("bandwidth_falloff", {"up_to": MIB}),
+    ("random_access", {"footprint": MIB}),
+    ("strided_access", {"footprint": MIB, "stride": 200}),
+    ("hotspot_access", {"footprint": MIB, "hot": 8 * KIB}),
+    ("sparse_matrix", {"footprint": MIB}),
+    ("misses_in_flight", {"footprint": MIB}),
+    ("ping_pong", {}),
+]
+
+
+@pytest.fixture(scope="module", params=ARCHITECTURES)
+def workshop(request, tmp_path_factory):
+    """For the machine, real or emulated, that can run the results."""
+    return workshop_for(request.param, tmp_path_factory.mktemp("built"), runnable_machine(request.param))
+
+
+def assert_runs_right(workshop, experiment):
+    result = built(workshop, experiment.benchmark)
+    assert result.verdict.verdict == "pass", result.verdict.reason
+    points = list(dict.fromkeys((experiment.run.points[0], experiment.run.points[-1])))
+    arguments = ["--memory", experiment.run.memory_bytes]
+    if experiment.run.team:
+        first, second = sorted(os.sched_getaffinity(0))[:2]
+        arguments += ["--core", first, "--team", second]
+    visit = run(workshop.machine.arch, result.binary, *arguments, *(",".join(map(str, p)) for p in points))
+    assert [(each.point, each.correct) for each in visit.points] == [(point, True) for point in points]
+
+
+def supported(method, on, **arguments):
+    try:
+        return plan(method, on, **arguments)
+    except Unsupported:
+        return None
+
+
+def test_the_calls_cover_every_method():
+    assert {method for method, _ in CALLS} == set(timed_methods())
+
+
+@pytest.mark.parametrize(
+    ("method", "arguments"), CALLS, ids=[f"{m}-{next(iter(a.values()), '')}" for m, a in CALLS]
+)
+def test_a_benchmark_is_proved_and_computes_the_right_thing(workshop, method, arguments):
+    if method == "ping_pong" and len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("needs two cores")
+    on = replace(workshop.machine, peers=(1,))
+    assert_runs_right(workshop, plan(method, on, **arguments))
+
+
+def test_every_instruction_that_can_run_here_computes_what_its_c_does(workshop):
+    experiments = [e for op in operations() if (e := supported("throughput", workshop.machine, op=op))]
+    assert len(experiments) >= 25
+    workshop.build([experiment.benchmark for experiment in experiments], Progress())
+    for experiment in experiments:
+        assert_runs_right(workshop, experiment)
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES)
+def test_the_widest_vectors_and_the_later_variants_are_proved(arch, tmp_path):
+    workshop, everything = workshop_for(arch, tmp_path), describe_absent(arch)
+    wide = [op.name for op in operations().values() if op.bank in ("v512", "sve") and arch in op.lowerings]
+    experiments = [plan("throughput", everything, op=op) for op in wide]
+    for method, arguments in CALLS:
+        if method not in ("window", "code_footprint"):
+            experiments += [
+                plan(method, everything, v, **arguments) for v in range(1, timed_methods()[method].variants)
+            ]
+    workshop.build([experiment.benchmark for experiment in experiments], Progress())
+    assert len(wide) == 8
+    assert {name: each.verdict.reason for name, each in workshop.built.items() if each.verdict.failed} == {}
+
+
+def test_a_benchmark_notices_when_its_kernel_computes_something_else(workshop):
+    benchmark = plan("latency", workshop.machine, op="mul_i64").benchmark
+    wrong = replace(
+        benchmark, name="wrong", source=benchmark.source.replace("return x * k;", "return x + k;")
+    )
+    assert not run(workshop.machine.arch, built(workshop, wrong).binary).points[0].correct
+
+
+@pytest.mark.parametrize(
+    ("method", "arguments"), [CALLS[0], ("bandwidth", {"kernel": "triad", "footprint": MIB})]
+)
+def test_a_benchmark_compiles_without_warnings_by_the_command_in_its_header(tmp_path, method, arguments):
+    workshop = workshop_for(host_arch(), tmp_path, runnable_machine(host_arch()))
+    benchmark = plan(method, workshop.machine, **arguments).benchmark
+    (tmp_path / f"{benchmark.name}.c").write_text(benchmark.source)
+    command = re.search(r"^//   (cc .*)$", benchmark.source, re.MULTILINE)[1]
+    subprocess.run([*command.split(), "-Wall", "-Wextra", "-Werror"], cwd=tmp_path, check=True)
+    assert run(host_arch(), tmp_path / benchmark.name).points[0].correct
+
+
+@pytest.mark.parametrize(
+    ("on", "method", "arguments", "cause"),
+    [
+        (machine(features=frozenset({"avx"})), "latency", {"op": "add_fp64x8"}, "needs avx512f"),
+        (machine("aarch64"), "latency", {"op": "popcnt_i64"}, "aarch64 has no instruction"),
+        (machine("aarch64"), "latency", {"op": "add_fp64x4"}, "aarch64 has no instruction"),
+        (machine(), "throughput", {"op": "add_i64", "cores": "siblings"}, "no SMT"),
+        (machine(), "chase", {"footprint": MIB, "memory": "remote"}, "one NUMA node"),
+        (machine(peers=()), "ping_pong", {}, "only one core"),
+    ],
+)
+def test_what_the_machine_lacks_is_unsupported(on, method, arguments, cause):
+    with pytest.raises(Unsupported, match=cause):
+        plan(method, on, **arguments)
+
+
+def test_smt_and_numa_runs_use_the_machines_own_threads_and_nodes():
+    on = machine(siblings=(9,), node=1, other_nodes=(0, 2))
+    smt = plan("flops", on, type="fp64", cores="siblings").run
+    assert (smt.team, smt.shares_core) == ((9,), True)
+    places = [
+        plan("chase", on, footprint=MIB, memory=where).run.nodes
+        for where in ("local", "remote", "interleaved")
+    ]
+    assert places == [(1,), (0,), (1, 0, 2)]

@@ -1,0 +1,49 @@
+"""Compiles and runs benchmarks for either architecture: natively, or with a cross compiler and qemu-user."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from calib.build.progress import Progress
+from calib.build.workshop import Workshop
+from calib.core.errors import MissingTool
+from calib.core.samples import parse_visit
+from calib.runners.host import describe_absent, describe_host, host_arch
+from calib.toolchain.compiler import find_compiler
+
+# What qemu-user emulates of the features that isa/ asks for.
+EMULATED = {"x86_64": {"avx", "avx2", "fma", "sse4_1", "popcnt"}, "aarch64": {"sve"}}
+
+
+def workshop_for(arch, folder, machine=None):
+    try:
+        return Workshop(folder, machine or describe_absent(arch), find_compiler(arch))
+    except MissingTool as missing:
+        pytest.skip(missing.cause)
+
+
+def built(workshop, benchmark):
+    workshop.build([benchmark], Progress())
+    return workshop.built[benchmark.name]
+
+
+def runnable_machine(arch):
+    if arch == host_arch():
+        return describe_host()
+    from tests.synthetic import machine
+
+    return machine(arch, features=frozenset(EMULATED[arch]))
+
+
+def run(arch, binary, *arguments):
+    launcher = []
+    if arch != host_arch():
+        if not shutil.which(f"qemu-{arch}"):
+            pytest.skip(f"qemu-{arch} is not installed")
+        cpu = "max,sve-default-vector-length=32" if arch == "aarch64" else "max"
+        launcher = [f"qemu-{arch}", "-L", f"/usr/{arch}-linux-gnu", "-cpu", cpu]
+    command = [*launcher, binary, "--samples", "1", *map(str, arguments)]
+    return parse_visit(
+        subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
+    )
