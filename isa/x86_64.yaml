@@ -85,9 +85,11 @@ roles:
 # Cores by vendor, family and model. `name` is what `known ... on` matches. `width` is the published
 # rename width, from github.com/jiegec/cpu (docs/*.d2): the neighbour probe must come near it.
 cores:
+  - {name: Zen 2, id: "AuthenticAMD 23 (49|96|113)", width: 5}
   - {name: Zen 3, id: "AuthenticAMD 25 (0|1|8|33|80)", width: 6}
   - {name: Zen 4, id: "AuthenticAMD 25 (17|24|97|116|160)", width: 6}
   - {name: Zen 5, id: "AuthenticAMD 26 (2|17|68)", width: 8}
   - {name: Ice Lake server, id: "GenuineIntel 6 (106|108)", width: 5}
   - {name: Sapphire Rapids, id: "GenuineIntel 6 143", width: 6}
   - {name: Emerald Rapids, id: "GenuineIntel 6 207", width: 6}
+  - {name: Granite Rapids, id: "GenuineIntel 6 173", width: 6}

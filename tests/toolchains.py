@@ -18,9 +18,10 @@ EMULATED = {"x86_64": {"avx", "avx2", "fma", "sse4_1", "popcnt"}, "aarch64": {"s
 
 def workshop_for(arch, folder, machine=None):
     try:
-        return Workshop(folder, machine or describe_absent(arch), find_compiler(arch))
+        compiler = find_compiler(arch)
     except MissingTool as missing:
         pytest.skip(missing.cause)
+    return Workshop(folder, machine or describe_absent(arch), compiler)
 
 
 def built(workshop, benchmark):

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import shutil
+import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from calib.core.records import from_json, to_json
 from calib.core.resources import PACKAGE, data_folder
 
 FORMAT = 1
+JOURNAL_LIFE_S = 24 * 3600  # a result has one date, so its visits may not be far older
 DECIDING_PACKAGES = ("core", "counters", "toolchain", "runners", "methods", "validate", "build")
 
 
@@ -26,6 +28,7 @@ class Result:
     date: str = ""
     probe_rate: float = 0
     instructions_per_cycle: float = 0
+    counted_metrics: Mapping[str, float] = field(default_factory=dict)
     counted_cycles: bool = False
     huge_pages: bool = False
     unfinished: bool = False
@@ -83,6 +86,8 @@ class Cache:
     def journal(self, key: str) -> list[str]:
         """The visits that an unfinished build made. The last may be cut short."""
         path = self._journals / f"{key}.jsonl"
+        if path.is_file() and time.time() - path.stat().st_mtime > JOURNAL_LIFE_S:
+            path.unlink()
         return path.read_text(errors="replace").split() if path.is_file() else []
 
     def add_to_journal(self, key: str, line: str) -> None:

@@ -1,6 +1,6 @@
 """Sets a target's parameters against each other, once they all have their values."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from calib.build.evaluate import Evaluation, Scope
@@ -8,49 +8,71 @@ from calib.core.calibration import CheckResult, Parameter
 from calib.core.verdict import Verdict, combine
 from calib.spec import Derive, Measure, Reference
 from calib.validate.consistency import NOTHING_TO_COMPARE, applies, check_known, run_check
+from calib.validate.counters import check_counters
 from calib.validate.range import check_issue_rate, check_range
 
 Opinion = tuple[str, str, Verdict]  # of a parameter, in a stage
+Judge = Callable[[Measure, float, Evaluation], Iterator[tuple[str, Verdict]]]
 
 
-def compared(first: Evaluation) -> tuple[Evaluation, tuple[CheckResult, ...]]:
-    """What fails is rejected, and what was built on it loses its value too."""
-    checks, opinions, behind = [], [], _measurements_behind(first)
-    for name, definition in first.scope.target.definitions.items():
-        if isinstance(definition, Measure):
-            opinions += [(name, stage, verdict) for stage, verdict in _own_limits(definition, first)]
-    for check in first.scope.target.checks:
-        outcome, suspects = run_check(check, first.lookup), sorted(_through(check.reads, behind, first))
+def compared(evaluation: Evaluation) -> tuple[Evaluation, tuple[CheckResult, ...]]:
+    """Stage by stage, so that nothing is judged against a value that an earlier stage rejects."""
+    judged: dict[str, Parameter] = {}
+    evaluation = _after(evaluation, _of_each_measure(evaluation, _limits), judged)
+    evaluation = _after(evaluation, _of_each_measure(evaluation, _known_values), judged)
+    checks, opinions, behind = [], [], _measurements_behind(evaluation)
+    for check in evaluation.scope.target.checks:
+        outcome, suspects = (
+            run_check(check, evaluation.lookup),
+            sorted(_through(check.reads, behind, evaluation)),
+        )
         # A library expects a neighbour to spoil its optional values, so those take the blame.
-        spoiled = [name for name in suspects if check.from_library and first.parameters[name].optional]
+        spoiled = [name for name in suspects if check.from_library and evaluation.parameters[name].optional]
         checks.append(CheckResult(check.text, outcome, optional=bool(spoiled)))
         if outcome.verdict != "skipped":
             opinions += [(name, "consistency", outcome) for name in (outcome.failed and spoiled) or suspects]
-
-    judged = _judged(first, opinions)
-    rejected = {name: held for name, held in judged.items() if held.status == "rejected"}
-    final = Evaluation(first.scope, rejected) if rejected else first
-    final.parameters |= {
-        name: held for name, held in judged.items() if final.parameters[name].value is not None
-    }
-    return final, tuple(checks)
+    return _after(evaluation, opinions, judged), tuple(checks)
 
 
-def _own_limits(measure: Measure, evaluation: Evaluation) -> Iterator[tuple[str, Verdict]]:
-    """The limits that a measurement's own tries could not apply: those that read other parameters."""
-    value, result = evaluation.parameters[measure.name].value, evaluation.results.get(measure.name)
-    if value is None:
-        return
+def _after(evaluation: Evaluation, opinions: list[Opinion], judged: dict[str, Parameter]) -> Evaluation:
+    """What fails is rejected, and what was built on it loses its value too. `judged` gathers the verdicts."""
+    judged |= _judged(evaluation, opinions)
+    if any(verdict.failed for _, _, verdict in opinions):
+        rejected = {name: held for name, held in judged.items() if held.status == "rejected"}
+        evaluation = Evaluation(evaluation.scope, rejected)
+    standing = (name for name in judged if evaluation.parameters[name].value is not None)
+    evaluation.parameters |= {name: judged[name] for name in standing}
+    return evaluation
+
+
+def _of_each_measure(evaluation: Evaluation, judge: Judge) -> list[Opinion]:
+    return [
+        (name, stage, verdict)
+        for name, measure in evaluation.scope.target.definitions.items()
+        if isinstance(measure, Measure) and (value := evaluation.parameters[name].value) is not None
+        for stage, verdict in judge(measure, value, evaluation)
+    ]
+
+
+def _limits(measure: Measure, value: float, evaluation: Evaluation) -> Iterator[tuple[str, Verdict]]:
+    """Those that a measurement's own tries could not apply, because they read other parameters."""
+    result = evaluation.results.get(measure.name)
+    if result and result.counted_cycles and any(expected.bound.reads for expected in measure.counters):
+        yield "counters", check_counters(measure.counters, result.counted_metrics, evaluation.lookup)
     if measure.range and (not result or any(bound.reads for bound in measure.range)):
         yield "range", check_range(measure, value, evaluation.lookup)
-    for known in measure.known:
-        if applies(known, _device_names(evaluation.scope)) and (
-            not result or known.value.reads | known.tolerance.reads
-        ):
-            yield "consistency", check_known(measure, known, value, evaluation.lookup)
     width = evaluation.parameters.get("issue_width") if measure.name != "issue_width" else None
     if result and result.instructions_per_cycle and width and width.value and width.unit == "op/cycle":
         yield "range", check_issue_rate(result.instructions_per_cycle, width.value, "issue_width")
+
+
+def _known_values(measure: Measure, value: float, evaluation: Evaluation) -> Iterator[tuple[str, Verdict]]:
+    tried = measure.name in evaluation.results
+    for known in measure.known:
+        if applies(known, _device_names(evaluation.scope)) and (
+            not tried or known.value.reads | known.tolerance.reads
+        ):
+            yield "consistency", check_known(measure, known, value, evaluation.lookup)
 
 
 def _device_names(scope: Scope) -> tuple[str, ...]:
@@ -81,7 +103,7 @@ def _judged(evaluation: Evaluation, opinions: list[Opinion]) -> dict[str, Parame
     for (name, stage), verdicts in by_stage.items():
         held = judged.get(name, evaluation.parameters[name])
         earlier = held.stages.get(stage, NOTHING_TO_COMPARE)
-        merged = combine(verdicts if earlier == NOTHING_TO_COMPARE else [earlier, *verdicts])
+        merged = combine(verdicts if earlier.verdict == "skipped" else [earlier, *verdicts])
         held = replace(held, stages={**held.stages, stage: merged})
         if merged.failed and held.value is not None:
             held = replace(held, status="rejected", value=None, interval=None, observed=held.value)

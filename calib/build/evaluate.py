@@ -140,7 +140,10 @@ class Evaluation:
             return Parameter(
                 "rejected", None, measure.unit, reason=error.cause, remedy="correct the argument"
             )
-        result = laboratory.result(task, reuse=laboratory.runs and not (self.scope.force and selected))
+        if selected:
+            result = laboratory.result(task, reuse=laboratory.runs and not self.scope.force)
+        else:
+            result = laboratory.cache.result(task.key) if laboratory.runs else None
         if result:
             self.results[measure.name] = result
             return result.parameter

@@ -6,27 +6,25 @@ from datetime import datetime, timezone
 
 from calib.build.cache import Cache, Result, digest, own_digest
 from calib.build.progress import Progress
+from calib.build.retries import RetryBudget, decided, harder
 from calib.build.sampling import Job, Sampler, visit_seconds
 from calib.build.workshop import SECONDS_EACH, Workshop
-from calib.core.benchmark import RunPlan
-from calib.core.calibration import Attempt, Parameter, Status
+from calib.core.calibration import Attempt, Parameter
 from calib.core.errors import MissingTool
 from calib.core.isa import architecture
 from calib.core.machine import Machine
 from calib.core.verdict import Verdict
 from calib.methods import timed_methods
-from calib.methods.method import Request, Unsupported
+from calib.methods.method import Inconclusive, Request, Unsupported
 from calib.runners.memory import memory_budget
-from calib.spec import Lookup, Measure
+from calib.spec import Measure
 from calib.toolchain.compiler import Compiler
 from calib.validate.attempt import Trial, judge_run, stopped_attempt
 from calib.validate.code import check_expected_opcode
-from calib.validate.counters import events_for
+from calib.validate.counters import counted_metrics, events_for
 from calib.validate.neighbour import QuietRate
 
 SECONDS_FOR_UNPLANNED = 0.3
-SECONDS_FOR_OPTIONAL_RETRIES = 8.0
-MORE_VISITS = 6
 
 
 @dataclass(frozen=True)
@@ -50,30 +48,28 @@ class Laboratory:
     def __init__(
         self, machine: Machine, compiler: Compiler, cache: Cache, progress: Progress, run: bool
     ) -> None:
-        self.machine, self.compiler, self.cache, self.progress, self.runs = (
-            machine,
-            compiler,
-            cache,
-            progress,
-            run,
-        )
+        self.machine, self.compiler, self.cache = machine, compiler, cache
+        self.progress, self.runs = progress, run
         self.quiet = QuietRate(machine.published_width)
         self.worked = False
         self._sampler = Sampler(machine.core, self.quiet, cache, progress)
         self._workshop: Workshop | None = None
         self._results: dict[str, Result | None] = {}
         self._tries: dict[str, _Tries] = {}
-        self._retry_seconds = SECONDS_FOR_OPTIONAL_RETRIES
-        self._paid_for: set[str] = set()
+        self._retries = RetryBudget()
         # Memory that is ballooned in and out does not make it another machine.
         facts = {name: value for name, value in machine.facts.items() if name not in ("dram_size", "clock")}
         identity = replace(machine, features=frozenset(), facts=facts), sorted(machine.features)
         self._context = digest(own_digest(), identity, compiler)
 
     def task(self, measure: Measure, arguments: Mapping[str, float | str]) -> Task:
-        limits = [
-            [each.text for each in part] for part in (measure.counters, measure.known, measure.range or ())
+        formulas = [
+            *(measure.range or ()),
+            *(expected.bound for expected in measure.counters),
+            *(formula for known in measure.known for formula in (known.value, known.tolerance)),
         ]
+        texts = [expected.text for expected in measure.counters] + [known.text for known in measure.known]
+        limits = (texts, [formula.term for formula in formulas], [known.device for known in measure.known])
         asked = (measure.name, measure.unit, measure.method, sorted(arguments.items()), measure.code, limits)
         return Task(measure, arguments, digest(self._context, asked))
 
@@ -88,7 +84,7 @@ class Laboratory:
                 return None
         return result
 
-    def try_each(self, tasks: Sequence[Task], waiting: int, lookup: Lookup) -> None:
+    def try_each(self, tasks: Sequence[Task], waiting: int) -> None:
         """One try at each task. `waiting` counts the measures that cannot be planned yet."""
         self.worked = True
         budget = memory_budget()
@@ -112,11 +108,11 @@ class Laboratory:
                 jobs.setdefault(key, Job(key, trial.experiment, binary))
         if jobs:
             self.progress.say(f"measuring {len(trials)} parameters on core {self.machine.core}")
-            self._sampler.run(list(jobs.values()))
+            last_chances = any(trial.earlier and not task.measure.optional for task, trial in trials)
+            self._sampler.run(list(jobs.values()), patient=last_chances)
         runs = [(task, trial, jobs.get(self._job_key(trial))) for task, trial in trials]
-        self._paid_for.clear()
         for task, trial, job in sorted(runs, key=lambda run: run[2].seconds_a_visit if run[2] else 0):
-            self._conclude(task, trial, job, lookup)
+            self._conclude(task, trial, job)
 
     def _plan(self, task: Task, budget: int) -> Trial | None:
         measure, method = task.measure, timed_methods()[task.measure.method]
@@ -129,6 +125,10 @@ class Laboratory:
                 task, Result(Parameter("unsupported", None, measure.unit, reason=why.cause), {}), True
             )
             return None
+        except Inconclusive as why:
+            refused = Parameter("rejected", None, measure.unit, reason=why.cause, remedy=why.remedy)
+            self._finish(task, Result(refused, {}), True)
+            return None
         except MissingTool as error:
             raise MissingTool(f"{measure.position}: {error.cause}", error.remedy) from error
         needed = experiment.run.total_memory_bytes
@@ -139,7 +139,7 @@ class Laboratory:
             skipped = Parameter("not_run", None, measure.unit, reason=reason, remedy="free some memory")
             self._finish(task, Result(skipped, {}), False)
             return None
-        run = replace(_harder(experiment.run, variant), events=events_for(measure.counters))
+        run = replace(harder(experiment.run, variant), events=events_for(measure.counters))
         described = f"{experiment.variant}; {run.visits} visits of {run.samples} samples or more"
         unit = method.signature.result_unit(task.arguments)
         return Trial(measure, replace(experiment, run=run, variant=described), unit, self.machine, earlier)
@@ -155,7 +155,7 @@ class Laboratory:
         unexpected = check_expected_opcode(trial.measure.code, benchmark.claims[0])
         return unexpected or self._workshop.built[benchmark.name].verdict
 
-    def _conclude(self, task: Task, trial: Trial, job: Job | None, lookup: Lookup) -> None:
+    def _conclude(self, task: Task, trial: Trial, job: Job | None) -> None:
         code, rate = self._code_verdict(trial), 0.0
         if code.failed:
             attempt = stopped_attempt(trial, {"code": code}, "the code stage failed")
@@ -167,7 +167,7 @@ class Laboratory:
                 trial, {"code": code, "stability": crash}, "the benchmark did not finish"
             )
         else:
-            attempt, rate = judge_run(trial, code, job.visits, self.quiet.rate, lookup)
+            attempt, rate = judge_run(trial, code, job.visits, self.quiet.rate)
         tries = self._tries[task.key]
         tries.attempts.append(self._with_evidence(attempt, trial, job, tries.files))
 
@@ -175,29 +175,22 @@ class Laboratory:
         unfinished = bool(job and job.failure)
         variants = timed_methods()[task.measure.method].variants
         if failure and not unfinished and len(tries.attempts) < variants:
-            if not job or not task.measure.optional or self._can_afford_retry(job):
+            if not job or not task.measure.optional or self._retries.affords(job):
                 return
             failure = replace(failure, reason=f"{failure.reason} (there was no time for another try)")
         visits = job.visits if job and not unfinished else []
         result = Result(
-            _parameter(task.measure.unit, tries.attempts, failure),
+            decided(task.measure.unit, tries.attempts, failure),
             tries.files,
             datetime.now(timezone.utc).isoformat(timespec="seconds") if visits else "",
             self.quiet.rate if visits else 0,
             rate,
+            counted_metrics(visits),
             counted_cycles=any(not visit.no_pmu for visit in visits),
             huge_pages=any(visit.huge_bytes for visit in visits),
             unfinished=unfinished,
         )
         self._finish(task, result, keep=self.runs and not unfinished)
-
-    def _can_afford_retry(self, job: Job) -> bool:
-        """On a busy machine, trying every optional measurement again would double the build's length."""
-        cost = 2 * MORE_VISITS * job.seconds_a_visit
-        if job.key not in self._paid_for and cost <= self._retry_seconds:
-            self._paid_for.add(job.key)
-            self._retry_seconds -= cost
-        return job.key in self._paid_for
 
     def _with_evidence(
         self, attempt: Attempt, trial: Trial, job: Job | None, files: dict[str, str]
@@ -220,23 +213,3 @@ class Laboratory:
         self._results[task.key] = result
         if keep:
             self.cache.keep_result(task.key, result)
-
-
-def _harder(plan: RunPlan, variant: int) -> RunPlan:
-    return replace(
-        plan, visits=plan.visits + MORE_VISITS * variant, samples=plan.samples + plan.samples * variant // 2
-    )
-
-
-def _parameter(unit: str, attempts: list[Attempt], failure: Verdict | None) -> Parameter:
-    last = attempts[-1]
-    status: Status = "rejected" if failure else "not_run" if last.observed is None else "measured"
-    blank = Parameter(status, None, unit, stages=last.stages, attempts=tuple(attempts))
-    if failure:
-        seen = next(
-            (attempt.observed for attempt in reversed(attempts) if attempt.observed is not None), None
-        )
-        return replace(blank, reason=failure.reason, remedy=failure.remedy, observed=seen)
-    if last.observed is None:
-        return replace(blank, reason="its code is proved, and --no-run stops there")
-    return replace(blank, value=last.observed, interval=last.interval)

@@ -35,13 +35,13 @@ class Options:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`emitted` are the simulator files. `failures` fail the build; `tolerated` would, but are optional."""
+    """`emitted` are the simulator files. `failures` fail the build, and `warnings` do not."""
 
     calibration: Calibration
     folder: Path
     emitted: tuple[Path, ...]
     failures: tuple[str, ...]
-    tolerated: tuple[str, ...]
+    warnings: tuple[str, ...]
 
 
 def build(spec: Spec, options: Options, progress: Progress) -> Iterator[Outcome]:
@@ -150,7 +150,7 @@ def _build_target(spec: Spec, scope: Scope, options: Options) -> Outcome:
             path: name for result in evaluation.results.values() for path, name in result.files.items()
         }
         files |= {path: laboratory.cache.evidence(name) for path, name in digests.items()}
-    publish(folder, calibration, files, earlier)
+    notices = publish(folder, calibration, files, earlier)
     if laboratory and laboratory.worked:
         laboratory.cache.forget_unfinished()
         laboratory.cache.drop_unused_evidence()
@@ -162,10 +162,15 @@ def _build_target(spec: Spec, scope: Scope, options: Options) -> Outcome:
         (f"{name} was rejected", held.optional) for name, held in own.items() if held.status == "rejected"
     ]
     faults += [(f"`{check.text}` failed", check.optional) for check in checks if check.outcome.failed]
+    missed = [name for name, held in own.items() if held.status == "not_run" and options.run]
+    faults += [
+        (f"{name} was not run: {own[name].reason}", own[name].optional)
+        for name in missed
+        if isinstance(target.definitions[name], Measure)
+    ]
     failures = tuple(text for text, optional in faults if options.strict or not optional)
-    return Outcome(
-        calibration, folder, emitted, failures, tuple(text for text, _ in faults if text not in failures)
-    )
+    tolerated = [f"{text} (optional)" for text, optional in faults if optional and not options.strict]
+    return Outcome(calibration, folder, emitted, failures, (*warnings, *tolerated, *notices))
 
 
 def _refuse_to_lose_values(evaluation: Evaluation, earlier: Calibration | None, folder: Path) -> None:
@@ -187,7 +192,7 @@ def _measure_all(scope: Scope) -> Evaluation:
         evaluation = Evaluation(scope)
         if scope.laboratory and evaluation.tasks:
             waiting = len(evaluation.pending) - len(evaluation.tasks)
-            scope.laboratory.try_each(evaluation.tasks, waiting, evaluation.lookup)
+            scope.laboratory.try_each(evaluation.tasks, waiting)
         elif not scope.laboratory or scope.laboratory.quiet.rate == rate:
             return evaluation
 

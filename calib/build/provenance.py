@@ -10,8 +10,6 @@ from calib.core.version import VERSION
 from calib.spec import Spec
 from calib.validate.estimate import CONFIDENCE
 
-HUGE_PAGE = 2 << 20  # the size that the harness asks for
-
 
 def provenance(spec: Spec, evaluation: Evaluation, earlier: Calibration | None) -> dict[str, Any]:
     """The date is that of the latest measurement, so a rebuild that measures nothing changes nothing."""
@@ -26,7 +24,7 @@ def provenance(spec: Spec, evaluation: Evaluation, earlier: Calibration | None) 
     now = datetime.now(timezone.utc).isoformat(timespec="seconds")
     fallback = earlier.provenance.get("date", now) if earlier and same_spec else now
     machine, laboratory = scope.machine if ran or not scope.laboratory else None, scope.laboratory
-    small_page = machine.facts.get("page_size") if machine else None
+    page = "huge_page_size" if any(result.huge_pages for result in ran) else "page_size"
     counted = any(result.counted_cycles for result in ran)
     return {
         **own,
@@ -34,7 +32,7 @@ def provenance(spec: Spec, evaluation: Evaluation, earlier: Calibration | None) 
         "device": machine.device if machine else None,
         "microarchitecture": (machine.microarchitecture or None) if machine else None,
         "core": machine.core if machine else None,
-        "page_size": HUGE_PAGE if any(result.huge_pages for result in ran) else small_page,
+        "page_size": machine.facts.get(page) if machine else None,
         "kernel": platform.release() if machine else None,
         "compiler": laboratory.compiler.version if laboratory else None,
         "driver": None,

@@ -4,12 +4,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from calib import emit
+from calib.build.cache import digest
 from calib.core.calibration import Calibration
 from calib.core.calibration_file import FILE_NAME, calibration_text, read_calibration
 from calib.core.errors import BadInput
 from calib.core.files import write_together
 
 REPORT = "report.html"
+EARLIER = "earlier"
 
 
 def earlier_calibration(folder: Path) -> Calibration | None:
@@ -34,7 +37,7 @@ def evidence_paths(calibration: Calibration) -> Iterator[str]:
 
 
 def evidence_beside(calibration: Calibration, folder: Path) -> dict[str, str]:
-    """The evidence that lies beside a loaded calibration."""
+    """The evidence that lies beside a stored calibration."""
     harness = (str(path.relative_to(folder)) for path in folder.glob("benchmarks/harness/*"))
     paths = [path for path in {*evidence_paths(calibration), *harness} if (folder / path).is_file()]
     return {
@@ -46,15 +49,44 @@ def evidence_beside(calibration: Calibration, folder: Path) -> dict[str, str]:
 
 def publish(
     folder: Path, calibration: Calibration, files: Mapping[str, str], earlier: Calibration | None
-) -> None:
-    texts = {**files}
+) -> list[str]:
+    """Returns what the user should know about files from earlier builds."""
+    texts, notices = {**files}, []
     if calibration != earlier or not (folder / REPORT).is_file():
         from calib.report.page import render_page
 
         texts[REPORT] = render_page(calibration, files.get)
         texts[FILE_NAME] = calibration_text(calibration)
+    if earlier and (dropped := _dropped(earlier, calibration)):
+        kept = {**evidence_beside(earlier, folder), FILE_NAME: calibration_text(earlier)}
+        backup = f"{EARLIER}-{digest(kept[FILE_NAME])[:8]}"
+        texts |= {f"{backup}/{path}": text for path, text in kept.items()}
+        notices.append(
+            f"this build lacks {dropped} of the earlier measured values; they are kept in {folder / backup}"
+        )
     write_together({folder / path: text for path, text in texts.items()})
     for name in ("benchmarks", "raw"):
         (folder / name).mkdir(exist_ok=True)
     for path in set(evidence_paths(earlier)) - set(files) if earlier else ():
         (folder / path).unlink(missing_ok=True)
+    return notices + [
+        f"{path} is from an earlier build, and may not match this one" for path in _left_over(folder, files)
+    ]
+
+
+def _dropped(earlier: Calibration, now: Calibration) -> int:
+    """How many measured values this build neither has nor measured again."""
+    still_there = {name for name, held in now.parameters.items() if held.status != "not_run"}
+    return sum(
+        held.status == "measured" and name not in still_there for name, held in earlier.parameters.items()
+    )
+
+
+def _left_over(folder: Path, files: Mapping[str, str]) -> list[Path]:
+    """Emitted folders are named, and never removed: their files may have been edited."""
+    written, emitters = {path.partition("/")[0] for path in files}, {each.name for each in emit.signatures()}
+    return sorted(
+        path
+        for path in folder.iterdir()
+        if path.name.partition("-")[0] in emitters and path.name not in written
+    )

@@ -9,10 +9,11 @@ from pathlib import Path
 from calib.build.cache import Cache
 from calib.build.progress import Progress
 from calib.core.benchmark import RunPlan
+from calib.core.errors import CalibError
 from calib.core.records import Malformed
 from calib.core.samples import Visit, parse_visit
 from calib.methods.method import Experiment
-from calib.runners.local import RunFailed, harness_arguments, run_visit
+from calib.runners.local import Hung, RunFailed, harness_arguments, run_visit
 from calib.validate.estimate import FEWEST_VISITS, sort_samples
 from calib.validate.neighbour import QuietRate
 
@@ -21,6 +22,7 @@ WAITING_S = 8.0  # for neighbours to leave, in one build
 WAITING_PER_BATCH_S = 2.0  # what a batch gets once that is spent
 SHORTEST_PATIENCE_MS = 3
 MAKE_UP_VISITS = 3
+MOST_HANGS = 5
 
 
 @dataclass
@@ -46,9 +48,11 @@ class Sampler:
     def __init__(self, core: int, quiet: QuietRate, cache: Cache, progress: Progress) -> None:
         self.core, self.quiet, self.cache, self.progress = core, quiet, cache, progress
         self._waiting_s = WAITING_S
+        self._hangs = 0
 
-    def run(self, jobs: Sequence[Job]) -> None:
-        self._waiting_s = max(self._waiting_s, WAITING_PER_BATCH_S)
+    def run(self, jobs: Sequence[Job], patient: bool = False) -> None:
+        """A `patient` batch holds retries that the build cannot do without."""
+        self._waiting_s = max(self._waiting_s, WAITING_S if patient else WAITING_PER_BATCH_S)
         for job in jobs:
             for line in self.cache.journal(job.key):
                 self._accept(job, line)
@@ -91,6 +95,12 @@ class Sampler:
             line = run_visit(job.binary, arguments, plan.total_memory_bytes)
         except RunFailed as error:
             job.failure = str(error)
+            self._hangs += isinstance(error, Hung)
+            if self._hangs == MOST_HANGS:
+                raise CalibError(
+                    f"{MOST_HANGS} benchmarks have hung, the last being {job.binary.name}",
+                    "earlier results are kept; run `calib doctor`, then build again to go on",
+                ) from error
             return
         job.seconds_a_visit = min(job.seconds_a_visit or math.inf, time.monotonic() - started)
         if self._accept(job, line):

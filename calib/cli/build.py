@@ -59,7 +59,7 @@ def command(
             outcomes.append(outcome)
             if not as_json:
                 click.echo(results_table(outcome.calibration, colour=sys.stdout.isatty()))
-            _summarise(outcome, skip=len(spec.warnings))
+            _summarise(outcome)
     if as_json:
         documents = {
             each.calibration.target.name: json.loads(calibration_text(each.calibration)) for each in outcomes
@@ -69,11 +69,9 @@ def command(
         raise SystemExit(1)
 
 
-def _summarise(outcome: Outcome, skip: int) -> None:
-    for warning in outcome.calibration.warnings[skip:]:
+def _summarise(outcome: Outcome) -> None:
+    for warning in outcome.warnings:
         click.echo(f"warning: {warning}", err=True)
-    for warning in outcome.tolerated:
-        click.echo(f"warning: {warning} (optional)", err=True)
     for failure in outcome.failures:
         click.echo(f"error: {failure}", err=True)
     for path in (outcome.folder / FILE_NAME, outcome.folder / "report.html", *outcome.emitted):

@@ -9,6 +9,7 @@ class Machine:
     """`core` is where benchmarks run, and the tuples list the other logical CPUs that a method may use.
 
     `peers` has one thread of every other core of the same kind, and `siblings` the rest of `core` itself.
+    `cores_withheld` counts the cores that this process may not use.
     `facts` are the reported figures, by the names of FACTS. `published_width` is 0 for an unlisted core.
     """
 
@@ -20,6 +21,7 @@ class Machine:
     scalable_vector_bytes: int = 0
     core: int = 0
     peers: tuple[int, ...] = ()
+    cores_withheld: int = 0
     siblings: tuple[int, ...] = ()
     node: int = 0
     other_nodes: tuple[int, ...] = ()
@@ -38,5 +40,6 @@ FACTS = {
     "numa_nodes": "",
     "dram_size": "B",
     "page_size": "B",
+    "huge_page_size": "B",
     "clock": "MHz",
 }

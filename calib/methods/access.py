@@ -5,12 +5,13 @@ from calib.core.claim import Apart, Claim, Feeds, Sweeps
 from calib.core.isa import operations
 from calib.core.signature import Argument, MethodSignature
 from calib.methods.assembler import Assembler
-from calib.methods.chase import FOOTPRINT, LOADS, chase_claim
-from calib.methods.method import Experiment, Finding, Method, Request
+from calib.methods.chase import FOOTPRINT, LOADS, SHORTEST_MISS, chase_claim
+from calib.methods.method import Experiment, Finding, Inconclusive, Method, Request, Timings
 from calib.methods.render import render_benchmark
 from calib.methods.sweep import KIB, MIB
 
-INDICES = 1 << 20
+LINE = 64
+FEWEST_INDICES = 1 << 20
 PER_TRIP = 16
 ROWS, PER_ROW = 1 << 16, 8
 RANDOM, STRIDED, HOTSPOT, CHASE = range(4)
@@ -31,16 +32,21 @@ def _gather(request: Request) -> Benchmark:
     )
     summary = f"{PER_TRIP} independent loads through the next indices, their sum, and the pointer step"
     claims = [Claim("gather", summary, groups | asm.advancing(1), relations), chase_claim(asm)]
-    return render_benchmark("gather", "gather", asm, claims, indices=INDICES, per_trip=PER_TRIP, loads=LOADS)
+    return render_benchmark(
+        "gather", "gather", asm, claims, indices=FEWEST_INDICES, per_trip=PER_TRIP, loads=LOADS
+    )
 
 
 def _run(footprint: int, *points: Point) -> RunPlan:
-    return RunPlan(points, 4 * INDICES + footprint, visits=6, span_ns=60_000)
+    indices = max(FEWEST_INDICES, footprint // LINE + PER_TRIP)
+    return RunPlan(points, 4 * indices + footprint, visits=6, span_ns=60_000)
 
 
 def _plan_pattern(request: Request, pattern: int, variant: str, extra: str = "") -> Experiment:
     footprint = request.number("footprint")
-    point = (pattern, footprint, min(request.number(extra), footprint))
+    if 4 * request.number(extra) > footprint:
+        raise Inconclusive(f"`{extra}` is more than a quarter of the footprint", "correct the arguments")
+    point = (pattern, footprint, request.number(extra))
     return Experiment(
         variant,
         _gather(request),
@@ -54,13 +60,17 @@ def _plan_overlap(request: Request) -> Experiment:
     """Little's law: the misses in flight are one miss's latency over the time between misses."""
     footprint = request.number("footprint")
     together, alone = (RANDOM, footprint), (CHASE, footprint)
-    return Experiment(
-        "independent loads against a chase",
-        _gather(request),
-        _run(footprint, together, alone),
-        lambda timings: Finding((timings[alone].cycles / LOADS) / (timings[together].cycles / PER_TRIP)),
-        spread_limit=0.15,
-    )
+
+    def conclude(timings: Timings) -> Finding:
+        latency = timings[alone].cycles / LOADS
+        if latency < SHORTEST_MISS:
+            raise Inconclusive(
+                f"loads take {latency:.0f} cycles, so few of them miss", "use a larger footprint"
+            )
+        return Finding(latency / (timings[together].cycles / PER_TRIP))
+
+    run = _run(footprint, together, alone)
+    return Experiment("independent loads against a chase", _gather(request), run, conclude, spread_limit=0.15)
 
 
 def _plan_sparse(request: Request) -> Experiment:
@@ -98,7 +108,7 @@ def _plan_sparse(request: Request) -> Experiment:
 
 
 def methods() -> tuple[Method, ...]:
-    stride = Argument("stride", "quantity", "B", minimum=8, maximum=MIB, whole=True)
+    stride = Argument("stride", "quantity", "B", minimum=LINE, maximum=MIB, whole=True)
     hot = Argument("hot", "quantity", "B", minimum=KIB, maximum=64 * MIB)
     return (
         Method(

@@ -1,6 +1,7 @@
 """Load-to-use latency, by a pointer chase; and the size of a large cache, by a sweep of such chases."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from calib.core.benchmark import Benchmark, RunPlan
@@ -15,6 +16,7 @@ from calib.methods.sweep import KIB, MIB, Series, curve, grid, last_under, level
 
 LOADS = 16
 FOOTPRINT = Argument("footprint", "quantity", "B", minimum=256, maximum=16 * 1024 * MIB)
+SHORTEST_MISS = 80  # cycles, for the methods that need loads to wait long
 LARGE = 1 * MIB  # past this, a run is noisier and its set-up dearer
 
 # The same number of lines in many small pages and in few. Both fit in any L1 cache.
@@ -37,15 +39,22 @@ def _plan_chase(request: Request) -> Experiment:
     footprint = request.number("footprint")
     large = footprint > LARGE
     checks_pages = footprint > 256 * KIB
+    level_to = request.number("level_to", footprint)
 
     def conclude(timings: Timings) -> Finding:
+        here, there = (timings[size,].cycles / LOADS for size in (footprint, level_to))
+        if abs(there / here - 1) > 0.25:
+            raise Inconclusive(
+                f"two levels share the loads: {here:.0f} cycles become {there:.0f} at {level_to:,} bytes",
+                "a neighbour may be filling the cache; `assume` the latency if you know it",
+            )
         scattered = checks_pages and timings[SPREAD_OUT].cycles > 1.3 * timings[PACKED].cycles
         notes = (SMALL_PAGES,) if scattered else ()
-        return Finding(timings[footprint,].cycles / LOADS, notes=notes)
+        return Finding(here, notes=notes)
 
     run = RunPlan(
-        ((footprint,), *((SPREAD_OUT, PACKED) if checks_pages else ())),
-        max(footprint, SPREAD_OUT[0]),
+        (*dict.fromkeys([(footprint,), (level_to,)]), *((SPREAD_OUT, PACKED) if checks_pages else ())),
+        max(footprint, level_to, SPREAD_OUT[0]),
         nodes=placement.nodes(request),
         span_ns=100_000 if large else 10_000,
     )
@@ -99,11 +108,14 @@ def _plan_l3_size(request: Request) -> Experiment:
 
 
 def methods() -> tuple[Method, ...]:
+    level_to = replace(FOOTPRINT, name="level_to", required=False)
     bounds = (
         Argument("above", "quantity", "B", minimum=16 * KIB, maximum=1024 * MIB),
         Argument("up_to", "quantity", "B", minimum=MIB, maximum=FOOTPRINT.maximum),
     )
     return (
-        Method(MethodSignature("chase", "cpu", "cycles", (FOOTPRINT, placement.MEMORY)), _plan_chase),
+        Method(
+            MethodSignature("chase", "cpu", "cycles", (FOOTPRINT, level_to, placement.MEMORY)), _plan_chase
+        ),
         Method(MethodSignature("l3_capacity", "cpu", "B", bounds), _plan_l3_size, variants=1),
     )

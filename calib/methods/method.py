@@ -83,7 +83,7 @@ class Experiment:
 
 @dataclass(frozen=True)
 class Method:
-    """`plan` raises Unsupported. Its result has the signature's unit."""
+    """`plan` raises Unsupported, or Inconclusive for arguments that clash."""
 
     signature: MethodSignature
     plan: Callable[[Request], Experiment]

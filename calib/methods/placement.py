@@ -12,6 +12,10 @@ def team(request: Request) -> tuple[int, ...]:
     cores = request.word("cores", "one")
     if cores == "siblings" and not request.machine.siblings:
         raise Unsupported("the system shows one thread for each core, so no SMT")
+    if cores == "all" and request.machine.cores_withheld:
+        raise Unsupported(
+            f"an affinity mask or cpuset withholds {request.machine.cores_withheld} of the cores"
+        )
     return {"one": (), "all": request.machine.peers, "siblings": request.machine.siblings}[cores]
 
 

@@ -9,7 +9,7 @@ from calib.core.claim import Apart, Chained, Claim, Group, Relation, Separated
 from calib.core.isa import operations
 from calib.core.signature import Argument, MethodSignature
 from calib.methods.assembler import Assembler
-from calib.methods.chase import FOOTPRINT
+from calib.methods.chase import FOOTPRINT, SHORTEST_MISS
 from calib.methods.method import Experiment, Finding, Inconclusive, Method, Request, Timings
 from calib.methods.render import render_benchmark
 from calib.methods.sweep import Series, curve, grid
@@ -71,7 +71,7 @@ def _step(series: Series) -> tuple[float, float] | None:
     }
     at = max(sides, key=lambda i: sides[i][1] / sides[i][0])
     low, high = sides[at]
-    if high < 1.3 * low:
+    if low < SHORTEST_MISS or high < 1.3 * low:
         return None
     over = next(i for i in range(at - 1, at + 4) if times[i] > (low + high) / 2)
     return series[over - 1][0], series[over][0]
@@ -99,7 +99,8 @@ def _plan(request: Request) -> Experiment:
         step = _step(series(timings, kind))
         if step is None:
             raise Inconclusive(
-                "the two misses never stop overlapping", "use a footprint that misses every cache"
+                "no distance stops two long misses from overlapping",
+                "use a footprint that misses every cache",
             )
         notes = (
             "this core packs no-ops, so the fillers were arithmetic, and registers may have run out first",

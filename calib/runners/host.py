@@ -15,6 +15,7 @@ CACHE_NAMES = {
     ("2", "Unified"): "l2",
     ("3", "Unified"): "l3",
 }
+PR_SVE_GET_VL = 51
 SUFFIXES = {"K": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 
 
@@ -32,7 +33,9 @@ def describe_host(core: int | None = None, root: Path = Path("/")) -> Machine:
     if core is not None and core not in allowed:
         raise BadInput(f"core {core} is not available", f"choose one of {', '.join(map(str, allowed))}")
 
-    threads = {cpu: _numbers(cpus / f"cpu{cpu}/topology/thread_siblings_list") or [cpu] for cpu in allowed}
+    online = sorted({*_numbers(cpus / "online"), *allowed})
+    threads = {cpu: _numbers(cpus / f"cpu{cpu}/topology/thread_siblings_list") or [cpu] for cpu in online}
+    every_core = sorted({min(threads[cpu]) for cpu in online} & set(online))
     cores = [cpu for cpu in allowed if cpu == min(set(threads[cpu]) & set(allowed))]
     performance = _numbers(root / "sys/devices/cpu_core/cpus")
     kind = {cpu: (cpu in performance, _integer(cpus / f"cpu{cpu}/cpu_capacity") // 200) for cpu in allowed}
@@ -46,12 +49,13 @@ def describe_host(core: int | None = None, root: Path = Path("/")) -> Machine:
     with_memory = _numbers(root / "sys/devices/system/node/has_memory") or [0]
     node = next((int(path.name[4:]) for path in (cpus / f"cpu{core}").glob("node[0-9]*")), with_memory[0])
     facts = {
-        **_cache_facts(cpus, core, cores, threads),
-        "core_count": len(cores),
+        **_cache_facts(cpus, core, every_core, threads),
+        "core_count": len(every_core),
         "threads_per_core": len(threads[core]),
         "numa_nodes": len(with_memory),
         "dram_size": os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
         "page_size": os.sysconf("SC_PAGE_SIZE"),
+        "huge_page_size": _integer(root / "sys/kernel/mm/transparent_hugepage/hpage_pmd_size"),
         "clock": _nominal_mhz(cpus / f"cpu{core}/cpufreq", info),
     }
     return Machine(
@@ -60,9 +64,10 @@ def describe_host(core: int | None = None, root: Path = Path("/")) -> Machine:
         frozenset((info.get("flags") or info.get("Features", "")).split()),
         microarchitecture=model.name if model else "",
         published_width=model.width if model else 0,
-        scalable_vector_bytes=_integer(root / "proc/sys/abi/sve_default_vector_length") or 16,
+        scalable_vector_bytes=_scalable_vector_bytes(root) if arch == "aarch64" else 0,
         core=core,
         peers=tuple(cpu for cpu in cores if cpu not in threads[core] and kind[cpu] == kind[core]),
+        cores_withheld=len(every_core) - len(cores),
         siblings=tuple(cpu for cpu in threads[core] if cpu != core and cpu in allowed),
         node=node,
         other_nodes=tuple(other for other in with_memory if other != node),
@@ -99,6 +104,14 @@ def _cache_facts(cpus: Path, core: int, cores: list[int], threads: dict[int, lis
         "largest_cache": max(instances.values(), default=0),
         "all_caches": sum(instances.values()),
     }
+
+
+def _scalable_vector_bytes(root: Path) -> int:
+    """A container may hide the file, and the kernel is then asked. Without SVE, the answer is not used."""
+    import ctypes
+
+    default = _integer(root / "proc/sys/abi/sve_default_vector_length")
+    return default or max(16, int(ctypes.CDLL(None).prctl(PR_SVE_GET_VL, 0, 0, 0, 0))) & 0xFFFF
 
 
 def _nominal_mhz(cpufreq: Path, info: dict[str, str]) -> float:

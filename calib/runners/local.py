@@ -14,6 +14,10 @@ class RunFailed(Exception):
     """The benchmark crashed, hung or gave up."""
 
 
+class Hung(RunFailed):
+    """It ran past its time limit."""
+
+
 def harness_arguments(plan: RunPlan, core: int, seed: int, quiet_rate: float, patience_ms: int) -> list[str]:
     options = {
         "core": [core],
@@ -48,7 +52,7 @@ def run_visit(binary: Path, arguments: list[str], memory_bytes: int) -> str:
             start_new_session=True,  # Ctrl-C is for calib, and must not look like the benchmark's crash
         )
     except subprocess.TimeoutExpired as error:
-        raise RunFailed(f"the benchmark hung, and was stopped after {limit_s:.0f} s") from error
+        raise Hung(f"the benchmark hung, and was stopped after {limit_s:.0f} s") from error
     except OSError as error:
         raise RunFailed(f"the benchmark cannot be started: {error.strerror}") from error
     if done.returncode < 0:

@@ -8,10 +8,12 @@ from calib.core.machine import Machine
 from calib.core.samples import Visit
 from calib.core.units import convert
 from calib.core.verdict import STAGES, Verdict, combine
+from calib.counters.metrics import NO_PMU
 from calib.methods.method import Experiment
-from calib.spec import Lookup, Measure
+from calib.spec import Measure, Reference
+from calib.validate.bounds import Unavailable
 from calib.validate.consistency import NOTHING_TO_COMPARE, applies, check_known, check_reported
-from calib.validate.counters import check_counters
+from calib.validate.counters import check_counters, counted_metrics
 from calib.validate.estimate import estimate, sort_samples
 from calib.validate.range import check_physical, check_range
 from calib.validate.stability import check_peak_held, check_stability
@@ -35,16 +37,20 @@ def stopped_attempt(trial: Trial, reached: dict[str, Verdict], why: str) -> Atte
 
 
 def judge_run(
-    trial: Trial, code: Verdict, visits: Sequence[Visit], quiet_rate: float, lookup: Lookup
+    trial: Trial, code: Verdict, visits: Sequence[Visit], quiet_rate: float
 ) -> tuple[Attempt, float]:
     """The attempt, and the instructions a cycle that its value implies."""
     measure, experiment = trial.measure, trial.experiment
     samples = sort_samples(experiment, visits, quiet_rate)
     step_ns = max(visit.timer_step_ns for visit in visits)
     result = estimate(experiment, samples, min(step_ns / experiment.run.span_ns, 1 / 400))
+    if all(visit.no_pmu for visit in visits):
+        counters = Verdict.skip(*NO_PMU[visits[0].no_pmu])
+    else:
+        counters = check_counters(measure.counters, counted_metrics(visits), _not_yet)
     stages = {
         "code": code,
-        "counters": check_counters(measure.counters, visits, lookup),
+        "counters": counters,
         "stability": check_stability(experiment, visits, samples, result),
         "range": Verdict.skip("there is no value"),
         "consistency": Verdict.skip("there is no value"),
@@ -60,10 +66,10 @@ def judge_run(
             stages["stability"] = combine([stages["stability"], check_peak_held(value, trial.earlier)])
         ranges = [check_physical(finding, experiment.at_least, trial.method_unit, quiet_rate)]
         if measure.range and not any(bound.reads for bound in measure.range):
-            ranges.insert(0, check_range(measure, value, lookup))
+            ranges.insert(0, check_range(measure, value, _not_yet))
         names = (trial.machine.device, trial.machine.microarchitecture)
         fixed = [k for k in measure.known if applies(k, names) and not k.value.reads | k.tolerance.reads]
-        comparisons = [check_known(measure, known, value, lookup) for known in fixed]
+        comparisons = [check_known(measure, known, value, _not_yet) for known in fixed]
         if experiment.reported:
             comparisons.append(check_reported(finding.value, *experiment.reported, trial.machine))
         stages |= {"range": combine(ranges), "consistency": combine(comparisons or [NOTHING_TO_COMPARE])}
@@ -82,6 +88,10 @@ def judge_run(
         notes=finding.notes if finding else (),
     )
     return attempt, finding.instructions_per_cycle if finding else 0
+
+
+def _not_yet(reference: Reference) -> tuple[float, str]:
+    raise Unavailable(f"{reference} is compared after the last try")
 
 
 def tidy(value: float) -> float:

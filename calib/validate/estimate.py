@@ -10,7 +10,7 @@ from calib.core.benchmark import Point
 from calib.core.calibration import Curve
 from calib.core.samples import PointRun, Sample, Visit
 from calib.methods.method import Experiment, Finding, Inconclusive, Timing, Timings
-from calib.validate.neighbour import undisturbed
+from calib.validate.neighbour import clock_held, undisturbed
 
 CONFIDENCE = 0.95
 RESAMPLES = 120
@@ -57,7 +57,9 @@ def sort_samples(experiment: Experiment, visits: Sequence[Visit], quiet_rate: fl
         by_point = {}
         for run in visit.points:
             quiet = [
-                s for s in run.samples if experiment.run.shares_core or undisturbed(s, visit, quiet_rate)
+                s
+                for s in run.samples
+                if (clock_held(s) if experiment.run.shares_core else undisturbed(s, visit, quiet_rate))
             ]
             usual = _without_outliers(quiet)
             taken += len(run.samples)

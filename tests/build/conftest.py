@@ -26,6 +26,7 @@ class SyntheticMachine:
     def __init__(self, folder):
         self.folder, self.out = folder, folder / "out"
         self.visits = Counter()
+        self.pmu = {}
         self.before_visit = lambda name: None
         self.probe_rate = lambda name: 50
 
@@ -35,7 +36,9 @@ class SyntheticMachine:
         words = [word for i, word in enumerate(arguments) if "--" not in word + arguments[i - 1]]
         points = [tuple(map(int, word.split(","))) for word in words]
         rate = self.probe_rate(binary.name)
-        return visit_line({point: [sample(self._cycles(binary.name, point), rate)] * 6 for point in points})
+        return visit_line(
+            {point: [sample(self._cycles(binary.name, point), rate)] * 6 for point in points}, **self.pmu
+        )
 
     def _cycles(self, name, point):
         if name == "chase":

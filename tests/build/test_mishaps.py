@@ -10,7 +10,7 @@ import pytest
 from filelock import FileLock
 
 from calib.runners import local
-from calib.runners.local import RunFailed
+from calib.runners.local import Hung, RunFailed
 
 MUL = "measure mul: cycles { method latency(op = mul_i64) }\n"
 NEAR = "measure near: cycles { method chase(footprint = 8 KiB) }\n"
@@ -55,6 +55,20 @@ def test_a_crash_does_not_replace_an_earlier_value(bench):
     built = bench.build(MUL + NEAR, "--force")
     assert (built.status, published(bench.out)) == (1, before)
     assert "near: the benchmark hung" in built.stderr
+
+
+def test_a_build_stops_when_one_benchmark_after_another_hangs(bench):
+    hung = []
+
+    def hang(name):
+        hung.append(name)
+        raise Hung("the benchmark hung")
+
+    bench.before_visit = hang
+    built = bench.build(
+        "for k in [1, 2, 3, 4, 5, 6, 7] { measure m${k}: cycles { method chase(footprint = k * 1 KiB) } }"
+    )
+    assert (built.status, len(hung), "5 benchmarks have hung" in built.stderr) == (1, 5, True)
 
 
 def test_a_missing_compiler_is_exit_3_and_touches_nothing(bench, monkeypatch):

@@ -3,8 +3,9 @@ import json
 import pytest
 
 import calib
-from calib.build import laboratory
+from calib.build import laboratory, retries
 from calib.build.check_output import check_outputs
+from calib.counters.metrics import CYCLES, INSTRUCTIONS
 from calib.runners.host import host_arch
 
 MUL = "measure mul: cycles {{ method latency(op = mul_i64) {} }}\n"
@@ -57,7 +58,7 @@ def test_an_optional_rejection_warns_unless_the_build_is_strict(bench):
 
 
 def test_optional_retries_stop_when_their_time_is_spent(bench, monkeypatch):
-    monkeypatch.setattr(laboratory, "SECONDS_FOR_OPTIONAL_RETRIES", 0)
+    monkeypatch.setattr(retries, "SECONDS_FOR_OPTIONAL_RETRIES", 0)
     mul = bench.build(MUL.format("range 5 .. 9  optional")).parameters["mul"]
     assert len(mul["attempts"]) == 1
     assert "no time for another try" in mul["reason"]
@@ -147,7 +148,9 @@ def test_results_from_before_a_neighbour_left_are_measured_again(bench):
 def test_a_buffer_past_the_memory_budget_is_not_run_and_not_cached(bench, monkeypatch):
     with monkeypatch.context() as patched:
         patched.setattr(laboratory, "memory_budget", lambda: 1000)
-        assert "quarter of the free memory" in bench.build(NEAR_AND_FAR).parameters["near"]["reason"]
+        built = bench.build(NEAR_AND_FAR)
+    assert "quarter of the free memory" in built.parameters["near"]["reason"]
+    assert (built.status, "error: near was not run" in built.stderr) == (1, True)
     assert statuses(bench.build(NEAR_AND_FAR))["near"] == "measured"
 
 
@@ -211,3 +214,42 @@ def test_the_python_api_builds_and_loads(bench):
     calibration = calib.calibrate(str(bench.folder / "api.cal"), bench.out)["t"]
     assert calibration.parameters["mul"].value == 3
     assert calib.load(bench.out / "t") == calibration
+
+
+def test_nothing_is_judged_against_a_value_that_its_range_rejects(bench):
+    spec = (
+        MUL.format("range near .. 9")
+        + "measure near: cycles { method chase(footprint = 8 KiB)  known mul }\n"
+    )
+    built = bench.build(spec + "check near < mul")
+    assert statuses(built) == {"mul": "rejected", "near": "measured"}
+    assert built.parameters["near"]["stages"]["consistency"]["verdict"] == "skipped"
+
+
+def test_a_counters_bound_is_applied_anew_when_the_value_that_it_reads_changes(bench):
+    bench.pmu = {"no_pmu": "", "counts": {CYCLES: 300, INSTRUCTIONS: 100}}
+    spec = MUL.format("expect counter ipc < most")
+    assert bench.build(spec + "assume most = 1").parameters["mul"]["stages"]["counters"]["verdict"] == "pass"
+    assert "ipc is 0.3333" in bench.build(spec + "assume most = 0.1").parameters["mul"]["reason"]
+
+
+def test_a_limit_that_a_loop_supplies_is_part_of_what_is_cached(bench):
+    spec = "for most in [{}] {{\n".format
+    assert bench.build(spec(9) + MUL.format("range 1 .. most") + "}").status == 0
+    assert bench.build(spec(2) + MUL.format("range 1 .. most") + "}").status == 1
+
+
+@pytest.mark.parametrize(("spec", "flags"), [(MUL.format(""), ["--no-run"]), ("assume clock = 1 GHz", [])])
+def test_measured_values_that_a_later_build_lacks_are_kept_with_their_evidence(bench, spec, flags):
+    bench.build(MUL.format("") + "emit gem5()")
+    built = bench.build(spec, *flags)
+    (backup,) = (bench.out / "t").glob("earlier-*")
+    mul = calib.load(backup).parameters["mul"]
+    assert (built.status, mul.value, (backup / mul.attempts[0].raw).is_file()) == (0, 3, True)
+    assert str(backup) in built.stderr
+    assert "gem5 is from an earlier build" in built.stderr
+
+
+def test_arguments_that_clash_are_a_rejection_and_not_quietly_changed(bench):
+    built = bench.build("measure x: cycles { method strided_access(footprint = 4 KiB, stride = 1 MiB) }")
+    assert "more than a quarter of the footprint" in built.parameters["x"]["reason"]

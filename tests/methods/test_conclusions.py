@@ -125,3 +125,23 @@ def test_triad_counts_three_arrays_as_stream_does():
 def test_a_mispredict_is_charged_to_half_of_the_random_branches():
     experiment = plan("mispredict")
     assert experiment.conclude(timings(experiment, lambda random: 10.5 if random else 3)).value == 15
+
+
+@pytest.mark.parametrize(
+    ("method", "arguments", "cycles"),
+    [
+        ("window", {"of": "load_queue"}, lambda kind, repeats, _: max(5, repeats)),
+        ("window", {"of": "store_queue"}, lambda kind, repeats, _: 5 if repeats < 12 else 14),
+        ("misses_in_flight", {}, lambda pattern, _: LOADS * (4 if pattern else 1.2)),
+    ],
+)
+def test_a_method_that_needs_misses_gives_no_value_from_hits(method, arguments, cycles):
+    experiment = plan(method, footprint=16 * KIB, **arguments)
+    with pytest.raises(Inconclusive):
+        experiment.conclude(timings(experiment, cycles))
+
+
+def test_a_latency_that_is_still_rising_belongs_to_no_one_cache():
+    experiment = plan("chase", footprint=2 * MIB, level_to=3 * MIB)
+    with pytest.raises(Inconclusive, match="two levels"):
+        experiment.conclude(timings(experiment, lambda size, *_: size / 2000))

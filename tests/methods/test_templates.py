@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from dataclasses import replace
 
@@ -138,6 +139,7 @@ def test_a_benchmark_compiles_without_warnings_by_the_command_in_its_header(tmp_
         (machine("aarch64"), "latency", {"op": "add_fp64x4"}, "aarch64 has no instruction"),
         (machine(), "throughput", {"op": "add_i64", "cores": "siblings"}, "no SMT"),
         (machine(), "chase", {"footprint": MIB, "memory": "remote"}, "one NUMA node"),
+        (machine(cores_withheld=3), "flops", {"type": "fp64", "cores": "all"}, "withholds 3 of the cores"),
         (machine(peers=()), "ping_pong", {}, "only one core"),
     ],
 )
@@ -155,3 +157,14 @@ def test_smt_and_numa_runs_use_the_machines_own_threads_and_nodes():
         for where in ("local", "remote", "interleaved")
     ]
     assert places == [(1,), (0,), (1, 0, 2)]
+
+
+@pytest.mark.skipif(not shutil.which("clang"), reason="clang is not installed")
+def test_clang_builds_every_template_as_claimed(tmp_path, monkeypatch):
+    monkeypatch.setenv("CC", "clang")
+    workshop = workshop_for(host_arch(), tmp_path)
+    workshop.build(
+        [plan(name, workshop.machine, **arguments).benchmark for name, arguments in CALLS], Progress()
+    )
+    assert "clang" in workshop.compiler.version
+    assert {name: each.verdict.reason for name, each in workshop.built.items() if each.verdict.failed} == {}

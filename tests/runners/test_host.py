@@ -28,7 +28,7 @@ def describe(tmp_path, monkeypatch):
 
 
 def two_sockets():
-    files = {"sys/devices/system/node/has_memory": "0-1"}
+    files = {"sys/devices/system/node/has_memory": "0-1", f"{CPU}/online": "0-7"}
     blocks = []
     for cpu in range(8):
         socket = cpu % 4 // 2
@@ -57,6 +57,7 @@ def test_threads_cores_sockets_and_nodes_are_told_apart(describe):
 def test_only_the_cpus_that_the_process_may_use_are_used(describe):
     machine = describe(two_sockets(), [1, 6])
     assert (machine.core, machine.siblings, machine.peers) == (6, (), (1,))
+    assert (machine.facts["core_count"], machine.cores_withheld) == (4, 2)
     with pytest.raises(BadInput, match="core 3 is not available"):
         describe(two_sockets(), [1, 6], core=3)
 

@@ -35,8 +35,8 @@ MUTATIONS = [
     # what is wrong, the architecture, the benchmark, the text replaced and its replacement, the reason given
     ("folded", X86, "latency", ".rept 61", ".rept 30", "holds 30 `imul`, not 61"),
     ("folded", ARM, "latency", ".rept 61", ".rept 30", "holds 30 `mul`, not 61"),
-    ("hoisted", X86, "latency", r'"1:\n"', r'"imul rax, rcx\n1:\n.if 0\n"', "holds 0 `imul`"),
-    ("hoisted", ARM, "latency", r'"1:\n"', r'"mul x2, x2, x4\n1:\n.if 0\n"', "holds 0 `mul`"),
+    ("hoisted", X86, "latency", r'"7:\n"', r'"imul rax, rcx\n7:\n.if 0\n"', "holds 0 `imul`"),
+    ("hoisted", ARM, "latency", r'"7:\n"', r'"mul x2, x2, x4\n7:\n.if 0\n"', "holds 0 `mul`"),
     (
         "spilled",
         X86,
@@ -117,9 +117,9 @@ MUTATIONS = [
     ("half the trips", ARM, "latency", "%[trips], #1", "%[trips], #2", "count down by one"),
     ("fixed trips", X86, "latency", ".p2align 6", "mov %[trips], 9", "not the kernel's argument"),
     ("fixed trips", ARM, "latency", ".p2align 6", "lsr %[trips], %[trips], #1", "not the kernel's argument"),
-    ("one trip", X86, "latency", "jne 1b", "je 1b", "count down by one"),
-    ("no loop", ARM, "latency", "b.ne 1b", "nop", "there is no loop"),
-    ("early exit", X86, "latency", r'"1:\n"', r'"1:\njs 9f\n"', "leaves the loop"),
+    ("one trip", X86, "latency", "jne 7b", "je 7b", "count down by one"),
+    ("no loop", ARM, "latency", "b.ne 7b", "nop", "there is no loop"),
+    ("early exit", X86, "latency", r'"7:\n"', r'"7:\njs 9f\n"', "leaves the loop"),
     ("loop skipped", ARM, "latency", ".p2align 6", "cbz x2, 9f", "branches outside the loop"),
     ("a call", X86, "latency", ".p2align 6", "call rcx", "cannot be followed"),
     ("unknown", X86, "latency", ".p2align 6", "rdtsc", "cannot be followed"),

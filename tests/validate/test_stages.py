@@ -22,7 +22,7 @@ def judge(tmp_path):
         spec.write_text(f"target t = cpu()\nmeasure x: {unit} {{ method {method}(op = mul_i64)\n{lines} }}")
         measure = read_spec(spec).targets[0].definitions["x"]
         trial = Trial(measure, plan(method, op="mul_i64"), unit, on or machine(), earlier)
-        return judge_run(trial, Verdict.ok("synthetic"), visits, QUIET_RATE, None)[0]
+        return judge_run(trial, Verdict.ok("synthetic"), visits, QUIET_RATE)[0]
 
     return judged
 
@@ -150,7 +150,7 @@ def test_the_systems_figure_checks_a_measurement_and_does_not_replace_it(tmp_pat
     trial = Trial(read_spec(spec).targets[0].definitions["x"], experiment, "B", machine())
     for reported, verdict in ((32768, "pass"), (49152, "fail")):
         on = replace(trial, machine=machine(facts={"l1d_size": reported}))
-        attempt, _ = judge_run(on, Verdict.ok("synthetic"), [visit(cycles)] * 5, QUIET_RATE, None)
+        attempt, _ = judge_run(on, Verdict.ok("synthetic"), [visit(cycles)] * 5, QUIET_RATE)
         assert (attempt.observed, attempt.stages["consistency"].verdict) == (32, verdict)
 
 

@@ -83,13 +83,13 @@ static void keep_busy(long trips, long ms) {
     for (long end = now_ns() + ms * 1000000; now_ns() < end;) together(run, trips);
 }
 
-// Keeps the kernel running meanwhile, and refills the caches once the neighbour has gone.
+// Keeps a kernel that needs it busy meanwhile, and refills the caches once the neighbour has gone.
 // Naps now and then: on waking, a virtual CPU may get a free core.
 static void wait_for_quiet(long trips) {
     long refill = fmin(members[0].point.warm_trips, 20 * trips);
     long start = now_ns(), napped = start;
     for (int calm = 0; calm < 2 && waited_ns + now_ns() - start < options.patience_ms * 1000000;) {
-        together(run, calm ? refill : 1 + trips / 2);
+        together(run, calm ? refill : options.busy_ms ? 1 + trips / 2 : 0);
         calm = is_quiet(watch_team()) ? calm + 1 : 0;
         if (!calm && now_ns() - napped > 10000000) {
             sleep_ms(1);

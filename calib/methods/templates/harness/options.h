@@ -1,5 +1,5 @@
 // The command line: ./BENCHMARK [--OPTION VALUE]... [POINT]...   A point is numbers joined by commas.
-enum { MAX_THREADS = 1024, MAX_NODES = 1024, MAX_EVENTS = 8, MAX_ARGUMENTS = 4 };
+enum { MAX_THREADS = 1024, MAX_NODES = 1024, MAX_EVENTS = 16, MAX_ARGUMENTS = 4 };
 
 static struct {
     long core;         // the CPU to pin to

@@ -1,0 +1,44 @@
+"""How a failed try leads to the next, and what all the tries come to."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from calib.build.sampling import Job
+from calib.core.benchmark import RunPlan
+from calib.core.calibration import Attempt, Parameter
+from calib.core.verdict import Verdict
+
+SECONDS_FOR_OPTIONAL_RETRIES = 8.0
+MORE_VISITS = 6
+
+
+class RetryBudget:
+    """On a busy machine, trying every optional measurement again would double the build's length."""
+
+    def __init__(self) -> None:
+        self._seconds = SECONDS_FOR_OPTIONAL_RETRIES
+        self._paid_for: set[tuple[str, int]] = set()
+
+    def affords(self, job: Job) -> bool:
+        """Measurements that share the job pay once."""
+        cost, retry = 2 * MORE_VISITS * job.seconds_a_visit, (job.key, len(job.visits))
+        if retry not in self._paid_for and cost <= self._seconds:
+            self._paid_for.add(retry)
+            self._seconds -= cost
+        return retry in self._paid_for
+
+
+def harder(plan: RunPlan, variant: int) -> RunPlan:
+    samples = plan.samples + plan.samples * variant // 2
+    return replace(plan, visits=plan.visits + MORE_VISITS * variant, samples=samples)
+
+
+def decided(unit: str, attempts: Sequence[Attempt], failure: Verdict | None) -> Parameter:
+    last = attempts[-1]
+    blank = Parameter("not_run", None, unit, stages=last.stages, attempts=tuple(attempts))
+    if failure:
+        seen = next((each.observed for each in reversed(attempts) if each.observed is not None), None)
+        return replace(blank, status="rejected", reason=failure.reason, remedy=failure.remedy, observed=seen)
+    if last.observed is None:
+        return replace(blank, reason="its code is proved, and --no-run stops there")
+    return replace(blank, status="measured", value=last.observed, interval=last.interval)
