@@ -8,7 +8,7 @@ from calib.core.benchmark import RunPlan
 from calib.core.calibration import Attempt, Parameter
 from calib.core.verdict import Verdict
 
-SECONDS_FOR_OPTIONAL_RETRIES = 8.0
+SECONDS_FOR_OPTIONAL_RETRIES = 5.0
 MORE_VISITS = 6
 
 

@@ -14,14 +14,17 @@ from calib.core.records import Malformed
 from calib.core.samples import Visit, parse_visit
 from calib.methods.method import Experiment
 from calib.runners.local import Hung, RunFailed, harness_arguments, run_visit
-from calib.validate.estimate import FEWEST_VISITS, sort_samples
+from calib.validate.estimate import sort_samples, visits_needed
 from calib.validate.neighbour import QuietRate
 
 SHORTEST_BATCH_S = 0.8  # so that even one benchmark sees more than one moment
-WAITING_S = 8.0  # for neighbours to leave, in one build
-WAITING_PER_BATCH_S = 2.0  # what a batch gets once that is spent
+# Waiting for neighbours to leave: in the first batch, in a later one, and in making up disturbed visits.
+WAITING_S = 5.0
+WAITING_PER_BATCH_S = 1.0
+WAITING_TO_MAKE_UP_S = 3.0
 SHORTEST_PATIENCE_MS = 3
-MAKE_UP_VISITS = 3
+MAKE_UP_VISITS = 5
+DEAR_VISIT_S = 0.03
 MOST_HANGS = 5
 
 
@@ -65,6 +68,7 @@ class Sampler:
             if done < rounds:
                 time.sleep(max(0, started + SHORTEST_BATCH_S / rounds - time.monotonic()))
         short = list(jobs)
+        self._waiting_s = max(self._waiting_s, WAITING_S if patient else WAITING_TO_MAKE_UP_S)
         for _ in range(MAKE_UP_VISITS):
             short = [job for job in short if self._too_disturbed(job)]
             self._visit_each(short)
@@ -73,10 +77,13 @@ class Sampler:
         plan = job.experiment.run
         if job.failure or len(job.visits) >= plan.visits + MAKE_UP_VISITS:
             return False
-        return (
-            sort_samples(job.experiment, job.visits, self.quiet.rate).fewest_visits(plan.points)
-            < FEWEST_VISITS
+        usable = sort_samples(job.experiment, job.visits, self.quiet.rate).fewest_visits(plan.points)
+        to_come = plan.visits + MAKE_UP_VISITS - len(job.visits)
+        # A dear one is given up when half of the visits still to come would not be enough.
+        hopeless = (
+            job.seconds_a_visit > DEAR_VISIT_S and visits_needed(job.experiment) - usable > (to_come + 1) // 2
         )
+        return usable < visits_needed(job.experiment) and not hopeless
 
     def _visit_each(self, jobs: Sequence[Job]) -> None:
         for job in jobs:

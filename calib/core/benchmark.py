@@ -31,7 +31,7 @@ class RunPlan:
     memory_bytes: int = 0
     team: tuple[int, ...] = ()
     nodes: tuple[int, ...] = ()
-    visits: int = 9
+    visits: int = 8
     samples: int = 6
     span_ns: int = 10_000
     idle_ms: int = 0

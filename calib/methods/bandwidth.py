@@ -101,7 +101,7 @@ def _plan(request: Request) -> Experiment:
         kind.arrays * (array_bytes + PADDING),
         team,
         placement.nodes(request),
-        visits=6 if footprint > 32 * MIB else 9,
+        visits=6 if footprint > 32 * MIB else 8,
         span_ns=200_000 if footprint > LARGE or team else 20_000,
         busy_ms=WARM_UP_MS,
         shares_core=placement.shares_core(request),

@@ -14,13 +14,14 @@ SIZES = grid(8 * KIB, 192 * KIB, 2)
 FILL = 7 / 8  # of each size, which leaves the cache room for the harness
 
 # Long no-ops make fetch the limit. Shorter ones keep a micro-op cache from covering more bytes than the
-# instruction cache does.
+# instruction cache does, but may show only its step, so they are tried only where the system can check them.
 NOP_BYTES = (8, 6, 5)
 
 
 def _plan(request: Request) -> Experiment:
     asm = Assembler(request.machine)
-    nop_bytes = NOP_BYTES[request.variant] if NOP_BYTES[request.variant] in asm.table.nops else 4
+    wanted = NOP_BYTES[request.variant if "l1i_size" in request.machine.facts else 0]
+    nop_bytes = wanted if wanted in asm.table.nops else 4
     counts = [int(size * FILL) // nop_bytes for size in SIZES]
     claims = [
         Claim(

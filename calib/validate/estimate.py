@@ -13,8 +13,9 @@ from calib.methods.method import Experiment, Finding, Inconclusive, Timing, Timi
 from calib.validate.neighbour import clock_held, undisturbed
 
 CONFIDENCE = 0.95
-RESAMPLES = 120
+RESAMPLES = 80
 FEWEST_VISITS = 5
+FEWEST_VISITS_IN_A_SWEEP = 3
 FEWEST_SAMPLES = 2
 PEAK_SLACK = 0.03
 MOST_SHOWN = 100
@@ -47,6 +48,11 @@ class Estimate:
     agreement: float = 0
     samples: tuple[float, ...] = ()
     curve: Curve | None = None
+
+
+def visits_needed(experiment: Experiment) -> int:
+    """A long sweep seldom has a quiet core for every point, and its points vouch for each other."""
+    return FEWEST_VISITS_IN_A_SWEEP if len(experiment.run.points) >= 10 else FEWEST_VISITS
 
 
 def sort_samples(experiment: Experiment, visits: Sequence[Visit], quiet_rate: float) -> Sorted:

@@ -7,7 +7,7 @@ from calib.core.calibration import Attempt
 from calib.core.samples import Visit
 from calib.core.verdict import Verdict
 from calib.methods.method import Experiment
-from calib.validate.estimate import FEWEST_VISITS, Estimate, Sorted
+from calib.validate.estimate import FEWEST_VISITS, Estimate, Sorted, visits_needed
 
 DOUBLING_SLACK = 0.1
 LEAST_AGREEMENT = 0.8
@@ -24,9 +24,9 @@ def check_stability(
             "the search among pages seldom came to an end", f"{QUIETER}; or `assume` the value"
         )
     usable = samples.fewest_visits(experiment.run.points)
-    if usable < FEWEST_VISITS:
+    if usable < (needed := visits_needed(experiment)):
         return Verdict.fail(
-            f"only {usable} of the {FEWEST_VISITS} visits needed are usable: a neighbour or a changing clock "
+            f"only {usable} of the {needed} visits needed are usable: a neighbour or a changing clock "
             f"disturbed {samples.disturbed} of {samples.taken} samples, and {samples.outliers} were outliers",
             QUIETER,
         )

@@ -37,7 +37,7 @@ def test_ctrl_c_keeps_earlier_results_and_the_visits_made_so_far(bench):
     assert bench.build(MUL + NEAR).status == 130
     assert published(bench.out) == before
     assert bench.build(MUL + NEAR).parameters["near"]["value"] == 4
-    assert bench.visits == {"latency_mul_i64_61": 9, "chase": 9}
+    assert bench.visits == {"latency_mul_i64_61": 8, "chase": 8}
 
 
 def test_a_crash_costs_one_parameter_and_is_tried_again_by_the_next_build(bench):
@@ -51,7 +51,7 @@ def test_a_crash_costs_one_parameter_and_is_tried_again_by_the_next_build(bench)
 def test_a_crash_does_not_replace_an_earlier_value(bench):
     bench.build(MUL + NEAR)
     before = published(bench.out)
-    fail_at(bench, "chase", 10, RunFailed("the benchmark hung"))
+    fail_at(bench, "chase", 9, RunFailed("the benchmark hung"))
     built = bench.build(MUL + NEAR, "--force")
     assert (built.status, published(bench.out)) == (1, before)
     assert "near: the benchmark hung" in built.stderr
@@ -95,7 +95,7 @@ def test_a_disk_that_fills_while_publishing_leaves_every_file_as_it_was(bench, m
         built = bench.build(MUL + NEAR)
     assert (built.status, published(bench.out)) == (1, before)
     assert "No space left" in built.stderr
-    assert (bench.build(MUL + NEAR).status, bench.visits["chase"]) == (0, 9)
+    assert (bench.build(MUL + NEAR).status, bench.visits["chase"]) == (0, 8)
 
 
 @pytest.mark.parametrize("part", ["results", "evidence"])
@@ -104,7 +104,7 @@ def test_a_damaged_cache_is_measured_again(bench, part):
     for path in (bench.out / "t/.cache" / part).iterdir():
         path.write_text(path.read_text()[:40])
     assert bench.build(MUL).parameters["mul"]["value"] == 3
-    assert bench.visits.total() == 18
+    assert bench.visits.total() == 16
 
 
 def test_a_second_build_into_one_folder_waits_for_the_first(tmp_path):

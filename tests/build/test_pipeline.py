@@ -139,10 +139,10 @@ def test_no_run_proves_the_code_and_gives_no_value(bench):
 
 
 def test_results_from_before_a_neighbour_left_are_measured_again(bench):
-    bench.probe_rate = lambda name: 50 if bench.visits["chase"] > 9 else 25
+    bench.probe_rate = lambda name: 50 if bench.visits["chase"] > 8 else 25
     built = bench.build(MUL.format("") + NEAR_AND_FAR)
     assert statuses(built)["mul"] == "measured"
-    assert built.parameters["mul"]["attempts"][0]["samples_disturbed"] == 9 * 6
+    assert built.parameters["mul"]["attempts"][0]["samples_disturbed"] == 8 * 6
 
 
 def test_a_buffer_past_the_memory_budget_is_not_run_and_not_cached(bench, monkeypatch):
