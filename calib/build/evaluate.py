@@ -51,6 +51,8 @@ class Evaluation:
         target = self.scope.target
         loaded = target.loaded.parameters if target.loaded else {}
         self.parameters = {name: self.replaced.get(name, held) for name, held in loaded.items()}
+        measures = (each for each in target.definitions.values() if isinstance(each, Measure))
+        self._built_on = {read.name for measure in measures for read in measure.reads}
         for name, definition in target.definitions.items():
             try:
                 if any(self.is_own(read) and read.name in self.pending for read in definition.reads):
@@ -133,7 +135,8 @@ class Evaluation:
         if laboratory is None:
             return left_out
         try:
-            task = laboratory.task(measure, self._arguments(measure, stand_in=not laboratory.runs))
+            arguments = self._arguments(measure, stand_in=not laboratory.runs)
+            task = laboratory.task(measure, arguments, measure.name in self._built_on)
         except Unavailable as missing:
             return replace(left_out, reason=f"it needs a value, and {missing}") if selected else left_out
         except FormulaError as error:

@@ -29,11 +29,15 @@ SECONDS_FOR_UNPLANNED = 0.3
 
 @dataclass(frozen=True)
 class Task:
-    """A measure whose arguments have values. `key` covers all that its result depends on."""
+    """A measure whose arguments have values. `key` covers all that its result depends on.
+
+    It is `needed` when it is required, or when other measures build on it.
+    """
 
     measure: Measure
     arguments: Mapping[str, float | str]
     key: str
+    needed: bool
 
 
 @dataclass
@@ -56,13 +60,12 @@ class Laboratory:
         self._workshop: Workshop | None = None
         self._results: dict[str, Result | None] = {}
         self._tries: dict[str, _Tries] = {}
-        self._retries = RetryBudget()
         # Memory that is ballooned in and out does not make it another machine.
         facts = {name: value for name, value in machine.facts.items() if name not in ("dram_size", "clock")}
         identity = replace(machine, features=frozenset(), facts=facts), sorted(machine.features)
         self._context = digest(own_digest(), identity, compiler)
 
-    def task(self, measure: Measure, arguments: Mapping[str, float | str]) -> Task:
+    def task(self, measure: Measure, arguments: Mapping[str, float | str], built_on: bool) -> Task:
         formulas = [
             *(measure.range or ()),
             *(expected.bound for expected in measure.counters),
@@ -71,7 +74,7 @@ class Laboratory:
         texts = [expected.text for expected in measure.counters] + [known.text for known in measure.known]
         limits = (texts, [formula.term for formula in formulas], [known.device for known in measure.known])
         asked = (measure.name, measure.unit, measure.method, sorted(arguments.items()), measure.code, limits)
-        return Task(measure, arguments, digest(self._context, asked))
+        return Task(measure, arguments, digest(self._context, asked), built_on or not measure.optional)
 
     def result(self, task: Task, reuse: bool) -> Result | None:
         """None until the task is done, and again if the probe has since shown that its core was shared."""
@@ -102,17 +105,19 @@ class Laboratory:
         workshop.build((trial.experiment.benchmark for _, trial in trials), self.progress)
 
         jobs: dict[str, Job] = {}
-        for _, trial in trials:
+        for task, trial in trials:
             if self.runs and not self._code_verdict(trial).failed:
                 key, binary = self._job_key(trial), workshop.built[trial.experiment.benchmark.name].binary
-                jobs.setdefault(key, Job(key, trial.experiment, binary))
+                jobs.setdefault(key, Job(key, trial.experiment, binary, False, bool(trial.earlier)))
+                jobs[key].needed |= task.needed
         if jobs:
             self.progress.say(f"measuring {len(trials)} parameters on core {self.machine.core}")
-            last_chances = any(trial.earlier and not task.measure.optional for task, trial in trials)
+            last_chances = any(trial.earlier and task.needed for task, trial in trials)
             self._sampler.run(list(jobs.values()), patient=last_chances)
         runs = [(task, trial, jobs.get(self._job_key(trial))) for task, trial in trials]
+        retries = RetryBudget(self._sampler.extra_s)
         for task, trial, job in sorted(runs, key=lambda run: run[2].seconds_a_visit if run[2] else 0):
-            self._conclude(task, trial, job)
+            self._conclude(task, trial, job, retries)
 
     def _plan(self, task: Task, budget: int) -> Trial | None:
         measure, method = task.measure, timed_methods()[task.measure.method]
@@ -155,7 +160,7 @@ class Laboratory:
         unexpected = check_expected_opcode(trial.measure.code, benchmark.claims[0])
         return unexpected or self._workshop.built[benchmark.name].verdict
 
-    def _conclude(self, task: Task, trial: Trial, job: Job | None) -> None:
+    def _conclude(self, task: Task, trial: Trial, job: Job | None, budget: RetryBudget) -> None:
         code, rate = self._code_verdict(trial), 0.0
         if code.failed:
             attempt = stopped_attempt(trial, {"code": code}, "the code stage failed")
@@ -175,7 +180,7 @@ class Laboratory:
         unfinished = bool(job and job.failure)
         variants = timed_methods()[task.measure.method].variants
         if failure and not unfinished and len(tries.attempts) < variants:
-            if not job or not task.measure.optional or self._retries.affords(job):
+            if not job or task.needed or budget.affords(job):
                 return
             failure = replace(failure, reason=f"{failure.reason} (there was no time for another try)")
         visits = job.visits if job and not unfinished else []

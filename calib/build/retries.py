@@ -8,24 +8,23 @@ from calib.core.benchmark import RunPlan
 from calib.core.calibration import Attempt, Parameter
 from calib.core.verdict import Verdict
 
-SECONDS_FOR_OPTIONAL_RETRIES = 5.0
 MORE_VISITS = 6
 
 
 class RetryBudget:
     """On a busy machine, trying every optional measurement again would double the build's length."""
 
-    def __init__(self) -> None:
-        self._seconds = SECONDS_FOR_OPTIONAL_RETRIES
-        self._paid_for: set[tuple[str, int]] = set()
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._paid_for: set[str] = set()
 
     def affords(self, job: Job) -> bool:
         """Measurements that share the job pay once."""
-        cost, retry = 2 * MORE_VISITS * job.seconds_a_visit, (job.key, len(job.visits))
-        if retry not in self._paid_for and cost <= self._seconds:
-            self._paid_for.add(retry)
+        cost = 2 * MORE_VISITS * job.seconds_a_visit
+        if job.key not in self._paid_for and cost <= self._seconds:
+            self._paid_for.add(job.key)
             self._seconds -= cost
-        return retry in self._paid_for
+        return job.key in self._paid_for
 
 
 def harder(plan: RunPlan, variant: int) -> RunPlan:

@@ -24,6 +24,8 @@ WAITING_PER_BATCH_S = 1.0
 WAITING_TO_MAKE_UP_S = 3.0
 SHORTEST_PATIENCE_MS = 3
 MAKE_UP_VISITS = 5
+# All waiting, making up and retrying in a build. Past this, only jobs that the build needs get any more.
+EXTRA_S = 13.0
 DEAR_VISIT_S = 0.03
 MOST_HANGS = 5
 
@@ -35,6 +37,8 @@ class Job:
     key: str
     experiment: Experiment
     binary: Path
+    needed: bool = True
+    is_retry: bool = False
     lines: list[str] = field(default_factory=list)
     visits: list[Visit] = field(default_factory=list)
     failure: str = ""
@@ -52,6 +56,7 @@ class Sampler:
         self.core, self.quiet, self.cache, self.progress = core, quiet, cache, progress
         self._waiting_s = WAITING_S
         self._hangs = 0
+        self.extra_s = EXTRA_S
 
     def run(self, jobs: Sequence[Job], patient: bool = False) -> None:
         """A `patient` batch holds retries that the build cannot do without."""
@@ -75,7 +80,7 @@ class Sampler:
 
     def _too_disturbed(self, job: Job) -> bool:
         plan = job.experiment.run
-        if job.failure or len(job.visits) >= plan.visits + MAKE_UP_VISITS:
+        if job.failure or len(job.visits) >= plan.visits + MAKE_UP_VISITS or not self._indulges(job):
             return False
         usable = sort_samples(job.experiment, job.visits, self.quiet.rate).fewest_visits(plan.points)
         to_come = plan.visits + MAKE_UP_VISITS - len(job.visits)
@@ -84,6 +89,9 @@ class Sampler:
             job.seconds_a_visit > DEAR_VISIT_S and visits_needed(job.experiment) - usable > (to_come + 1) // 2
         )
         return usable < visits_needed(job.experiment) and not hopeless
+
+    def _indulges(self, job: Job) -> bool:
+        return job.needed or self.extra_s > 0
 
     def _visit_each(self, jobs: Sequence[Job]) -> None:
         for job in jobs:
@@ -95,7 +103,7 @@ class Sampler:
         plan = job.experiment.run
         # A team may wait in vain, since all of its cores must be quiet at once.
         share = 1 / 200 if plan.team else 1 / 30
-        patience_ms = int(max(SHORTEST_PATIENCE_MS, 1000 * share * self._waiting_s))
+        patience_ms = int(max(SHORTEST_PATIENCE_MS, 1000 * share * self._waiting_s * self._indulges(job)))
         started = time.monotonic()
         arguments = harness_arguments(plan, self.core, len(job.visits) + 1, self.quiet.rate, patience_ms)
         try:
@@ -109,10 +117,13 @@ class Sampler:
                     "earlier results are kept; run `calib doctor`, then build again to go on",
                 ) from error
             return
-        job.seconds_a_visit = min(job.seconds_a_visit or math.inf, time.monotonic() - started)
+        seconds = time.monotonic() - started
+        job.seconds_a_visit = min(job.seconds_a_visit or math.inf, seconds)
         if self._accept(job, line):
             self.cache.add_to_journal(job.key, line)
-            self._waiting_s -= job.visits[-1].waited_ns * 1e-9
+            waited_s = job.visits[-1].waited_ns * 1e-9
+            self._waiting_s -= waited_s
+            self.extra_s -= seconds if job.is_retry or len(job.visits) > plan.visits else waited_s
         else:
             job.failure = "the benchmark ended without printing its samples"
 

@@ -63,7 +63,9 @@ def judge_run(
     if finding:
         value = declared(finding.value)
         if experiment.peak:
-            stages["stability"] = combine([stages["stability"], check_peak_held(value, trial.earlier)])
+            stages["stability"] = combine(
+                [stages["stability"], check_peak_held(value, trial.earlier, experiment.spread_limit)]
+            )
         ranges = [check_physical(finding, experiment.at_least, trial.method_unit, quiet_rate)]
         if measure.range and not any(bound.reads for bound in measure.range):
             ranges.insert(0, check_range(measure, value, _not_yet))

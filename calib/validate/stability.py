@@ -54,10 +54,10 @@ def check_stability(
     )
 
 
-def check_peak_held(value: float, earlier: Sequence[Attempt]) -> Verdict:
+def check_peak_held(value: float, earlier: Sequence[Attempt], slack: float) -> Verdict:
     """A variant that is steady because it is slow must not stand in for a faster one that was not."""
     reached = [each.interval[0] for each in earlier if each.interval and not each.stages["range"].failed]
-    if value < 0.93 * max(reached, default=0):
+    if value < (1 - slack) * max(reached, default=0):
         return Verdict.fail(
             f"{value:.4g} is short of the {max(reached):.4g} that an earlier try reached", QUIETER
         )

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import calib
-from calib.build import laboratory, retries
+from calib.build import laboratory, sampling
 from calib.build.check_output import check_outputs
 from calib.counters.metrics import CYCLES, INSTRUCTIONS
 from calib.runners.host import host_arch
@@ -58,7 +58,7 @@ def test_an_optional_rejection_warns_unless_the_build_is_strict(bench):
 
 
 def test_optional_retries_stop_when_their_time_is_spent(bench, monkeypatch):
-    monkeypatch.setattr(retries, "SECONDS_FOR_OPTIONAL_RETRIES", 0)
+    monkeypatch.setattr(sampling, "EXTRA_S", 0)
     mul = bench.build(MUL.format("range 5 .. 9  optional")).parameters["mul"]
     assert len(mul["attempts"]) == 1
     assert "no time for another try" in mul["reason"]
