@@ -1,4 +1,4 @@
-"""Measures the figures in docs/figures.md. Run it on an idle machine; it takes about twelve minutes."""
+"""Measures the figures in docs/figures.md. Run it on an idle machine; it takes about ten minutes."""
 
 import argparse
 import json
