@@ -22,7 +22,6 @@ parameters:
   l2_size: {unit: B, default: 1048576, reported: reported_l2_size}
   l2_ways: {unit: "", default: 16, reported: reported_l2_ways}
   l2_latency: {unit: cycles, default: 14}
-  l2_bandwidth: {unit: GB/s}
   l3_size: {unit: B, default: 8388608, reported: reported_l3_size}
   l3_ways: {unit: "", default: 16, reported: reported_l3_ways}
   l3_latency: {unit: cycles, default: 50}
@@ -72,7 +71,8 @@ parameters:
 
 # Per architecture: gem5's names for it, and the instruction that sets each op class.
 # `micro_ops` is how many of the class gem5 issues for one instruction; `then` is a class that follows it
-# in the chain. Loads and stores have a rate only: their latency is the caches'.
+# in the chain. A `serial` micro-op reads a register that the last one wrote, so none overlap.
+# Loads and stores have a rate only: their latency is the caches'.
 architectures:
   x86_64:
     isa: X86
@@ -80,7 +80,7 @@ architectures:
     instruction_alignment_bits: 0
     units:
       IntAlu: {op: add_i64}
-      IntMult: {op: mul_i64, then: IntAlu}
+      IntMult: {op: mul_i64, then: IntAlu, serial: true}
       # Scalar SSE arithmetic is in the SimdFloat classes. The Float classes are the x87's.
       SimdFloatAdd: {op: add_fp64}
       SimdFloatMult: {op: mul_fp64}

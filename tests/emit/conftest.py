@@ -53,7 +53,7 @@ class Gem5:
             cwd=self.folder,
             capture_output=True,
             text=True,
-            timeout=600,
+            timeout=300,
             **(options or {"stdin": subprocess.DEVNULL}),
         )
         if "needs a gem5 that was built for X86" in done.stderr:

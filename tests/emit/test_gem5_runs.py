@@ -43,6 +43,11 @@ def test_a_static_program_gives_its_output_and_its_exit_status(gem5, script, pro
     assert done.returncode == 7
 
 
+def test_the_output_can_go_to_a_file_with_nothing_of_gem5s(gem5, script, program):
+    gem5.run(script(), "--stdout", "output", program("echo"), "hello")
+    assert (gem5.folder / "output").read_text() == "argument <hello>\ndone\n"
+
+
 def test_arguments_after_the_program_are_its_own(gem5, script, program):
     arguments = ["--cores", "9", "--", "-h", "--m", "two words", ""]
     done = gem5.run(script(), "--cores=1", program("echo"), *arguments)
@@ -100,6 +105,13 @@ def test_a_users_own_board_runs_on_the_imported_parts_and_every_op_class_has_a_u
         covered = [op["opClass"] for unit in pool["FUList"] if unit["count"] for op in unit["opList"]]
         assert f"figure op_classes {len(set(covered))}\n" in done.stdout
         assert len(covered) == len(set(covered))
+
+
+def test_the_imported_parts_make_a_full_system_that_runs_a_kernel(gem5, script, program):
+    shutil.copy(PROGRAMS / "full_system.py", gem5.folder)
+    (gem5.folder / "disk").write_bytes(bytes(2**20))
+    done = gem5.run(script(), program("kernel", "-nostdlib"), "disk", main="full_system.py")
+    assert "ended by m5_exit instruction" in done.stdout, done.stderr
 
 
 @pytest.mark.parametrize(

@@ -86,6 +86,17 @@ def test_time_buffers_hold_the_longest_delay(script):
     assert script(options={"commitToFetchDelay": 17})["cpu.backComSize"] == 17
 
 
+def test_raw_options_that_not_every_gem5_survives_are_warned_of(script):
+    assert script(options={"decodeToFetchDelay": 3}).warned("decodeToFetchDelay", "abort")
+    assert not script(options={"decodeToRenameDelay": 3}).warned("abort")
+    assert script(options={"fetchWidth": 16}).warned("fetchWidth", "25.1")
+
+
+def test_the_file_says_that_x86_multiplies_do_not_overlap_in_gem5(script):
+    assert "mul_i64_throughput 1 op/cycle (assumed), capped at 0.5" in script(mul_i64_throughput=1).text
+    assert "capped" not in script(arch="aarch64", mul_i64_throughput=1).text
+
+
 def test_each_level_holds_only_its_own_part_of_the_latency(script):
     made = script(clock=2000, l1d_latency=5, l2_latency=16, l3_latency=50, dram_latency=221)
     assert [made[f"{cache}.data_latency"] for cache in ("l1d", "l2", "l3")] == [4, 11, 41]
@@ -118,6 +129,8 @@ def test_a_measured_width_is_rounded(script):
     [
         ("issue_width", 20, "cpu.renameWidth", 12, "capped"),
         ("l3_size", 8 * GiB, "l3.size", "2GiB", "capped"),
+        ("rob_size", 2048, "cpu.numROBEntries", 1200, "capped"),
+        ("misses_in_flight", 1.2, "l1d.mshrs", 2, "raised"),
         ("l2_latency", 3, "l2.data_latency", 1, "raised"),
         ("branch_mispredict_penalty", 4, "cpu.fetchToDecodeDelay", 1, "raised"),
         ("cache_line_size", 96, "machine.cache_line_size", 128, "rounded"),
@@ -220,11 +233,10 @@ def test_a_what_if_that_no_option_follows_is_reported(script):
 
 @pytest.mark.parametrize("name", [name for name in PARAMETERS if not name.startswith("reported_")])
 def test_every_parameter_of_the_signature_changes_some_option(script, name):
-    low, high = {"B": (64, 256) if "line" in name else (MiB, 4 * MiB), "MHz": (1000, 2000)}.get(
-        PARAMETERS[name], (25, 45) if "bandwidth" in name or PARAMETERS[name] == "cycles" else (2, 32)
-    )
-    changed = script({name: low}, arch="aarch64").options != script({name: high}, arch="aarch64").options
-    assert changed
+    by_unit = {"B": (MiB, 4 * MiB), "MHz": (1000, 2000), "GB/s": (40, 200), "cycles": (25, 45)}
+    values = (64, 256) if name == "cache_line_size" else by_unit.get(PARAMETERS[name], (2, 32))
+    low, high = (script({name: value}, arch="aarch64").options for value in values)
+    assert low != high
 
 
 @pytest.mark.parametrize("value", [0, -1, math.nan, math.inf, 1e300, 1e-300])
@@ -272,6 +284,7 @@ def test_a_raw_option_can_set_an_op_class_that_no_parameter_does(script):
         ({"numROBEntries": "many"}, "cpu.numROBEntries"),
         ({"numROBEntries": True}, "cpu.numROBEntries"),
         ({"numROBEntries": 8, "cpu.numROBEntries": 9}, "twice"),
+        ({"l1d.mshrs": 1}, "hangs"),
         ({"wbWidth": 17}, "cpu.wbWidth"),
         ({"l2.size": -4096}, "l2.size"),
         ({"l2.size": "3MiB"}, "not a power of two"),

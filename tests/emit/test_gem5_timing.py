@@ -21,15 +21,17 @@ def probe(gem5, program):
     ("latencies", "others"),
     [
         ({"l1d": 5, "l2": 16, "l3": 47, "dram": 300}, {"clock": 2450}),
-        ({"l1d": 4, "l2": 60, "l3": 40, "dram": 180}, {"l2_bandwidth": 30, "l3_bandwidth": 15}),
+        ({"l1d": 4, "l2": 60, "l3": 40, "dram": 180}, {"l3_bandwidth": 15}),
         ({"l1d": 3, "l2": 12, "dram": 250}, {"options": {"cache_levels": 2}}),
     ],
-    ids=["usual", "slow L2 and narrow buses", "no L3"],
+    ids=["usual", "slow L2 and narrow bus", "no L3"],
 )
 def test_a_pointer_chase_reads_the_latency_of_each_level(script, probe, latencies, others):
     made = script(**CACHES, **others, **{f"{level}_latency": cycles for level, cycles in latencies.items()})
     read = probe(made, **{f"chase_{level}": FOOTPRINTS[level] for level in latencies})
-    assert read == pytest.approx({f"chase_{level}": cycles for level, cycles in latencies.items()}, abs=0.2)
+    assert read == pytest.approx(
+        {f"chase_{level}": cycles for level, cycles in latencies.items()}, abs=0.05, rel=0.002
+    )
 
 
 def test_chains_read_each_latency_and_streams_each_rate(script, probe):
@@ -49,6 +51,7 @@ def test_chains_read_each_latency_and_streams_each_rate(script, probe):
         values |= {f"{op}_latency": latency, f"{op}_throughput": 1 / interval}
     chains = {f"{name}_chain": latency for name, (_, latency, _) in asked.items()}
     streams = {f"{name}_stream": interval for name, (_, _, interval) in asked.items()}
+    streams["imul_stream"] = 2  # gem5 runs x86 multiplies one after another, and the file says so
     streams |= {"load_stream": 1 / 3, "store_stream": 1 / 2}
     read = probe(script(**values), *chains, *streams)
     assert {name: read[name] for name in chains} == pytest.approx(chains, abs=0.05)
@@ -63,8 +66,8 @@ def test_the_core_sustains_its_width(script, probe, width):
 
 @pytest.mark.parametrize("penalty", [14, 25])
 def test_a_mispredicted_branch_costs_the_penalty(script, probe, penalty):
-    read = probe(script(branch_mispredict_penalty=penalty, issue_width=6), "mispredict")
-    assert read["mispredict"] == pytest.approx(penalty, abs=1.5)
+    read = probe(script(branch_mispredict_penalty=penalty, issue_width=6), mispredict=8 * KiB)
+    assert read["mispredict"] == pytest.approx(penalty, abs=1)
 
 
 def test_one_core_draws_its_memory_bandwidth(script, probe):
@@ -77,15 +80,22 @@ def test_the_misses_in_flight_bound_the_rate_of_misses(script, probe):
     assert 300 / probe(made, lines=MiB)["lines"] == pytest.approx(10, rel=0.05)
 
 
-def test_240_loads_survive_a_burst_of_misses(script, probe):
-    made = script(**CACHES, load_queue_size=240, rob_size=512, issue_width=8, misses_in_flight=32)
-    assert probe(made, read=384 * KiB)["read"] > 0
+def test_240_loads_survive_a_burst_of_misses_that_gem5s_own_buffers_do_not(gem5, script, program):
+    made = script(load_queue_size=240, rob_size=512, issue_width=8, load_i64_throughput=4)
+    command = (program("probes"), "burst", 16 * KiB)
+    assert gem5.figures(made, *command)["burst"] > 64 / 4
+    made.text = made.text.replace("forwardComSize =", "# forwardComSize =")
+    assert "timebuf.hh" in gem5.run(made, *command).stderr
 
 
-def test_the_snoop_filters_survive_caches_larger_than_their_default(script, probe):
-    assert probe(script(l2_size=16 * MiB, l3_size=32 * MiB), sweep=10 * MiB) == {"sweep": 10 * MiB / 64}
+def test_the_snoop_filters_survive_large_caches_that_gem5s_own_do_not(gem5, script, program):
+    made = script(l2_size=9 * MiB, l3_size=32 * MiB, l3_shared_by=1, cache_line_size=256)
+    command = ("--cores", 2, program("probes"), "share", 10 * MiB)
+    assert gem5.figures(made, *command) == {"share": 42}
+    made.text = made.text.replace("bus.snoop_filter.max_capacity =", "# ")
+    assert "snoop filter exceeded capacity" in gem5.run(made, *command).stderr
 
 
 def test_a_12_wide_core_fills_and_squashes_a_window_of_1024(script, probe):
-    made = script(**CACHES, issue_width=12, rob_size=1024, add_i64_throughput=12)
-    assert probe(made, window=MiB)["window"] > 2000 / 12
+    made = script(**CACHES, dram_latency=600, issue_width=12, rob_size=1024, add_i64_throughput=12)
+    assert probe(made, window=384 * KiB)["window"] > 2000 / 12

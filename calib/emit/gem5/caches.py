@@ -15,6 +15,8 @@ from calib.emit.gem5.settings import UNMEASURED, Setting, nearest_whole, size_te
 # The cycles of a hit that are spent outside the level: one in the core, and for each level above, a tag
 # lookup, a response and two on the bus.
 PATH_CYCLES = {"l1d": 1, "l2": 5, "l3": 9}
+# The cycles for which a write-back can hold the L3's bus without delaying the next dependent miss.
+L3_BUS_SLACK = 6
 SIZE_TOLERANCE = 1 / 32
 
 
@@ -40,7 +42,7 @@ def cache_levels(inputs: Inputs) -> Setting:
 
 def cache_settings(inputs: Inputs, line: int, levels: int) -> dict[str, Setting]:
     data_caches = list(PATH_CYCLES)[:levels]
-    misses = inputs.whole(inputs.get("misses_in_flight"), 1, 256)
+    misses = inputs.whole(inputs.get("misses_in_flight"), 2, 256)
     one_cycle = Setting(1, "default: data_latency holds the rest")
     settings: dict[str, Setting] = {}
     for cache in ("l1i", *data_caches):
@@ -60,8 +62,11 @@ def cache_settings(inputs: Inputs, line: int, levels: int) -> dict[str, Setting]
             options["write_buffers"] = Setting(options["mshrs"].value, "default: one for each miss")
             options["prefetcher"] = Setting("none", UNMEASURED)
         settings |= {f"{cache}.{name}": setting for name, setting in options.items()}
-    for cache in data_caches[1:]:
-        settings[f"{cache}bus.width"] = _bus_width(inputs, cache, line)
+    # This bus keeps its header cycle: without it, a full system's first page walk aborts gem5.
+    settings["l2bus.width"] = Setting(line, "default: a line in two cycles, as a slower bus adds latency")
+    if levels == 3:
+        settings["l3bus.width"] = _l3_bus_width(inputs, line)
+        settings["l3bus.header_latency"] = Setting(0, "default: so that the width sets the bandwidth")
     for name in ("size", "latency"):
         _warn_of_inversions(inputs, [f"{cache}_{name}" for cache in data_caches])
     _warn_of_inversions(inputs, [f"{data_caches[-1]}_latency", "dram_latency"])
@@ -82,8 +87,8 @@ def _geometry(inputs: Inputs, cache: str, line: int) -> tuple[Setting, Setting]:
 
     size_origin, ways_origin = size.origin, ways.origin
     if size.value > LARGEST_CACHE:
-        size_origin += f", capped at {size_text(held)}, gem5's most"
-        inputs.warn(f"{size.name} is capped at {size_text(held)}, gem5's most")
+        size_origin += f", capped at {size_text(held)} for gem5"
+        inputs.warn(f"{size.name} is capped at {size_text(held)} for gem5")
     elif held != size.value:
         size_origin += f", rounded to {sets} sets of {assoc} ways"
     if assoc != ways.value:
@@ -106,15 +111,17 @@ def _mshrs(cache: str, misses: Setting) -> Setting:
     return Setting(2 * int(misses.value) + 8, "default: enough that the L1's misses are the limit")
 
 
-def _bus_width(inputs: Inputs, cache: str, line: int) -> Setting:
-    """A line holds a bus for one cycle of header and line / width cycles of data."""
-    reading = inputs.find(f"{cache}_bandwidth")
+def _l3_bus_width(inputs: Inputs, line: int) -> Setting:
+    """A line holds the bus for line / width cycles."""
+    reading = inputs.find("l3_bandwidth")
     if reading is None:
-        return Setting(line, f"default: a line at a time, as {cache}_bandwidth has no value")
+        return Setting(line, "default: a line a cycle, as l3_bandwidth has no value")
     gigahertz = inputs.calibrated_clock() / 1000
-    cycles = min(max(nearest_whole(line * gigahertz / reading.value) - 1, 1), line)
-    width = math.ceil(line / cycles)
-    reached = line * gigahertz / (math.ceil(line / width) + 1)
+    wanted = max(nearest_whole(line * gigahertz / reading.value), 1)
+    width = math.ceil(line / min(wanted, L3_BUS_SLACK))
+    reached = line * gigahertz / math.ceil(line / width)
+    if wanted > L3_BUS_SLACK:
+        return Setting(width, f"{reading.origin}, raised to {reached:.4g} GB/s, as less would add latency")
     return Setting(width, f"{reading.origin}, rounded to whole cycles per line: {reached:.4g} GB/s")
 
 

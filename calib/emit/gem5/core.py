@@ -3,14 +3,15 @@
 import math
 from collections.abc import Mapping
 
-from calib.emit.gem5.inputs import Inputs, Reading
+from calib.emit.gem5.inputs import Inputs
 from calib.emit.gem5.rules import DELAYS, PORTABLE_WIDTH
 from calib.emit.gem5.settings import UNMEASURED, Setting, nearest_whole
 from calib.emit.gem5.tables import Architecture, UnitSource
 
-LARGEST_ROB = 1024
+# Leaves room for the front end under gem5's cap on live instructions.
+LARGEST_ROB = 1200
 # The cycles of a misprediction that gem5 spends outside fetchToDecodeDelay.
-MISPREDICT_OVERHEAD = 10
+MISPREDICT_OVERHEAD = 8
 # Above the architectural registers of either ISA, microcode's included.
 SPARE_REGISTERS = 64
 # gem5 numbers all registers in 16 bits, and an Arm vector register takes 65 numbers.
@@ -99,12 +100,12 @@ def _units(inputs: Inputs, source: UnitSource, latency: int) -> tuple[Setting, S
 
     interval = 1 if error(1) <= max(error(latency), RATE_TOLERANCE) else latency
     origin = reading.origin + (f", {source.micro_ops} micro-ops each" if source.micro_ops > 1 else "")
-    origin += _rounding(reading, count(interval) / interval / source.micro_ops)
+    reached = count(interval) / interval / source.micro_ops
+    if source.serial and reached > 1 / latency:
+        origin += f", capped at {1 / latency:.3g}: gem5 makes each wait for the one before"
+    elif not math.isclose(reached, reading.value, rel_tol=1e-3):
+        origin += f", rounded to {reached:.3g}"
     why = "one operation a cycle" if interval == 1 else f"one operation in {interval} cycles"
     return Setting(count(interval), origin), Setting(
         interval == 1, f"{why} per unit fits {reading.name} best"
     )
-
-
-def _rounding(reading: Reading, reached: float) -> str:
-    return "" if math.isclose(reached, reading.value, rel_tol=1e-3) else f", rounded to {reached:.3g}"

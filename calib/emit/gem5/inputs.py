@@ -78,7 +78,7 @@ class Inputs:
         origin = reading.origin + ("" if rounded == reading.value else f", rounded to {rounded}")
         held = min(max(rounded, least + less), most + less)
         if held != rounded:
-            change = f"capped at {held}, gem5's most" if held < rounded else f"raised to {held}, gem5's least"
+            change = f"{'capped at' if held < rounded else 'raised to'} {held} for gem5"
             origin += f", {change}"
             self.warn(f"{reading.name} of {reading.value:g} is {change}")
         return Setting(held - less, origin + (f", less {less} {why}" if less else ""))
@@ -108,9 +108,9 @@ class Inputs:
         except UnitError as error:
             failure = BadInput(f"gem5 cannot use {source}: {error}")
         # A time becomes cycles, and a rate per second one per cycle, by way of the clock.
-        for power in (1, -1) if name != "clock" and parameter.unit else ():
+        for sign, power in (("*", 1), ("/", -1)) if name != "clock" and parameter.unit else ():
             try:
-                per_megahertz = convert(value, f"{parameter.unit} * MHz ** {power}", unit)
+                per_megahertz = convert(value, f"{parameter.unit}{sign}MHz", unit)
             except UnitError:
                 continue
             return _usable(source, per_megahertz * self.calibrated_clock() ** power, unit)

@@ -18,6 +18,11 @@ LIVE_INSTRUCTIONS = 1500
 CACHES = ("l1i", "l1d", "l2", "l3")
 WIDTHS = tuple(f"cpu.{s}Width" for s in ("fetch", "decode", "rename", "dispatch", "issue", "wb", "commit"))
 DELAYS = tuple(name for name in tables.option_schemas() if name.endswith("Delay"))
+# gem5 sizes its skid buffers as if every other delay were one cycle.
+SAFE_DELAYS = tuple(
+    f"cpu.{path}Delay"
+    for path in ("fetchToDecode", "decodeToRename", "renameToIEW", "issueToExecute", "iewToCommit")
+)
 # gem5's own values, for a script from which a line was deleted.
 GEM5_DEFAULTS = {
     **dict.fromkeys(WIDTHS, 8),
@@ -68,6 +73,8 @@ def cautions(values: Mapping[str, Any]) -> list[str]:
     found = []
     if wide := [name for name in WIDTHS if held[name] > PORTABLE_WIDTH]:
         found.append(f"{', '.join(wide)} above {PORTABLE_WIDTH} needs gem5 25.1")
+    if slow := [name for name in DELAYS if name not in SAFE_DELAYS and held.get(name, 1) > 1]:
+        found.append(f"{', '.join(slow)} above 1 can make gem5 abort or hang")
     if _live_instructions(held) > LIVE_INSTRUCTIONS:
         found.append(
             f"a reorder buffer of {held['cpu.numROBEntries']:,} entries may pass gem5's cap of "
@@ -96,6 +103,8 @@ def _rule_faults(held: Mapping[str, Any]) -> Iterator[str]:
         yield f"machine.cache_levels: {held['machine.cache_levels']} is not the number of levels described"
     if size_in_bytes(held["machine.memory_size"]) % 2**20:
         yield f"machine.memory_size: {held['machine.memory_size']} is not a whole number of MiB"
+    if held["l1d.mshrs"] < 2:
+        yield "l1d.mshrs: gem5 hangs with fewer than 2"
     buffer = held["cpu.fetchBufferSize"]
     if line % buffer or buffer < 8:
         yield f"cpu.fetchBufferSize: {buffer} must be 8 or more and divide the {line} B line"

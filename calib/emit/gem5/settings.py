@@ -43,7 +43,7 @@ def size_text(size: int) -> str:
 def size_in_bytes(text: str) -> int:
     """Of a size that the schema has accepted. To gem5, MB is MiB."""
     digits, unit = re.findall(r"\d+|\D+", text)
-    return int(digits) * 1024 ** "BKMGT".index(unit[0].upper())
+    return int(digits) << 10 * "BKMGT".index(unit[0].upper())
 
 
 def decimal_text(value: float, places: int) -> str:

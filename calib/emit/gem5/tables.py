@@ -26,6 +26,7 @@ class UnitSource:
     op: str
     micro_ops: int = 1
     then: str = ""
+    serial: bool = False
     rate_only: bool = False
 
 

@@ -1,5 +1,6 @@
 /* Probes for a simulated x86-64 core, where rdtsc counts core cycles. Arguments: NAME SIZE, repeated.
    Each prints "figure NAME VALUE". A rate is the difference of a long and a short run, after a warm-up. */
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +16,7 @@
 static void *cursor;
 static char *buffer;
 static long lines;
-static uint64_t seed = 88172645463325252u, branch_mask;
+static uint64_t seed = 88172645463325252u;
 static const double one = 1;
 
 static uint64_t now(void)
@@ -31,14 +32,18 @@ static uint64_t next_random(void)
     return seed;
 }
 
-static double cycles_per_trip(void (*loop)(long), long trips)
+static double cycles(void (*loop)(long), long trips)
 {
-    loop(trips);
     uint64_t start = now();
     loop(trips);
-    uint64_t middle = now();
-    loop(2 * trips);
-    return ((double)(now() - middle) - (double)(middle - start)) / trips;
+    return now() - start;
+}
+
+static double cycles_per_trip(void (*loop)(long), long trips)
+{
+    cycles(loop, trips);
+    double longer = cycles(loop, 2 * trips);
+    return (longer - cycles(loop, trips)) / trips;
 }
 
 /* 192 instructions a trip. */
@@ -66,21 +71,27 @@ LOOP(load_stream, REPEAT(24, EACH("mov (%%rdi), %%\\r", INTEGERS)))
 LOOP(store_stream, REPEAT(192, "mov %%r8, (%%rdi)"))
 LOOP(follow, REPEAT(192, "mov (%%rsi), %%rsi"))
 
-/* The next trip's bit waits for the branch's path, so the whole penalty shows in the loop's time. */
+/* Each byte of the buffer steers a branch. It is loaded a trip early, so a restart waits for no load. */
 static void branch(long trips)
 {
-    while (trips--) {
-        uint64_t bit = next_random() >> 20 & branch_mask;
-        __asm__ volatile("lfence; test %0, %0; jz 1f; nop; 1:" ::"r"(bit));
-    }
+    char *at = buffer;
+    __asm__ volatile("1: test %%r8, %%r8; movzbq (%1), %%r8; jz 2f; nop; 2: add $1, %1; sub $1, %0; jnz 1b"
+                     : "+r"(trips), "+r"(at)::"r8", "memory");
 }
 
-/* Every load of a line, so that many finish together when the line comes. */
-static void read_all(long passes)
+static double cycles_per_branch(int random)
 {
-    while (passes--)
-        for (char *at = buffer; at < buffer + lines * LINE; at += 4 * LINE)
-            __asm__ volatile(".set o, 0\n" REPEAT(32, "mov o(%0), %%r8; .set o, o + 8")::"r"(at) : "r8");
+    long count = lines * LINE;
+    for (long i = 0; i < count; i++)
+        buffer[i] = (random ? next_random() >> 20 : (uint64_t)i) & 1;
+    return cycles(branch, count) / count;
+}
+
+/* 64 loads of each cold line, which all finish when the line comes. */
+static void burst(long count)
+{
+    for (char *at = buffer; count--; at += LINE)
+        __asm__ volatile(REPEAT(64, "mov (%0), %%r8")::"r"(at) : "r8");
 }
 
 static void touch_lines(long passes)
@@ -98,13 +109,20 @@ static void fill_window(long trips)
                          : "+r"(cursor)::"r8");
 }
 
+static void *first_byte(void *unused)
+{
+    (void)unused;
+    return (void *)(long)buffer[0];
+}
+
 /* One random cycle through every line. */
 static void link_lines(void)
 {
     for (long i = 0; i < lines; i++)
         *(char **)(buffer + i * LINE) = buffer + i * LINE;
     for (long i = lines - 1; i > 0; i--) {
-        char **a = (char **)(buffer + i * LINE), **b = (char **)(buffer + (next_random() >> 32) * i / (1L << 32) * LINE);
+        long other = (next_random() >> 32) * i >> 32;
+        char **a = (char **)(buffer + i * LINE), **b = (char **)(buffer + other * LINE);
         char *held = *a;
         *a = *b, *b = held;
     }
@@ -113,31 +131,34 @@ static void link_lines(void)
 
 static double measure(const char *name)
 {
-#define TRY(loop) if (!strcmp(name, #loop)) return cycles_per_trip(loop, 8) / 192;
+#define TRY(loop) if (!strcmp(name, #loop)) return cycles_per_trip(loop, 40) / 192;
 #define TRY_BOTH(op) TRY(op##_chain) TRY(op##_stream)
     INSTRUCTIONS(TRY_BOTH, TRY_BOTH) TRY_BOTH(sqrtsd) TRY(load_stream) TRY(store_stream)
     if (!strncmp(name, "chase", 5)) {
         link_lines();
         follow(lines / 192 + 1);
-        return cycles_per_trip(follow, 4) / 192;
+        return cycles_per_trip(follow, lines < 192 ? 40 : 4) / 192;
     }
     if (!strcmp(name, "mispredict")) {
-        branch_mask = 0;
-        double predicted = cycles_per_trip(branch, 200);
-        branch_mask = 1;
-        return 2 * (cycles_per_trip(branch, 1000) - predicted);
+        double predicted = cycles_per_branch(0);
+        return 2 * (cycles_per_branch(1) - predicted);
     }
     if (!strcmp(name, "window")) {
         link_lines();
         return cycles_per_trip(fill_window, 10);
     }
-    if (!strcmp(name, "read"))
-        return cycles_per_trip(read_all, 1) / lines;
+    if (!strcmp(name, "burst"))
+        return cycles(burst, lines) / lines;
     if (!strcmp(name, "lines"))
         return cycles_per_trip(touch_lines, 1) / lines;
-    if (!strcmp(name, "sweep")) {
+    if (!strcmp(name, "share")) { /* another core asks for a line that has left this core's L2 */
+        pthread_t thread;
+        void *byte;
+        buffer[0] = 42;
         touch_lines(1);
-        return lines;
+        if (pthread_create(&thread, 0, first_byte, 0) || pthread_join(thread, &byte))
+            exit(1);
+        return (long)byte;
     }
     exit(2);
 }
