@@ -8,6 +8,7 @@ import click
 
 from calib.build.catalogue import read_spec
 from calib.build.pipeline import Options, Outcome, build
+from calib.build.publish import REPORT
 from calib.cli.progress_bar import progress_on_terminal
 from calib.core.calibration_file import FILE_NAME, calibration_text
 from calib.report.table import results_table
@@ -74,5 +75,5 @@ def _summarise(outcome: Outcome) -> None:
         click.echo(f"warning: {warning}", err=True)
     for failure in outcome.failures:
         click.echo(f"error: {failure}", err=True)
-    for path in (outcome.folder / FILE_NAME, outcome.folder / "report.html", *outcome.emitted):
+    for path in (outcome.folder / FILE_NAME, outcome.folder / REPORT, *outcome.emitted):
         click.echo(f"wrote {path}", err=True)

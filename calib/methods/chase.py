@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from calib.core.benchmark import Benchmark, RunPlan
-from calib.core.calibration import Curve
 from calib.core.claim import Chained, Claim
 from calib.core.signature import Argument, MethodSignature
 from calib.methods import placement
@@ -65,10 +64,6 @@ def _plan_chase(request: Request) -> Experiment:
     )
 
 
-def latency_curve(series: Series) -> Curve:
-    return curve("footprint", "B", "latency", "cycles", series)
-
-
 def capacity_sweep(
     request: Request, footprints: Sequence[int], level_name: str, tolerance: float
 ) -> Experiment:
@@ -95,7 +90,7 @@ def capacity_sweep(
         chasing("chase", request),
         run,
         conclude,
-        lambda timings: latency_curve(series(timings)),
+        lambda timings: curve("footprint", "B", "latency", "cycles", series(timings)),
         spread_limit=0.25,
         reported=(f"{level_name}_size", tolerance),
     )
