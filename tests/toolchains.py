@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
+from calib.build.cpu.workshop import Workshop
 from calib.build.progress import Progress
-from calib.build.workshop import Workshop
 from calib.core.errors import MissingTool
 from calib.core.samples import parse_visit
 from calib.runners.host import describe_absent, describe_host, host_arch

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from calib.build.cache import Cache
+from calib.build.cpu.sampling import Job, Sampler
+from calib.build.cpu.workshop import Workshop
 from calib.build.progress import Progress
-from calib.build.sampling import Job, Sampler
-from calib.build.workshop import Workshop
 from calib.core.errors import MissingTool
 from calib.core.isa import ARCHITECTURES, operations
 from calib.core.machine import Machine

@@ -1,30 +1,18 @@
-"""Takes measurements through their tries: plan, build, prove, run, judge, and on to the next variant."""
+"""What every kind of target's measuring has in common: tasks, their tries, and their cached results."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
+from typing import Any
 
 from calib.build.cache import Cache, Result, digest, own_digest
 from calib.build.progress import Progress
-from calib.build.retries import RetryBudget, decided, harder
-from calib.build.sampling import Job, Sampler, visit_seconds
-from calib.build.workshop import SECONDS_EACH, Workshop
 from calib.core.calibration import Attempt, Parameter
-from calib.core.errors import MissingTool
-from calib.core.isa import architecture
 from calib.core.machine import Machine
 from calib.core.verdict import Verdict
-from calib.methods import timed_methods
-from calib.methods.method import Inconclusive, Request, Unsupported
-from calib.runners.memory import memory_budget
+from calib.methods.method import Inconclusive, Unsupported
 from calib.spec import Measure
-from calib.toolchain.compiler import Compiler
-from calib.validate.attempt import Trial, judge_run, stopped_attempt
-from calib.validate.code import check_expected_opcode
-from calib.validate.counters import counted_metrics, events_for
-from calib.validate.neighbour import QuietRate
-
-SECONDS_FOR_UNPLANNED = 0.3
 
 
 @dataclass(frozen=True)
@@ -41,29 +29,38 @@ class Task:
 
 
 @dataclass
-class _Tries:
+class Tries:
+    """`files` maps the path of each piece of evidence to its digest in the cache."""
+
     attempts: list[Attempt] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
 
 
-class Laboratory:
-    """One machine and its compiler, for the length of a build."""
+class Laboratory(ABC):
+    """One machine and its compiler, for the length of a build. `tools` is whatever else decides a result."""
 
-    def __init__(
-        self, machine: Machine, compiler: Compiler, cache: Cache, progress: Progress, run: bool
-    ) -> None:
-        self.machine, self.compiler, self.cache = machine, compiler, cache
-        self.progress, self.runs = progress, run
-        self.quiet = QuietRate(machine.published_width)
+    def __init__(self, machine: Machine, tools: object, cache: Cache, progress: Progress, run: bool) -> None:
+        self.machine, self.cache, self.progress, self.runs = machine, cache, progress, run
         self.worked = False
-        self._sampler = Sampler(machine.core, self.quiet, cache, progress)
-        self._workshop: Workshop | None = None
         self._results: dict[str, Result | None] = {}
-        self._tries: dict[str, _Tries] = {}
+        self._tries: dict[str, Tries] = {}
         # Memory that is ballooned in and out does not make it another machine.
         facts = {name: value for name, value in machine.facts.items() if name not in ("dram_size", "clock")}
         identity = replace(machine, features=frozenset(), facts=facts), sorted(machine.features)
-        self._context = digest(own_digest(), identity, compiler)
+        self._context = digest(own_digest(), identity, tools)
+
+    @abstractmethod
+    def try_each(self, tasks: Sequence[Task], waiting: int) -> None:
+        """One try at each task. `waiting` counts the measures that cannot be planned yet."""
+
+    @abstractmethod
+    def provenance(self, ran: Sequence[Result]) -> dict[str, Any]:
+        """What a paper must cite about the tools, and about the results that `ran`."""
+
+    @property
+    def standard(self) -> float:
+        """What results are held to. When it rises, finished ones may have to be measured again."""
+        return 0
 
     def task(self, measure: Measure, arguments: Mapping[str, float | str], built_on: bool) -> Task:
         formulas = [
@@ -77,144 +74,39 @@ class Laboratory:
         return Task(measure, arguments, digest(self._context, asked), built_on or not measure.optional)
 
     def result(self, task: Task, reuse: bool) -> Result | None:
-        """None until the task is done, and again if the probe has since shown that its core was shared."""
+        """None until the task is done."""
         if task.key not in self._results:
             self._results[task.key] = self.cache.result(task.key) if reuse else None
-        result = self._results[task.key]
-        if result and result.probe_rate:
-            self.quiet.raise_to(result.probe_rate)
-            if result.probe_rate < (1 - architecture(self.machine.arch).probe_slack) * self.quiet.rate:
-                return None
-        return result
+        return self._results[task.key]
 
-    def try_each(self, tasks: Sequence[Task], waiting: int) -> None:
-        """One try at each task. `waiting` counts the measures that cannot be planned yet."""
-        self.worked = True
-        budget = memory_budget()
-        trials = [(task, trial) for task in tasks if (trial := self._plan(task, budget))]
-        if not trials:
-            return
-        plans = {self._job_key(trial): trial.experiment.run for _, trial in trials}
-        running = sum(plan.visits * visit_seconds(plan) for plan in plans.values()) if self.runs else 0
-        names = {trial.experiment.benchmark.name for _, trial in trials}
-        self.progress.expect(running + SECONDS_EACH * len(names) + SECONDS_FOR_UNPLANNED * waiting)
-        self.progress.say(f"compiling and proving {len(names)} benchmarks")
-        workshop = self._workshop = self._workshop or Workshop(
-            self.cache.workshop, self.machine, self.compiler
+    def _tries_of(self, task: Task) -> Tries:
+        return self._tries.setdefault(task.key, Tries())
+
+    def _refuse(self, task: Task, why: Unsupported | Inconclusive) -> None:
+        """Ends a task that its method cannot plan."""
+        blank = Parameter("unsupported", None, task.measure.unit, reason=why.cause)
+        refused = (
+            blank if isinstance(why, Unsupported) else replace(blank, status="rejected", remedy=why.remedy)
         )
-        workshop.build((trial.experiment.benchmark for _, trial in trials), self.progress)
-
-        jobs: dict[str, Job] = {}
-        for task, trial in trials:
-            if self.runs and not self._code_verdict(trial).failed:
-                key, binary = self._job_key(trial), workshop.built[trial.experiment.benchmark.name].binary
-                jobs.setdefault(key, Job(key, trial.experiment, binary, False, bool(trial.earlier)))
-                jobs[key].needed |= task.needed
-        if jobs:
-            self.progress.say(f"measuring {len(trials)} parameters on core {self.machine.core}")
-            last_chances = any(trial.earlier and task.needed for task, trial in trials)
-            self._sampler.run(list(jobs.values()), patient=last_chances)
-        runs = [(task, trial, jobs.get(self._job_key(trial))) for task, trial in trials]
-        retries = RetryBudget(self._sampler.extra_s)
-        for task, trial, job in sorted(runs, key=lambda run: run[2].seconds_a_visit if run[2] else 0):
-            self._conclude(task, trial, job, retries)
-
-    def _plan(self, task: Task, budget: int) -> Trial | None:
-        measure, method = task.measure, timed_methods()[task.measure.method]
-        earlier = tuple(self._tries.setdefault(task.key, _Tries()).attempts)
-        variant = len(earlier)
-        try:
-            experiment = method.plan(Request(task.arguments, self.machine, variant))
-        except Unsupported as why:
-            self._finish(
-                task, Result(Parameter("unsupported", None, measure.unit, reason=why.cause), {}), True
-            )
-            return None
-        except Inconclusive as why:
-            refused = Parameter("rejected", None, measure.unit, reason=why.cause, remedy=why.remedy)
-            self._finish(task, Result(refused, {}), True)
-            return None
-        except MissingTool as error:
-            raise MissingTool(f"{measure.position}: {error.cause}", error.remedy) from error
-        needed = experiment.run.total_memory_bytes
-        if self.runs and needed > budget:
-            reason = (
-                f"it needs {needed >> 20:,} MiB, and a quarter of the free memory is {budget >> 20:,} MiB"
-            )
-            skipped = Parameter("not_run", None, measure.unit, reason=reason, remedy="free some memory")
-            self._finish(task, Result(skipped, {}), False)
-            return None
-        run = replace(harder(experiment.run, variant), events=events_for(measure.counters))
-        described = f"{experiment.variant}; {run.visits} visits of {run.samples} samples or more"
-        unit = method.signature.result_unit(task.arguments)
-        return Trial(measure, replace(experiment, run=run, variant=described), unit, self.machine, earlier)
-
-    def _job_key(self, trial: Trial) -> str:
-        """A variant that only asks for more samples keeps its key, and so adds to the visits made before."""
-        plan = replace(trial.experiment.run, visits=0, samples=0)
-        return digest(self._context, trial.experiment.benchmark.name, plan)
-
-    def _code_verdict(self, trial: Trial) -> Verdict:
-        assert self._workshop
-        benchmark = trial.experiment.benchmark
-        unexpected = check_expected_opcode(trial.measure.code, benchmark.claims[0])
-        return unexpected or self._workshop.built[benchmark.name].verdict
-
-    def _conclude(self, task: Task, trial: Trial, job: Job | None, budget: RetryBudget) -> None:
-        code, rate = self._code_verdict(trial), 0.0
-        if code.failed:
-            attempt = stopped_attempt(trial, {"code": code}, "the code stage failed")
-        elif job is None:
-            attempt = stopped_attempt(trial, {"code": code}, "not run")
-        elif job.failure:
-            crash = Verdict.fail(job.failure, "run it by itself, with the command in its source's header")
-            attempt = stopped_attempt(
-                trial, {"code": code, "stability": crash}, "the benchmark did not finish"
-            )
-        else:
-            attempt, rate = judge_run(trial, code, job.visits, self.quiet.rate)
-        tries = self._tries[task.key]
-        tries.attempts.append(self._with_evidence(attempt, trial, job, tries.files))
-
-        failure = next((verdict for verdict in attempt.stages.values() if verdict.failed), None)
-        unfinished = bool(job and job.failure)
-        variants = timed_methods()[task.measure.method].variants
-        if failure and not unfinished and len(tries.attempts) < variants:
-            if not job or task.needed or budget.affords(job):
-                return
-            failure = replace(failure, reason=f"{failure.reason} (there was no time for another try)")
-        visits = job.visits if job and not unfinished else []
-        result = Result(
-            decided(task.measure.unit, tries.attempts, failure),
-            tries.files,
-            datetime.now(timezone.utc).isoformat(timespec="seconds") if visits else "",
-            self.quiet.rate if visits else 0,
-            rate,
-            counted_metrics(visits),
-            counted_cycles=any(not visit.no_pmu for visit in visits),
-            huge_pages=any(visit.huge_bytes for visit in visits),
-            unfinished=unfinished,
-        )
-        self._finish(task, result, keep=self.runs and not unfinished)
-
-    def _with_evidence(
-        self, attempt: Attempt, trial: Trial, job: Job | None, files: dict[str, str]
-    ) -> Attempt:
-        assert self._workshop
-        benchmark = trial.experiment.benchmark
-        raw = "".join(f"{line}\n" for line in job.lines) if job else ""
-        texts = {
-            "source": (f"benchmarks/{benchmark.name}.c", benchmark.source),
-            "listing": (f"benchmarks/{benchmark.name}.lst", self._workshop.built[benchmark.name].listing),
-            "raw": (f"raw/{benchmark.name}-{digest(raw)[:8]}.jsonl", raw),
-        }
-        harness = [(f"benchmarks/{name}", text) for name, text in self._workshop.harness.items()]
-        files |= {path: self.cache.keep_evidence(text) for path, text in (*texts.values(), *harness) if text}
-        source, listing, raw_path = (path if text else "" for path, text in texts.values())
-        return replace(attempt, source=source, listing=listing, raw=raw_path)
+        self._finish(task, Result(refused, {}), True)
 
     def _finish(self, task: Task, result: Result, keep: bool) -> None:
-        del self._tries[task.key]
+        self._tries.pop(task.key, None)
         self._results[task.key] = result
         if keep:
             self.cache.keep_result(task.key, result)
+
+
+def now() -> str:
+    return datetime.now(timezone.utc).isoformat(timespec="seconds")
+
+
+def decided(unit: str, attempts: Sequence[Attempt], failure: Verdict | None) -> Parameter:
+    last = attempts[-1]
+    blank = Parameter("not_run", None, unit, stages=last.stages, attempts=tuple(attempts))
+    if failure:
+        seen = next((each.observed for each in reversed(attempts) if each.observed is not None), None)
+        return replace(blank, status="rejected", reason=failure.reason, remedy=failure.remedy, observed=seen)
+    if last.observed is None:
+        return replace(blank, reason="its code is proved, and --no-run stops there")
+    return replace(blank, status="measured", value=last.observed, interval=last.interval)

@@ -8,13 +8,13 @@ from pathlib import Path
 from calib import emit
 from calib.build.cache import Cache
 from calib.build.compare import compared
+from calib.build.cpu.laboratory import CpuLaboratory
 from calib.build.evaluate import Evaluation, Parameters, Scope
-from calib.build.laboratory import Laboratory
 from calib.build.progress import Progress
 from calib.build.provenance import provenance
 from calib.build.publish import earlier_calibration, evidence_beside, publish
 from calib.build.selection import select
-from calib.core.calibration import Calibration, TargetIdentity
+from calib.core.calibration import Calibration, Gap, TargetIdentity
 from calib.core.errors import BadInput, CalibError, MissingTool
 from calib.core.machine import Machine
 from calib.methods import REPORTED
@@ -73,7 +73,7 @@ def _scope(target: Target, selected: frozenset[str], options: Options, progress:
     machine = _machine(target, options.run)
     if all(measure.method == REPORTED.name for measure in measures):
         return Scope(target, {}, selected, machine=machine)
-    laboratory = Laboratory(
+    laboratory = CpuLaboratory(
         machine, find_compiler(machine.arch), Cache(folder / ".cache"), progress, options.run
     )
     return Scope(target, {}, selected, options.force, machine, laboratory)
@@ -140,9 +140,10 @@ def _build_target(spec: Spec, scope: Scope, options: Options) -> Outcome:
         identity, provenance(spec, evaluation, earlier), evaluation.parameters, inherited + checks
     )
 
-    files, warnings, refusal = _emit_all(calibration, evaluation) if options.run else ({}, [], None)
+    output, refusal = _emit_all(calibration, evaluation) if options.run else (emit.Emitted({}), None)
+    files, warnings = {**output.files}, output.warnings
     emitted = tuple(folder / path for path in files)
-    calibration = replace(calibration, warnings=(*spec.warnings, *warnings))
+    calibration = replace(calibration, warnings=(*spec.warnings, *warnings), guide=output.guide)
     if target.loaded and target.loaded_from:
         files |= evidence_beside(calibration, target.loaded_from.parent)
     if laboratory:
@@ -188,21 +189,20 @@ def _measure_all(scope: Scope) -> Evaluation:
     if scope.laboratory and scope.force:
         scope.laboratory.cache.forget_unfinished()
     while True:
-        rate = scope.laboratory.quiet.rate if scope.laboratory else 0
+        standard = scope.laboratory.standard if scope.laboratory else 0
         evaluation = Evaluation(scope)
         if scope.laboratory and evaluation.tasks:
             waiting = len(evaluation.pending) - len(evaluation.tasks)
             scope.laboratory.try_each(evaluation.tasks, waiting)
-        elif not scope.laboratory or scope.laboratory.quiet.rate == rate:
+        elif not scope.laboratory or scope.laboratory.standard == standard:
             return evaluation
 
 
-def _emit_all(
-    calibration: Calibration, evaluation: Evaluation
-) -> tuple[dict[str, str], list[str], CalibError | None]:
+def _emit_all(calibration: Calibration, evaluation: Evaluation) -> tuple[emit.Emitted, CalibError | None]:
     """A refused `emit` is returned, so that the measurements can be published before it is raised."""
     files: dict[str, str] = {}
     warnings: list[str] = []
+    guide: list[Gap] = []
     refusal: CalibError | None = None
     for line in evaluation.scope.target.emits:
         try:
@@ -215,4 +215,5 @@ def _emit_all(
             continue
         files |= {f"{line.folder}/{name}": text for name, text in emitted.files.items()}
         warnings += [f"{line.folder}: {text.removeprefix(line.emitter + ': ')}" for text in emitted.warnings]
-    return files, warnings, refusal
+        guide += [gap for gap in emitted.guide if gap not in guide]
+    return emit.Emitted(files, tuple(warnings), tuple(guide)), refusal

@@ -1,10 +1,10 @@
 """What a paper must cite about a calibration."""
 
 import platform
-from datetime import datetime, timezone
 from typing import Any
 
 from calib.build.evaluate import Evaluation
+from calib.build.laboratory import now
 from calib.core.calibration import Calibration
 from calib.core.version import VERSION
 from calib.spec import Spec
@@ -21,22 +21,17 @@ def provenance(spec: Spec, evaluation: Evaluation, earlier: Calibration | None) 
 
     ran = [result for result in evaluation.results.values() if result.date]
     same_spec = earlier is not None and earlier.provenance.get("spec_sha256") == spec.digest
-    now = datetime.now(timezone.utc).isoformat(timespec="seconds")
-    fallback = earlier.provenance.get("date", now) if earlier and same_spec else now
+    fallback = earlier.provenance.get("date", now()) if earlier and same_spec else now()
     machine, laboratory = scope.machine if ran or not scope.laboratory else None, scope.laboratory
-    page = "huge_page_size" if any(result.huge_pages for result in ran) else "page_size"
-    counted = any(result.counted_cycles for result in ran)
     return {
         **own,
         "date": max((result.date for result in ran), default=fallback),
         "device": machine.device if machine else None,
         "microarchitecture": (machine.microarchitecture or None) if machine else None,
-        "core": machine.core if machine else None,
-        "page_size": machine.facts.get(page) if machine else None,
+        "core": machine.core if machine and scope.target.kind == "cpu" else None,
+        "page_size": machine.facts.get("page_size") if machine else None,
         "kernel": platform.release() if machine else None,
-        "compiler": laboratory.compiler.version if laboratory else None,
-        "driver": None,
-        "cycle_source": ("PMU" if counted else "a chain of dependent adds") if ran else None,
-        "probe_rate": max((result.probe_rate for result in ran), default=None),
+        **dict.fromkeys(("compiler", "driver", "cycle_source", "probe_rate")),
         "confidence_level": CONFIDENCE,
+        **(laboratory.provenance(ran) if laboratory else {}),
     }

@@ -77,6 +77,16 @@ class CheckResult:
 
 
 @dataclass(frozen=True)
+class Gap:
+    """A feature that a simulator cannot model, the parameters that describe it, and what must change."""
+
+    simulator: str
+    feature: str
+    parameters: tuple[str, ...]
+    change: str
+
+
+@dataclass(frozen=True)
 class TargetIdentity:
     name: str
     kind: str
@@ -90,3 +100,4 @@ class Calibration:
     parameters: Mapping[str, Parameter]
     checks: tuple[CheckResult, ...] = ()
     warnings: tuple[str, ...] = ()
+    guide: tuple[Gap, ...] = ()

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from calib.core.calibration import Gap
+
 
 @dataclass(frozen=True)
 class Emitted:
@@ -10,3 +12,4 @@ class Emitted:
 
     files: Mapping[str, str]
     warnings: tuple[str, ...] = ()
+    guide: tuple[Gap, ...] = ()

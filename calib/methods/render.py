@@ -51,22 +51,22 @@ def harness_claims(asm: Assembler) -> tuple[Claim, ...]:
 
 def _fill(template: str, asm: Assembler, **holes: Any) -> str:
     registers = asm.registers("integer")
-    return _environment().get_template(template).render(asm=asm, r=registers, libraries=LIBRARIES, **holes)
+    return environment().get_template(template).render(asm=asm, r=registers, libraries=LIBRARIES, **holes)
 
 
 @cache
-def _environment() -> "Environment":
+def environment() -> "Environment":
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-    environment = Environment(
+    made = Environment(
         loader=FileSystemLoader(TEMPLATES),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["comment"] = _comment
-    return environment
+    made.filters["comment"] = _comment
+    return made
 
 
 def _comment(text: str) -> str:

@@ -1,12 +1,9 @@
 """How a failed try leads to the next, and what all the tries come to."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from calib.build.sampling import Job
+from calib.build.cpu.sampling import Job
 from calib.core.benchmark import RunPlan
-from calib.core.calibration import Attempt, Parameter
-from calib.core.verdict import Verdict
 
 MORE_VISITS = 6
 
@@ -30,14 +27,3 @@ class RetryBudget:
 def harder(plan: RunPlan, variant: int) -> RunPlan:
     samples = plan.samples + plan.samples * variant // 2
     return replace(plan, visits=plan.visits + MORE_VISITS * variant, samples=samples)
-
-
-def decided(unit: str, attempts: Sequence[Attempt], failure: Verdict | None) -> Parameter:
-    last = attempts[-1]
-    blank = Parameter("not_run", None, unit, stages=last.stages, attempts=tuple(attempts))
-    if failure:
-        seen = next((each.observed for each in reversed(attempts) if each.observed is not None), None)
-        return replace(blank, status="rejected", reason=failure.reason, remedy=failure.remedy, observed=seen)
-    if last.observed is None:
-        return replace(blank, reason="its code is proved, and --no-run stops there")
-    return replace(blank, status="measured", value=last.observed, interval=last.interval)

@@ -1,0 +1,1 @@
+"""Measuring a CPU: compile, prove, sample and retry."""

@@ -1,0 +1,1 @@
+"""Ways of measuring a GPU."""

@@ -1,0 +1,30 @@
+"""Fills the CUDA templates."""
+
+from typing import Any
+
+from calib.core.kernel import Kernel, KernelClaim
+from calib.methods.render import TEMPLATES, environment
+
+
+def render_kernel(
+    template: str,
+    arch: str,
+    claim: KernelClaim,
+    summary: str,
+    work: int = 0,
+    shared_bytes: int = 0,
+    **holes: Any,
+) -> Kernel:
+    """Many kernels are compiled as one, so a template names all that it defines after `name`."""
+    source = (
+        environment()
+        .get_template(f"gpu/{template}.cu.j2")
+        .render(name=claim.function, arch=arch, claim=claim, summary=summary, **holes)
+    )
+    return Kernel(source, claim, summary, work, shared_bytes)
+
+
+def harness_files() -> dict[str, str]:
+    """Each file by its path beside the kernels."""
+    paths = sorted((TEMPLATES / "gpu" / "harness").iterdir())
+    return {f"harness/{path.name}": path.read_text(encoding="utf-8") for path in paths}
