@@ -1,0 +1,73 @@
+"""Kernels that time a matrix instruction: mma.sync, wgmma or tcgen05.mma."""
+
+from dataclasses import replace
+from typing import Literal
+
+from calib.core.kernel import Kernel, KernelClaim, Part
+from calib.core.ptx import Form
+from calib.methods.gpu.matrix_operands import Mma, tile_layout
+from calib.methods.gpu.render import render_kernel
+from calib.methods.method import Unsupported
+
+VARIANTS = 2
+WARP, WARPGROUP = 32, 128
+WGMMA_FENCE, WGMMA_WAIT = r"WARPGROUP\.ARRIVE", r"WARPGROUP\.DEPBAR\.LE"
+
+
+def matrix_kernel(
+    operation: str, form: Form, kind: Literal["latency", "throughput"], arch: str, variant: int
+) -> Kernel:
+    """`variant` is below VARIANTS. Raises Unsupported where the architecture lacks the operation."""
+    if form.lacks:
+        raise Unsupported(form.lacks)
+    name = f"{operation}_{kind}" + (f"_v{variant}" if variant else "")
+    claim = KernelClaim(name, form.ptx, kind, 0, form.sass, per_trip=True)
+    return FAMILIES[form.family](Mma.of(form), claim, arch, variant)
+
+
+def _mma_sync(mma: Mma, claim: KernelClaim, arch: str, variant: int) -> Kernel:
+    if claim.kind == "latency":
+        warps, chains, ops = ((1, 1, 64), (1, 1, 128))[variant]
+        summary = f"{ops} {claim.op} in one chain, through the accumulator"
+    else:
+        warps, chains, ops = ((16, 4, 32), (8, 8, 64))[variant]
+        summary = f"{ops} {claim.op} in {chains} independent chains, in each of {warps} warps"
+    warp_bits = WARP * max(32, mma.register_bits)
+    return render_kernel(
+        "mma",
+        arch,
+        replace(claim, ops=ops, threads=warps * WARP),
+        summary,
+        work=warps * ops * mma.macs,
+        mma=mma,
+        chains=chains,
+        a=mma.m * mma.k * mma.register_bits // warp_bits,
+        b=mma.k * mma.n * mma.register_bits // warp_bits,
+        d=mma.m * mma.n * mma.sum.bits // warp_bits,
+    )
+
+
+def _wgmma(mma: Mma, claim: KernelClaim, arch: str, variant: int) -> Kernel:
+    ops, source = 8, ("shared memory", "registers")[variant]
+    if claim.kind == "latency":
+        groups, batches, waits = 1, ops, WGMMA_WAIT
+        summary = f"{ops} {claim.op} with A in {source}, each waited for before the next starts"
+    else:
+        groups, batches, waits = (2, 3)[variant], 1, ""
+        summary = f"{ops} {claim.op} with A in {source}, back to back in each of {groups} warpgroups"
+    beside = (Part(WGMMA_FENCE, batches), Part(WGMMA_WAIT, batches))
+    return render_kernel(
+        "wgmma",
+        arch,
+        replace(claim, ops=ops, threads=groups * WARPGROUP, beside=beside, waits=waits),
+        summary,
+        work=groups * ops * mma.macs,
+        shared_bytes=mma.tile_bytes,
+        mma=mma,
+        layout=tile_layout("wgmma"),
+        a_in_registers=bool(variant),
+        d=mma.m * mma.n * mma.sum.bits // (WARPGROUP * 32),
+    )
+
+
+FAMILIES = {"mma": _mma_sync, "wgmma": _wgmma}
