@@ -8,9 +8,9 @@ import math
 from itertools import pairwise
 
 from calib.core.errors import BadInput
-from calib.emit.gem5.inputs import Inputs, Reading
 from calib.emit.gem5.rules import LARGEST_CACHE
-from calib.emit.gem5.settings import UNMEASURED, Setting, nearest_whole, size_text
+from calib.emit.inputs import Inputs, Reading
+from calib.emit.settings import UNMEASURED, Setting, nearest_whole, size_text
 
 # The cycles of a hit that are spent outside the level: one in the core, and for each level above, a tag
 # lookup, a response and two on the bus.

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Mapping
 
-from calib.emit.gem5.inputs import Inputs
 from calib.emit.gem5.rules import DELAYS, PORTABLE_WIDTH
-from calib.emit.gem5.settings import UNMEASURED, Setting, nearest_whole
 from calib.emit.gem5.tables import Architecture, UnitSource
+from calib.emit.inputs import Inputs
+from calib.emit.settings import UNMEASURED, Setting, nearest_whole
 
 # Leaves room for the front end under gem5's cap on live instructions.
 LARGEST_ROB = 1200

@@ -3,15 +3,9 @@
 from dataclasses import replace
 
 from calib.emit.gem5.caches import PATH_CYCLES
-from calib.emit.gem5.inputs import Inputs, Reading
-from calib.emit.gem5.settings import (
-    UNMEASURED,
-    Setting,
-    bandwidth_text,
-    decimal_text,
-    nearest_whole,
-    size_text,
-)
+from calib.emit.gem5.settings import bandwidth_text
+from calib.emit.inputs import Inputs, Reading
+from calib.emit.settings import UNMEASURED, Setting, decimal_text, nearest_whole, size_text
 
 MOST_CORES = 256
 # A checkpoint holds all of memory, and gem5's x86 full-system board takes at most 3 GiB.

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from calib.core.errors import BadInput
 from calib.core.names import did_you_mean
 from calib.emit.gem5 import tables
-from calib.emit.gem5.settings import UNMEASURED, Setting, Value, bandwidth_text, size_text
+from calib.emit.gem5.settings import bandwidth_text
+from calib.emit.settings import RAW, UNMEASURED, Setting, Value, size_text
 
 SIZES = ("size", "memory_size")
 _SIZE = re.compile(r"([0-9]{1,18}) ?(?:([kKMGT])i?)?B")
@@ -19,7 +20,7 @@ def raw_settings(options: Mapping[str, Value]) -> dict[str, Setting]:
         name = _dotted(key)
         if name in settings:
             raise BadInput(f"the gem5 option {name} is given twice")
-        settings[name] = Setting(_as_gem5_takes_it(name, value), "what-if: a raw option")
+        settings[name] = Setting(_as_gem5_takes_it(name, value), RAW)
     return settings
 
 

@@ -1,14 +1,12 @@
 """From settings to the text of system.py."""
 
 import json
-import textwrap
 from dataclasses import dataclass
 
-import jinja2
-
-from calib.core.version import VERSION
 from calib.emit.gem5 import tables
-from calib.emit.gem5.settings import Setting, System
+from calib.emit.gem5.settings import System
+from calib.emit.settings import Setting
+from calib.emit.text import header, inert, template
 
 # Options that the script applies itself, because their place differs between gem5's versions.
 # gem5 lets a class hold them only behind an underscore.
@@ -29,26 +27,13 @@ def render(system: System) -> str:
     sections: dict[str, list[Line]] = {}
     for name, setting in system.settings.items():
         sections.setdefault(name.partition(".")[0], []).append(_line(name, setting))
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(tables.FOLDER),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    return environment.get_template("system.py.j2").render(
-        header=_header(system),
+    warnings = [f"Warning: {warning.removeprefix('gem5: ')}" for warning in system.warnings]
+    return template(tables.FOLDER, "system.py.j2").render(
+        header=header(system.target, system.arch, system.device, warnings),
         architecture=tables.architectures()[system.arch],
         sections=sections,
         units=[section for section in sections if f"{section}.opLat" in system.settings],
     )
-
-
-def _header(system: System) -> list[str]:
-    device = f", {system.device:.200}" if system.device else ""
-    paragraphs = [f"Target: {system.target:.200} ({system.arch}{device}), by calib {VERSION}"]
-    paragraphs += [f"Warning: {warning.removeprefix('gem5: ')}" for warning in system.warnings]
-    return [line for text in paragraphs for line in textwrap.wrap(_inert(text), 108, subsequent_indent="  ")]
 
 
 def _line(name: str, setting: Setting) -> Line:
@@ -57,9 +42,4 @@ def _line(name: str, setting: Setting) -> Line:
         text = "NULL" if value == NO_OBJECT else f"objects.{value}()"
     else:
         text = json.dumps(value) if isinstance(value, str) else repr(value)
-    return Line(f"_{option}" if name in APPLIED_BY_SCRIPT else option, text, _inert(setting.origin))
-
-
-def _inert(text: str) -> str:
-    """Printable ASCII on one line: nothing in it can end a comment, whatever locale gem5 runs in."""
-    return text.encode("unicode_escape").decode("ascii")
+    return Line(f"_{option}" if name in APPLIED_BY_SCRIPT else option, text, inert(setting.origin))

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from calib.core.calibration import Calibration
 from calib.core.errors import BadInput
 from calib.emit.gem5 import caches, core, memory, rules, tables
-from calib.emit.gem5.inputs import Inputs
 from calib.emit.gem5.options import raw_settings, rest_of_new_units
-from calib.emit.gem5.settings import Setting, System, Value
+from calib.emit.gem5.settings import System
+from calib.emit.inputs import Inputs
+from calib.emit.settings import Setting, Value
 
 
 def configure(
@@ -22,7 +23,7 @@ def configure(
     raw = raw_settings(options)
     _refuse(rules.schema_faults(_values(raw), complete=False))
 
-    inputs = Inputs(calibration, what_ifs)
+    inputs = Inputs("gem5", tables.parameters(), calibration, what_ifs)
     settings = _from_parameters(inputs, architecture, raw)
     if "memory.bandwidth" in raw:
         settings.pop("memory.bandwidth_per_core", None)

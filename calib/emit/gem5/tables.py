@@ -8,17 +8,11 @@ from typing import Any
 
 from calib.core.resources import data_folder, read_yaml
 from calib.core.signature import EmitterSignature
+from calib.emit.wanted import Wanted, units_of
 
 FOLDER = data_folder("emitters") / "gem5"
 # Options of these sections may be named without the section.
 BARE_SECTIONS = ("cpu", "machine")
-
-
-@dataclass(frozen=True)
-class Wanted:
-    unit: str
-    default: float | None = None
-    reported: str = ""
 
 
 @dataclass(frozen=True)
@@ -77,7 +71,6 @@ def option_schemas() -> Mapping[str, Any]:
 
 
 def signature() -> EmitterSignature:
-    units = {name: wanted.unit for name, wanted in parameters().items()}
-    units |= {wanted.reported: wanted.unit for wanted in parameters().values() if wanted.reported}
+    units = units_of(parameters())
     bare = [name for section in BARE_SECTIONS for name in schema()["properties"][section]["properties"]]
     return EmitterSignature("gem5", "cpu", units, tuple(name for name in bare if name not in units))

@@ -7,8 +7,8 @@ from calib.core.calibration import Calibration, Parameter
 from calib.core.errors import BadInput
 from calib.core.names import did_you_mean
 from calib.core.units import UnitError, convert
-from calib.emit.gem5 import tables
-from calib.emit.gem5.settings import UNMEASURED, Setting, nearest_whole, size_text
+from calib.emit.settings import UNMEASURED, Setting, nearest_whole, size_text
+from calib.emit.wanted import Wanted, units_of
 
 # Past these, a value is a mistake and the arithmetic on it would overflow.
 SMALLEST, LARGEST = 1e-6, 1e18
@@ -20,14 +20,22 @@ class Reading:
     name: str
     value: float
     origin: str
+    is_default: bool = False
 
 
 class Inputs:
     """The parameters as the emitter reads them. It keeps what a user should be told about the reading."""
 
-    def __init__(self, calibration: Calibration, what_ifs: Mapping[str, float]) -> None:
+    def __init__(
+        self,
+        simulator: str,
+        wanted: Mapping[str, Wanted],
+        calibration: Calibration,
+        what_ifs: Mapping[str, float],
+    ) -> None:
+        self._simulator, self._wanted = simulator, wanted
         self._parameters = calibration.parameters
-        self._what_ifs = _checked(what_ifs)
+        self._what_ifs = self._checked(what_ifs)
         self._read: set[str] = set()
         self._reported: list[str] = []
         self._defaulted: list[str] = []
@@ -46,7 +54,7 @@ class Inputs:
         self._read.add(name)
         if name in self._what_ifs:
             value = self._what_ifs[name]
-            return Reading(name, value, f"{_quantity(name, value, tables.parameters()[name].unit)} (what-if)")
+            return Reading(name, value, f"{_quantity(name, value, self._wanted[name].unit)} (what-if)")
         source = self._source(name)
         if source is None:
             return None
@@ -61,24 +69,30 @@ class Inputs:
         found = self.find(name)
         if found:
             return found
-        wanted = tables.parameters()[name]
+        wanted = self._wanted[name]
         assert wanted.default is not None
         self._defaulted.append(name)
         cause = UNMEASURED if self.status(name) == "absent" else f"default, as it is {self.status(name)}"
-        return Reading(name, wanted.default, f"{_quantity(name, wanted.default, wanted.unit)} ({cause})")
+        return Reading(
+            name, wanted.default, f"{_quantity(name, wanted.default, wanted.unit)} ({cause})", True
+        )
+
+    def calibrated(self, name: str) -> float | None:
+        """The target's own value, whatever the what-ifs."""
+        source = self._source(name)
+        return self._converted(source, name) if source else None
 
     def calibrated_clock(self) -> float:
         """The MHz at which cycles were counted. A what-if clock does not change it."""
-        source = self._source("clock")
-        return self._converted(source, "clock") if source else self.get("clock").value
+        return self.calibrated("clock") or self.get("clock").value
 
     def whole(self, reading: Reading, least: int, most: int, less: int = 0, why: str = "") -> Setting:
-        """The reading as a whole number within gem5's limits, less the cycles that gem5 adds by itself."""
+        """The reading as a whole number within the simulator's limits, less the cycles that it adds."""
         rounded = nearest_whole(reading.value)
         origin = reading.origin + ("" if rounded == reading.value else f", rounded to {rounded}")
         held = min(max(rounded, least + less), most + less)
         if held != rounded:
-            change = f"{'capped at' if held < rounded else 'raised to'} {held} for gem5"
+            change = f"{'capped at' if held < rounded else 'raised to'} {held} for {self._simulator}"
             origin += f", {change}"
             self.warn(f"{reading.name} of {reading.value:g} is {change}")
         return Setting(held - less, origin + (f", less {less} {why}" if less else ""))
@@ -96,44 +110,43 @@ class Inputs:
         return list(dict.fromkeys(self._warnings + lists))
 
     def _source(self, name: str) -> str | None:
-        names = (name, tables.parameters()[name].reported)
+        names = (name, self._wanted[name].reported)
         held = (n for n in names if n in self._parameters and self._parameters[n].value is not None)
         return next(held, None)
 
     def _converted(self, source: str, name: str) -> float:
-        parameter, unit = self._parameters[source], tables.parameters()[name].unit
-        value = _usable(source, parameter.value or 0, parameter.unit)
+        parameter, unit = self._parameters[source], self._wanted[name].unit
+        value = self._usable(source, parameter.value or 0, parameter.unit)
         try:
-            return _usable(source, convert(value, parameter.unit, unit), unit)
+            return self._usable(source, convert(value, parameter.unit, unit), unit)
         except UnitError as error:
-            failure = BadInput(f"gem5 cannot use {source}: {error}")
+            failure = BadInput(f"{self._simulator} cannot use {source}: {error}")
         # A time becomes cycles, and a rate per second one per cycle, by way of the clock.
         for sign, power in (("*", 1), ("/", -1)) if name != "clock" and parameter.unit else ():
             try:
                 per_megahertz = convert(value, f"{parameter.unit}{sign}MHz", unit)
             except UnitError:
                 continue
-            return _usable(source, per_megahertz * self.calibrated_clock() ** power, unit)
+            return self._usable(source, per_megahertz * self.calibrated_clock() ** power, unit)
         raise failure
 
+    def _checked(self, what_ifs: Mapping[str, float]) -> dict[str, float]:
+        """A what-if for a reported figure stands for the parameter itself, unless that has one too."""
+        units = units_of(self._wanted)
+        for name, value in what_ifs.items():
+            if name not in units:
+                raise BadInput(f"{self._simulator} reads no parameter {name!r}", did_you_mean(name, units))
+            self._usable(name, value, units[name])
+        names = {wanted.reported: name for name, wanted in self._wanted.items() if wanted.reported}
+        reported = {names[name]: value for name, value in what_ifs.items() if name in names}
+        return reported | {name: value for name, value in what_ifs.items() if name not in names}
 
-def _checked(what_ifs: Mapping[str, float]) -> dict[str, float]:
-    """A what-if for a reported figure stands for the parameter itself, unless that has one too."""
-    units = tables.signature().parameters
-    for name, value in what_ifs.items():
-        if name not in units:
-            raise BadInput(f"gem5 reads no parameter {name!r}", did_you_mean(name, units))
-        _usable(name, value, units[name])
-    names = {wanted.reported: name for name, wanted in tables.parameters().items() if wanted.reported}
-    reported = {names[name]: value for name, value in what_ifs.items() if name in names}
-    return reported | {name: value for name, value in what_ifs.items() if name not in names}
-
-
-def _usable(name: str, value: float, unit: str) -> float:
-    if not SMALLEST <= value <= LARGEST:
-        fault = "far out of range" if value > 0 else "not above zero"
-        raise BadInput(f"gem5 cannot use {name}: {f'{value} {unit}'.strip()} is {fault}")
-    return value
+    def _usable(self, name: str, value: float, unit: str) -> float:
+        allowed_zero = value == 0 and name in self._wanted and self._wanted[name].may_be_zero
+        if not (SMALLEST <= value <= LARGEST or allowed_zero):
+            fault = "far out of range" if value > 0 else "not above zero"
+            raise BadInput(f"{self._simulator} cannot use {name}: {f'{value} {unit}'.strip()} is {fault}")
+        return value
 
 
 def _quantity(name: str, value: float, unit: str) -> str:

@@ -1,0 +1,32 @@
+"""What the text of every emitted file shares: its templates' dialect, its header, and safe comments."""
+
+import textwrap
+from collections.abc import Iterable
+from pathlib import Path
+
+import jinja2
+
+from calib.core.version import VERSION
+
+
+def template(folder: Path, name: str) -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(folder),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    return environment.get_template(name)
+
+
+def header(target: str, arch: str, device: str, paragraphs: Iterable[str]) -> list[str]:
+    """Lines for a comment that names the target."""
+    identity = f"{arch:.200}, {device:.200}" if device else f"{arch:.200}"
+    texts = (f"Target: {target:.200} ({identity}), by calib {VERSION}", *paragraphs)
+    return [line for text in texts for line in textwrap.wrap(inert(text), 108, subsequent_indent="  ")]
+
+
+def inert(text: str) -> str:
+    """Printable ASCII on one line: nothing in it can end a comment, whatever the simulator's locale."""
+    return text.encode("unicode_escape").decode("ascii")
