@@ -11,6 +11,9 @@ from calib.methods.method import Unsupported
 
 VARIANTS = 2
 WARP, WARPGROUP = 32, 128
+SHARED = "shared memory"
+MAILBOX_BYTES = 32  # the size of tcgen05.cuh's Mailbox
+TCGEN05_COMMIT, MBARRIER_WAIT = r"UTCBAR", r"SYNCS\.PHASECHK\.TRANS64\.TRYWAIT"
 WGMMA_FENCE, WGMMA_WAIT = r"WARPGROUP\.ARRIVE", r"WARPGROUP\.DEPBAR\.LE"
 
 
@@ -48,12 +51,14 @@ def _mma_sync(mma: Mma, claim: KernelClaim, arch: str, variant: int) -> Kernel:
 
 
 def _wgmma(mma: Mma, claim: KernelClaim, arch: str, variant: int) -> Kernel:
-    ops, source = 8, ("shared memory", "registers")[variant]
     if claim.kind == "latency":
-        groups, batches, waits = 1, ops, WGMMA_WAIT
+        # Where A lies changes a latency, so both variants keep it in one place.
+        ops = batches = (4, 8)[variant]
+        groups, source, waits = 1, SHARED, WGMMA_WAIT
         summary = f"{ops} {claim.op} with A in {source}, each waited for before the next starts"
     else:
-        groups, batches, waits = (2, 3)[variant], 1, ""
+        groups, source = ((2, SHARED), (3, "registers"))[variant]
+        ops, batches, waits = 8, 1, ""
         summary = f"{ops} {claim.op} with A in {source}, back to back in each of {groups} warpgroups"
     beside = (Part(WGMMA_FENCE, batches), Part(WGMMA_WAIT, batches))
     return render_kernel(
@@ -65,9 +70,46 @@ def _wgmma(mma: Mma, claim: KernelClaim, arch: str, variant: int) -> Kernel:
         shared_bytes=mma.tile_bytes,
         mma=mma,
         layout=tile_layout("wgmma"),
-        a_in_registers=bool(variant),
+        a_in_registers=source != SHARED,
         d=mma.m * mma.n * mma.sum.bits // (WARPGROUP * 32),
     )
 
 
-FAMILIES = {"mma": _mma_sync, "wgmma": _wgmma}
+def _tcgen05(mma: Mma, claim: KernelClaim, arch: str, variant: int) -> Kernel:
+    beside: tuple[Part, ...] = ()
+    if claim.kind == "latency":
+        ops, source, waits = (
+            (4, 8)[variant],
+            SHARED,
+            MBARRIER_WAIT,
+        )  # even, so a trip keeps the barrier's phase
+        beside, manner = (
+            (Part(TCGEN05_COMMIT, ops), Part(waits, ops)),
+            "each waited for before the next starts",
+        )
+    else:
+        # CUTLASS has K = 96 only with A in shared memory.
+        ops, source = ((8, SHARED), (16, SHARED if mma.k == 96 else "tensor memory"))[variant]
+        waits, manner = "", "back to back"
+    return render_kernel(
+        "tcgen05",
+        arch,
+        replace(
+            claim,
+            ops=ops,
+            threads=WARPGROUP,
+            beside=beside,
+            waits=waits,
+            descriptor=mma.instruction_descriptor,
+        ),
+        f"{ops} {claim.op} of shape {mma.m}x{mma.n}x{mma.k} on {mma.inputs} with A in {source}, "
+        f"from one thread, {manner}",
+        work=ops * mma.macs,
+        shared_bytes=mma.tile_bytes + MAILBOX_BYTES,
+        mma=mma,
+        layout=tile_layout("tcgen05"),
+        a_in_tensor_memory=source != SHARED,
+    )
+
+
+FAMILIES = {"mma": _mma_sync, "wgmma": _wgmma, "tcgen05": _tcgen05}
