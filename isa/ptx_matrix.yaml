@@ -1,7 +1,7 @@
-# Matrix instructions, each in the form that reaches the architecture's full rate. The first form that fits is used.
+# Matrix instructions, each in the form that reaches the full rate. The first form that fits is used.
 #
-# holes: `shape` is M, N, K. `inputs`, `sums` and `scales` are the PTX types of A and B, of the accumulator, and of
-# the block scale factors. tcgen05.mma takes these from a descriptor, so its PTX and SASS do not show them.
+# holes: `shape` is M, N, K. `inputs`, `sums` and `scales` are the PTX types of A and B, of the accumulator,
+# and of the block scale factors. tcgen05.mma takes these from a descriptor, and not from its opcode.
 
 mma_tf32_fp32:
   - archs: [sm_90a]

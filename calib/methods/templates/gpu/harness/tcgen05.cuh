@@ -11,9 +11,9 @@ struct Mailbox {
 
 constexpr unsigned TENSOR_COLUMNS = 512;
 
-__device__ __forceinline__ unsigned in_shared(const void* pointer) { return __cvta_generic_to_shared(pointer); }
+__device__ __forceinline__ unsigned in_shared(const void* place) { return __cvta_generic_to_shared(place); }
 
-// Tells ptxas that a whole warp has one value, which it then keeps in a uniform register and does not rebuild.
+// Tells ptxas that a whole warp has one value, which it then keeps in a uniform register.
 __device__ __forceinline__ unsigned uniform(unsigned value) { return __shfl_sync(~0u, value, 0); }
 
 __device__ __forceinline__ unsigned warp_index() { return uniform(threadIdx.x / 32); }
@@ -52,16 +52,17 @@ __device__ __forceinline__ unsigned allocate(Mailbox* box) {
 __device__ __forceinline__ void deallocate(unsigned address) {
     meet();
     if (warp_index() == 0)
-        asm volatile("tcgen05.dealloc.cta_group::1.sync.aligned.b32 %0, %1;" ::"r"(address), "n"(TENSOR_COLUMNS));
+        asm volatile("tcgen05.dealloc.cta_group::1.sync.aligned.b32 %0, %1;"
+                     ::"r"(address), "n"(TENSOR_COLUMNS));
 }
 
 // With K = 96 a row is 48 bytes, and the descriptor's leading field is the address of the last 16 (bit 52).
-__device__ __forceinline__ unsigned long long describe_wide_tile(const uint4* tile, unsigned long long layout) {
+__device__ __forceinline__ auto describe_wide_tile(const uint4* tile, unsigned long long layout) {
     return describe_tile(tile, layout & ~0x3fff0000ull) | describe_tile(tile + 2, 0) << 16 | 1ull << 52;
 }
 
-// A warp reaches only its own 32 of the 128 lanes.
-__device__ __forceinline__ unsigned own_lanes(unsigned address) { return address + (warp_index() * 32 << 16); }
+// A warp reaches only its own 32 of the 128 lanes. An address has its lane from bit 16 on.
+__device__ __forceinline__ unsigned own_lanes(unsigned address) { return address + (warp_index() << 21); }
 
 // Sets `columns` columns, a multiple of eight, to `word` in every lane.
 __device__ __forceinline__ void fill_columns(unsigned address, unsigned columns, unsigned word) {
@@ -74,21 +75,24 @@ __device__ __forceinline__ void fill_columns(unsigned address, unsigned columns,
 }
 
 // An fp16 sum has a column to itself, and lies in its lower half.
-__device__ __forceinline__ void from_column(unsigned word, unsigned& pair) { pair = (word & 0xffff) * 0x10001; }
+__device__ __forceinline__ void from_column(unsigned word, unsigned& pair) {
+    pair = __byte_perm(word, 0, 0x1010);
+}
 __device__ __forceinline__ void from_column(unsigned word, float& sum) { sum = __uint_as_float(word); }
 __device__ __forceinline__ void from_column(unsigned word, int& sum) { sum = word; }
 
 // all_hold, for this thread's lane of an accumulator.
 template <class Sum>
-__device__ __forceinline__ bool columns_hold(unsigned address, unsigned columns, double expected, double exact) {
-    address = own_lanes(address);
+__device__ __forceinline__ bool columns_hold(unsigned d, unsigned columns, double expected, double exact) {
+    const unsigned address = own_lanes(d);
     bool right = true;
 #pragma unroll 1
     for (unsigned column = 0; column < columns; column += 8) {
         unsigned w[8];
         asm volatile("tcgen05.ld.sync.aligned.32x32b.x8.b32 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];\n"
                      "tcgen05.wait::ld.sync.aligned;"
-                     : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3]), "=r"(w[4]), "=r"(w[5]), "=r"(w[6]), "=r"(w[7])
+                     : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3]),
+                       "=r"(w[4]), "=r"(w[5]), "=r"(w[6]), "=r"(w[7])
                      : "r"(address + column) : "memory");
         Sum sums[8];
         for (int i = 0; i < 8; ++i) from_column(w[i], sums[i]);
