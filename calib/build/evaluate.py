@@ -1,16 +1,17 @@
 """Works out a target's parameters from the results so far, and says what must be measured next."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
+from typing import Any
 
 from calib.build.cache import Result
-from calib.build.laboratory import Laboratory, Task
+from calib.build.laboratory import Laboratory, Moved, NotRecorded, Task
 from calib.core.calibration import Parameter
-from calib.core.machine import FACTS, Machine
+from calib.core.machine import FACT_UNITS, Machine
 from calib.core.signature import Argument
 from calib.core.units import convert
-from calib.methods import REPORTED, timed_methods
+from calib.methods import REPORTED, signature_of
 from calib.spec import Assume, Derive, Formula, FormulaError, Measure, Reference, Target
 from calib.validate.attempt import tidy
 from calib.validate.bounds import Unavailable, amount
@@ -18,6 +19,14 @@ from calib.validate.bounds import Unavailable, amount
 MOST_CORNERS = 6  # inputs with intervals; a derived interval tries every combination of their ends
 
 Parameters = Mapping[str, Parameter]
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """What a packed run adds to a scope: its nearest points, and its own account of when and where."""
+
+    nearest: Callable[[Measure, Mapping[str, float | str]], Moved]
+    provenance: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,7 @@ class Scope:
     force: bool = False
     machine: Machine | None = None
     laboratory: Laboratory | None = None
+    recorded: Recorded | None = None
 
 
 class _NotYet(Exception):
@@ -114,9 +124,8 @@ class Evaluation:
 
     def _measured(self, measure: Measure) -> Parameter:
         parameter = self._reported(measure) if measure.method == REPORTED.name else self._timed(measure)
-        return replace(
-            parameter, origin=measure.method_text, optional=measure.optional, amendments=measure.amendments
-        )
+        origin = f"{measure.method_text} {parameter.origin}".rstrip()
+        return replace(parameter, origin=origin, optional=measure.optional, amendments=measure.amendments)
 
     def _reported(self, measure: Measure) -> Parameter:
         assert self.scope.machine
@@ -126,7 +135,9 @@ class Evaluation:
         if fact not in self.scope.machine.facts:
             return Parameter("unsupported", None, measure.unit, reason=f"the system does not report {fact}")
         return Parameter(
-            "reported", tidy(convert(self.scope.machine.facts[fact], FACTS[fact], measure.unit)), measure.unit
+            "reported",
+            tidy(convert(self.scope.machine.facts[fact], FACT_UNITS[fact], measure.unit)),
+            measure.unit,
         )
 
     def _timed(self, measure: Measure) -> Parameter:
@@ -136,7 +147,11 @@ class Evaluation:
             return left_out
         try:
             arguments = self._arguments(measure, stand_in=not laboratory.runs)
-            task = laboratory.task(measure, arguments, measure.name in self._built_on)
+            recorded = self.scope.recorded if selected else None
+            moved = recorded.nearest(measure, arguments) if recorded else Moved(arguments)
+            task = laboratory.task(measure, moved.arguments, measure.name in self._built_on)
+        except NotRecorded as error:
+            return replace(left_out, reason=error.cause, remedy=error.remedy)
         except Unavailable as missing:
             return replace(left_out, reason=f"it needs a value, and {missing}") if selected else left_out
         except FormulaError as error:
@@ -149,7 +164,7 @@ class Evaluation:
             result = laboratory.cache.result(task.key) if laboratory.runs else None
         if result:
             self.results[measure.name] = result
-            return result.parameter
+            return _as_packed(result.parameter, moved.note) if recorded else result.parameter
         if not selected:
             return left_out
         self.tasks.append(task)
@@ -157,7 +172,9 @@ class Evaluation:
 
     def _arguments(self, measure: Measure, stand_in: bool) -> dict[str, float | str]:
         """Sizes are run-time arguments, so for code that is only proved, any size can `stand_in`."""
-        signature = {each.name: each for each in timed_methods()[measure.method].signature.arguments}
+        signature = {
+            each.name: each for each in signature_of(self.scope.target.kind, measure.method).arguments
+        }
         values: dict[str, float | str] = {}
         for name, given in measure.arguments.items():
             try:
@@ -167,6 +184,14 @@ class Evaluation:
                     raise
                 values[name] = signature[name].minimum or 1
         return values
+
+
+def _as_packed(parameter: Parameter, note: str) -> Parameter:
+    """Says where a packed run measured it, and gives no remedy that only a live build has."""
+    notes = (f"measured {note}",) if note else ()
+    attempts = tuple(replace(each, notes=each.notes + notes) for each in parameter.attempts)
+    remedy = parameter.remedy.replace("build again with --force", "repeat `make run`")
+    return replace(parameter, origin=note, remedy=remedy, attempts=attempts)
 
 
 def _within(argument: Argument, formula: Formula, evaluation: Evaluation) -> float:

@@ -9,6 +9,7 @@ from typing import Any
 from calib.build.cache import Cache, Result, digest, own_digest
 from calib.build.progress import Progress
 from calib.core.calibration import Attempt, Parameter
+from calib.core.errors import CalibError
 from calib.core.machine import Machine
 from calib.core.verdict import Verdict
 from calib.methods.method import Inconclusive, Unsupported
@@ -26,6 +27,18 @@ class Task:
     arguments: Mapping[str, float | str]
     key: str
     needed: bool
+
+
+@dataclass(frozen=True)
+class Moved:
+    """The arguments at which a packed run answers a measure. `note` says so if they are not the spec's."""
+
+    arguments: Mapping[str, float | str]
+    note: str = ""
+
+
+class NotRecorded(CalibError):
+    """A packed run has no point that can stand for the one that a measure needs."""
 
 
 @dataclass

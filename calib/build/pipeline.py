@@ -1,9 +1,10 @@
 """A whole build: for each target, measure, compare, emit and publish."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from calib import emit
 from calib.build.cache import Cache
@@ -31,6 +32,7 @@ class Options:
     run: bool = True
     force: bool = False
     strict: bool = False
+    raw: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -45,28 +47,46 @@ class Outcome:
 
 
 def build(spec: Spec, options: Options, progress: Progress) -> Iterator[Outcome]:
-    selection = select(spec, options.targets, options.only)
-    scopes = [
-        _scope(target, selection[target.name], options, progress)
-        for target in spec.targets
-        if target.name in selection
-    ]
     built: dict[str, Parameters] = {}
-    with _locked(options.out, progress):
+    with _scopes(spec, options, progress) as scopes, _locked(options.out, progress):
         for scope in scopes:
             outcome = _build_target(spec, replace(scope, others=built), options)
             built[scope.target.name] = outcome.calibration.parameters
             yield outcome
 
 
+@contextmanager
+def _scopes(spec: Spec, options: Options, progress: Progress) -> Iterator[list[Scope]]:
+    """All are made before any target is built, so that a refusal or a missing tool costs nothing."""
+    if options.raw is None:
+        chosen = _chosen(spec, select(spec, options.targets, options.only), options.out)
+        yield [_scope(target, selected, options, progress) for target, selected in chosen]
+        return
+    if not options.run:
+        raise BadInput("--no-run and --from cannot be used together", "--from runs nothing either")
+    from calib.build.pack.recording import Recording
+
+    with TemporaryDirectory(prefix="calib-") as scratch:
+        recording = Recording(spec, options.raw, Path(scratch))
+        chosen = _chosen(spec, recording.selection(options.targets, options.only), options.out)
+        yield [recording.scope(target, selected, progress) for target, selected in chosen]
+
+
+def _chosen(
+    spec: Spec, selection: Mapping[str, frozenset[str]], out: Path
+) -> list[tuple[Target, frozenset[str]]]:
+    chosen = [(target, selection[target.name]) for target in spec.targets if target.name in selection]
+    for target, _ in chosen:
+        if target.loaded_from and target.loaded_from.parent.resolve() == (out / target.name).resolve():
+            raise BadInput(
+                f"{target.position}: '{target.name}' would overwrite the file that it loads",
+                "give it another name",
+            )
+    return chosen
+
+
 def _scope(target: Target, selected: frozenset[str], options: Options, progress: Progress) -> Scope:
-    """Finds each tool before any target is measured, so that a missing one costs no time."""
     folder = options.out / target.name
-    if target.loaded_from and target.loaded_from.parent.resolve() == folder.resolve():
-        raise BadInput(
-            f"{target.position}: '{target.name}' would overwrite the file that it loads",
-            "give it another name",
-        )
     measures = [each for each in target.definitions.values() if isinstance(each, Measure)]
     if not measures:
         return Scope(target, {}, selected)
@@ -84,7 +104,7 @@ def _machine(target: Target, run: bool) -> Machine:
     if target.place:
         raise MissingTool(
             f"{target.position}: this version of calib cannot run `on {target.place.name}(...)`",
-            "run calib on that machine, and bring the result here with load(...)",
+            "use `calib pack`, run the folder there, and conclude here with --from",
         )
     if arch == host_arch():
         try:
@@ -94,7 +114,7 @@ def _machine(target: Target, run: bool) -> Machine:
     if run:
         raise MissingTool(
             f"{target.position}: '{target.name}' is {arch}, and this machine is {host_arch()}",
-            "build it on such a machine, or prove its code here with --no-run",
+            "run a `calib pack` of it on such a machine, or prove its code here with --no-run",
         )
     return describe_absent(arch)
 
@@ -133,8 +153,11 @@ def _build_target(spec: Spec, scope: Scope, options: Options) -> Outcome:
     folder = options.out / target.name
     earlier = earlier_calibration(folder)
     evaluation, checks = compared(_measure_all(scope))
-    _refuse_to_lose_values(evaluation, earlier, folder)
-    identity = TargetIdentity(target.name, target.kind, _arch(target))
+    if not scope.recorded:
+        _refuse_to_lose_values(evaluation, earlier, folder)
+    identity = TargetIdentity(
+        target.name, target.kind, scope.machine.arch if scope.machine else _arch(target)
+    )
     inherited = target.loaded.checks if target.loaded else ()
     calibration = Calibration(
         identity, provenance(spec, evaluation, earlier), evaluation.parameters, inherited + checks
@@ -152,7 +175,7 @@ def _build_target(spec: Spec, scope: Scope, options: Options) -> Outcome:
         }
         files |= {path: laboratory.cache.evidence(name) for path, name in digests.items()}
     notices = publish(folder, calibration, files, earlier)
-    if laboratory and laboratory.worked:
+    if laboratory and laboratory.worked and not scope.recorded:
         laboratory.cache.forget_unfinished()
         laboratory.cache.drop_unused_evidence()
     if refusal:

@@ -22,7 +22,8 @@ def provenance(spec: Spec, evaluation: Evaluation, earlier: Calibration | None) 
     ran = [result for result in evaluation.results.values() if result.date]
     same_spec = earlier is not None and earlier.provenance.get("spec_sha256") == spec.digest
     fallback = earlier.provenance.get("date", now()) if earlier and same_spec else now()
-    machine, laboratory = scope.machine if ran or not scope.laboratory else None, scope.laboratory
+    laboratory = scope.laboratory
+    machine = scope.machine if ran or scope.recorded or not laboratory else None
     return {
         **own,
         "date": max((result.date for result in ran), default=fallback),
@@ -34,4 +35,5 @@ def provenance(spec: Spec, evaluation: Evaluation, earlier: Calibration | None) 
         **dict.fromkeys(("compiler", "driver", "cycle_source", "probe_rate")),
         "confidence_level": CONFIDENCE,
         **(laboratory.provenance(ran) if laboratory else {}),
+        **(scope.recorded.provenance if scope.recorded else {}),
     }

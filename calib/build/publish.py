@@ -1,5 +1,6 @@
 """Puts a target's files in its folder, all at once."""
 
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -16,6 +17,7 @@ EARLIER = "earlier"
 
 
 def earlier_calibration(folder: Path) -> Calibration | None:
+    """None also for one that cannot be read, which `publish` then keeps a copy of."""
     with suppress(BadInput):
         return read_calibration(folder / FILE_NAME)
     return None
@@ -52,18 +54,18 @@ def publish(
 ) -> list[str]:
     """Returns what the user should know about files from earlier builds."""
     texts, notices = {**files}, []
+    if earlier is None and (folder / FILE_NAME).is_file():
+        notices.append(f"the earlier {FILE_NAME} cannot be read; it is kept in {_keep_unreadable(folder)}")
     if calibration != earlier or not (folder / REPORT).is_file():
         from calib.report.page import render_page
 
         texts[REPORT] = render_page(calibration, files.get)
         texts[FILE_NAME] = calibration_text(calibration)
-    if earlier and (dropped := _dropped(earlier, calibration)):
+    if earlier and (loss := _loss(earlier, calibration)):
         kept = {**evidence_beside(earlier, folder), FILE_NAME: calibration_text(earlier)}
         backup = f"{EARLIER}-{digest(kept[FILE_NAME])[:8]}"
         texts |= {f"{backup}/{path}": text for path, text in kept.items()}
-        notices.append(
-            f"this build lacks {dropped} of the earlier measured values; they are kept in {folder / backup}"
-        )
+        notices.append(f"{loss}; they are kept in {folder / backup}")
     write_together({folder / path: text for path, text in texts.items()})
     for name in ("benchmarks", "raw"):
         (folder / name).mkdir(exist_ok=True)
@@ -72,6 +74,28 @@ def publish(
     return notices + [
         f"{path} is from an earlier build, and may not match this one" for path in _left_over(folder, files)
     ]
+
+
+def _keep_unreadable(folder: Path) -> Path:
+    """It may be a newer calib's, so it is copied byte for byte, with all that could be its evidence."""
+    backup = folder / f"{EARLIER}-{digest((folder / FILE_NAME).read_bytes())[:8]}"
+    backup.mkdir(exist_ok=True)
+    for path in (folder / name for name in (FILE_NAME, REPORT, "benchmarks", "raw")):
+        if path.is_dir():
+            shutil.copytree(path, backup / path.name, dirs_exist_ok=True, ignore_dangling_symlinks=True)
+        elif path.is_file():
+            shutil.copyfile(path, backup / path.name)
+    return backup
+
+
+def _loss(earlier: Calibration, now: Calibration) -> str:
+    """Why the earlier results deserve a copy, if they do. A packed run may be of any machine, or any age."""
+    if dropped := _dropped(earlier, now):
+        return f"this build lacks {dropped} of the earlier measured values"
+    packed = any("packed_from" in each.provenance for each in (earlier, now))
+    same_run = all(earlier.provenance.get(key) == now.provenance.get(key) for key in ("date", "device"))
+    measured = any(held.status == "measured" for held in earlier.parameters.values())
+    return "the earlier measured values are from another run" if packed and measured and not same_run else ""
 
 
 def _dropped(earlier: Calibration, now: Calibration) -> int:

@@ -34,6 +34,13 @@ from calib.report.table import results_table
     help="Measure the matching parameters and what they depend on. May be repeated.",
 )
 @click.option("--no-run", is_flag=True, help="Stop after the code stage.")
+@click.option(
+    "--from",
+    "raw",
+    type=click.Path(path_type=Path),
+    metavar="RAW",
+    help="Run nothing, and conclude from the raw/ of a packed run.",
+)
 @click.option("--force", is_flag=True, help="Measure again, whatever earlier builds found.")
 @click.option("--strict", is_flag=True, help="Let the rejection of an optional measurement fail the build.")
 @click.option(
@@ -45,6 +52,7 @@ def command(
     targets: tuple[str, ...],
     only: tuple[str, ...],
     no_run: bool,
+    raw: Path | None,
     force: bool,
     strict: bool,
     as_json: bool,
@@ -55,7 +63,7 @@ def command(
         click.echo(warning, err=True)
     outcomes = []
     with progress_on_terminal() as progress:
-        for outcome in build(spec, Options(out, targets, only, not no_run, force, strict), progress):
+        for outcome in build(spec, Options(out, targets, only, not no_run, force, strict, raw), progress):
             progress.clear()
             outcomes.append(outcome)
             if not as_json:

@@ -25,6 +25,7 @@ class RunPlan:
     `nodes` are the NUMA nodes that hold the memory, and `span_ns` is the least length of a timed run.
     A visit first runs its kernel for `busy_ms`, or sleeps for `idle_ms`. `events` are counted on the PMU.
     Where `shares_core`, the team is the neighbour, and the probe is not heeded.
+    `divided` is (bytes, step, arrays) where the one point is a thread's share of each array, in whole steps.
     """
 
     points: tuple[Point, ...] = ((0,),)
@@ -38,6 +39,7 @@ class RunPlan:
     busy_ms: int = 0
     events: tuple[str, ...] = ()
     shares_core: bool = False
+    divided: tuple[int, int, int] | None = None
 
     @property
     def total_memory_bytes(self) -> int:

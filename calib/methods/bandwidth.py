@@ -105,6 +105,7 @@ def _plan(request: Request) -> Experiment:
         span_ns=200_000 if footprint > LARGE or team else 20_000,
         busy_ms=WARM_UP_MS,
         shares_core=placement.shares_core(request),
+        divided=(footprint // kind.arrays, trip_bytes, kind.arrays) if team else None,
     )
     variant = f"{vectors} vectors a trip" + (f", on {threads} threads" if team else "")
     limit = 0.15 if footprint > LARGE else 0.08

@@ -3,10 +3,11 @@
 import os
 import platform
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from calib.core.errors import BadInput, MissingTool
-from calib.core.isa import ARCHITECTURES, architecture
+from calib.core.isa import ARCHITECTURES, architecture, operations
 from calib.core.machine import Machine
 
 CACHE_NAMES = {
@@ -45,7 +46,6 @@ def describe_host(core: int | None = None, root: Path = Path("/")) -> Machine:
     info = _cpuinfo(root, core)
     keys = ("vendor_id", "cpu family", "model") if arch == "x86_64" else ("CPU implementer", "CPU part")
     identity = " ".join(info.get(key, "?") for key in keys)
-    model = next((model for model in architecture(arch).cores if re.fullmatch(model.id, identity)), None)
     with_memory = _numbers(root / "sys/devices/system/node/has_memory") or [0]
     node = next((int(path.name[4:]) for path in (cpus / f"cpu{core}").glob("node[0-9]*")), with_memory[0])
     facts = {
@@ -58,12 +58,8 @@ def describe_host(core: int | None = None, root: Path = Path("/")) -> Machine:
         "huge_page_size": _integer(root / "sys/kernel/mm/transparent_hugepage/hpage_pmd_size"),
         "clock": _nominal_mhz(cpus / f"cpu{core}/cpufreq", info),
     }
-    return Machine(
-        arch,
-        info.get("model name") or (model.name if model else identity),
-        frozenset((info.get("flags") or info.get("Features", "")).split()),
-        microarchitecture=model.name if model else "",
-        published_width=model.width if model else 0,
+    return replace(
+        identified(arch, identity, info.get("model name", ""), info.get("flags") or info.get("Features", "")),
         scalable_vector_bytes=_scalable_vector_bytes(root) if arch == "aarch64" else 0,
         core=core,
         peers=tuple(cpu for cpu in cores if cpu not in threads[core] and kind[cpu] == kind[core]),
@@ -77,11 +73,23 @@ def describe_host(core: int | None = None, root: Path = Path("/")) -> Machine:
     )
 
 
+def identified(arch: str, identity: str, name: str, features: str) -> Machine:
+    """A machine by its lines of /proc/cpuinfo, with what isa/ knows of its core."""
+    model = next((model for model in architecture(arch).cores if re.fullmatch(model.id, identity)), None)
+    return Machine(
+        arch,
+        name or (model.name if model else identity),
+        frozenset(features.split()),
+        microarchitecture=model.name if model else "",
+        published_width=model.width if model else 0,
+    )
+
+
 def describe_absent(arch: str) -> Machine:
     """A machine with every feature of `arch`, for proving code that will not be run."""
-    table = architecture(arch)
-    needed = {bank.needs for bank in table.banks.values()} | {"fma", "avx2", "sse4_1", "popcnt"}
-    return Machine(arch, "none", frozenset(needed), scalable_vector_bytes=32, peers=(1,))
+    needed = {bank.needs for bank in architecture(arch).banks.values()}
+    needed |= {op.lowerings[arch].needs for op in operations().values() if arch in op.lowerings}
+    return Machine(arch, "none", frozenset(needed - {""}), scalable_vector_bytes=32, peers=(1,))
 
 
 def _cache_facts(cpus: Path, core: int, cores: list[int], threads: dict[int, list[int]]) -> dict[str, float]:

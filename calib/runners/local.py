@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from calib.core.benchmark import RunPlan
@@ -21,18 +22,22 @@ class Hung(RunFailed):
 def harness_arguments(plan: RunPlan, core: int, seed: int, quiet_rate: float, patience_ms: int) -> list[str]:
     options = {
         "core": [core],
-        "team": plan.team,
-        "nodes": plan.nodes,
-        "memory": [plan.memory_bytes],
         "samples": [plan.samples],
-        "span-ns": [plan.span_ns],
-        "idle-ms": [plan.idle_ms],
-        "busy-ms": [plan.busy_ms],
         "seed": [seed],
         "quiet": [0 if plan.shares_core else round(1000 * quiet_rate)],
         "patience-ms": [patience_ms],
     }
-    words = [word for name, values in options.items() if values for word in (f"--{name}", _joined(*values))]
+    return _words(options) + job_arguments(plan)
+
+
+def job_arguments(plan: RunPlan) -> list[str]:
+    """Those that say what is measured. Visits that agree in these may be pooled."""
+    placing = {"team": plan.team, "nodes": plan.nodes, "memory": [plan.memory_bytes]}
+    return _words(placing) + timing_arguments(plan)
+
+
+def timing_arguments(plan: RunPlan) -> list[str]:
+    words = _words({"span-ns": [plan.span_ns], "idle-ms": [plan.idle_ms], "busy-ms": [plan.busy_ms]})
     words += [word for event in plan.events for word in ("--count", event)]
     return words + [_joined(*point) for point in plan.points]
 
@@ -60,6 +65,10 @@ def run_visit(binary: Path, arguments: list[str], memory_bytes: int) -> str:
     if done.returncode:
         raise RunFailed(f"the benchmark stopped with status {done.returncode}: {done.stderr.strip()[-300:]}")
     return done.stdout.strip()
+
+
+def _words(options: Mapping[str, Sequence[int]]) -> list[str]:
+    return [word for name, values in options.items() if values for word in (f"--{name}", _joined(*values))]
 
 
 def _joined(*numbers: int) -> str:

@@ -30,12 +30,31 @@ class Built:
     verdict: Verdict
 
 
-class Workshop:
-    def __init__(self, folder: Path, machine: Machine, compiler: Compiler) -> None:
-        self.folder, self.machine, self.compiler = folder.absolute(), machine, compiler
+class Binaries:
+    """One machine's benchmarks by name, each with its proof, and the files of the harness that they share."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
         self.built: dict[str, Built] = {}
+        self.harness = render_harness(Assembler(machine))
+
+    def _prove(self, binary: Path, claims: Sequence[Claim]) -> Built:
+        functions = [claim.function for claim in claims]
+        try:
+            listings = disassemble(binary, self.machine.arch, functions, self.machine.scalable_vector_bytes)
+        except NotDisassembled as error:
+            return Built(
+                binary, "", Verdict.fail(str(error), "use a compiler that keeps symbols in an ELF file")
+            )
+        text = "\n".join(listing_text(listings[claim.function], claim.summary) for claim in claims)
+        return Built(binary, text, check_code(claims, listings))
+
+
+class Workshop(Binaries):
+    def __init__(self, folder: Path, machine: Machine, compiler: Compiler) -> None:
+        super().__init__(machine)
+        self.folder, self.compiler = folder.absolute(), compiler
         asm = Assembler(machine)
-        self.harness = render_harness(asm)
         write_together({self.folder / name: text for name, text in self.harness.items()})
         try:
             compiler.run([*compiler_flags(asm), "-c", HARNESS_SOURCE, "-o", "harness.o"], self.folder)
@@ -65,16 +84,9 @@ class Workshop:
         try:
             self.compiler.run([*benchmark.flags, *files, *LIBRARIES], self.folder)
         except CompileFailed as error:
-            return Verdict.fail(f"it does not compile: {error}", "name a newer compiler in CC")
+            return uncompiled(str(error))
         return None
 
-    def _prove(self, binary: Path, claims: Sequence[Claim]) -> Built:
-        functions = [claim.function for claim in claims]
-        try:
-            listings = disassemble(binary, self.machine.arch, functions, self.machine.scalable_vector_bytes)
-        except NotDisassembled as error:
-            return Built(
-                binary, "", Verdict.fail(str(error), "use a compiler that keeps symbols in an ELF file")
-            )
-        text = "\n".join(listing_text(listings[claim.function], claim.summary) for claim in claims)
-        return Built(binary, text, check_code(claims, listings))
+
+def uncompiled(message: str) -> Verdict:
+    return Verdict.fail(f"it does not compile: {message}", "name a newer compiler in CC")

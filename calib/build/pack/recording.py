@@ -1,0 +1,122 @@
+"""Holds raw results against a spec, and makes of each target's a scope that a build can conclude from."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from calib.build.cache import Cache
+from calib.build.evaluate import Recorded, Scope
+from calib.build.pack import kinds
+from calib.build.pack.grid import at_point
+from calib.build.pack.manifest import PackedTarget
+from calib.build.pack.nearest import NearestPoint
+from calib.build.pack.question import Question, Questions, needs_machine, timed_measures
+from calib.build.pack.raw import RawResults
+from calib.build.pack.writer import stated_options
+from calib.build.progress import Progress
+from calib.build.selection import select
+from calib.core.errors import BadInput
+from calib.core.version import VERSION
+from calib.spec import Assume, Reference, Spec, Target
+
+
+class Recording:
+    """Everything that it writes goes under `scratch`, and so never meets a live build's cache."""
+
+    def __init__(self, spec: Spec, given: Path, scratch: Path) -> None:
+        self._spec, self._scratch, self._raw = spec, scratch, RawResults(given)
+        self._manifest = self._raw.manifest
+        packed = self._manifest.targets.items()
+        measured = {Reference(name, measure) for name, target in packed for measure in target.measures}
+        self._questions = Questions(spec, measured)
+        for name in self._manifest.targets:
+            if name not in self._questions.targets:
+                raise self._another_spec(f"they are for target '{name}', which it lacks")
+
+    def selection(self, targets: Sequence[str], only: Sequence[str]) -> dict[str, frozenset[str]]:
+        """What was packed, unless the user asks for less."""
+        asked = [name for name in self._manifest.asked if name in self._questions.targets]
+        chosen = select(self._spec, targets or asked, only)
+        for name in chosen:
+            target = self._questions.targets[name]
+            if name in self._manifest.targets:
+                self._hold_against(target, self._manifest.targets[name])
+        return chosen if only or not self._manifest.only else self._as_packed(chosen)
+
+    def scope(self, target: Target, selected: frozenset[str], progress: Progress) -> Scope:
+        if target.name not in self._manifest.targets:
+            if needs_machine(target):
+                raise self._another_spec(f"they have nothing for target '{target.name}'")
+            return Scope(target, {}, selected)
+        packed, folder = self._manifest.targets[target.name], self._scratch / target.name
+        run = self._raw.verified_copy(target.name, folder / "raw")
+        questions = {each.name: self._questions.of(target, each) for each in timed_measures(target)}
+        points = {
+            name: [at_point(questions[name], swept) for swept in measure.points]
+            for name, measure in packed.measures.items()
+            if name in questions and measure.points is not None
+        }
+        if left_out := sorted(selected & set(questions) - set(points)):
+            raise BadInput(
+                f"{self._raw.folder} lacks {left_out[0]}: it was left out of the pack",
+                "leave it out here too, or pack again with it",
+            )
+        requests = [(questions[name].measure, at) for name, own in points.items() for at in own]
+        self._hold_against_calib(packed, kinds.benchmark_digests(target, packed.arch, requests), questions)
+        replay = kinds.replay(target, folder / "raw", requests, Cache(folder / "cache"), progress)
+        machine = replay.laboratory.machine
+        provenance = {
+            "date": run.date,
+            "kernel": run.kernel,
+            "packed_from": {
+                key: getattr(self._manifest, key) for key in ("calib_version", "spec", "spec_sha256")
+            },
+        }
+        recorded = Recorded(NearestPoint(questions, points, machine, replay.has_run), provenance)
+        return Scope(target, {}, selected, machine=machine, laboratory=replay.laboratory, recorded=recorded)
+
+    def _as_packed(self, chosen: Mapping[str, frozenset[str]]) -> dict[str, frozenset[str]]:
+        packed = select(self._spec, [], self._manifest.only)
+        return {name: names & packed[name] for name, names in chosen.items() if name in packed}
+
+    def _hold_against(self, target: Target, packed: PackedTarget) -> None:
+        """Limits, checks, derives and emits may change. What is run may not."""
+        then, now = _call(packed.kind, packed.options), _call(target.kind, stated_options(target))
+        if then != now:
+            raise self._another_spec(f"'{target.name}' was {then}, and is now {now}")
+        for measure in timed_measures(target):
+            before = packed.measures.get(measure.name)
+            if before is None:
+                raise self._another_spec(f"they lack {measure.name} ({measure.position})")
+            if before.question != self._questions.of(target, measure).digest():
+                changed = f"was packed as {before.method}"
+                if before.method == measure.method_text:
+                    changed = "has other counters, or something that its arguments name has changed"
+                raise self._another_spec(f"{measure.name} ({measure.position}) {changed}")
+        timed = {measure.name for measure in timed_measures(target)}
+        for name in packed.measures:
+            if name not in timed and not isinstance(target.definitions.get(name), Assume):
+                raise self._another_spec(f"they measure {name}, and it does not")
+
+    def _hold_against_calib(
+        self, packed: PackedTarget, digests: Mapping[str, str], questions: Mapping[str, Question]
+    ) -> None:
+        differing = [name for name, own in digests.items() if packed.benchmarks.get(name) != own]
+        assumed = [name for name, held in packed.measures.items() if held.points and name not in questions]
+        if differing and assumed and packed.kind != "cpu":
+            raise self._another_spec(f"they measure {assumed[0]}, and it does not")
+        if differing:
+            raise BadInput(
+                f"{self._raw.folder} was packed by another calib ({self._manifest.calib_version}), whose "
+                f"benchmarks differ from this one's ({VERSION}) in {differing[0]}",
+                "conclude with the calib that packed it, or pack and run again",
+            )
+
+    def _another_spec(self, cause: str) -> BadInput:
+        return BadInput(
+            f"the raw results in {self._raw.folder} belong to another spec than {self._spec.path}: {cause}",
+            f"use the spec that was packed ({self._manifest.spec}), or pack and run again",
+        )
+
+
+def _call(kind: str, options: Mapping[str, str]) -> str:
+    return f"{kind}({', '.join(f'{name} = {value}' for name, value in options.items())})"

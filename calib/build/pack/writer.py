@@ -1,0 +1,135 @@
+"""Writes the folder that `make run` builds and runs."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from calib.build.pack import kinds
+from calib.build.pack.checksum import cksum
+from calib.build.pack.filling import fill
+from calib.build.pack.grid import GridPoint, grid_points
+from calib.build.pack.manifest import (
+    FILE_NAME,
+    Manifest,
+    PackedMeasure,
+    PackedTarget,
+    manifest_text,
+    parse_manifest,
+)
+from calib.build.pack.question import Questions, needs_machine, timed_measures
+from calib.build.selection import select
+from calib.core.errors import BadInput
+from calib.core.files import write_together
+from calib.core.isa import ARCHITECTURES
+from calib.core.version import VERSION
+from calib.runners.host import host_arch
+from calib.spec import Measure, Spec, Target
+
+TEMPLATES = Path(__file__).with_name("templates")
+LONG_SWEEP = 40  # points that every machine runs
+
+
+@dataclass(frozen=True)
+class Pack:
+    """`files` is the whole folder, by relative path."""
+
+    manifest: Manifest
+    files: Mapping[str, str]
+    warnings: tuple[str, ...]
+
+
+def make_pack(spec: Spec, targets: Sequence[str] = (), only: Sequence[str] = ()) -> Pack:
+    """Needs no compiler and no device. Where a target says that it runs makes no difference."""
+    selection, questions = select(spec, targets, only), Questions(spec)
+    packed: dict[str, PackedTarget] = {}
+    files: dict[str, str] = {}
+    warnings: list[str] = []
+    for target in spec.targets:
+        if target.name in selection and needs_machine(target):
+            packed[target.name], own = _pack_target(target, selection[target.name], questions, warnings)
+            files |= {f"targets/{target.name}/{path}": text for path, text in own.items()}
+    if not packed:
+        raise BadInput(f"{spec.path} has nothing to measure", "`calib build` needs no machine for it")
+    manifest = Manifest(VERSION, spec.path.name, spec.digest, packed, tuple(targets), tuple(only))
+    holes = {"targets": list(packed), "spec": spec.path.name, "version": VERSION}
+    files |= {name: fill(TEMPLATES, name, **holes) for name in ("Makefile", "README.txt")}
+    files |= {
+        "run.sh": (TEMPLATES / "run.sh").read_text(encoding="utf-8"),
+        FILE_NAME: manifest_text(manifest),
+    }
+    return Pack(manifest, files, tuple(warnings))
+
+
+def write_pack(pack: Pack, out: Path) -> None:
+    """Replaces an earlier pack's files, and leaves its results."""
+    stale = _earlier_files(out) - set(pack.files)
+    write_together({out / path: text for path, text in pack.files.items()})
+    for path in stale:
+        if (out / path).resolve().is_relative_to(out.resolve() / "targets"):
+            (out / path).unlink(missing_ok=True)
+
+
+def stated_options(target: Target) -> dict[str, str]:
+    return {name: str(value) for name, value in sorted(target.options.items())}
+
+
+def _pack_target(
+    target: Target, selected: frozenset[str], questions: Questions, warnings: list[str]
+) -> tuple[PackedTarget, dict[str, str]]:
+    measures: dict[str, PackedMeasure] = {}
+    points: list[tuple[Measure, GridPoint]] = []
+    for measure in timed_measures(target):
+        question, swept = questions.of(target, measure), None
+        if measure.name in selected:
+            own = grid_points(question, target, questions)
+            points += [(measure, point) for point in own]
+            swept = tuple(tuple(float(p.arguments[name]) for name in sorted(question.swept)) for p in own)
+        measures[measure.name] = PackedMeasure(measure.method_text, question.digest(), swept)
+    blind = Counter(measure.name for measure, point in points if not point.windows)
+    warnings += [
+        f"{target.name}.{name} is swept at {count} points; a `range` on what it reads would shorten the run"
+        for name, count in blind.items()
+        if count > LONG_SWEEP
+    ]
+
+    arch = _arch(target)
+    files = kinds.target_files(target, arch, points)
+    digests = kinds.benchmark_digests(target, arch, [(each, at.arguments) for each, at in points], files)
+    # A Makefile may be fitted to the machine: whatever it builds is proved afterwards.
+    sums = {path: cksum(text.encode(errors="replace")) for path, text in files.items() if path != "Makefile"}
+    listing = "".join(f"{checksum} {path}\n" for path, checksum in sums.items())
+    entry = PackedTarget(target.kind, arch, stated_options(target), measures, digests, sums)
+    return entry, {**files, "packed.cksum": listing}
+
+
+def _arch(target: Target) -> str:
+    if target.loaded:
+        return target.loaded.target.arch
+    arch = str(target.options.get("arch", host_arch() if target.kind == "cpu" else ""))
+    if target.kind == "cpu" and arch not in ARCHITECTURES:
+        raise BadInput(
+            f"{target.position}: there are no benchmarks for {arch}",
+            f"say which processor will run them, as in cpu(arch = {ARCHITECTURES[0]})",
+        )
+    return arch
+
+
+def _earlier_files(out: Path) -> set[str]:
+    if out.exists() and not out.is_dir():
+        raise BadInput(f"{out} is not a folder", "choose another with --out")
+    if (out / FILE_NAME).is_file() and (out / "run.sh").is_file():
+        try:
+            earlier = parse_manifest((out / FILE_NAME).read_bytes(), out / FILE_NAME)
+        except BadInput as error:
+            raise BadInput(error.cause, "choose another folder with --out") from error
+        return {
+            f"targets/{name}/{path}"
+            for name, target in earlier.targets.items()
+            for path in (*target.files, "Makefile", "packed.cksum")
+        }
+    if out.exists() and any(not path.name.startswith(".") for path in out.iterdir()):
+        raise BadInput(
+            f"{out} holds other files, and is not a pack", "choose a new or empty folder with --out"
+        )
+    return set()
