@@ -4,8 +4,7 @@ import json
 import math
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,33 +16,28 @@ from calib.core.errors import BadInput
 from calib.core.records import Malformed
 from calib.core.resources import data_folder
 from calib.core.samples import parse_visit
-from calib.emit import check_file
+from calib.emit import Checked, check_configs, check_file
 
-KINDS = f"a {FILE_NAME}, an emitted system.py, or raw samples in a .jsonl file"
+KINDS = f"a {FILE_NAME}, an emitted system.py, an Accel-Sim .config file, or raw samples in a .jsonl file"
 LONGEST_QUOTE = 60
 
 
-@dataclass(frozen=True)
-class Checked:
-    """`error` says why the file could not be checked at all."""
-
-    path: str
-    faults: tuple[str, ...] = ()
-    error: str | None = None
-
-    @property
-    def exit_status(self) -> int:
-        return BadInput.exit_status if self.error else 1 if self.faults else 0
-
-
-def check_outputs(paths: Iterable[Path]) -> Iterator[Checked]:
+def check_outputs(paths: Sequence[Path]) -> Iterator[Checked]:
     """A folder stands for the outputs inside it. One bad path does not stop the others."""
+    folders = [path for path in paths if os.path.isdir(path)]  # noqa: PTH112 (Path.is_dir can raise)
+    configs = [path for path in paths if path not in folders and _is_config(path.name)]
     for path in paths:
-        if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where a parent is unreadable)
+        if path in folders:
+            inside = list(_check_folder(path))
+            yield from inside or [Checked(str(path), error=f"nothing in it is {KINDS}")]
+        elif path not in configs:
             yield _check(path) or Checked(str(path), error=f"it is not {KINDS}")
-            continue
-        inside = list(_check_folder(path))
-        yield from inside or [Checked(str(path), error=f"nothing in it is {KINDS}")]
+    if configs:
+        yield from check_configs(configs, named=True)
+
+
+def _is_config(name: str) -> bool:
+    return name.lower().endswith(".config")
 
 
 def _check_folder(folder: Path) -> Iterator[Checked]:
@@ -55,6 +49,8 @@ def _check_folder(folder: Path) -> Iterator[Checked]:
             is_output = name in (FILE_NAME, "system.py") or (in_raw and name.endswith(".jsonl"))
             if is_output and (checked := _check(Path(parent, name))):
                 yield checked
+        if configs := [Path(parent, name) for name in sorted(names) if _is_config(name)]:
+            yield from check_configs(configs, named=False)
     yield from (Checked(error.filename, error=f"cannot read it: {error.strerror}") for error in unreadable)
 
 

@@ -16,9 +16,10 @@ from calib.report.terminal import visible
 )
 @click.option("--json", "as_json", is_flag=True, help="Print each file's faults as JSON.")
 def command(paths: tuple[Path, ...], as_json: bool) -> None:
-    """Check calib's outputs against their schemas and rules.
+    """Check calib's outputs, or anyone's Accel-Sim configuration, against their schemas and rules.
 
-    A FILE is a calibration.json, an emitted system.py, raw samples (.jsonl), or a folder that holds them.
+    A FILE is a calibration.json, an emitted system.py, raw samples (.jsonl), an Accel-Sim .config file,
+    or a folder that holds them. A gpgpusim.config and a trace.config are checked together.
     """
     results = list(check_outputs(paths))
     status = max(checked.exit_status for checked in results)
@@ -26,7 +27,9 @@ def command(paths: tuple[Path, ...], as_json: bool) -> None:
         if checked.error:
             click.echo(visible(f"error: {checked.path}: {checked.error}"), err=True)
         elif not as_json:
-            for line in checked.faults or ("ok",):
+            warnings = [f"warning: {text}" for text in checked.warnings]
+            verdict = () if checked.faults else ("ok, with warnings" if warnings else "ok",)
+            for line in (*checked.faults, *warnings, *verdict, *(f"note: {text}" for text in checked.notes)):
                 click.echo(visible(f"{checked.path}: {line}"))
     if as_json:
         click.echo(json.dumps({"valid": not status, "files": [*map(asdict, results)]}, indent=1))

@@ -1,21 +1,23 @@
 """Turns a calibration into a simulator's files. Each emitter is imported only when it is used."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from calib.core.calibration import Calibration
 from calib.core.errors import BadInput
 from calib.core.names import did_you_mean
 from calib.core.signature import EmitterSignature
+from calib.emit.checked import Checked
 from calib.emit.emitted import Emitted
 
-__all__ = ["Emitted", "check_file", "emit", "signatures"]
+__all__ = ["Checked", "Emitted", "check_configs", "check_file", "emit", "signatures"]
 
 
 def signatures() -> tuple[EmitterSignature, ...]:
-    from calib.emit.gem5.tables import signature
+    from calib.emit.accelsim import tables as accelsim
+    from calib.emit.gem5 import tables as gem5
 
-    return (signature(),)
+    return (gem5.signature(), accelsim.signature())
 
 
 def emit(
@@ -25,6 +27,10 @@ def emit(
     options: Mapping[str, str | int | float | bool],
 ) -> Emitted:
     """`what_ifs` replace parameters, in the signature's units. `options` are the simulator's own."""
+    if emitter == "accelsim":
+        from calib.emit.accelsim import system as accelsim
+
+        return accelsim.emit(calibration, what_ifs, options)
     if emitter != "gem5":
         known = [signature.name for signature in signatures()]
         raise BadInput(f"there is no emitter '{emitter}'", did_you_mean(emitter, known))
@@ -33,6 +39,13 @@ def emit(
 
     system = configure(calibration, what_ifs, options)
     return Emitted({"system.py": render(system)}, system.warnings)
+
+
+def check_configs(paths: Sequence[Path], named: bool) -> Iterator[Checked]:
+    """Accel-Sim's files, which are checked together: those that a user `named`, or those of one folder."""
+    from calib.emit.accelsim import readback
+
+    return readback.check_configs(paths, named)
 
 
 def check_file(path: Path) -> list[str] | None:

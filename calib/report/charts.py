@@ -16,7 +16,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullLocator
 
 from calib.core.calibration import Calibration, Status
-from calib.report.series import BANDWIDTHS, PEAKS, Level, Sweep, footprint_sweeps, levels, measured_caches
+from calib.report.series import (
+    BANDWIDTHS,
+    Level,
+    Sweep,
+    footprint_sweeps,
+    levels,
+    measured_caches,
+    peak_rates,
+)
 from calib.report.wording import amount, number
 
 # Stand-ins that become the style sheet's variables, so that one drawing serves light and dark.
@@ -113,8 +121,8 @@ def _size_ticks(axes: Axes) -> None:
 
 
 def _roofline(calibration: Calibration) -> Chart:
-    title = "Roofline of one core" if calibration.target.kind == "cpu" else "Roofline"
-    peaks, slopes = levels(calibration, PEAKS, "GFLOP/s"), levels(calibration, BANDWIDTHS, "GB/s")
+    title = "Roofline of one core" if calibration.target.kind == "cpu" else "Roofline of the whole card"
+    peaks, slopes = peak_rates(calibration), levels(calibration, BANDWIDTHS, "GB/s")
     if not peaks or not slopes:
         return Chart(title, "It needs a peak FLOP rate and a bandwidth that both have values.")
     ridges = [peak.value / slope.value for peak in peaks for slope in slopes]

@@ -5,8 +5,20 @@ from dataclasses import dataclass
 from calib.core.calibration import Calibration, Curve, Status
 from calib.core.units import UnitError, convert
 
-CACHES = {"l1d_size": "L1D", "l1_size": "L1", "l2_size": "L2", "l3_size": "L3"}
+CACHES = {
+    "l1d_size": "L1D",
+    "l1_size": "L1 + shared",
+    "l2_near_size": "near L2",
+    "l2_size": "L2",
+    "l3_size": "L3",
+}
 PEAKS = {"peak_fp64_flops": "FP64", "peak_fp32_flops": "FP32"}
+# A card's peak where the spec derives none: one SM's rate, of multiply-adds.
+SM_RATES = {
+    "FP64": ("fma_fp64_throughput", "op/cycle"),
+    "FP32": ("fma_fp32_throughput", "op/cycle"),
+    "FP16 matrix": ("mma_fp16_fp32_throughput", "MAC/cycle"),
+}
 BANDWIDTHS = {
     "l1d_bandwidth": "L1D",
     "l1_bandwidth": "L1",
@@ -45,6 +57,22 @@ def levels(calibration: Calibration, labels: dict[str, str], unit: str) -> list[
         ):
             found.append(Level(name, parameter.status, label, value))
     return found
+
+
+def peak_rates(calibration: Calibration) -> list[Level]:
+    """In GFLOP/s."""
+    peaks = levels(calibration, PEAKS, "GFLOP/s")
+    sms = levels(calibration, {"sm_count": ""}, "")
+    clocks = levels(calibration, {"clock": "", "reported_clock": ""}, "MHz")
+    if calibration.target.kind != "cuda" or not sms or not clocks:
+        return peaks
+    for label, (name, unit) in SM_RATES.items():
+        for rate in (
+            () if any(peak.label == label for peak in peaks) else levels(calibration, {name: label}, unit)
+        ):
+            if flops := _in("GFLOP/s", 2 * rate.value * sms[0].value * clocks[0].value / 1000, "GFLOP/s"):
+                peaks.append(Level(name, "derived", label, flops))
+    return peaks
 
 
 def measured_caches(calibration: Calibration) -> list[Level]:
