@@ -18,6 +18,7 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullLocat
 from calib.core.calibration import Calibration, Status
 from calib.report.series import (
     BANDWIDTHS,
+    PEAKS,
     Level,
     Sweep,
     footprint_sweeps,
