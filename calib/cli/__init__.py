@@ -9,7 +9,7 @@ import click
 from calib.core.errors import BadInput, CalibError
 from calib.core.version import VERSION
 
-COMMANDS = ("build", "pack", "check", "explain", "diff", "validate", "init", "doctor")
+COMMANDS = ("build", "pack", "check", "verify", "explain", "diff", "validate", "init", "doctor")
 INTERRUPTED = 130
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

@@ -16,6 +16,10 @@ class CalibError(Exception):
         return f"error: {self.cause}" + (f"\n  {self.remedy}" if self.remedy else "")
 
 
+class Emulated(CalibError):
+    """An architecture has no instruction for an operation, and its compiler makes do with others."""
+
+
 class BadInput(CalibError):
     """A spec, a file or an argument cannot be used."""
 

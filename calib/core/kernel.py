@@ -32,7 +32,8 @@ class KernelClaim:
     `beside` is what else a trip may hold, at most. Where no register links one `op` to the next, the
     instruction that matches `waits` does: one lies between each two, and may be retried in a loop of its own.
     `level` is one of LEVELS, or empty. `threads` is a block's, or 0 when unknown.
-    `descriptor` is the constant that tcgen05.mma takes its shape and types from.
+    `descriptor` is the constant that tcgen05.mma takes its shape and types from. With `any_shape`, only its
+    types must be those.
     """
 
     function: str
@@ -46,6 +47,7 @@ class KernelClaim:
     beside: tuple[Part, ...] = ()
     waits: str = ""
     descriptor: int | None = None
+    any_shape: bool = False
 
 
 @dataclass(frozen=True)

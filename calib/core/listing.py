@@ -26,6 +26,10 @@ class Instruction:
     `addends` are those of `reads` that a multiply-add only adds, and so needs late.
     `step` is the constant that it adds to the register `stepped`, and `copies` the register that it moves.
     `target` is the index in the listing that it may go to. An unknown `flow` means that nothing is known.
+
+    The rest is for GPUs. It runs only where the predicate `guard` holds, and `results` and `sources` are its
+    operands as written. `role` is one of those in isa/sass.yaml. `signals` are the scoreboards that stay busy
+    until its result arrives, and `awaits` those that must be idle before it issues.
     """
 
     opcode: str
@@ -42,11 +46,17 @@ class Instruction:
     copies: str = ""
     flow: Flow = "next"
     target: int | None = None
+    guard: str = ""
+    results: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
+    role: str = ""
+    signals: frozenset[int] = frozenset()
+    awaits: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)
 class Listing:
-    """One function, which receives its trip count in the register `trips_in`."""
+    """One function, which receives its trip count in the register or parameter `trips_in`."""
 
     function: str
     trips_in: str

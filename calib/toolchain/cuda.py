@@ -29,10 +29,15 @@ class Toolkit:
 
     def build(self, source: Path, arch: str, folder: Path) -> Module:
         """Leaves the .ptx and the .cubin in `folder`. Raises CompileFailed or NotDisassembled."""
-        ptx, cubin = f"./{source.stem}.ptx", f"./{source.stem}.cubin"
+        ptx = f"./{source.stem}.ptx"
         self.nvcc.run(["-ptx", f"-arch={arch}", "-x", "cu", str(source.absolute()), "-o", ptx], folder)
-        self.nvcc.run(["-cubin", f"-arch={arch}", ptx, "-o", cubin], folder)
-        return Module((folder / ptx).read_text(errors="replace"), self.disassemble(folder / cubin))
+        return self.assemble(folder / ptx, arch, folder)
+
+    def assemble(self, ptx: Path, arch: str, folder: Path) -> Module:
+        """Leaves the .cubin in `folder`. Raises CompileFailed or NotDisassembled."""
+        cubin = f"./{ptx.stem}.cubin"
+        self.nvcc.run(["-cubin", f"-arch={arch}", str(ptx.absolute()), "-o", cubin], folder)
+        return Module(ptx.read_text(errors="replace"), self.disassemble(folder / cubin))
 
     def disassemble(self, cubin: Path) -> str:
         command = [self.nvdisasm, "-c", "-hex", "-ndf", str(cubin.absolute())]

@@ -1,0 +1,53 @@
+"""`calib verify`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from calib.build.verify import verify_file
+from calib.core.kernel import LEVELS, Kind
+from calib.report.terminal import visible
+
+
+@click.command("verify")
+@click.argument("path", metavar="FILE", type=click.Path(path_type=Path))
+@click.option("--arch", required=True, help="The architecture to compile for, such as sm_90a.")
+@click.option("--op", required=True, help="A calib name such as fma_fp32, or a PTX instruction.")
+@click.option("--kind", required=True, type=click.Choice(["latency", "throughput"]))
+@click.option("--ops", required=True, type=click.IntRange(1), help="How many each thread runs while timed.")
+@click.option("--threads", type=click.IntRange(1, 1024), help="The threads in a block.")
+@click.option("--level", type=click.Choice(LEVELS, case_sensitive=False), help="The memory that is timed.")
+@click.option("--function", default="", help="The kernel, if several read the clock.")
+@click.option("--listing", "with_listing", is_flag=True, help="Print the kernel's SASS too.")
+@click.option("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")
+def command(
+    path: Path,
+    arch: str,
+    op: str,
+    kind: Kind,
+    ops: int,
+    threads: int | None,
+    level: str | None,
+    function: str,
+    with_listing: bool,
+    as_json: bool,
+) -> None:
+    """Prove that a CUDA kernel times what it claims to. No GPU is needed.
+
+    FILE is CUDA or PTX. The exit status is 1 for a kernel that is flawed, emulated or cannot be followed.
+    """
+    found = verify_file(path, arch, op, kind, ops, threads or 0, level or "", function)
+    verdict = found.verdict
+    if as_json:
+        about = {"file": str(path), "function": found.function, "arch": arch, "compiler": found.compiler}
+        fault = {"flaw": found.flaw or None, "cause": found.cause or None}
+        listing = {"listing": found.listing} if with_listing else {}
+        click.echo(json.dumps({**about, **asdict(verdict), **fault, **listing}, indent=1))
+    else:
+        click.echo(found.listing if with_listing else "", nl=False)
+        click.echo(visible(f"{path}: {'rejected' if verdict.failed else 'proved'}: {verdict.reason}"))
+        if verdict.remedy:
+            click.echo(visible(f"  {verdict.remedy}"))
+    raise SystemExit(int(verdict.failed))

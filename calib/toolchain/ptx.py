@@ -1,0 +1,131 @@
+"""Reads PTX as listings, so that the prover can follow the source as it follows the machine code."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from calib.core.listing import Flow, Instruction, Listing
+
+COMMENT = re.compile(r'"[^"\n]*"|//[^\n]*|/\*.*?\*/|^[ \t]*\.(?:loc|file)\b[^\n]*', re.DOTALL | re.MULTILINE)
+ENTRY = re.compile(r"\.entry\s+([\w$]+)\s*(?:\(([^)]*)\))?[^{;]*([{;])")
+STATEMENT = re.compile(r"\s*(?:([{}])|([\w$%]+)\s*:(?!:)|([^;]*);)")
+DECLARATION = re.compile(r"\.reg\s*(?:\.v\d\s*)?\.(\w+)\s+(.*)", re.DOTALL)
+NAME = re.compile(r"(?<![\w.$%])[%$A-Za-z_][\w$]*")
+OPERAND = re.compile(r"(?:\{[^}]*\}|\[[^\]]*\]|\([^)]*\)|[^,])+")
+NO_RESULT = re.compile(
+    r"(bra|brx|call|ret|exit|trap|nanosleep|pmevent|setmaxnreg|tcgen05\.dealloc|bar(rier)?(?!.*\.red))\b"
+)
+FLOWS: Mapping[str, Flow] = {
+    "bra": "jump",
+    "brx": "unknown",
+    "call": "call",
+    "ret": "return",
+    "exit": "return",
+    "trap": "return",
+}
+CLOCKS = ("%clock", "%clock64", "%globaltimer", "%globaltimer_lo")
+
+
+@dataclass(frozen=True)
+class PtxFunction:
+    """A kernel. `parameters` has each one's size in bytes.
+
+    A name declared in an inner block is given a suffix, so that it means one thing in the whole listing.
+    `types` is by register, or by the stem of a numbered set such as %r.
+    """
+
+    listing: Listing
+    parameters: tuple[int, ...]
+    types: Mapping[str, str]
+
+    def type_of(self, name: str) -> str:
+        """Empty for what is not a register."""
+        return self.types.get(name) or self.types.get(name.rstrip("0123456789") + "<>", "")
+
+
+def read_ptx(text: str) -> Mapping[str, PtxFunction]:
+    """Every kernel, by name."""
+    code = COMMENT.sub("", text)
+    return {
+        entry[1]: _function(entry[1], entry[2] or "", code, entry.end())
+        for entry in ENTRY.finditer(code)
+        if entry[3] == "{"
+    }
+
+
+def _function(name: str, signature: str, code: str, start: int) -> PtxFunction:
+    parameters = [parameter.strip() for parameter in signature.split(",") if parameter.strip()]
+    scopes: list[dict[str, str]] = [{}]
+    statements: list[tuple[str, tuple[dict[str, str], ...]]] = []
+    labels: dict[str, int] = {}
+    types: dict[str, str] = {}
+
+    def declare(local: str) -> str:
+        if len(scopes) == 1:
+            return local
+        return scopes[-1].setdefault(local, f"{local}${len(labels) + len(types)}_")
+
+    while scopes and (found := STATEMENT.match(code, start)):
+        start = found.end()
+        brace, label, statement = found.groups()
+        if brace == "{":
+            scopes.append({})
+        elif brace:
+            scopes.pop()
+        elif label:
+            labels[declare(label)] = len(statements)
+        elif declared := DECLARATION.match(statement):
+            for register in "".join(declared[2].split()).split(","):
+                stem, numbered, _ = register.partition("<")
+                types[f"{stem}<>" if numbered else declare(stem)] = declared[1]
+        elif statement and not statement.startswith("."):
+            statements.append((statement, tuple(scopes[1:])))
+
+    instructions = (_linked(_decode(_renamed(*each)), labels, len(statements)) for each in statements)
+    first = parameters[0].split()[-1] if parameters else ""
+    return PtxFunction(Listing(name, first, tuple(instructions)), tuple(map(_bytes, parameters)), types)
+
+
+def _bytes(parameter: str) -> int:
+    bits, length = re.search(r"\.[bsuf](\d+)\b", parameter), re.search(r"\[(\d+)\]", parameter)
+    return (int(bits[1]) // 8 if bits else 8) * (int(length[1]) if length else 1)
+
+
+def _renamed(statement: str, scopes: tuple[dict[str, str], ...]) -> str:
+    names = {local: unique for scope in scopes for local, unique in scope.items()}
+    return NAME.sub(lambda name: names.get(name[0], name[0]), statement) if names else statement
+
+
+def _linked(branch: Instruction, labels: Mapping[str, int], length: int) -> Instruction:
+    if branch.flow not in ("jump", "branch"):
+        return branch
+    target = labels.get("".join(branch.sources), length)
+    return replace(branch, target=target) if target < length else replace(branch, flow="unknown")
+
+
+@lru_cache(maxsize=1 << 14)
+def _decode(statement: str) -> Instruction:
+    text = " ".join(statement.split())
+    head = re.match(r"(?:@\s*(!?\s*[\w$%]+)\s+)?([\w.:]*)", text)
+    assert head
+    guard, opcode = (head[1] or "").replace(" ", ""), head[2]
+    operands = OPERAND.findall(text[head.end() :].replace(" ", ""))
+    count = int(bool(operands) and not operands[0].startswith("[") and not NO_RESULT.match(opcode))
+    writes = frozenset(NAME.findall(operands[0]) if count else ())
+    reads = frozenset(NAME.findall(" ".join([guard, *operands[count:]])))
+    mnemonic = opcode.partition(".")[0]
+    flow = FLOWS.get(mnemonic, "next")
+    role = "move" if mnemonic == "mov" else "" if flow == "next" else "branch"
+    return Instruction(
+        opcode,
+        text,
+        0,
+        reads | writes if mnemonic == "wgmma" else reads,
+        writes,
+        flow="branch" if flow == "jump" and guard else flow,
+        guard=guard,
+        results=tuple(operands[:count]),
+        sources=tuple(operands[count:]),
+        role="clock" if not reads.isdisjoint(CLOCKS) else role,
+    )

@@ -1,0 +1,1 @@
+"""The stages of validation for CUDA kernels, and the parts of their prover."""

@@ -1,0 +1,123 @@
+"""Stage 1 for a CUDA kernel: proves its claim from its SASS, and asks the PTX who is to blame."""
+
+from dataclasses import replace
+
+from calib.core.kernel import KernelClaim
+from calib.core.listing import Instruction, Listing
+from calib.core.verdict import Verdict
+from calib.toolchain.ptx import PtxFunction
+from calib.toolchain.ptx_spelling import same_but_for_caching
+from calib.toolchain.sass_table import is_served_by, wait_for
+from calib.validate.gpu.census import Census, is_part, required, take_census
+from calib.validate.gpu.descriptor import check_descriptor
+from calib.validate.gpu.flaw import Flaw, NotFollowed
+from calib.validate.gpu.region import SASS, Timed, find_regions
+from calib.validate.gpu.shape import check_shape
+from calib.validate.gpu.source import blame, has_one_issuer, read_source
+from calib.validate.gpu.strays import check_strays, loop_control
+
+
+def check_kernel(claim: KernelClaim, sass: Listing, ptx: PtxFunction) -> Verdict:
+    """A rejection reads `FLAW: evidence (WHO is at fault)`."""
+    try:
+        return Verdict.ok(prove_kernel(claim, sass, ptx))
+    except Flaw as flaw:
+        return rejection(flaw)
+
+
+def rejection(flaw: Flaw) -> Verdict:
+    return Verdict.fail(f"{flaw} ({'ptxas' if flaw.by_ptxas else 'the source'} is at fault)", flaw.remedy)
+
+
+def prove_kernel(claim: KernelClaim, sass: Listing, ptx: PtxFunction) -> str:
+    """Says what was proved, or raises a Flaw."""
+    if claim.kind == "empty":
+        return _prove_empty(sass)
+    if not any(same_but_for_caching(claim.op, each.opcode) for each in ptx.listing.instructions):
+        raise Flaw(
+            "wrong-opcode", f"the kernel's PTX has no {claim.op}", "correct the kernel or the claim", False
+        )
+    if not required(claim):
+        raise Flaw("dead", f"{claim.op} becomes no instruction of its own", by_ptxas=True)
+    own = (i.opcode for i in sass.instructions if is_part(i, required(claim)[0]))
+    claim = replace(claim, waits=claim.waits or wait_for(next(own, "")))
+    source = read_source(claim, ptx)
+    try:
+        proved = _prove(claim, sass, source.from_end)
+    except Flaw as flaw:
+        raise blame(flaw, claim, source) from None
+    if source.flaw and source.region:
+        raise Flaw(source.flaw.name, source.flaw.detail, source.flaw.remedy, by_ptxas=False)
+    return proved
+
+
+def _prove_empty(sass: Listing) -> str:
+    if not sass.instructions:
+        raise NotFollowed("the listing holds no instructions")
+    for instruction in sass.instructions:
+        if instruction.flow == "return" and not instruction.guard:
+            break
+        if instruction.role not in ("move", "padding"):
+            raise Flaw("foreign-work", f"an empty kernel runs `{instruction.text}`", by_ptxas=False)
+    return "the kernel does nothing"
+
+
+def _prove(claim: KernelClaim, sass: Listing, from_end: int | None) -> str:
+    def is_op(instruction: Instruction) -> bool:
+        return any(is_part(instruction, part) for part in required(claim))
+
+    timed = find_regions(claim, sass, SASS, is_op, has_one_issuer(claim), from_end)
+    working = [region for region in timed.regions if region.where(is_op) or not has_one_issuer(claim)]
+    summaries = []
+    for region in sorted(working or timed.regions, key=lambda each: each.threads):
+        try:
+            census = take_census(claim, region)
+        except Flaw as flaw:
+            if region.threads[0] == 0:
+                raise
+            raise _divergent(claim, f"in thread {region.threads[0]}, {flaw.detail}") from None
+        _check_level(census)
+        check_descriptor(claim, region, census.sample)
+        shape = check_shape(census)
+        check_strays(census)
+        _check_every_thread_works(census, timed)
+        summaries.append(_summary(census, shape))
+    return summaries[0]
+
+
+def _divergent(claim: KernelClaim, detail: str) -> Flaw:
+    remedy = "give every thread the same work" + ", or give the block's size" * (not claim.threads)
+    return Flaw("divergent", detail, remedy, by_ptxas=False)
+
+
+def _check_every_thread_works(census: Census, timed: Timed) -> None:
+    """A thread that reads no clock still counts towards a block's throughput."""
+    claim = census.claim
+    if claim.kind != "throughput" or not claim.threads or has_one_issuer(claim):
+        return
+    for run in timed.untimed:
+        ran = {at for stretch in run.stretches for piece in stretch.counts for at in piece.places}
+        if not ran >= census.ops.keys():
+            raise _divergent(claim, f"thread {run.threads[0]} of {claim.threads:,} never runs the operations")
+
+
+def _check_level(census: Census) -> None:
+    claim = census.claim
+    for opcode in {census.region.code[at].opcode for at in census.ops} if claim.level else ():
+        streams = claim.kind == "throughput" and claim.level == "DRAM" and is_served_by("L1", opcode)
+        if not is_served_by(claim.level, opcode) and not streams:
+            cached = claim.level in ("L2", "DRAM") and is_served_by("L1", opcode)
+            detail = f"{opcode} " + ("may hit in L1" if cached else f"is not served by {claim.level}")
+            remedy = (
+                "use ld.global.cg, which passes L1 by" if cached else "correct the level or the instruction"
+            )
+            raise Flaw("wrong-cache-operator", detail, remedy, by_ptxas=False)
+
+
+def _summary(census: Census, shape: str) -> str:
+    code, where = census.region.code, "each trip holds" if census.claim.per_trip else "each thread runs"
+    opcodes = " or ".join(sorted({code[at].opcode for at in census.ops}))
+    besides = (
+        f"{loop_control(census):,} instructions of loop control and {sum(census.others.values()):,} others"
+    )
+    return f"{where} {census.total:,} {opcodes} {shape}, beside {besides}"

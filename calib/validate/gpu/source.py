@@ -1,0 +1,130 @@
+"""Holds the PTX to the claim, which shows whether a flaw was in the source or came from ptxas."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from calib.core.kernel import KernelClaim
+from calib.core.listing import Instruction
+from calib.toolchain.ptx import PtxFunction
+from calib.toolchain.ptx_spelling import same_but_for_caching, same_instruction
+from calib.toolchain.sass_table import matches
+from calib.validate.gpu.census import Miscount, check_followed, is_part
+from calib.validate.gpu.chains import Chains
+from calib.validate.gpu.flaw import Flaw
+from calib.validate.gpu.region import PTX, Region, find_regions
+
+ONE_ISSUER = ("tcgen05.mma", "tcgen05.cp", "cp.async.bulk", "cp.reduce.async.bulk")
+WAITS = r"(wgmma|cp\.async(\.bulk)?)\.wait_(group|all).*|mbarrier\.(try|test)_wait.*"
+
+
+@dataclass(frozen=True)
+class Source:
+    """What the PTX does. `region` is None where it cannot be followed, and `ops` is its operations' counts."""
+
+    flaw: Flaw | None
+    region: Region | None
+    ops: Mapping[int, int]
+    from_end: int | None
+
+
+def has_one_issuer(claim: KernelClaim) -> bool:
+    return claim.op.startswith(ONE_ISSUER)
+
+
+def read_source(claim: KernelClaim, ptx: PtxFunction) -> Source:
+    def is_op(instruction: Instruction) -> bool:
+        return same_but_for_caching(claim.op, instruction.opcode)
+
+    try:
+        timed = find_regions(claim, ptx.listing, PTX, is_op, has_one_issuer(claim))
+    except Flaw as flaw:
+        return Source(flaw, None, {}, None)
+    regions = [r for r in timed.regions if r.where(is_op) or not has_one_issuer(claim)] or timed.regions
+    for region in regions:
+        ops = region.where(is_op)
+        try:
+            check_followed(claim, region, ops)
+        except Flaw as flaw:
+            return Source(flaw, None, {}, timed.from_end)
+        if fault := _fault(claim, region, ops):
+            return Source(fault, region, ops, timed.from_end)
+    return Source(None, region, ops, timed.from_end)
+
+
+def _fault(claim: KernelClaim, region: Region, ops: dict[int, int]) -> Flaw | None:
+    chains = Chains(region)
+    if sum(ops.values()) > claim.ops and claim.op.endswith(("s32", "u32", "b32", "s64", "u64", "b64")):
+        strays = chains.isolated(ops) if not claim.op.startswith(("ld", "st", "atom", "red")) else set()
+        if sum(n for at, n in ops.items() if at not in strays) == claim.ops:
+            ops = {at: n for at, n in ops.items() if at not in strays}
+    if (total := sum(ops.values())) != claim.ops:
+        name = "predicated-off" if region.masked else "wrong-count" if total else "wrong-opcode"
+        detail = f"the PTX runs {total:,} {claim.op} {'a trip' if claim.per_trip else 'in the timed region'}"
+        return Flaw(name, f"{detail}, not {claim.ops:,}", "correct the kernel or the claim")
+    if claim.kind == "latency" and not claim.waits and chains.longest(ops) < chains.length(ops):
+        remedy = "make each operation take the result of the one before"
+        return Flaw("not-a-chain", "the operations in the PTX do not form one chain", remedy)
+    return None
+
+
+def blame(flaw: Flaw, claim: KernelClaim, source: Source) -> Flaw:
+    """The machine code's flaw, with its cause settled, and with a closer name where the PTX gives one."""
+    region = source.region
+    if flaw.by_ptxas is not None:
+        return flaw
+    if isinstance(flaw, Miscount) and (named := _other_opcode(flaw, claim, source)):
+        return named
+    if source.flaw or region is None:
+        known = source.flaw if isinstance(flaw, Miscount) and source.flaw else flaw
+        detail = flaw.detail if known is flaw else f"{flaw.detail}; {known.detail}"
+        return Flaw(known.name, detail, known.remedy, by_ptxas=False)
+    if isinstance(flaw, Miscount):
+        name, remedy = _what_ptxas_did(flaw, source, region)
+        return Flaw(name, f"{flaw.detail}, though the PTX has all {claim.ops:,}", remedy, by_ptxas=True)
+    others = region.where(lambda i: i.role != "move").keys() - source.ops.keys()
+    waits = sum(region.where(lambda i: matches(WAITS, i.opcode) and i.sources[:1] != ("1",)).values())
+    in_source = {
+        "spills": any(".local" in region.code[at].opcode for at in others),
+        "serialised": waits >= claim.ops,
+        "extra-op-in-chain": bool(others & Chains(region).around(source.ops)[1]),
+        "foreign-work": bool(others),
+    }
+    return Flaw(flaw.name, flaw.detail, flaw.remedy, by_ptxas=not in_source.get(flaw.name, False))
+
+
+def _other_opcode(flaw: Miscount, claim: KernelClaim, source: Source) -> Flaw | None:
+    if not flaw.instead or source.region is None:
+        return None
+    spelt = {source.region.code[at].opcode for at in source.ops}
+    if spelt and not any(same_instruction(claim.op, each) for each in spelt):
+        detail = f"{flaw.detail}; the PTX has {min(spelt)}"
+        return Flaw("wrong-cache-operator", detail, f"write {claim.op}", by_ptxas=False)
+    if source.flaw:
+        return None
+    remedy = "give the operands values that differ between threads, and that ptxas cannot know"
+    return Flaw("wrong-opcode", flaw.detail, remedy, by_ptxas=True)
+
+
+def _what_ptxas_did(flaw: Miscount, source: Source, written: Region) -> tuple[str, str]:
+    region, total = flaw.region, sum(flaw.found.values())
+    made = [at for at, i in enumerate(region.code) if is_part(i, flaw.part) and at not in region.control]
+    opcodes = {written.code[at].opcode for at in source.ops}
+    given = [at for at, i in enumerate(written.code) if i.opcode in opcodes and at not in written.control]
+    tie = "keep the operations in a loop, or make their input depend on the first clock read"
+    if total > flaw.wanted:
+        return "wrong-count", "ptxas moved untimed operations into the region; put a barrier before it"
+    before = sum(at < region.opened for at in made) - flaw.part.count * sum(
+        at < written.opened for at in given
+    )
+    after = sum(at > region.closed for at in made) - flaw.part.count * sum(
+        at > written.closed for at in given
+    )
+    if 2 * max(before, after) >= max(1, flaw.part.count * len(source.ops) - len(flaw.found)):
+        return (
+            ("hoisted", tie) if before >= after else ("sunk", "use the results before the second clock read")
+        )
+    if not total:
+        return "dead", "store the results, and start from values that ptxas cannot know"
+    if max(source.ops.values()) > 1 and max(flaw.found.values()) == 1:
+        return "loop-invariant", "make each trip's inputs depend on the trip before"
+    return "folded", "use every result, and vary the operands so that two operations cannot become one"

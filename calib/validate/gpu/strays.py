@@ -1,0 +1,141 @@
+"""Weighs whatever else a timed region runs, or waits for, against the operations that it claims."""
+
+import re
+from collections.abc import Mapping
+
+from calib.core.listing import Instruction
+from calib.toolchain.sass_table import matches, role_named, role_of
+from calib.validate.gpu.census import Census, without
+from calib.validate.gpu.flaw import Flaw
+from calib.validate.gpu.meaning import WARP
+from calib.validate.gpu.region import LARGEST_BLOCK
+from calib.validate.gpu.shape import SCHEDULERS
+
+NOTICEABLE = 0.03  # of the region's cycles, spent waiting for something else
+STRAY_SHARE = 0.1  # of its operations, matched by a cheap instruction of another kind
+LOOP_SHARE = 1 / 3  # of its cycles, as issue slots that loop control takes
+UNFINISHED_SHARE = 0.25
+SET_UP = 24  # cheap instructions that ptxas may schedule into any region
+CONSTANTS_IN_A_TRIP = 4
+BRACKETS = 4  # barriers and stores that run once, to line warps up or to wait for a result
+COLD_LOAD = 600
+CHEAP = ("arithmetic", "move", "constant", "fence", "branch")
+
+
+def check_strays(census: Census) -> None:
+    claim, code = census.claim, census.region.code
+    others = {at: n for at, n in census.others.items() if not _serves_waiting(census, code[at])}
+    others = without(others, claim.beside, 1, code)
+    if claim.per_trip:
+        _check_trip(census, others)
+    else:
+        _check_region(census, others)
+        _check_scoreboards(census)
+    control = loop_control(census) - SET_UP * (not claim.per_trip)
+    each = census.role.latency if claim.kind == "latency" else census.role.interval
+    if control > LOOP_SHARE * each * census.total and not claim.beside:
+        detail = f"{loop_control(census):,} instructions of loop control go with {claim.ops:,} operations"
+        raise Flaw("loop-overhead", detail, "unroll the loop", by_ptxas=False)
+
+
+def loop_control(census: Census) -> int:
+    return sum(n for at, n in census.region.counts.items() if at in census.region.control)
+
+
+def _serves_waiting(census: Census, instruction: Instruction) -> bool:
+    waits = census.claim.waits
+    barrier = instruction.opcode.startswith("SYNCS") and waits.startswith("SYNCS")
+    return bool(waits) and (instruction.role == "fence" or barrier or matches(waits, instruction.opcode))
+
+
+def _foreign(census: Census, counts: Mapping[int, int]) -> Flaw:
+    code = census.region.code
+    worst = max(counts, key=lambda at: counts[at] * role_named(code[at].role).latency)
+    where = "each trip" if census.claim.per_trip else "the timed region"
+    detail = f"{where} runs {sum(counts.values()):,} unclaimed instructions, such as `{code[worst].text}`"
+    return Flaw("foreign-work", detail, "move other work out from between the clock reads")
+
+
+def _check_trip(census: Census, others: dict[int, int]) -> None:
+    code = census.region.code
+    constants = {at: n for at, n in others.items() if code[at].role == "move" and not code[at].reads}
+    if len(others) > len(constants) or sum(constants.values()) > CONSTANTS_IN_A_TRIP:
+        raise _foreign(census, others)
+
+
+def _check_region(census: Census, others: dict[int, int]) -> None:
+    code, role = census.region.code, census.role
+    cheap = {at: n for at, n in others.items() if code[at].role in CHEAP}
+    feeding, _, using = census.chains.around(census.own)
+    # A slow pipe leaves idle issue slots, in which addresses are made and results are kept alive.
+    if role.name in ("tensor", "copy"):
+        idle, helping = role.interval / 2, sum(cheap.values())
+    else:
+        slots = 3 + census.sample.width // 4 if census.sample.access != "none" else role.interval // 4
+        idle, helping = slots, sum(n for at, n in cheap.items() if at in feeding or at in using)
+    stray = sum(cheap.values()) - min(helping, idle * census.total)
+    if stray > STRAY_SHARE * census.total + SET_UP:
+        raise _foreign(census, cheap)
+
+    slow = {at: n for at, n in others.items() if at not in cheap}
+    brackets = [at for at, n in slow.items() if n == 1 and _is_bracket(code[at])]
+    slow = {at: n for at, n in slow.items() if at not in brackets[:BRACKETS]}
+    if sum(n * _cost(code[at]) for at, n in slow.items()) > NOTICEABLE * _cycles(census):
+        raise _foreign(census, slow)
+    if sum(slow.values()) > STRAY_SHARE * census.total:
+        raise _foreign(census, slow)
+
+
+def _is_bracket(instruction: Instruction) -> bool:
+    return instruction.role == "barrier" or instruction.access == "store"
+
+
+def _cost(instruction: Instruction) -> int:
+    cold = instruction.role == "global" and instruction.access != "store"
+    return COLD_LOAD if cold else role_of(instruction.opcode).latency
+
+
+def _cycles(census: Census) -> int:
+    """Roughly how long the operations take."""
+    claim, role = census.claim, census.role
+    if claim.kind == "latency":
+        return claim.ops * (role_named("shared") if claim.level == "L1" else role).latency
+    return census.total * role.interval * max(1, (claim.threads or LARGEST_BLOCK) // (WARP * SCHEDULERS))
+
+
+def _awaited(instruction: Instruction) -> frozenset[int]:
+    named = re.match(r"DEPBAR\.LE SB(\d), 0x0", instruction.text)
+    return instruction.awaits | {int(named[1])} if named else instruction.awaits
+
+
+def _check_scoreboards(census: Census) -> None:
+    """Loads that start before the region and end in it, and operations that end after it."""
+    region, code = census.region, census.region.code
+    busy: dict[int, list[Instruction]] = {}
+    for at in (*region.earlier, region.opened):
+        for scoreboard in _awaited(code[at]):
+            busy.pop(scoreboard, None)
+        for scoreboard in code[at].signals if code[at].access in ("load", "update") else ():
+            busy.setdefault(scoreboard, []).append(code[at])
+
+    timed_too: list[Instruction] = []
+    started: dict[int, int] = {}
+    finished = 0  # results of one kind arrive in order, so a wait for one is a wait for those before it
+    issued = 0
+    for at in (*region.path, region.closed):
+        for scoreboard in _awaited(code[at]):
+            timed_too += busy.pop(scoreboard, ())
+            finished = max(finished, started.pop(scoreboard, 0))
+        issued += at in census.ops
+        started.update(dict.fromkeys(code[at].signals if at in census.ops else (), issued))
+    unfinished = issued - finished if census.sample.access in ("load", "update") else 0
+
+    if unfinished and census.claim.kind == "latency":  # the warm-up's last load stands in for the chain's
+        timed_too = [load for load in timed_too if load.opcode != census.sample.opcode]
+    load = max(timed_too, key=_cost, default=None)
+    if load and _cost(load) > NOTICEABLE * _cycles(census):
+        detail = f"the region waits for `{load.text}`, which was issued before the first clock read"
+        raise Flaw("pending-load", detail, "use every input in an untimed round first", by_ptxas=False)
+    if unfinished > UNFINISHED_SHARE * census.total:
+        detail = f"{unfinished:,} of the loads are still in flight at the second clock read"
+        raise Flaw("unfinished", detail, "use their results before reading the clock", by_ptxas=False)
