@@ -78,15 +78,11 @@ def _wgmma(mma: Mma, claim: KernelClaim, arch: str, variant: int) -> Kernel:
 def _tcgen05(mma: Mma, claim: KernelClaim, arch: str, variant: int) -> Kernel:
     beside: tuple[Part, ...] = ()
     if claim.kind == "latency":
-        ops, source, waits = (
-            (4, 8)[variant],
-            SHARED,
-            MBARRIER_WAIT,
-        )  # even, so a trip keeps the barrier's phase
-        beside, manner = (
-            (Part(TCGEN05_COMMIT, ops), Part(waits, ops)),
-            "each waited for before the next starts",
-        )
+        ops = (4, 8)[variant]  # even, so that a trip leaves the barrier's phase as it found it
+        source, waits, manner = SHARED, MBARRIER_WAIT, "each waited for before the next starts"
+        # After a wait, ptxas sets the descriptor's two words anew. Each trip it also makes the two phases.
+        constants = (Part("UMOV", 2 * ops), Part(r"(IMAD\.)?MOV(\.U32)?|SHF\.L\.U32", 3))
+        beside = (Part(TCGEN05_COMMIT, ops), Part(waits, ops), *constants)
     else:
         # CUTLASS has K = 96 only with A in shared memory.
         ops, source = ((8, SHARED), (16, SHARED if mma.k == 96 else "tensor memory"))[variant]

@@ -1,0 +1,53 @@
+"""Compiles one operation for each way through the matrix templates, and proves every kernel of it."""
+
+from dataclasses import replace
+
+import pytest
+
+from calib.core.errors import MissingTool
+from calib.core.ptx import form_of
+from calib.methods.gpu.matrix import VARIANTS, matrix_kernel
+from calib.methods.gpu.render import harness_files
+from calib.toolchain.cuda import find_toolkit
+from calib.toolchain.ptx import read_ptx
+from calib.toolchain.sass import read_sass
+from calib.validate.gpu.code import check_kernel
+
+OPERATIONS = {
+    "sm_89": ("mma_fp8_fp16", "mma_int8_int32", "mma_fp64_fp64"),
+    "sm_90a": ("mma_fp16_fp16", "mma_int8_int32"),
+    "sm_103a": ("mma_fp16_fp16", "mma_mxfp6_fp32", "mma_nvfp4_fp32"),
+    "sm_120a": ("mma_nvfp4_fp32",),
+}
+
+
+@pytest.fixture(scope="module", params=OPERATIONS)
+def compiled(request, tmp_path_factory):
+    """Each kernel's claim, with its SASS and its PTX."""
+    try:
+        toolkit = find_toolkit()
+    except MissingTool as missing:
+        pytest.skip(missing.cause)
+    arch, folder = request.param, tmp_path_factory.mktemp("matrix")
+    kernels = [
+        matrix_kernel(operation, form_of(operation, arch), kind, arch, variant)
+        for operation in OPERATIONS[arch]
+        for kind in ("latency", "throughput")
+        for variant in range(VARIANTS)
+    ]
+    (folder / "harness").mkdir()
+    for path, text in {**harness_files(), "all.cu": "".join(kernel.source for kernel in kernels)}.items():
+        (folder / path).write_text(text)
+    module = toolkit.build(folder / "all.cu", arch, folder)
+    sass, ptx = read_sass(module.sass), read_ptx(module.ptx)
+    return [(kernel.claim, sass[kernel.name], ptx[kernel.name]) for kernel in kernels]
+
+
+def test_every_kernel_is_proved(compiled):
+    verdicts = {claim.function: check_kernel(claim, *code) for claim, *code in compiled}
+    assert {name: found.reason for name, found in verdicts.items() if found.verdict != "pass"} == {}
+
+
+def test_no_kernel_passes_for_twice_its_work(compiled):
+    verdicts = [check_kernel(replace(claim, ops=2 * claim.ops), *code) for claim, *code in compiled]
+    assert {found.verdict for found in verdicts} == {"fail"}
