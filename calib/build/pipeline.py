@@ -90,6 +90,11 @@ def _scope(target: Target, selected: frozenset[str], options: Options, progress:
     measures = [each for each in target.definitions.values() if isinstance(each, Measure)]
     if not measures:
         return Scope(target, {}, selected)
+    if target.kind == "cuda" and not target.place:
+        from calib.build.gpu.opening import open_laboratory
+
+        on_card = open_laboratory(target, Cache(folder / ".cache"), progress, options.run)
+        return Scope(target, {}, selected, options.force, on_card.machine, on_card)
     machine = _machine(target, options.run)
     if all(measure.method == REPORTED.name for measure in measures):
         return Scope(target, {}, selected, machine=machine)

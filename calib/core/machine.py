@@ -1,4 +1,4 @@
-"""What the operating system says about the machine that runs the benchmarks."""
+"""What the operating system or the driver says about the machine that runs the benchmarks."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -43,3 +43,13 @@ FACTS = {
     "huge_page_size": "B",
     "clock": "MHz",
 }
+
+GPU_FACTS = {
+    **dict.fromkeys(("sm_count", "registers_per_sm", "registers_per_block", "resident_blocks"), ""),
+    **dict.fromkeys(("threads_per_sm", "threads_per_block", "warp_size"), ""),
+    **dict.fromkeys(("shared_size", "shared_per_block", "constant_size", "l2_size", "dram_size"), "B"),
+    "dram_bus_width": "bit",
+    "dram_clock": "MHz",
+    "clock": "MHz",
+}
+FACT_UNITS = FACTS | GPU_FACTS

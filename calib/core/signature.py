@@ -55,8 +55,8 @@ class EmitterSignature:
 
 @dataclass(frozen=True)
 class Catalogue:
-    """Everything that a spec can name. `counters` maps each metric to its unit."""
+    """Everything that a spec can name. `counters` gives the unit of each metric, for each kind of target."""
 
     methods: tuple[MethodSignature, ...]
     emitters: tuple[EmitterSignature, ...]
-    counters: Mapping[str, str]
+    counters: Mapping[str, Mapping[str, str]]

@@ -1,9 +1,10 @@
 """Ways of measuring: a template, a claim, and how samples become a value."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 
-from calib.core.machine import FACTS
+from calib.core.machine import FACTS, GPU_FACTS
 from calib.core.signature import Argument, MethodSignature
 from calib.methods import (
     access,
@@ -21,11 +22,16 @@ from calib.methods import (
     tlb,
     window,
 )
+from calib.methods.gpu import gpu_methods
 from calib.methods.method import Method
 
 # It runs nothing: the value is the operating system's, and is labelled so.
 REPORTED = MethodSignature(
     "reported", "cpu", "", (Argument("fact", "word", choices=tuple(FACTS)),), unit_by="fact", units=FACTS
+)
+
+_BY_THE_DRIVER = replace(
+    REPORTED, kind="cuda", arguments=(Argument("fact", "word", choices=tuple(GPU_FACTS)),), units=GPU_FACTS
 )
 
 _CORE = (instruction, clock, issue, window, branch, forwarding, code_footprint)
@@ -37,5 +43,11 @@ def timed_methods() -> Mapping[str, Method]:
     return {method.signature.name: method for module in _CORE + _MEMORY for method in module.methods()}
 
 
+@cache
 def signatures() -> tuple[MethodSignature, ...]:
-    return (*(method.signature for method in timed_methods().values()), REPORTED)
+    cpu = (method.signature for method in timed_methods().values())
+    return (*cpu, REPORTED, *(method.signature for method in gpu_methods().values()), _BY_THE_DRIVER)
+
+
+def signature_of(kind: str, method: str) -> MethodSignature:
+    return next(each for each in signatures() if (each.kind, each.name) == (kind, method))

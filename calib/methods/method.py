@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from calib.core.benchmark import Benchmark, Point, RunPlan
 from calib.core.calibration import Curve
@@ -59,6 +59,25 @@ class Request:
         return round(float(self.arguments.get(name, default)))
 
 
+class Concluding(Protocol):
+    """What the stages need of an experiment, on any kind of target."""
+
+    @property
+    def variant(self) -> str: ...
+    @property
+    def summary(self) -> str: ...
+    @property
+    def points(self) -> tuple[Point, ...]: ...
+    @property
+    def conclude(self) -> Callable[[Timings], Finding]: ...
+    @property
+    def curve(self) -> Callable[[Timings], Curve] | None: ...
+    @property
+    def spread_limit(self) -> float: ...
+    @property
+    def reported(self) -> tuple[str, float] | None: ...
+
+
 @dataclass(frozen=True)
 class Experiment:
     """`conclude` is pure, and raises Inconclusive. A value read off a sweep has a `curve` to show.
@@ -79,6 +98,14 @@ class Experiment:
     reported: tuple[str, float] | None = None
     searches: bool = False
     peak: bool = False
+
+    @property
+    def summary(self) -> str:
+        return self.benchmark.claims[0].summary
+
+    @property
+    def points(self) -> tuple[Point, ...]:
+        return self.run.points
 
 
 @dataclass(frozen=True)

@@ -195,7 +195,7 @@ class MeasureChecker:
         return Known(value, tolerance, source or "", device or "", str(clause)) if tolerance else None
 
     def _expectation(self, clause: Clause, metric: syntax.Word) -> Expectation | None:
-        counters, written = self._catalogue.counters, clause.values[0]
+        counters, written = self._catalogue.counters.get(self._kind, {}), clause.values[0]
         unit = counters.get(metric.text)
         if unit is None:
             self._diagnostics.wrong_word(metric.at, f"unknown counter '{metric}'", metric.text, counters)

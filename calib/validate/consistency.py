@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from calib.core.machine import FACTS, Machine
+from calib.core.machine import FACT_UNITS, Machine
 from calib.core.verdict import Verdict
 from calib.spec import Check, FormulaError, Known, Lookup, Measure
 from calib.validate.bounds import Unavailable, amount
@@ -33,11 +33,11 @@ def check_reported(value: float, fact: str, tolerance: float, machine: Machine) 
     """`value` is in the fact's own unit."""
     if fact not in machine.facts:
         return Verdict.skip(f"the system does not report {fact}")
-    reported = amount(machine.facts[fact], FACTS[fact])
+    reported = amount(machine.facts[fact], FACT_UNITS[fact])
     if abs(value - machine.facts[fact]) <= tolerance * machine.facts[fact]:
         return Verdict.ok(f"agrees with the system's {reported}")
     return Verdict.fail(
-        f"timing shows {amount(value, FACTS[fact])}, and the system reports {reported}",
+        f"timing shows {amount(value, FACT_UNITS[fact])}, and the system reports {reported}",
         f"a virtual machine may share the cache or misreport it; `assume {fact}` if you know it",
     )
 

@@ -1,12 +1,16 @@
-"""Stage 2: the PMU saw what the spec expects."""
+"""Stage 2: the PMU, or Nsight Compute, saw what the spec expects."""
 
 from collections.abc import Mapping, Sequence
 from statistics import median
 
 from calib.core.samples import Visit
 from calib.core.verdict import Verdict, combine
+from calib.counters.gpu_metrics import GPU_METRICS
 from calib.counters.metrics import METRICS
 from calib.spec import Expectation, FormulaError, Lookup
+
+COUNTER_UNITS = {name: metric.unit for name, metric in METRICS.items()}
+COUNTER_UNITS |= {name: metric.unit for name, metric in GPU_METRICS.items()}
 
 
 def events_for(expectations: Sequence[Expectation]) -> tuple[str, ...]:
@@ -34,12 +38,12 @@ def check_counters(
 
 def _check(expected: Expectation, counted: Mapping[str, float], lookup: Lookup) -> Verdict:
     if expected.metric not in counted:
-        return Verdict.skip(f"this PMU did not count the events of {expected.metric}")
+        return Verdict.skip(f"this machine did not count the events of {expected.metric}")
     try:
         bound = expected.bound.evaluate(lookup)
     except FormulaError as missing:
         return Verdict.skip(f"`{expected.text}` was not checked: {missing}")
-    seen = f"{expected.metric} is {counted[expected.metric]:.4g}{METRICS[expected.metric].unit}"
+    seen = f"{expected.metric} is {counted[expected.metric]:.4g}{COUNTER_UNITS[expected.metric]}"
     if expected.holds(counted[expected.metric], bound):
         return Verdict.ok(f"{seen}, as `{expected.text}` expects")
     remedy = "the benchmark misses its target; check its arguments"

@@ -9,7 +9,7 @@ from statistics import median
 from calib.core.benchmark import Point
 from calib.core.calibration import Curve
 from calib.core.samples import PointRun, Sample, Visit
-from calib.methods.method import Experiment, Finding, Inconclusive, Timing, Timings
+from calib.methods.method import Concluding, Experiment, Finding, Inconclusive, Timing, Timings
 from calib.validate.neighbour import clock_held, undisturbed
 
 CONFIDENCE = 0.95
@@ -81,7 +81,7 @@ def sort_samples(experiment: Experiment, visits: Sequence[Visit], quiet_rate: fl
     return Sorted(tuple(kept), doubling, taken, disturbed, outliers)
 
 
-def estimate(experiment: Experiment, samples: Sorted, resolution: float) -> Estimate:
+def estimate(experiment: Concluding, samples: Sorted, resolution: float) -> Estimate:
     """Samples of one visit share its memory and its moment, so the interval resamples whole visits.
 
     `resolution` is the timer's step as a share of a timed run; no amount of sampling removes it.
@@ -146,20 +146,20 @@ def _pooled(visits: Sequence[Timings]) -> dict[Point, Timing]:
     return {point: _typical(timings) for point, timings in by_point.items()}
 
 
-def _conclude(experiment: Experiment, timings: Timings) -> Finding:
-    if any(point not in timings or timings[point].cycles <= 0 for point in experiment.run.points):
+def _conclude(experiment: Concluding, timings: Timings) -> Finding:
+    if any(point not in timings or timings[point].cycles <= 0 for point in experiment.points):
         raise Inconclusive("some points have no usable samples")
     return experiment.conclude(timings)
 
 
-def _curve(experiment: Experiment, timings: Timings) -> Curve | None:
-    usable = all(point in timings and timings[point].cycles > 0 for point in experiment.run.points)
+def _curve(experiment: Concluding, timings: Timings) -> Curve | None:
+    usable = all(point in timings and timings[point].cycles > 0 for point in experiment.points)
     with suppress(Inconclusive):
         return experiment.curve(timings) if experiment.curve and usable else None
     return None
 
 
-def _sample_values(experiment: Experiment, samples: Sorted) -> tuple[float, ...]:
+def _sample_values(experiment: Concluding, samples: Sorted) -> tuple[float, ...]:
     """The value that each sample would give alone, thinned evenly when there are many."""
     values = []
     for visit in samples.kept:

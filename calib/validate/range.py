@@ -11,18 +11,21 @@ NOT_THE_WORK = "the loop is not doing the claimed work; read its listing and its
 RATE_SLACK = 1.03
 
 
-def check_physical(
-    finding: Finding, at_least: tuple[float, str] | None, unit: str, probe_rate: float
-) -> Verdict:
+def check_floor(finding: Finding, at_least: tuple[float, str] | None, unit: str) -> Verdict:
     floor, why = at_least or (0, "nothing here can be zero or negative")
     if not floor < finding.value < math.inf:
         return Verdict.fail(f"{amount(finding.value, unit)} is not over {floor:g}: {why}", NOT_THE_WORK)
-    if finding.instructions_per_cycle:
-        # Without a measured width the probe stands in, with one to spare for a core that is slow at no-ops.
-        return check_issue_rate(
-            finding.instructions_per_cycle, math.ceil(probe_rate) + 1, "the probe's limit"
-        )
     return Verdict.ok(f"over the physical floor of {floor:g}")
+
+
+def check_physical(
+    finding: Finding, at_least: tuple[float, str] | None, unit: str, probe_rate: float
+) -> Verdict:
+    floor = check_floor(finding, at_least, unit)
+    if floor.failed or not finding.instructions_per_cycle:
+        return floor
+    # Without a measured width the probe stands in, with one to spare for a core that is slow at no-ops.
+    return check_issue_rate(finding.instructions_per_cycle, math.ceil(probe_rate) + 1, "the probe's limit")
 
 
 def check_issue_rate(instructions_per_cycle: float, width: float, name: str) -> Verdict:

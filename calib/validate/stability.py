@@ -6,7 +6,7 @@ from statistics import median
 from calib.core.calibration import Attempt
 from calib.core.samples import Visit
 from calib.core.verdict import Verdict
-from calib.methods.method import Experiment
+from calib.methods.method import Concluding, Experiment
 from calib.validate.estimate import FEWEST_VISITS, Estimate, Sorted, visits_needed
 
 DOUBLING_SLACK = 0.1
@@ -30,27 +30,30 @@ def check_stability(
             f"disturbed {samples.disturbed} of {samples.taken} samples, and {samples.outliers} were outliers",
             QUIETER,
         )
+    return check_estimate(experiment, samples, result, QUIETER)
+
+
+def check_estimate(experiment: Concluding, samples: Sorted, result: Estimate, remedy: str) -> Verdict:
+    """Twice the work takes twice as long, where it was asked for, and the visits agree on a value."""
     # A sweep's points on a step are noisy by nature, so a sweep is judged by its typical point.
     ratios = [median(samples.doubling.values())] if experiment.curve else list(samples.doubling.values())
-    doubling = max(ratios, key=lambda ratio: abs(ratio - 2))
-    if abs(doubling / 2 - 1) > DOUBLING_SLACK:
-        return Verdict.fail(
-            f"twice the work took {doubling:.2f} times as long",
-            f"other work is being timed; {QUIETER}",
-        )
+    doubling = max(ratios, key=lambda ratio: abs(ratio - 2), default=None)
+    doubled = "" if doubling is None else f"twice the work took {doubling:.2f} times as long"
+    if doubling is not None and abs(doubling / 2 - 1) > DOUBLING_SLACK:
+        return Verdict.fail(doubled, f"other work is being timed; {remedy}")
     if result.finding is None:
         assert result.problem
-        return Verdict.fail(result.problem.cause, result.problem.remedy or QUIETER)
+        return Verdict.fail(result.problem.cause, result.problem.remedy or remedy)
     if result.agreement < LEAST_AGREEMENT:
-        return Verdict.fail(f"only {result.agreement:.0%} of resamplings show any value", QUIETER)
+        return Verdict.fail(f"only {result.agreement:.0%} of resamplings show any value", remedy)
     low, high = result.interval
     spread = (high - low) / 2 / max(abs(result.finding.value), 1e-12)
     if spread > experiment.spread_limit:
-        return Verdict.fail(f"spread {spread:.1%} is over {experiment.spread_limit:.0%}", QUIETER)
+        return Verdict.fail(f"spread {spread:.1%} is over {experiment.spread_limit:.0%}", remedy)
     return Verdict.ok(
-        f"spread {spread:.1%} over {usable} visits; of {samples.taken} samples, "
-        f"{samples.disturbed} disturbed and {samples.outliers} outliers were set aside; "
-        f"twice the work took {doubling:.2f} times as long"
+        f"spread {spread:.1%} over {samples.fewest_visits(experiment.points)} visits; of {samples.taken} "
+        f"samples, {samples.disturbed} disturbed and {samples.outliers} outliers were set aside; "
+        f"{doubled or 'its work is fixed, so it was not doubled'}"
     )
 
 

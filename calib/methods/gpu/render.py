@@ -1,9 +1,13 @@
 """Fills the CUDA templates."""
 
+from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from calib.core.kernel import Kernel, KernelClaim
 from calib.methods.render import TEMPLATES, environment
+
+LAUNCHER_FLAGS = ("-O2", "-cudart", "none", "harness/launch.c", "-ldl")
 
 
 def render_kernel(
@@ -24,7 +28,8 @@ def render_kernel(
     return Kernel(source, claim, summary, work, shared_bytes)
 
 
-def harness_files() -> dict[str, str]:
+@cache
+def harness_files() -> Mapping[str, str]:
     """Each file by its path beside the kernels."""
     paths = sorted((TEMPLATES / "gpu" / "harness").iterdir())
     return {f"harness/{path.name}": path.read_text(encoding="utf-8") for path in paths}

@@ -1,0 +1,1 @@
+"""Measuring a GPU: compile, prove, launch, count and retry."""

@@ -1,0 +1,164 @@
+"""Bandwidth of each level, from streams on every SM; and the two asynchronous ways into shared memory."""
+
+from calib.core.benchmark import Point
+from calib.core.kernel import Kernel, KernelClaim, Kind, Part
+from calib.core.launch import Launch
+from calib.core.signature import Argument, MethodSignature
+from calib.methods.gpu.chase import BEYOND_L2, FOOTPRINT, require_level
+from calib.methods.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest
+from calib.methods.gpu.render import render_kernel
+from calib.methods.method import Finding, Inconclusive, Timings, Unsupported
+from calib.methods.sweep import KIB, MIB
+
+ACCESSES, WIDTH, THREADS = 8, 16, 1024
+SPAN_CYCLES = 1_500_000  # two events time it, and they are good to a few microseconds
+IN_AN_SM = 32 * KIB
+L2_FOOTPRINTS = tuple(size * MIB for size in (1, 2, 4, 8, 16, 32))
+BULK_BYTES, BULK_WARPS = 8 * KIB, 8
+WITHOUT_TMA = ("sm_80", "sm_86", "sm_89")
+
+_STREAMS = {
+    ("shared", "read"): ("ld.shared.v4.u32", r"LDS(\.U)?\.128"),
+    ("L1", "read"): ("ld.global.ca.v4.u32", r"LDG\.E\.128(\.STRONG\.SM)?"),
+    **{(level, "read"): ("ld.global.cg.v4.u32", r"LDG\.E\.128\.STRONG\.GPU") for level in ("L2", "DRAM")},
+    **{(level, "write"): ("st.global.cg.v4.u32", r"STG\.E\.128\.STRONG\.GPU") for level in ("L2", "DRAM")},
+    ("L2", "copy"): ("cp.async.cg.shared.global", r"LDGSTS\.E\.BYPASS(\.LTC128B)?\.128"),
+}
+# Sums that keep the loads alive, and the moving address.
+_INTEGER = r"U?(IADD3?|VIADD|IMAD|LEA|LOP3|MOV|SEL|ISETP|V?IMNMX|VIADDMNMX|SHF|PRMT|ULDC|LDCU?)(\..*)?"
+
+
+def _stream_kernel(request: GpuRequest, level: str, action: str, kind: Kind = "throughput") -> Kernel:
+    if (level, action) not in _STREAMS:
+        raise Inconclusive(f"there is no way to {action} {level} alone", "measure its reads")
+    op, opcode = _STREAMS[level, action]
+    level = "L2" if level == "DRAM" else level
+    ops, threads = (1, 32) if kind == "latency" else (ACCESSES // (2 if action == "copy" else 1), THREADS)
+    copies = action == "copy"
+    beside = (Part(_INTEGER, 2 * ops + 12), *((Part(r"LDGDEPBAR|LDS", 4),) * copies))
+    name = f"async_copy_{kind}" if copies else f"stream_{level.lower()}_{action}"
+    claim = KernelClaim(
+        name, op, kind, ops, (Part(opcode),), threads, level, True, beside, r"DEPBAR\..*" * copies
+    )
+    work = ops * threads * WIDTH
+    return render_kernel(
+        "stream",
+        request.machine.arch,
+        claim,
+        f"{ops} {op}, of {WIDTH} bytes a thread" + ", and a wait for it" * (kind == "latency"),
+        work,
+        work if copies else IN_AN_SM * (level == "shared"),
+        action=action,
+        private=level in ("shared", "L1"),
+    )
+
+
+def _bulk_kernel(request: GpuRequest, kind: Kind) -> Kernel:
+    if request.table in WITHOUT_TMA:
+        raise Unsupported(f"{request.table} has no tensor memory accelerator; it came with sm_90")
+    op = "cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes"
+    warps, size = (1, WIDTH) if kind == "latency" else (BULK_WARPS, BULK_BYTES)
+    beside = (Part(_INTEGER, 24), Part(r"SYNCS\.ARRIVE.*"), Part("R2UR|PLOP3.LUT|YIELD", 8))
+    claim = KernelClaim(
+        f"tma_{kind}",
+        op,
+        kind,
+        1,
+        (Part(r"UBLKCP\.S\.G"),),
+        32 * warps,
+        "",
+        True,
+        beside,
+        r"SYNCS\.PHASECHK.*",
+    )
+    summary = f"a bulk copy of {size:,} bytes into shared memory, and a wait for it"
+    return render_kernel("bulk_copy", request.machine.arch, claim, summary, warps * size, warps * size)
+
+
+def _on_every_sm(kernel: Kernel, footprint: int, y: int = 0) -> Launch:
+    private = kernel.claim.level in ("shared", "L1")
+    return Launch(
+        kernel.name,
+        blocks_per_sm=1,
+        threads=kernel.claim.threads,
+        shared_bytes=kernel.shared_bytes,
+        memory=(256 * footprint if private else footprint) + MIB,
+        trips=64,
+        span_cycles=SPAN_CYCLES if kernel.claim.kind == "throughput" else SPAN_CYCLES // 4,
+        x=footprint,
+        y=y,
+    )
+
+
+def _rate(request: GpuRequest, kernel: Kernel, level: str, y: int = 0) -> GpuExperiment:
+    """L2 is streamed at several footprints, and the largest that a third of the cache holds is taken."""
+    footprints: tuple[int, ...] = (
+        L2_FOOTPRINTS if level == "L2" else (BEYOND_L2 if level == "DRAM" else IN_AN_SM,)
+    )
+    if "footprint" in request.arguments:
+        footprints = (request.number("footprint"),)
+        if level not in ("L2", "DRAM") or footprints[0] < 2 * MIB:
+            raise Inconclusive("only L2 and DRAM take a footprint, of 2 MiB or more", "leave it out")
+    l2_size = request.machine.facts.get("l2_size", 0)
+    chosen = max((size for size in footprints if 3 * size <= l2_size), default=footprints[0])
+    require_level(request, level, chosen)
+    notes = (f"at {chosen:,} bytes, the most that a third of the reported L2 holds",) * (len(footprints) > 1)
+
+    def conclude(timings: Timings) -> Finding:
+        timing = timings[chosen,]
+        if timing.ns <= 0:
+            raise Inconclusive("twice the work took no longer")
+        if request.word("per") == "sm":
+            return Finding(kernel.work / timing.cycles, notes=notes)
+        return Finding(kernel.work * timing.found / timing.ns, notes=notes)
+
+    launches: dict[Point, Launch] = {(size,): _on_every_sm(kernel, size, y) for size in footprints}
+    variant = f"{kernel.claim.threads} threads on every SM"
+    return GpuExperiment(
+        variant, kernel, launches, conclude, spread_limit=0.05, counted=(chosen,), counted_by_card=True
+    )
+
+
+def _plan_bandwidth(request: GpuRequest) -> GpuExperiment:
+    level = request.word("level")
+    return _rate(request, _stream_kernel(request, level, request.word("kernel", "read")), level)
+
+
+def _copy_kernel(request: GpuRequest, kind: Kind) -> Kernel:
+    return (
+        _bulk_kernel(request, kind)
+        if request.word("engine") == "tma"
+        else _stream_kernel(request, "L2", "copy", kind)
+    )
+
+
+def _plan_copy_bandwidth(request: GpuRequest) -> GpuExperiment:
+    return _rate(request, _copy_kernel(request, "throughput"), "L2", BULK_BYTES)
+
+
+def _plan_copy_latency(request: GpuRequest) -> GpuExperiment:
+    kernel = _copy_kernel(request, "latency")
+    return GpuExperiment(
+        "from L2; the median of all SMs",
+        kernel,
+        {ONLY: _on_every_sm(kernel, MIB, WIDTH)},
+        lambda timings: Finding(timings[ONLY].cycles),
+        spread_limit=0.05,
+    )
+
+
+def methods() -> tuple[GpuMethod, ...]:
+    level = Argument("level", "word", choices=("shared", "L1", "L2", "DRAM"))
+    action = Argument("kernel", "word", choices=("read", "write"), required=False)
+    engine = Argument("engine", "word", choices=("async_copy", "tma"))
+    per = Argument("per", "word", choices=("card", "sm"), required=False)
+    return (
+        GpuMethod(
+            MethodSignature(
+                "bandwidth", "cuda", "GB/s", (level, action, FOOTPRINT, per), "per", {"sm": "B/cycle"}
+            ),
+            _plan_bandwidth,
+        ),
+        GpuMethod(MethodSignature("copy_bandwidth", "cuda", "GB/s", (engine,)), _plan_copy_bandwidth),
+        GpuMethod(MethodSignature("copy_latency", "cuda", "cycles", (engine,)), _plan_copy_latency),
+    )

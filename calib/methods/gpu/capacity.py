@@ -1,0 +1,107 @@
+"""Sizes and line sizes of the caches, from where a chase's latency steps up."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from calib.core.benchmark import Point
+from calib.core.kernel import Kernel
+from calib.core.launch import Launch
+from calib.core.signature import Argument, MethodSignature
+from calib.methods.gpu.chase import (
+    CONSTANT_FOOTPRINTS,
+    LINE,
+    LOADS,
+    chase_kernel,
+    constant_launch,
+    ring_launch,
+)
+from calib.methods.gpu.method import GpuExperiment, GpuMethod, GpuRequest
+from calib.methods.method import Finding, Inconclusive, Timings
+from calib.methods.sweep import KIB, MIB, Series, curve, grid, last_under
+
+L1_FOOTPRINTS = range(2 * KIB, 322 * KIB, 2 * KIB)
+L2_FOOTPRINTS = grid(MIB, 512 * MIB, 16)
+
+
+def _series(timings: Timings, *rest: int) -> Series:
+    return sorted((at[0], timing.cycles / LOADS) for at, timing in timings.items() if at[1:] == rest)
+
+
+def _step(points: Series, share: float) -> tuple[float, float]:
+    """The footprints around where latency has gone `share` of the way from its first to its last."""
+    hit, miss = points[0][1], points[-1][1]
+    last = last_under(points, hit + share * (miss - hit)) if miss > 1.3 * hit else None
+    if last is None:
+        raise Inconclusive(f"latency shows no step between {points[0][0]:,} and {points[-1][0]:,} bytes")
+    return points[last][0], points[last + 1][0]
+
+
+def _sweep(
+    kernel: Kernel, launches: Mapping[Point, Launch], conclude: Callable[[Timings], Finding], *shown: int
+) -> GpuExperiment:
+    return GpuExperiment(
+        f"a sweep of {len(launches)} points",
+        kernel,
+        launches,
+        conclude,
+        lambda timings: curve("footprint", "B", "latency", "cycles", _series(timings, *shown)),
+        spread_limit=0.1,
+    )
+
+
+def _plan_capacity(request: GpuRequest) -> GpuExperiment:
+    level = request.word("level")
+    kernel = chase_kernel(request, level)
+    launches: dict[Point, Launch]
+    if level == "constant":
+        launches = {(size,): constant_launch(kernel, size) for size in CONSTANT_FOOTPRINTS}
+    elif level == "L1":
+        launches = {
+            (size,): replace(ring_launch(kernel, size, samples=1), carveout=request.number("carveout"))
+            for size in L1_FOOTPRINTS
+        }
+    else:
+        launches = {(size,): ring_launch(kernel, size, samples=1) for size in L2_FOOTPRINTS}
+
+    def conclude(timings: Timings) -> Finding:
+        between = _step(_series(timings), 0.1)
+        return Finding(between[0], between)
+
+    return _sweep(kernel, launches, conclude)
+
+
+def _plan_line(request: GpuRequest) -> GpuExperiment:
+    """With a link in every other line, twice the footprint fits. Closer links make no difference."""
+    level = request.word("level")
+    kernel = chase_kernel(request, level)
+    strides = (64, 128, 256, 512)
+    sizes: Sequence[int] = grid(16 * KIB, 2 * MIB, 4) if level == "L1" else grid(MIB, 1024 * MIB, 4)
+    launches: dict[Point, Launch] = {
+        (size, stride): ring_launch(kernel, size, stride, samples=1) for stride in strides for size in sizes
+    }
+
+    def conclude(timings: Timings) -> Finding:
+        fits = {stride: _step(_series(timings, stride), 0.5)[0] for stride in strides}
+        for line in strides[1:-1]:
+            if fits[line] < 1.3 * fits[line // 2] and fits[2 * line] > 1.5 * fits[line]:
+                return Finding(
+                    line,
+                    notes=(f"{fits[line]:,} bytes fit at this stride, and {fits[2 * line]:,} at twice it",),
+                )
+        raise Inconclusive(
+            "no stride lets twice the footprint fit: "
+            + ", ".join(f"{size:,} at {stride}" for stride, size in fits.items())
+        )
+
+    return _sweep(kernel, launches, conclude, LINE)
+
+
+def methods() -> tuple[GpuMethod, ...]:
+    level = Argument("level", "word", choices=("constant", "L1", "L2"))
+    carveout = Argument("carveout", "quantity", required=False)
+    return (
+        GpuMethod(MethodSignature("capacity", "cuda", "B", (level, carveout)), _plan_capacity),
+        GpuMethod(
+            MethodSignature("line_size", "cuda", "B", (replace(level, choices=("L1", "L2")),)), _plan_line
+        ),
+    )

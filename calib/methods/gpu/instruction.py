@@ -1,0 +1,95 @@
+"""An instruction's latency, from one chain in one warp; and its throughput, from one full SM."""
+
+from functools import partial
+
+from calib.core.kernel import Kernel, KernelClaim, Kind
+from calib.core.launch import Launch
+from calib.core.ptx import Form, form_of, gpu_operations
+from calib.core.signature import Argument, MethodSignature
+from calib.methods.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest
+from calib.methods.gpu.render import render_kernel
+from calib.methods.method import Finding, Timings, Unsupported
+
+SPAN_CYCLES = 60_000
+FULL_BLOCK = 1024
+ISSUE_LIMIT = (128.0, "an SM issues four warps' instructions a cycle")
+# What the loop's own count and branch can add to a trip: cycles on a chain, and slots among the work.
+LOOP_CYCLES, LOOP_INSTRUCTIONS = 16, 4
+MATRIX_FAMILIES = ("mma", "wgmma", "tcgen05")
+
+
+def operation_argument() -> Argument:
+    return Argument("op", "word", choices=tuple(gpu_operations()))
+
+
+def instruction_kernel(request: GpuRequest, operation: str, kind: Kind) -> Kernel:
+    form, arch = form_of(operation, request.table), request.machine.arch
+    if form.lacks:
+        raise Unsupported(form.lacks)
+    if form.family in MATRIX_FAMILIES:
+        from calib.methods.gpu.matrix import matrix_kernel
+
+        assert kind != "empty"
+        return matrix_kernel(operation, form, kind, arch, request.variant)
+    name = f"{operation}_{kind}" + f"_v{request.variant}" * bool(request.variant)
+    threads = 32 if kind == "latency" else FULL_BLOCK
+    if form.family == "barrier":
+        ops = 64 << request.variant
+        claim = KernelClaim(name, form.ptx, kind, ops, form.sass, threads, per_trip=True, waits=r"BAR\..*")
+        return render_kernel("barrier", arch, claim, f"{ops} barriers of the whole block", ops * threads)
+    return _scalar_kernel(name, form, kind, threads, request)
+
+
+def _scalar_kernel(name: str, form: Form, kind: Kind, threads: int, request: GpuRequest) -> Kernel:
+    holes = {"bits": 32, "paired": False, "memory": "", **form.holes}
+    ops = (512 if holes.pop("quick", False) else 64 if holes["memory"] else 128) >> request.variant
+    chains = 1 if kind == "latency" else 8 >> request.variant
+    claim = KernelClaim(name, form.ptx, kind, ops, form.sass, threads, per_trip=True)
+    summary = f"{ops} {form.ptx} in " + ("one chain" if chains == 1 else f"{chains} chains")
+    return render_kernel(
+        "scalar", request.machine.arch, claim, summary, ops * threads, chains=chains, **holes
+    )
+
+
+def one_block(kernel: Kernel, threads: int = 0) -> Launch:
+    return Launch(
+        kernel.name,
+        threads=threads or kernel.claim.threads,
+        shared_bytes=kernel.shared_bytes,
+        span_cycles=SPAN_CYCLES,
+    )
+
+
+def _plan(kind: Kind, request: GpuRequest) -> GpuExperiment:
+    kernel = instruction_kernel(request, request.word("op"), kind)
+    ops, is_matrix = kernel.claim.ops, _is_matrix(request.word("op"))
+
+    def latency(timings: Timings) -> Finding:
+        cycles = timings[ONLY].cycles
+        return Finding(cycles / ops, between=(max(cycles - LOOP_CYCLES, 0.98 * cycles) / ops, cycles / ops))
+
+    def throughput(timings: Timings) -> Finding:
+        rate = kernel.work / timings[ONLY].cycles
+        issued = 0 if is_matrix else rate / ISSUE_LIMIT[0]
+        return Finding(rate, between=(rate, rate * (1 + issued * LOOP_INSTRUCTIONS / ops)))
+
+    variant = f"{kernel.claim.threads} threads on one SM"
+    launches = {ONLY: one_block(kernel)}
+    if kind == "latency":
+        return GpuExperiment(variant, kernel, launches, latency, at_least=(0.99, "it takes at least a cycle"))
+    return GpuExperiment(variant, kernel, launches, throughput, at_most=None if is_matrix else ISSUE_LIMIT)
+
+
+def _is_matrix(operation: str) -> bool:
+    return any(form.family in MATRIX_FAMILIES for form in gpu_operations()[operation])
+
+
+def methods() -> tuple[GpuMethod, ...]:
+    op = (operation_argument(),)
+    units = {name: "MAC/cycle" for name in gpu_operations() if _is_matrix(name)}
+    return (
+        GpuMethod(MethodSignature("latency", "cuda", "cycles", op), partial(_plan, "latency")),
+        GpuMethod(
+            MethodSignature("throughput", "cuda", "op/cycle", op, "op", units), partial(_plan, "throughput")
+        ),
+    )

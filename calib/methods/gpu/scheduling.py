@@ -1,0 +1,121 @@
+"""The clock, the schedulers, how many warps fill a pipe, how many blocks fit, and what a launch costs."""
+
+from dataclasses import replace
+
+from calib.core.benchmark import Point
+from calib.core.kernel import KernelClaim
+from calib.core.launch import Launch
+from calib.core.signature import MethodSignature
+from calib.methods.gpu.chase import LOADS, chase_kernel, ring_launch
+from calib.methods.gpu.instruction import instruction_kernel, one_block, operation_argument
+from calib.methods.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest
+from calib.methods.gpu.render import render_kernel
+from calib.methods.method import Finding, Inconclusive, Timings, Unsupported
+from calib.methods.sweep import MIB, Series, curve, last_under
+
+MOST_WARPS, MOST_BLOCKS = 32, 40
+FULL = 0.95
+
+
+def _plan_clock(request: GpuRequest) -> GpuExperiment:
+    kernel = instruction_kernel(request, "fma_fp32", "latency")
+    launch = replace(one_block(kernel), blocks_per_sm=1, span_cycles=4_000_000)
+    return GpuExperiment(
+        "one warp on every SM, against the card's own timer",
+        kernel,
+        {ONLY: launch},
+        lambda timings: Finding(timings[ONLY].clock_mhz),
+    )
+
+
+def _series(timings: Timings, per: float = 1) -> Series:
+    return sorted((point[0], timing.cycles / per) for point, timing in timings.items())
+
+
+def _last_before_doubling(points: Series, what: str) -> Finding:
+    """One more than fits has to take turns with another, so the time doubles."""
+    alone = points[0][1]
+    last = last_under(points, 1.3 * alone)
+    if (
+        last is None
+        or points[last + 1][1] < 1.6 * alone
+        or max(y for _, y in points[: last + 1]) > 1.3 * alone
+    ):
+        raise Inconclusive(f"the time does not stay level and then double as {what} are added")
+    return Finding(points[last][0])
+
+
+def _plan_schedulers(request: GpuRequest) -> GpuExperiment:
+    """One warp of these keeps its scheduler's integer pipe full."""
+    kernel = instruction_kernel(request, "logic_b32", "throughput")
+    return GpuExperiment(
+        "1 to 12 warps on one SM",
+        kernel,
+        {(warps,): one_block(kernel, 32 * warps) for warps in range(1, 13)},
+        lambda timings: _last_before_doubling(_series(timings), "warps"),
+        lambda timings: curve("warps", "", "trip", "cycles", _series(timings)),
+    )
+
+
+def _plan_resident_blocks(request: GpuRequest) -> GpuExperiment:
+    """A block that waits for its loads takes nothing from the others, so all that fit run at once."""
+    kernel = chase_kernel(request, "L2")
+    launch = replace(ring_launch(kernel, MIB, samples=1), memory=4 * MIB, carveout=100)
+    return GpuExperiment(
+        f"1 to {MOST_BLOCKS} blocks of one thread for each SM",
+        kernel,
+        {(blocks,): replace(launch, blocks_per_sm=blocks) for blocks in range(1, MOST_BLOCKS + 1)},
+        lambda timings: _last_before_doubling(_series(timings), "blocks"),
+        lambda timings: curve("blocks an SM", "", "load", "cycles", _series(timings, LOADS)),
+        reported=("resident_blocks", 0),
+    )
+
+
+def _plan_warps_to_fill(request: GpuRequest) -> GpuExperiment:
+    kernel = instruction_kernel(request, request.word("op"), "latency")
+    if kernel.claim.threads != 32 or kernel.claim.waits:
+        raise Unsupported(f"warps do not run {kernel.claim.op} independently")
+
+    def rates(timings: Timings) -> Series:
+        return [(warps, warps * kernel.work / cycles) for warps, cycles in _series(timings)]
+
+    def conclude(timings: Timings) -> Finding:
+        points = rates(timings)
+        peak = max(rate for _, rate in points)
+        warps = next(warps for warps, rate in points if rate >= FULL * peak)
+        if warps > MOST_WARPS - 4:
+            raise Inconclusive(f"the rate is still rising at {MOST_WARPS} warps")
+        return Finding(warps)
+
+    launches: dict[Point, Launch] = {
+        (warps,): replace(one_block(kernel, 32 * warps), samples=2) for warps in range(1, MOST_WARPS + 1)
+    }
+    return GpuExperiment(
+        f"1 to {MOST_WARPS} warps of one chain each",
+        kernel,
+        launches,
+        conclude,
+        lambda timings: curve("warps", "", "work", "a cycle", rates(timings)),
+        counted=(MOST_WARPS,),
+    )
+
+
+def _plan_launch(request: GpuRequest) -> GpuExperiment:
+    kernel = render_kernel("empty", request.machine.arch, KernelClaim("empty", "", "empty", 0, ()), "nothing")
+    return GpuExperiment(
+        "empty kernels, back to back in one stream",
+        kernel,
+        {ONLY: Launch(kernel.name, "launches", trips=400, samples=9)},
+        lambda timings: Finding(timings[ONLY].ns),
+        spread_limit=0.15,
+    )
+
+
+def methods() -> tuple[GpuMethod, ...]:
+    return (
+        GpuMethod(MethodSignature("clock", "cuda", "MHz"), _plan_clock),
+        GpuMethod(MethodSignature("schedulers", "cuda"), _plan_schedulers),
+        GpuMethod(MethodSignature("resident_blocks", "cuda"), _plan_resident_blocks),
+        GpuMethod(MethodSignature("warps_to_fill", "cuda", "", (operation_argument(),)), _plan_warps_to_fill),
+        GpuMethod(MethodSignature("launch", "cuda", "ns"), _plan_launch),
+    )
