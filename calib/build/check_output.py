@@ -13,6 +13,7 @@ from jsonschema import Draft202012Validator, ValidationError
 
 from calib.core.calibration_file import FILE_NAME
 from calib.core.errors import BadInput
+from calib.core.launch import parse_launch
 from calib.core.records import Malformed
 from calib.core.resources import data_folder
 from calib.core.samples import parse_visit
@@ -70,7 +71,7 @@ def _raw_faults(path: Path) -> list[str] | None:
     lines, faults = path.read_bytes().splitlines(), []
     for number, line in enumerate(lines, 1):
         try:
-            parse_visit(line.decode(errors="replace"))
+            (parse_launch if b'"launch"' in lines[0] else parse_visit)(line.decode(errors="replace"))
         except (Malformed, RecursionError) as error:
             faults.append(f"line {number}: {error}")
     return faults if lines else ["it holds no visits"]
