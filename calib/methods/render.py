@@ -20,6 +20,10 @@ LIBRARIES = ("-pthread", "-lm")
 CHAIN_ADDS = 100
 PROBE_NOPS = 239  # with the loop's fused count and branch, a multiple of every common width
 
+# Sizes are run-time arguments, so a grid of them asks for one source many times. Holes are plain data.
+MOST_REMEMBERED = 16
+_LATEST: dict[str, str] = {}
+
 
 def compiler_flags(asm: Assembler, bank: str = "integer") -> tuple[str, ...]:
     return ("-O2", "-fno-stack-protector", *asm.table.flags, *asm.table.banks[bank].flags)
@@ -30,8 +34,12 @@ def render_benchmark(
 ) -> Benchmark:
     bank = holes.setdefault("bank", "integer")
     flags = compiler_flags(asm, bank)
-    source = _fill(f"{template}.c.j2", asm, name=name, claims=claims, flags=flags, **holes)
-    return Benchmark(name, source, flags, tuple(claims))
+    key = repr((template, name, asm.machine, claims, holes))
+    if key not in _LATEST:
+        if len(_LATEST) == MOST_REMEMBERED:
+            _LATEST.clear()
+        _LATEST[key] = _fill(f"{template}.c.j2", asm, name=name, claims=claims, flags=flags, **holes)
+    return Benchmark(name, _LATEST[key], flags, tuple(claims))
 
 
 def render_harness(asm: Assembler) -> dict[str, str]:

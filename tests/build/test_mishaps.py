@@ -136,3 +136,15 @@ def test_a_benchmark_that_dies_or_hangs_is_a_failure_with_its_cause(tmp_path, mo
     binary.chmod(0o755)
     with pytest.raises(RunFailed, match=cause):
         local.run_visit(binary, [], 0)
+
+
+@pytest.mark.parametrize("unreadable", [b'{"format": 1, "target": \xff', b'{"format": 99}'])
+def test_a_calibration_that_cannot_be_read_is_kept_with_its_evidence(bench, unreadable):
+    (bench.out / "t/raw").mkdir(parents=True)
+    (bench.out / "t/raw/samples.jsonl").write_text("evidence")
+    (bench.out / "t/calibration.json").write_bytes(unreadable)
+    built = bench.build("measure cores { method reported(fact = core_count) }")
+    (kept,) = bench.out.glob("t/earlier-*")
+    assert (built.status, (kept / "calibration.json").read_bytes()) == (0, unreadable)
+    assert (kept / "raw/samples.jsonl").read_text() == "evidence"
+    assert f"cannot be read; it is kept in {kept}" in built.stderr

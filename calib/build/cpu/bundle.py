@@ -24,6 +24,8 @@ from calib.spec import Measure, Target
 from calib.validate import estimate, neighbour
 
 TEMPLATES = Path(__file__).with_name("templates")
+WAITING_S = 15
+SHORTEST_ROUND_S = 0.1
 
 
 def bundle_files(target: Target, arch: str, points: Sequence[tuple[Measure, GridPoint]]) -> dict[str, str]:
@@ -134,6 +136,8 @@ def _settings(target: Target, arch: str) -> str:
         memory_share=memory.SHARE,
         time_limit_s=local.TIME_LIMIT_S,
         slowest_set_up=local.SLOWEST_SET_UP,
+        waiting_s=WAITING_S,
+        shortest_round_s=SHORTEST_ROUND_S,
         fewest_samples=estimate.FEWEST_SAMPLES,
         clock_drift=neighbour.CLOCK_DRIFT,
         of_published_width=neighbour.OF_PUBLISHED_WIDTH,

@@ -62,7 +62,7 @@ class CpuJudge(Laboratory):
             "probe_rate": max(result.probe_rate for result in ran),
         }
 
-    def _plan(self, task: Task) -> Trial | None:
+    def _plan(self, task: Task) -> Trial[Experiment] | None:
         """The task's next try. None when that ends it."""
         measure, earlier = task.measure, tuple(self._tries_of(task).attempts)
         try:
@@ -77,12 +77,12 @@ class CpuJudge(Laboratory):
         skipped = Parameter("not_run", None, task.measure.unit, reason=reason, remedy=remedy)
         self._finish(task, Result(skipped, {}), False)
 
-    def _code_verdict(self, trial: Trial) -> Verdict:
+    def _code_verdict(self, trial: Trial[Experiment]) -> Verdict:
         benchmark = trial.experiment.benchmark
         unexpected = check_expected_opcode(trial.measure.code, benchmark.claims[0])
         return unexpected or self.binaries.built[benchmark.name].verdict
 
-    def _conclude(self, task: Task, trial: Trial, job: Job | None) -> None:
+    def _conclude(self, task: Task, trial: Trial[Experiment], job: Job | None) -> None:
         code, rate = self._code_verdict(trial), 0.0
         if code.failed:
             attempt = stopped_attempt(trial, {"code": code}, "the code stage failed")
@@ -121,7 +121,7 @@ class CpuJudge(Laboratory):
         self._finish(task, result, keep=self.runs and not unfinished)
 
     def _with_evidence(
-        self, attempt: Attempt, trial: Trial, job: Job | None, files: dict[str, str]
+        self, attempt: Attempt, trial: Trial[Experiment], job: Job | None, files: dict[str, str]
     ) -> Attempt:
         benchmark = trial.experiment.benchmark
         raw = "".join(f"{line}\n" for line in job.lines) if job else ""

@@ -13,6 +13,7 @@ from calib.build.laboratory import Task
 from calib.build.progress import Progress
 from calib.core.isa import architecture
 from calib.core.machine import Machine
+from calib.methods.method import Experiment
 from calib.runners.memory import memory_budget
 from calib.toolchain.compiler import Compiler
 from calib.validate.attempt import Trial
@@ -74,7 +75,7 @@ class CpuLaboratory(CpuJudge):
         for task, trial, job in sorted(runs, key=lambda run: run[2].seconds_a_visit if run[2] else 0):
             self._conclude(task, trial, job)
 
-    def _affordable(self, task: Task, budget: int) -> Trial | None:
+    def _affordable(self, task: Task, budget: int) -> Trial[Experiment] | None:
         trial = self._plan(task)
         if trial is None:
             return None
@@ -93,7 +94,7 @@ class CpuLaboratory(CpuJudge):
         affordable = not job or task.needed or self._retries.affords(job)
         return "" if affordable else "there was no time for another try"
 
-    def _job_key(self, trial: Trial) -> str:
+    def _job_key(self, trial: Trial[Experiment]) -> str:
         """A variant that only asks for more samples keeps its key, and so adds to the visits made before."""
         plan = replace(trial.experiment.run, visits=0, samples=0)
         return digest(self._context, trial.experiment.benchmark.name, plan)

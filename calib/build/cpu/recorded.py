@@ -1,7 +1,7 @@
 """Concludes from a packed run.
 
 Each task is planned as a live build on the recorded machine would plan it, and is answered only by a job with
-that very source and command line. So a mistake in what was packed or picked can cost a value, but not bend one.
+that very source and command line. So a mistake in packing can cost a value, but cannot bend one.
 """
 
 from collections.abc import Sequence
@@ -78,7 +78,7 @@ class RecordedLaboratory(CpuJudge):
             if trial := self._plan(task):
                 self._replay(task, trial)
 
-    def _replay(self, task: Task, trial: Trial) -> None:
+    def _replay(self, task: Task, trial: Trial[Experiment]) -> None:
         experiment, recorded = trial.experiment, self._find(trial.experiment)
         if recorded is None:
             self._skip(

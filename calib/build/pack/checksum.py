@@ -6,7 +6,7 @@ _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
 def cksum(data: bytes) -> str:
-    """The CRC and the length, as `cksum` prints them. zlib has the same polynomial, with its bits mirrored."""
+    """The CRC and the length, as `cksum` prints them. zlib has the same polynomial, mirrored."""
     length = len(data).to_bytes((len(data).bit_length() + 7) // 8, "little")
     mirrored = zlib.crc32((data + length).translate(_MIRRORED), 0xFFFFFFFF)
     return f"{int(f'{mirrored:032b}'[::-1], 2)} {len(data)}"

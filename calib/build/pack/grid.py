@@ -11,7 +11,7 @@ from itertools import pairwise, product
 
 from calib.build.pack.question import Arguments, Question, Questions, arguments_of
 from calib.core.errors import BadInput, CalibError
-from calib.core.machine import FACTS
+from calib.core.machine import FACT_UNITS
 from calib.core.units import convert
 from calib.methods import REPORTED, timed_methods
 from calib.methods.method import Request
@@ -32,8 +32,23 @@ USUAL = {
     "l2_size": [size * KIB for size in (256, 512, 1024, 1280, 2048, 3072)],
     "l3_size": grid(4 * MIB, 128 * MIB, 1),
 }
-# The limits of a card's figure, for a measure that has no `range`.
-ON_A_CARD = {"l2_size": (MIB, 256 * MIB), "l1_size": (64 * KIB, MIB), "shared_size": (32 * KIB, MIB)}
+# The limits of a figure, for a measure that has no `range`.
+LIMITS = {
+    "cpu": {
+        **dict.fromkeys(("l1d_size", "l1i_size"), (8 * KIB, 512 * KIB)),
+        **dict.fromkeys(("l3_size", "largest_cache", "all_caches"), (256 * KIB, 8192 * MIB)),
+        **dict.fromkeys(("l1d_ways", "l1i_ways", "l2_ways", "l3_ways", "threads_per_core"), (1, 32)),
+        **dict.fromkeys(("core_count", "l3_shared_by", "numa_nodes"), (1, 1024)),
+        "l2_size": (64 * KIB, 64 * MIB),
+        "cache_line_size": (16, 256),
+        "page_size": (4 * KIB, 64 * KIB),
+    },
+    "cuda": {
+        **dict.fromkeys(("shared_size", "shared_per_block"), (32 * KIB, MIB)),
+        "l2_size": (MIB, 256 * MIB),
+        "sm_count": (8, 512),
+    },
+}
 
 
 @dataclass(frozen=True)
@@ -117,12 +132,12 @@ def _axis(read: Reference, target: Target, questions: Questions) -> list[_Value]
     owner = questions.targets[read.target or target.name]
     measure = owner.definitions[read.name]
     assert isinstance(measure, Measure)
-    values = _round_values(measure, owner, questions)
-    foretold = _foretold_by(measure) if owner is target and target.kind == "cpu" else None
-    if foretold is None:
+    fact, tolerance = _foretold_by(measure, owner.kind)
+    values = _round_values(measure, fact, owner, questions)
+    # Only a CPU's driver picks its points, and only by its own machine.
+    if not fact or owner is not target or target.kind != "cpu":
         return [_Value((value, measure.unit), {}) for value in values]
-    fact, tolerance = foretold
-    sizes = [convert(value, measure.unit, FACTS[fact]) for value in values]
+    sizes = [convert(value, measure.unit, FACT_UNITS[fact]) for value in values]
     edges = [0, *(math.sqrt(a * b) for a, b in pairwise(sizes)), math.inf]
     timed = measure.method != REPORTED.name
     return [
@@ -138,10 +153,10 @@ def _axis(read: Reference, target: Target, questions: Questions) -> list[_Value]
     ]
 
 
-def _round_values(measure: Measure, owner: Target, questions: Questions) -> list[float]:
+def _round_values(measure: Measure, fact: str, owner: Target, questions: Questions) -> list[float]:
     low, high = 0.0, math.inf
-    if owner.kind == "cuda" and measure.unit == "B":
-        low, high = ON_A_CARD.get(str(measure.arguments.get("fact", measure.name)), (low, high))
+    if fact in LIMITS[owner.kind]:
+        low, high = (convert(end, FACT_UNITS[fact], measure.unit) for end in LIMITS[owner.kind][fact])
     if measure.range:
         ends = [questions.constant(owner.name, bound) for bound in measure.range]
         low, high = (old if end is None else end for old, end in zip((low, high), ends, strict=True))
@@ -157,10 +172,12 @@ def _ladder(unit: str) -> Iterator[float]:
         yield from map(float, range(1, EVERY_COUNT_UP_TO))
 
 
-def _foretold_by(measure: Measure) -> tuple[str, float] | None:
-    """The reported figure that a CPU's result must be near, or be rejected; and how near."""
+def _foretold_by(measure: Measure, kind: str) -> tuple[str, float]:
+    """The reported figure that a result must be near, or be rejected, and how near. Empty for none."""
     if measure.method == REPORTED.name:
         return str(measure.arguments["fact"]), 0
+    if kind != "cpu":
+        return "", 0
     signature = arguments_of("cpu", measure.method)
     arguments = {
         name: given if isinstance(given, str) else signature[name].minimum or 1
@@ -168,5 +185,5 @@ def _foretold_by(measure: Measure) -> tuple[str, float] | None:
     }
     machine = replace(describe_absent("x86_64"), other_nodes=(1,))
     with suppress(CalibError):
-        return timed_methods()[measure.method].plan(Request(arguments, machine)).reported
-    return None
+        return timed_methods()[measure.method].plan(Request(arguments, machine)).reported or ("", 0)
+    return "", 0

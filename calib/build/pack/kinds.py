@@ -1,7 +1,7 @@
 """What packing asks of each kind of target."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from calib.build.cache import Cache, digest
@@ -39,8 +39,9 @@ def benchmark_digests(
     """They differ when another calib would have packed other code. `files` saves making them again."""
     if target.kind == "cpu":
         return bundle.benchmark_digests(arch, requests)
-    files = files or target_files(target, arch, [(each, GridPoint(at, {})) for each, at in requests])
-    return {EVERY_MEASURE: digest(sorted(files.items()))}
+    named = replace(target, options={"arch": arch, **target.options})  # so that no card is looked for
+    files = files or target_files(named, arch, [(each, GridPoint(at, {})) for each, at in requests])
+    return {EVERY_MEASURE: digest(sorted(item for item in files.items() if item[0] != "Makefile"))}
 
 
 def replay(target: Target, raw: Path, requests: Requests, cache: Cache, progress: Progress) -> Replay:

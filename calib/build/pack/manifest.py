@@ -32,7 +32,6 @@ class PackedTarget:
     """
 
     kind: str
-    arch: str
     options: Mapping[str, str]
     measures: Mapping[str, PackedMeasure]
     benchmarks: Mapping[str, str]

@@ -61,9 +61,9 @@ class Recording:
                 "leave it out here too, or pack again with it",
             )
         requests = [(questions[name].measure, at) for name, own in points.items() for at in own]
-        self._hold_against_calib(packed, kinds.benchmark_digests(target, packed.arch, requests), questions)
         replay = kinds.replay(target, folder / "raw", requests, Cache(folder / "cache"), progress)
         machine = replay.laboratory.machine
+        self._hold_against_calib(packed, kinds.benchmark_digests(target, machine.arch, requests), questions)
         provenance = {
             "date": run.date,
             "kernel": run.kernel,

@@ -99,7 +99,7 @@ def _pack_target(
     # A Makefile may be fitted to the machine: whatever it builds is proved afterwards.
     sums = {path: cksum(text.encode(errors="replace")) for path, text in files.items() if path != "Makefile"}
     listing = "".join(f"{checksum} {path}\n" for path, checksum in sums.items())
-    entry = PackedTarget(target.kind, arch, stated_options(target), measures, digests, sums)
+    entry = PackedTarget(target.kind, stated_options(target), measures, digests, sums)
     return entry, {**files, "packed.cksum": listing}
 
 

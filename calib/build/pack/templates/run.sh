@@ -41,8 +41,8 @@ run_target() {
 for target; do
     [ -f "targets/$target/packed.cksum" ] || { echo "error: this pack has no target $target" >&2; exit 2; }
 done
-cmp -s pack.json raw/pack.json || set_aside raw || exit
-mkdir -p raw && cp pack.json raw/pack.json || exit
+if [ -f raw/pack.json ] && ! cmp -s pack.json raw/pack.json; then set_aside raw || exit; fi
+[ -f raw/pack.json ] || { mkdir -p raw && cp pack.json "raw/pack.$$" && mv "raw/pack.$$" raw/pack.json; } || exit
 
 failed=
 for target; do

@@ -28,21 +28,19 @@
 #include "quiet.h"
 #include "visit.h"
 
-static const double SHORTEST_ROUND_S = 0.1;  // so that even one benchmark sees more than one moment
 static const double CHEAP_VISIT_S = 0.04;
-static const double WAITING_S = 15;    // for neighbours to leave, in each of the two batches
-static const double MAKING_UP_S = 30;  // in each batch; past this, only needed jobs get further visits
+// For making up disturbed visits, of first tries and of retries. Past it, only needed jobs get any more.
+static const double MAKING_UP_S[] = {45, 5};
 enum { MORE_VISITS = 16, MORE_FOR_A_RETRY = 6 };
 
-static double waiting_s;
-
-static void visit(struct job *job) {
+// The visit may spend a share of `waiting_s` on waiting for a neighbour to leave.
+static void visit(struct job *job, double *waiting_s) {
     // A team may wait in vain, since all of its cores must be quiet at once.
     double share = job->threads > 1 ? 1 / 600.0 : 1 / 90.0, started = now_s();
-    char *line = run_visit(job, fmax(job->is_needed ? 20 : 3, 1000 * share * waiting_s));
+    char *line = run_visit(job, 1000 * share * fmax(*waiting_s, WAITING_S / 50));
     if (!line) return;
     double waited_s = field(line, "\"waited_ns\":") * 1e-9, seconds = now_s() - started - waited_s;
-    waiting_s -= waited_s;
+    *waiting_s -= waited_s;
     job->seconds_a_visit = job->visited ? fmin(job->seconds_a_visit, seconds) : seconds;
     job->lines[job->visited++] = line;
     if (job->threads == 1) observe(line);
@@ -66,16 +64,18 @@ static int wants_visit(const struct job *job, int round, int has_time) {
 
 // In rounds, so that each job's samples are spread over the whole batch.
 static void run_batch(int retries) {
-    double making_up_s = MAKING_UP_S;
-    waiting_s = WAITING_S;
+    double making_up_s = MAKING_UP_S[retries], waiting_s = WAITING_S / (retries ? 3 : 1);
+    // Jobs that are still short of visits get a second allowance, and the needed ones have their own.
+    double waiting_again_s[] = {retries ? 0 : WAITING_S, retries ? WAITING_S / 2 : 2 * WAITING_S};
     for (int round = 0, visited = 1; visited; round++) {
         double started = now_s();
         visited = 0;
         EACH_JOB(job) {
             if (job->is_retry != retries || job->outcome || !wants_visit(job, round, making_up_s > 0)) continue;
             double before = now_s();
-            visit(job), visited++;
-            if (round >= job->visits) making_up_s -= now_s() - before;
+            int is_short = round >= job->visits && usable_visits(job) <= job->enough;
+            visit(job, is_short ? &waiting_again_s[job->is_needed] : &waiting_s), visited++;
+            if (round >= job->visits && !job->is_needed) making_up_s -= now_s() - before;
         }
         if (!visited) break;
         fprintf(stderr, "%s, round %d: %d jobs in %.1f s\n", retries ? "other variants" : "measuring", round + 1, visited,

@@ -82,17 +82,22 @@ static char *cpuinfo(void) {
 
 static const char *or_else(const char *value, const char *other) { return *value ? value : other; }
 
+// A container may hide the file, and the kernel is then asked. Without SVE, the answer is not used.
+static int scalable_vector_bytes(void) {
+    enum { SVE_GET_LENGTH = 51 };
+    long stated = integer(SYSTEM_FILE("/proc/sys/abi/sve_default_vector_length"));
+    return stated ? stated : (int)fmax(16, prctl(SVE_GET_LENGTH, 0L, 0L, 0L, 0L)) & 0xffff;
+}
+
 static void describe_core(void) {
     char *info = cpuinfo();
 #define KEY(label) or_else(labelled(info, label), "?")
-#ifdef __aarch64__
-    machine.identity = text("%s %s", KEY("CPU implementer"), KEY("CPU part"));
-    enum { SVE_GET_LENGTH = 51 };
-    machine.vector_bytes = integer(SYSTEM_FILE("/proc/sys/abi/sve_default_vector_length"));
-    if (!machine.vector_bytes) machine.vector_bytes = (int)fmax(16, prctl(SVE_GET_LENGTH, 0L, 0L, 0L, 0L)) & 0xffff;
-#else
-    machine.identity = text("%s %s %s", KEY("vendor_id"), KEY("cpu family"), KEY("model"));
-#endif
+    if (!strcmp(ARCH, "aarch64")) {
+        machine.identity = text("%s %s", KEY("CPU implementer"), KEY("CPU part"));
+        machine.vector_bytes = scalable_vector_bytes();
+    } else {
+        machine.identity = text("%s %s %s", KEY("vendor_id"), KEY("cpu family"), KEY("model"));
+    }
     machine.name = labelled(info, "model name");
     machine.features = text("%s", or_else(labelled(info, "flags"), labelled(info, "Features")));
     long kilohertz = integer(SYSTEM_FILE(CPUS "/cpu%d/cpufreq/base_frequency", machine.core));

@@ -1,0 +1,98 @@
+"""Made-up far machines: synthetic /proc and /sys trees, and a compiler that spoils some benchmarks."""
+
+import shutil
+import subprocess
+
+CPU = "sys/devices/system/cpu"
+
+SPEC = """
+target far = cpu()
+measure first: B   { method reported(fact = l1d_size) }
+measure last: B    { method reported(fact = l3_size) }
+measure multiply: cycles { method latency(op = mul_i64)  range 1 .. 10 }
+measure beyond: cycles   { method chase(footprint = 3 * first)  optional }
+measure off_grid: cycles { method chase(footprint = last / 8)  optional }
+measure across: cycles   { method chase(footprint = 1.02 * last)  optional }
+measure huge: cycles     { method chase(footprint = 1 GiB)  optional }
+measure lacking: cycles  { method latency(op = add_fp64x8) }
+measure crashing: cycles { method store_forwarding(data = integer)  optional }
+measure hanging: cycles  { method mispredict()  optional }
+measure uncompiled: cycles { method store_forwarding(data = fp64)  optional }
+"""
+
+COMPILER = """#!/bin/sh
+case "$*" in
+  --version) echo "farcc 1.0"; exit ;;
+  *driver.c*) set -- '-DROOT="{root}"' "$@" ;;
+  *forwarding_integer_32.c*) set -- "{root}/crash.c" "$@" ;;
+  *branch_conditional.c*) set -- "{root}/hang.c" "$@" ;;
+  *forwarding_fp64_*) echo "error: no such instruction" >&2; exit 1 ;;
+esac
+exec {cc} "$@"
+"""
+BEFORE_MAIN = (
+    "#include <stdlib.h>\n#include <unistd.h>\n__attribute__((constructor)) static void spoil(void) {{ {}; }}"
+)
+
+
+def write_tree(root, files):
+    for path, text in files.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_text(f"{text}\n")
+    return root
+
+
+def compiler_for(root):
+    script = COMPILER.format(root=root, cc=shutil.which("cc"))
+    write_tree(
+        root,
+        {"farcc": script, "crash.c": BEFORE_MAIN.format("abort()"), "hang.c": BEFORE_MAIN.format("pause()")},
+    )
+    (root / "farcc").chmod(0o755)
+    return root / "farcc"
+
+
+def system_tree(
+    arch, cpus, *, features="", smt=1, nodes=1, l1d_kib=32, l2_kib=512, l3_kib=32768, free_mib=1 << 20
+):
+    """A cache of size 0 is not reported."""
+    cpus = sorted(cpus)
+    cores = len(cpus) // smt
+    files = {
+        f"{CPU}/online": ",".join(map(str, cpus)),
+        "sys/devices/system/node/has_memory": f"0-{nodes - 1}",
+        "proc/meminfo": f"MemTotal: 1 kB\nMemAvailable:   {free_mib << 10} kB",
+    }
+    identity = "CPU implementer\t: 0x41\nCPU part\t: 0xd40\nFeatures"
+    if arch == "x86_64":
+        identity = "vendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel\t\t: 9999\ncpu MHz\t\t: 2100.4\nflags"
+    blocks = (
+        f'processor\t: {cpu}\nmodel name\t: Made-up "Far" CPU\n{identity}\t: {features}' for cpu in cpus
+    )
+    for at, cpu in enumerate(cpus):
+        threads = ",".join(map(str, cpus[at % cores :: cores]))
+        node = at % cores * nodes // cores
+        socket = ",".join(str(each) for i, each in enumerate(cpus) if i % cores * nodes // cores == node)
+        files |= {
+            f"{CPU}/cpu{cpu}/topology/thread_siblings_list": threads,
+            f"{CPU}/cpu{cpu}/node{node}/cpulist": "",
+        }
+        caches = [
+            (1, "Data", l1d_kib, threads),
+            (2, "Unified", l2_kib, threads),
+            (3, "Unified", l3_kib, socket),
+        ]
+        for index, (level, kind, kib, shared) in enumerate(cache for cache in caches if cache[2]):
+            said = {"level": level, "type": kind, "size": f"{kib}K", "shared_cpu_list": shared}
+            said |= {"ways_of_associativity": l1d_kib // 4, "coherency_line_size": 64}
+            files |= {f"{CPU}/cpu{cpu}/cache/index{index}/{name}": text for name, text in said.items()}
+    return files | {"proc/cpuinfo": "\n\n".join(blocks)}
+
+
+def reseal(folder):
+    """As if the run itself had written what is there now."""
+    names = sorted(path.name for path in folder.iterdir() if path.name != "pack-checksums.txt")
+    sums = subprocess.check_output(["cksum", *names], cwd=folder)
+    (folder / "pack-checksums.txt").write_bytes(
+        sums + b"end " + subprocess.check_output(["cksum"], input=sums)
+    )
