@@ -70,7 +70,7 @@ def _plan(kind: Kind, request: GpuRequest) -> GpuExperiment:
 
     def throughput(timings: Timings) -> Finding:
         rate = kernel.work / timings[ONLY].cycles
-        issued = 0 if is_matrix else rate / ISSUE_LIMIT[0]
+        issued = 0 if is_matrix else min(1, rate / ISSUE_LIMIT[0])
         return Finding(rate, between=(rate, rate * (1 + issued * LOOP_INSTRUCTIONS / ops)))
 
     variant = f"{kernel.claim.threads} threads on one SM"

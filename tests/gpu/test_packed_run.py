@@ -1,0 +1,43 @@
+"""A GPU pack is built and run by make, and concluded from its raw/. The driver is synthetic."""
+
+import gzip
+
+SPEC = """
+target t = cuda(arch = sm_90a)
+measure l2_size: B { method reported(fact = l2_size) }
+measure l2: cycles { method chase(level = L2, footprint = l2_size / 4) }
+"""
+
+
+def packed(card):
+    card.spec.write_text(SPEC)
+    assert card.calib("pack", card.spec, "--out", card.folder / "a pack").exit_code == 0
+    return card.folder / "a pack"
+
+
+def test_the_listing_that_came_back_is_proved_and_its_timings_concluded(card, toolkit):
+    pack = packed(card)
+    assert card.make(pack, toolkit).returncode == 0
+    assert b"LDG.E.64.STRONG.GPU" in gzip.decompress((pack / "raw/t/kernels_0_0.sass.gz").read_bytes())
+    card.setenv("NVCC", "there-is-no-nvcc")
+    built = card.build(SPEC, "--from", pack / "raw")
+    assert (built.status, built["l2"]["value"], built["l2_size"]["value"]) == (0, 32, 8 << 20)
+    assert built.calibration["provenance"]["compiler"] == toolkit.nvcc.version
+
+    visit = pack / "raw/t/visit-3.jsonl"
+    visit.write_text("".join(visit.read_text().splitlines(keepends=True)[:-1]))
+    refused = card.build(SPEC, "--from", pack / "raw")
+    assert (refused.status, refused.calibration) == (2, built.calibration)
+
+
+def test_a_machine_with_no_disassembler_sends_the_cubin(card, toolkit):
+    pack = packed(card)
+    assert card.make(pack, toolkit, NVDISASM="there-is-no-nvdisasm").returncode == 0
+    assert card.build(SPEC, "--from", pack)["l2"]["stages"]["code"]["verdict"] == "pass"
+
+
+def test_a_pack_does_not_run_on_another_architecture(card, toolkit):
+    card.setenv("SYNTHETIC_CARD", "8 9 99000")
+    done = card.make(packed(card), toolkit)
+    assert done.returncode != 0
+    assert "GPU 0 is not sm_90a" in done.stderr
