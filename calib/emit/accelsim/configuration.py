@@ -1,7 +1,7 @@
 """The options that a run would end up with, read as the numbers and lists that the rules need."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from calib.emit.accelsim import tables
@@ -123,6 +123,9 @@ class Configuration:
 
     def slices(self) -> int:
         return self.count("-gpgpu_n_mem") * self.count("-gpgpu_n_sub_partition_per_mchannel")
+
+
+Rule = Callable[[Configuration], Iterable[Problem]]
 
 
 def is_power_of_two(number: int) -> bool:

@@ -1,8 +1,8 @@
 """Applies every rule to a configuration, and reads its sizes back."""
 
 import re
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from calib.emit.accelsim import rules_core, rules_memory
@@ -32,25 +32,27 @@ COUNTS = (
 
 def problems(config: Configuration) -> list[Problem]:
     """A rule that lacks an option is passed over, and a misshapen option is reported once."""
-    timings = [option for option in config.entries if option.startswith(TRACE_TIMING)]
-    forms: list[Callable[[], object]] = [config.clocks, *(partial(config.count, option) for option in COUNTS)]
-    forms += [partial(rules_core.latency_and_interval, config, option) for option in timings]
-    rules: Iterable[Callable[[Configuration], Iterable[Problem]]] = (*rules_core.RULES, *rules_memory.RULES)
     found: list[Problem] = []
-    for check in (*forms, *(partial(_collect, rule, config, found) for rule in rules)):
-        try:
-            check()
-        except Misshapen as error:
-            found.append(error.problem)
-        except Unknowable:
-            continue
+    forms: list[Callable[[], object]] = [config.clocks, *(partial(config.count, option) for option in COUNTS)]
+    timings = (option for option in config.entries if option.startswith(TRACE_TIMING))
+    forms += [partial(rules_core.latency_and_interval, config, option) for option in timings]
+    for form in forms:
+        with _noting(found):
+            form()
+    for rule in (*rules_core.RULES, *rules_memory.RULES):
+        with _noting(found):
+            found.extend(rule(config))
     return list(dict.fromkeys(found))
 
 
-def _collect(
-    rule: Callable[[Configuration], Iterable[Problem]], config: Configuration, into: list[Problem]
-) -> None:
-    into.extend(rule(config))
+@contextmanager
+def _noting(found: list[Problem]) -> Iterator[None]:
+    try:
+        yield
+    except Misshapen as error:
+        found.append(error.problem)
+    except Unknowable:
+        pass
 
 
 def facts(config: Configuration) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from calib.emit.accelsim.configuration import TRACE_TIMING, Configuration, Misshapen, Problem
+from calib.emit.accelsim.configuration import TRACE_TIMING, Configuration, Misshapen, Problem, Rule
 from calib.emit.accelsim.syntax import quoted
 
 MOST_THREADS, MOST_BLOCKS, MOST_WARPS, MOST_BARRIERS, WIDEST_WARP = 2048, 32, 64, 16, 32
@@ -111,8 +111,10 @@ def ptx_timings(kind: str, config: Configuration) -> Iterator[Problem]:
     timings = zip(form.split(","), config.numbers(option, form), config.numbers(other, form), strict=False)
     for name, latency, interval in timings:
         unit = "sfu" if name == "div" else "sp" if kind == "fp" else kind
+        # Stock files for cards with no integer unit leave shfl too long for the unit that stands in.
+        is_fault = name != "shfl" or _is_enabled(config, "int")
         for problem in _fits(option, latency, max(interval, 1), *_depth(config, unit)):
-            yield Problem(option, f"{f'for {name}, ' if name else ''}with {other}, {problem.text}")
+            yield Problem(option, f"{f'for {name}, ' if name else ''}with {other}, {problem.text}", is_fault)
 
 
 def trace_timing(unit: str, config: Configuration) -> Iterator[Problem]:
@@ -209,7 +211,7 @@ def _schedulers(config: Configuration) -> str:
     return f"the {config.count(SCHEDULERS)} schedulers of {SCHEDULERS}"
 
 
-RULES = (
+RULES: tuple[Rule, ...] = (
     threads,
     partial(at_most, "-gpgpu_shader_cta", MOST_BLOCKS),
     partial(at_most, "-gpgpu_num_cta_barriers", MOST_BARRIERS),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from calib.emit.accelsim.configuration import Cache, Configuration, Misshapen, Problem, is_power_of_two
+from calib.emit.accelsim.configuration import Cache, Configuration, Misshapen, Problem, Rule, is_power_of_two
 from calib.emit.accelsim.syntax import quoted
 
 L1, L2, TEXTURE = "-gpgpu_cache:dl1", "-gpgpu_cache:dl2", "-gpgpu_tex_cache:l1"
@@ -223,7 +223,7 @@ def _either(choices: Sequence[object]) -> str:
     return f"{', '.join(map(str, choices[:-1]))} or {choices[-1]}"
 
 
-RULES = (
+RULES: tuple[Rule, ...] = (
     *(
         partial(cache, option)
         for option in (*OPTIONAL_CACHES, "-gpgpu_cache:il1", "-gpgpu_const_cache:l1", TEXTURE)

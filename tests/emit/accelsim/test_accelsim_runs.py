@@ -1,0 +1,146 @@
+"""The emitted files on a real Accel-Sim. Its cycles are the same on every machine."""
+
+import random
+import re
+
+import pytest
+
+CARDS = ("a100", "h100", "rtx4090", "b200", "rtx5090")
+BASE = 0x10000000
+# One SM that starts at once: a chain reads the same, and the run is short.
+ONE_SM = {"sm_count": 1, "launch_latency": 0}
+
+
+def one_warp(instructions):
+    return 1, 1, lambda block, warp: instructions, 1024
+
+
+def per_step(accelsim, files, probes, steps=32):
+    """Each probe is a function from a length to a kernel. Two lengths take the fixed costs out."""
+    cycles = accelsim.cycles(
+        files, [probe(length) for probe in probes.values() for length in (steps, 2 * steps)]
+    )
+    return {name: (cycles[2 * at + 1] - cycles[2 * at]) / steps for at, name in enumerate(probes)}
+
+
+def chain(accelsim, opcode):
+    return lambda length: one_warp([accelsim.op(opcode)] * length)
+
+
+def stream(accelsim, opcode):
+    """Sixteen warps, four on each scheduler, with eight chains in each."""
+    lines = [accelsim.op(opcode, 10 + at, (10 + at, 4, 7)) for at in range(8)]
+    return lambda length: (1, 16, lambda block, warp: lines * (length // 8), 0)
+
+
+def chase(accelsim, opcode, addresses):
+    return lambda length: one_warp([accelsim.op(opcode, 2, (2,), next(addresses)) for _ in range(length)])
+
+
+@pytest.mark.parametrize("name", CARDS)
+def test_every_instruction_class_runs_with_a_block_on_every_sm(accelsim, card, name):
+    files = card(name, launch_latency=0)
+    blocks = files["-gpgpu_n_clusters"]
+    accelsim.cycles(files, accelsim.smoke(files, blocks))
+    executed = [int(count) for count in re.findall(r"^gpu_sim_insn = (\d+)", accelsim.output, re.MULTILINE)]
+    assert executed[0] == blocks * executed[1] >= blocks * 8 * 32 * len(accelsim.every_class(0, 0))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_cards_run(accelsim, random_card, seed):
+    files = random_card(random.Random(seed))
+    assert all(
+        accelsim.cycles(files, accelsim.smoke(files), "-gpgpu_n_clusters 2\n-gpgpu_kernel_launch_latency 0")
+    )
+
+
+@pytest.mark.parametrize("name", CARDS)
+def test_loads_take_the_published_latencies(accelsim, card, name):
+    files, rng = card(name, **ONE_SM), random.Random(1)
+    same = iter(lambda: BASE, None)
+    # Every load of the last probe falls in a bank that no other load has opened.
+    channels = files["-gpgpu_n_mem"]
+    banks = [(bank // 4 << 5 | bank // 2 % 2, bank % 2) for bank in range(4, 16)]
+    fresh = [BASE // (2**15 * channels) * 2**15 * channels + 256 * (row * channels + channel) + 128 * half
+             for row, half in banks for channel in range(channels)]  # fmt: skip
+    probes = {
+        "warm": chase(accelsim, "LDG.E", same),
+        "l1_latency": chase(accelsim, "LDG.E", same),
+        "l2_latency": chase(accelsim, "LDG.E.STRONG.GPU", same),
+        "dram_latency": chase(accelsim, "LDG.E.STRONG.GPU", iter(rng.sample(fresh, 96))),
+    }
+    read = per_step(accelsim, files, probes)
+    print(name, read)
+    for parameter in ("l1_latency", "l2_latency", "dram_latency"):
+        slack = 3 if parameter == "dram_latency" else 0.5
+        assert read[parameter] == pytest.approx(files.parameters[parameter].value, abs=slack)
+
+
+def test_chains_and_streams_read_as_asked(accelsim, files):
+    asked = {
+        "add_i32": ("IADD3", 9, 64),
+        "fma_fp32": ("FFMA", 6, 128),
+        "fma_fp64": ("DFMA", 19, 32),
+        "sfu_ex2_fp32": ("MUFU.EX2", 18, 16),
+        "mma_sync_fp16_fp32": ("HMMA.16816.F32", 33, 1024),
+    }
+    values = {f"{op}_latency": row[1] for op, row in asked.items()}
+    values |= {f"{op}_throughput": row[2] for op, row in asked.items()}
+    card = files(ONE_SM, shared_latency=30, l2_size=2**20, **values)
+    probes = {op: chain(accelsim, row[0]) for op, row in asked.items()}
+    probes["shared"] = chase(accelsim, "LDS", iter(lambda: 64, None))
+    assert per_step(accelsim, card, probes) == {op: row[1] for op, row in asked.items()} | {"shared": 30}
+    cycles = per_step(accelsim, card, {op: stream(accelsim, row[0]) for op, row in asked.items()}, 128)
+    rates = {op: 16 * (2048 if op.startswith("mma") else 32) / each for op, each in cycles.items()}
+    print(rates)
+    assert rates == pytest.approx({op: row[2] for op, row in asked.items()}, rel=0.02)
+    assert not card.warned("out of reach")
+
+
+def test_a_latency_out_of_reach_reads_as_the_warning_says(accelsim, files):
+    card = files(ONE_SM, l2_size=2**20, fma_fp32_latency=4, fma_fp64_latency=48, fma_fp64_throughput=1.68)
+    assert card.warned("fma_fp32_latency of 4", "takes 6") and card.warned(
+        "fma_fp64_latency of 48", "takes 81"
+    )
+    probes = {"sp": chain(accelsim, "FFMA"), "dp": chain(accelsim, "DFMA"), "rate": stream(accelsim, "DFMA")}
+    read = per_step(accelsim, card, probes)
+    assert (read["sp"], read["dp"], 16 * 32 / read["rate"]) == (6, 81, pytest.approx(1.68, rel=0.01))
+
+
+def test_an_empty_kernel_takes_the_launch_latency(accelsim, files):
+    card = files(sm_count=1, l2_size=2**20, clock=2000, launch_latency=1500)
+    assert accelsim.cycles(card, [one_warp([])]) == [pytest.approx(3000, abs=1)]
+
+
+def reads(accelsim, blocks, start, loads):
+    """Every warp reads its own 512 B pieces, and the whole grid reads one range in order."""
+
+    def program(block, warp):
+        pieces = (start + 512 * ((at * blocks + block) * 32 + warp) for at in range(loads))
+        return [
+            accelsim.op("LDG.E.128.STRONG.GPU", 8 + at % 16, (2,), piece, 16)
+            for at, piece in enumerate(pieces)
+        ]
+
+    return blocks, 32, program, 0
+
+
+@pytest.mark.parametrize(("bus", "clock", "l2_size"), [(1280, 2619, 25 * 2**19), (96, 10501, 18 * 2**20)])
+def test_a_stream_comes_near_the_peak_dram_bandwidth(accelsim, files, bus, clock, l2_size):
+    """A quarter of an H100's memory system, and of an RTX 4090's."""
+    shape = {"dram_bus_width": bus, "dram_clock": clock, "l2_size": l2_size}
+    card = files(sm_count=33, clock=1980, dram_latency=835, launch_latency=0, **shape)
+    short, long = accelsim.cycles(card, [reads(accelsim, 33, BASE, 4), reads(accelsim, 33, 2 * BASE, 12)])
+    reached = 33 * 32 * 8 * 512 / (long - short) * 1.98
+    print(reached, card.dram_peak)
+    assert 0.85 < reached / card.dram_peak < 1.02
+
+
+@pytest.mark.parametrize(("bus", "kib"), [(96, 768), (128, 1024), (1024, 1408), (2048, 2048), (8192, 4096)])
+def test_the_whole_l2_holds_data(accelsim, files, bus, kib):
+    card = files(sm_count=8, launch_latency=0, dram_bus_width=bus, dram_clock=2000, l2_size=kib * 1024)
+    whole = reads(accelsim, 8, BASE, kib // 128)
+    accelsim.cycles(card, [whole, whole])
+    misses = [int(n) for n in re.findall(r"^L2_total_cache_misses = (\d+)", accelsim.output, re.MULTILINE)]
+    print(card["-gpgpu_cache:dl2"], card.slices, misses)
+    assert misses[0] == kib * 32 and misses[1] - misses[0] <= 0.02 * misses[0]
