@@ -184,3 +184,15 @@ def test_a_cards_dependent_argument_is_packed_at_every_point(pack, tmp_path):
     measures = json.loads((tmp_path / "pack/pack.json").read_text())["targets"]["card"]["measures"]
     assert [12 << 20] in measures["m"]["points"]
     assert str(12 << 20) in (tmp_path / "pack/targets/card/plan.txt").read_text()
+
+
+def test_a_question_changes_with_the_values_that_its_arguments_name(tmp_path):
+    def asked(size):
+        lines = (
+            f'assume size = {size} from "a guide"\nmeasure m: cycles {{ method chase(footprint = size / 2) }}'
+        )
+        (tmp_path / "spec.cal").write_text(f"target t = cpu()\n{lines}")
+        spec = read_spec(tmp_path / "spec.cal")
+        return Questions(spec).of(spec.targets[0], spec.targets[0].definitions["m"]).digest()
+
+    assert asked("1 MiB") == asked("1024 KiB") != asked("2 MiB")

@@ -16,4 +16,5 @@ for name in $(sed 1d "$raw/runs.tsv" | cut -f 1 | sort -u); do
     objdump -d --no-show-raw-insn $(grep -q x86_64 build/compiler.txt && echo -M intel) "$raw/$name.elf" |
         awk -v timed="$timed " '/^[0-9a-f]+ <.*>:$/ { keep = index(timed, " " substr($2, 2, length($2) - 3) " ") } keep' \
         >"$raw/$name.lst"
+    [ -s "$raw/$name.lst" ] || rm "$raw/$name.lst"
 done
