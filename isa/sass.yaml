@@ -65,7 +65,7 @@ alternatives:
   - {sass: 'BAR\.SYNC(\.DEFER_BLOCKING)?'}
 
 # What packs halves or converts predicates around an operation, and goes when its neighbours need neither.
-joinery: '(PRMT|SEL|ISETP|FSETP)(\..*)?'
+joinery: '(PRMT|SGXT|SEL|ISETP|FSETP)(\..*)?'
 
 # The instruction that waits for one whose result comes in no register.
 waits:

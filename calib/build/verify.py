@@ -17,7 +17,7 @@ from calib.toolchain.cuda import Module, Toolkit, find_toolkit
 from calib.toolchain.disassemble import NotDisassembled
 from calib.toolchain.lowering import find_lowering
 from calib.toolchain.ptx import PtxFunction, read_ptx
-from calib.toolchain.ptx_spelling import mac_count, same_operation
+from calib.toolchain.ptx_spelling import mac_count, same_instruction, same_operation
 from calib.toolchain.sass import read_sass, sass_text
 from calib.validate.gpu.code import prove_kernel, rejection
 from calib.validate.gpu.flaw import Flaw
@@ -58,10 +58,7 @@ def verify_file(
     toolkit = find_toolkit()
     with tempfile.TemporaryDirectory(prefix="calib-verify-") as scratch:
         folder = Path(scratch)
-        try:
-            module = (toolkit.assemble if path.suffix == ".ptx" else toolkit.build)(path, arch, folder)
-        except (CompileFailed, NotDisassembled) as refusal:
-            raise BadInput(f"{path} does not compile for {arch}: {refusal}") from refusal
+        module = _compile(toolkit, path, arch, folder)
         kernels = read_ptx(module.ptx)
         name = _choose(kernels, function)
         sass = read_sass(module.sass)[name]
@@ -78,6 +75,20 @@ def verify_file(
     return Verification(name, verdict, "", "", toolkit.nvcc.version, sass_text(sass))
 
 
+def _compile(toolkit: Toolkit, path: Path, arch: str, folder: Path) -> Module:
+    """nvcc hands file names to a shell, so it is given a copy, and a link to the original's neighbours."""
+    copy = folder / ("kernel.ptx" if path.suffix == ".ptx" else "kernel.cu")
+    copy.write_bytes(path.read_bytes())
+    (folder / "beside").symlink_to(path.absolute().parent)
+    try:
+        if copy.suffix == ".ptx":
+            return toolkit.assemble(copy, arch, folder)
+        return toolkit.build(copy, arch, folder, ["-Ibeside"])
+    except (CompileFailed, NotDisassembled) as refusal:
+        cause = str(refusal).replace(str(copy), path.name).replace(f"{folder}/", "")
+        raise BadInput(f"{path} does not compile for {arch}: {cause}") from refusal
+
+
 def claim_for(
     toolkit: Toolkit,
     module: Module,
@@ -90,7 +101,7 @@ def claim_for(
     function: str = "",
     folder: Path | None = None,
 ) -> KernelClaim:
-    """`op` is a name in isa/, or any PTX instruction; the latter is assembled in `folder` to see what it becomes.
+    """`op` is a name in isa/, or any PTX instruction, which is then assembled in `folder` to see its lowering.
 
     Raises Emulated, or BadInput for an operation or a function that does not exist.
     """
@@ -104,7 +115,8 @@ def claim_for(
     if op in gpu_operations():
         form = _form(op, arch)
         written = _as_written(form.ptx, kernels[name])
-        claim = replace(claim, op=written, lowering=form.sass if written == form.ptx else ())
+        alike = same_instruction(written.replace(".ftz", ""), form.ptx.replace(".ftz", ""))
+        claim = replace(claim, op=written, lowering=form.sass if alike else ())
         if form.family == "tcgen05":
             claim = replace(claim, descriptor=Mma.of(form).instruction_descriptor, any_shape=True)
     if claim.lowering:

@@ -4,13 +4,15 @@ import os
 import re
 import shutil
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from calib.core.errors import MissingTool
-from calib.toolchain.compiler import TIME_LIMIT_S, Compiler
+from calib.toolchain.compiler import TIME_LIMIT_S, CompileFailed, Compiler
 from calib.toolchain.disassemble import NotDisassembled
 
+NO_HOST_COMPILER = re.compile("host compiler properties|cc1plus|unsupported GNU version")
 INSTALL = "install calib with its `cuda` extra, or put a CUDA toolkit on PATH"
 
 
@@ -27,17 +29,27 @@ class Toolkit:
     nvcc: Compiler
     nvdisasm: str
 
-    def build(self, source: Path, arch: str, folder: Path) -> Module:
+    def build(self, source: Path, arch: str, folder: Path, options: Sequence[str] = ()) -> Module:
         """Leaves the .ptx and the .cubin in `folder`. Raises CompileFailed or NotDisassembled."""
         ptx = f"./{source.stem}.ptx"
-        self.nvcc.run(["-ptx", f"-arch={arch}", "-x", "cu", str(source.absolute()), "-o", ptx], folder)
+        self._run(["-ptx", f"-arch={arch}", *options, "-x", "cu", str(source.absolute()), "-o", ptx], folder)
         return self.assemble(folder / ptx, arch, folder)
 
     def assemble(self, ptx: Path, arch: str, folder: Path) -> Module:
         """Leaves the .cubin in `folder`. Raises CompileFailed or NotDisassembled."""
         cubin = f"./{ptx.stem}.cubin"
-        self.nvcc.run(["-cubin", f"-arch={arch}", str(ptx.absolute()), "-o", cubin], folder)
+        self._run(["-cubin", f"-arch={arch}", str(ptx.absolute()), "-o", cubin], folder)
         return Module(ptx.read_text(errors="replace"), self.disassemble(folder / cubin))
+
+    def _run(self, arguments: Sequence[str], folder: Path) -> None:
+        try:
+            self.nvcc.run(arguments, folder)
+        except CompileFailed as refusal:
+            if NO_HOST_COMPILER.search(str(refusal)):
+                raise MissingTool(
+                    f"nvcc has no host compiler that it can use: {refusal}", "install g++"
+                ) from None
+            raise
 
     def disassemble(self, cubin: Path) -> str:
         command = [self.nvdisasm, "-c", "-hex", "-ndf", str(cubin.absolute())]

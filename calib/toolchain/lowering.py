@@ -1,21 +1,22 @@
-"""Finds what ptxas makes of any PTX instruction, and whether that is the instruction or an imitation of it."""
+"""Finds what ptxas makes of any PTX instruction, and whether that only imitates it."""
 
 import re
 from collections import Counter
 from pathlib import Path
 
-from calib.core.errors import BadInput, Emulated
+from calib.core.errors import BadInput, CalibError, Emulated
 from calib.core.kernel import Part
 from calib.core.listing import Instruction, Listing
 from calib.toolchain.compiler import CompileFailed
 from calib.toolchain.cuda import Toolkit
 from calib.toolchain.lowering_probe import COUNTS, harness_space, probe_text
 from calib.toolchain.ptx import PtxFunction
-from calib.toolchain.ptx_spelling import same_but_for_caching, same_instruction
+from calib.toolchain.ptx_spelling import mac_count, same_but_for_caching, same_instruction
 from calib.toolchain.sass import read_sass
 from calib.toolchain.sass_table import alternatives_to, is_issued_once, is_joinery, role_of
 
 LONGEST_SPLIT = 10  # instructions of mixed kinds; integer division takes twice as many
+MOVES = r"MOV|IMAD\.MOV(\.U32)?|IMAD\.U32"
 HARNESS = {"shared": r"(LDS|STS)\b.*", "global": r"(LDG|STG)\..*STRONG\.SYS"}
 UNKNOWN_TO_PTXAS = re.compile(
     r"Not a name of any|Unknown modifier|not supported|requires|Illegal modifier|syntax error|Unexpected"
@@ -34,17 +35,25 @@ def find_lowering(
     code = kernel.listing.instructions
     models = [i for same in (same_instruction, same_but_for_caching) for i in code if same(op, i.opcode)]
     clocks = [at for at, instruction in enumerate(code) if instruction.role == "clock"] or [0]
-    timed = Counter(i for i in code[clocks[0] : clocks[-1]] if i.opcode in {m.opcode for m in models[:1]})
-    model = timed.most_common(1)[0][0] if timed else next(iter(models), None)
-    version = re.search(r"^\s*\.version\s+([\d.]+)", ptx, re.MULTILINE)
+    timed = [i for i in code[clocks[0] : clocks[-1]] if models and i.opcode == models[0].opcode] or models
+    model = timed[len(timed) // 2] if timed else None  # the first may have a constant for its input
+    header = dict(re.findall(r"^\s*\.(version|target)\s+([\w.]+)", ptx, re.MULTILINE))
+    spelt = op
+    if model and same_instruction(op, model.opcode):
+        spelt = model.opcode
+    elif model:  # a load or a store, whose operands suit the model's type
+        spelt = f"{op.rpartition('.')[0]}.{model.opcode.rpartition('.')[2]}"
+    text = probe_text(spelt, header.get("target", arch), header.get("version", "9.0"), model, kernel)
     probe = folder / "lowering.probe.ptx"
-    probe.write_text(probe_text(op, arch, version[1] if version else "9.0", model, kernel), encoding="utf-8")
+    probe.write_text(text, encoding="utf-8")
     try:
         listings = read_sass(toolkit.assemble(probe, arch, folder).sass)
     except CompileFailed as refusal:
         if not model and not UNKNOWN_TO_PTXAS.search(str(refusal)):
             return ()
         cause = re.split(r"(?:error|fatal)\s*: ", str(refusal))[-1 if "; " not in str(refusal) else 1]
+        if model and spelt == model.opcode:
+            raise CalibError(f"calib cannot tell what {op} becomes: {cause}") from refusal
         raise BadInput(f"ptxas does not accept {op} for {arch}: {cause.partition('; ')[0]}") from refusal
     return _parts(op, arch, *(listings[f"probe_{count}"] for count in COUNTS))
 
@@ -74,11 +83,20 @@ def _parts(op: str, arch: str, shorter: Listing, longer: Listing) -> tuple[Part,
     if reason := _emulation(op, {named[pattern]: count for pattern, count in each.items()}):
         raise Emulated(f"{arch} has no instruction for {op}: {reason}", "time an instruction that it has")
 
-    def weight(pattern: str) -> tuple[int, bool]:
-        return role_of(named[pattern]).latency, not is_joinery(named[pattern])
+    guarded = {alternatives_to(i.opcode, op) for i in _work(op, longer) if i.guard}
+
+    def weight(pattern: str) -> tuple[int, bool, bool]:
+        return role_of(named[pattern]).latency, pattern not in guarded, not is_joinery(named[pattern])
 
     heaviest = max(map(weight, each), default=None)
-    return tuple(Part(pattern, count, glue=weight(pattern) != heaviest) for pattern, count in each.items())
+    parts = [Part(pattern, count, glue=weight(pattern) != heaviest) for pattern, count in each.items()]
+    # Moves may be part of it, as when a result lands in a uniform register. A matrix's only gather its tiles.
+    moves = (_moves(longer) - _moves(shorter)) // (COUNTS[1] - COUNTS[0])
+    return (*parts, Part(MOVES, moves, glue=True)) if moves > 0 and not mac_count(op) else tuple(parts)
+
+
+def _moves(listing: Listing) -> int:
+    return sum(instruction.role == "move" for instruction in listing.instructions)
 
 
 def _emulation(op: str, counts: dict[str, int]) -> str:

@@ -11,6 +11,8 @@ from calib.toolchain.ptx import NAME, PtxFunction
 COUNTS = (4, 8)
 # With a constant operand, ptxas may turn these into something cheaper, which is not what the claim names.
 REDUCIBLE = ("add", "sub", "mul", "mad", "fma", "div", "rem", "mul24", "mad24")
+# These take lanes, bits or scale factors to select, and cost more where ptxas does not know which.
+SELECTING = ("shfl", "vote", "match", "redux", "bar", "bfe", "bfi", "prmt")
 LITERAL = re.compile(r"-?[\d.].*")
 
 
@@ -37,13 +39,17 @@ def probe_text(op: str, arch: str, version: str, model: Instruction | None, owne
 
     operands, registers = _fresh_operands(op, model, owner) if model and owner else ([], [])
     template = (Path(__file__).parent / "templates" / "lowering.ptx.j2").read_text(encoding="utf-8")
-    return jinja2.Template(template, trim_blocks=True, keep_trailing_newline=True).render(
-        version=version,
-        arch=arch,
-        counts=COUNTS,
-        registers=registers,
-        space=harness_space(op),
-        statement=f"{op} {', '.join(operands)}",
+    return (
+        jinja2.Environment(trim_blocks=True, keep_trailing_newline=True)
+        .from_string(template)
+        .render(
+            version=version,
+            arch=arch,
+            counts=COUNTS,
+            registers=registers,
+            space=harness_space(op),
+            statement=f"{op} {', '.join(operands)}",
+        )
     )
 
 
@@ -62,17 +68,22 @@ def _fresh_operands(op: str, model: Instruction, owner: PtxFunction) -> tuple[li
         registers.append(Register(f"%fresh{len(registers)}", kind, is_read, is_kept))
         return registers[-1].name
 
-    def result(name: re.Match[str]) -> str:
-        kind = owner.type_of(name[0])
-        return fresh(kind, op.startswith("wgmma"), kind != "pred" or name[0] in used) if kind else name[0]
+    def result(found: re.Match[str]) -> str:
+        name, kind = found[0], owner.type_of(found[0])
+        return fresh(kind, op.startswith("wgmma"), kind != "pred" or name in used) if kind else name
 
     def source(operand: str) -> str:
         if reducible and LITERAL.fullmatch(operand):
             last = op.rpartition(".")[2]
             return fresh("b64" if last.endswith("64") else "b16" if last.endswith("16") else "b32", True)
-        if operand in constants and op.startswith(("shfl", "vote", "match", "redux", "bar")):
-            return constants[operand]  # a mask of lanes, which ptxas checks at run time unless it knows it
-        variable = "b64" if operand.startswith("[") else ""
-        return NAME.sub(lambda n: fresh(k, True) if (k := owner.type_of(n[0]) or variable) else n[0], operand)
+        return NAME.sub(lambda found: value(found[0], operand.startswith("[")), operand)
+
+    def value(name: str, is_address: bool) -> str:
+        kind = owner.type_of(name) or ("b64" if is_address else "")
+        selects = op.startswith(SELECTING) or (op.startswith("mma.") and kind.endswith("16"))
+        is_data = not any(register.is_read for register in registers) and not op.startswith("bar")
+        if selects and name in constants and not is_data:
+            return constants[name]
+        return fresh(kind, True) if kind else name
 
     return [*(NAME.sub(result, each) for each in model.results), *map(source, model.sources)], registers

@@ -24,7 +24,7 @@ FLOWS: Mapping[str, Flow] = {
     "exit": "return",
     "trap": "return",
 }
-CLOCKS = ("%clock", "%clock64", "%globaltimer", "%globaltimer_lo")
+CLOCKS = ("%clock", "%clock64")
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ VARIANTS = (
     (r"\.e2m3\b", ".e3m2"),
     (r"^(mma\..*)\.kind::f8f6f4", r"\1"),
     (r"^(shfl\.sync)\.\w+", r"\1.bfly"),
-    (r"^((?:sin|cos)\.approx)\.ftz", r"\1"),
+    (r"(\.approx)\.ftz", r"\1"),
 )
 
 
@@ -34,7 +34,7 @@ def same_but_for_caching(one: str, other: str) -> bool:
 
 
 def same_operation(one: str, other: str) -> bool:
-    """But for the width of a wgmma's tile, a matrix input's format at one size, or the way a shuffle goes."""
+    """But for a wgmma's width, a matrix input's format, a shuffle's pattern or an approximation's .ftz."""
 
     def general(op: str) -> str:
         for pattern, replacement in VARIANTS:

@@ -115,7 +115,7 @@ def _decode(printed: str, control: int) -> Instruction:
 def _role(opcode: str, guard: str, sources: list[str]) -> str:
     if guard in ("!PT", "!UPT"):
         return "padding"
-    if any(source.startswith(("SR_CLOCKLO", "SR_GLOBALTIMERLO")) for source in sources):
+    if "SR_CLOCKLO" in sources:
         return "clock"
     # ptxas spells a move as 0 * 0 + x, to run it in a pipe that is idle.
     if opcode.startswith(("HFMA2", "IMAD.U32")) and [s.lstrip("-") for s in sources[:2]] == ["RZ", "RZ"]:

@@ -50,7 +50,7 @@ def spans_of(opcode: str) -> tuple[int, ...]:
 
 
 def alternatives_to(opcode: str, op: str) -> str:
-    """A pattern for the opcode, and for those that ptxas may use in its place for the PTX instruction `op`."""
+    """A pattern for the opcode, and for what ptxas may use in its place for the PTX instruction `op`."""
     sets = (each["sass"] for each in _table()["alternatives"] if matches(each.get("ptx", ".*"), op))
     return next((pattern for pattern in sets if matches(pattern, opcode)), re.escape(opcode))
 

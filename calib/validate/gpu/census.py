@@ -1,4 +1,4 @@
-"""Sorts a region's instructions into the operation's own and the rest, and holds their number to the claim."""
+"""Sorts a region's instructions into the operation's own and the rest, and holds them to the claim."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -88,7 +88,8 @@ def check_followed(claim: KernelClaim, region: Region, ops: Mapping[int, int]) -
         if code[at].flow == "next":
             detail = f"`{code[at].text}` runs under a predicate whose value is not known"
             raise Flaw("predicated-off", detail, "make the operation unconditional")
-        if not ops.keys().isdisjoint(detour.between) or detour.join < 0:
+        cuts_short = detour.leaves and region.counts.get(at, 0) > 1
+        if not ops.keys().isdisjoint(detour.between) or detour.join < 0 or cuts_short:
             detail = f"how often the operation runs is decided at `{code[at].text}`, by data or a parameter"
             remedy = "make every trip count a constant" + ", or give the block's size" * (not claim.threads)
             raise Flaw("data-dependent", detail, remedy)

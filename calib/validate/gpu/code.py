@@ -11,8 +11,9 @@ from calib.toolchain.sass_table import is_served_by, wait_for
 from calib.validate.gpu.census import Census, is_part, required, take_census
 from calib.validate.gpu.descriptor import check_descriptor
 from calib.validate.gpu.flaw import Flaw, NotFollowed
+from calib.validate.gpu.meaning import WARP
 from calib.validate.gpu.region import SASS, Timed, find_regions
-from calib.validate.gpu.shape import check_shape
+from calib.validate.gpu.shape import check_crowding, check_shape
 from calib.validate.gpu.source import blame, has_one_issuer, read_source
 from calib.validate.gpu.strays import check_strays, loop_control
 
@@ -68,7 +69,8 @@ def _prove(claim: KernelClaim, sass: Listing, from_end: int | None) -> str:
 
     timed = find_regions(claim, sass, SASS, is_op, has_one_issuer(claim), from_end)
     working = [region for region in timed.regions if region.where(is_op) or not has_one_issuer(claim)]
-    summaries = []
+    summaries: list[str] = []
+    by_warp: dict[int, set[int]] = {}
     for region in sorted(working or timed.regions, key=lambda each: each.threads):
         try:
             census = take_census(claim, region)
@@ -81,7 +83,9 @@ def _prove(claim: KernelClaim, sass: Listing, from_end: int | None) -> str:
         shape = check_shape(census)
         check_strays(census)
         _check_every_thread_works(census, timed)
+        _check_warps_keep_together(census, by_warp, timed)
         summaries.append(_summary(census, shape))
+    check_crowding(census, len({thread // WARP for region in working for thread in region.threads}))
     return summaries[0]
 
 
@@ -99,6 +103,16 @@ def _check_every_thread_works(census: Census, timed: Timed) -> None:
         ran = {at for stretch in run.stretches for piece in stretch.counts for at in piece.places}
         if not ran >= census.ops.keys():
             raise _divergent(claim, f"thread {run.threads[0]} of {claim.threads:,} never runs the operations")
+
+
+def _check_warps_keep_together(census: Census, by_warp: dict[int, set[int]], timed: Timed) -> None:
+    """Lanes that run different copies of the work run them in turn."""
+    threads = census.region.threads
+    if any(other.threads == threads for other in timed.regions if other is not census.region):
+        return  # the same threads, on both sides of a branch that could not be decided
+    for warp in {thread // WARP for thread in threads}:
+        if by_warp.setdefault(warp, set(census.ops)) != census.ops.keys():
+            raise _divergent(census.claim, f"the threads of warp {warp} run different copies of the work")
 
 
 def _check_level(census: Census) -> None:

@@ -2,7 +2,7 @@
 
 from calib.core.kernel import KernelClaim
 from calib.core.listing import Instruction
-from calib.validate.gpu.flaw import Flaw, NotFollowed
+from calib.validate.gpu.flaw import Flaw
 from calib.validate.gpu.region import Region
 
 # The first bit and the length of each field, from the PTX manual.
@@ -18,7 +18,8 @@ def check_descriptor(claim: KernelClaim, region: Region, sample: Instruction) ->
         return
     for found in region.descriptors or {None}:
         if not isinstance(found, int):
-            raise NotFollowed(f"the descriptor of {sample.opcode} is not a constant", "make it one")
+            detail = f"the descriptor of {sample.opcode} is not a constant"
+            raise Flaw("not-followed", detail, "make it one", by_ptxas=False)
         if fault := _difference(claim, claim.descriptor, found):
             detail = f"{sample.opcode} is given {found:#010x}, {fault}"
             raise Flaw("wrong-descriptor", detail, f"{claim.descriptor:#010x} is right", by_ptxas=False)

@@ -8,11 +8,15 @@ from calib.core.listing import Instruction
 
 
 class Detour(NamedTuple):
-    """The instructions that may run between a branch and `join`, where all its ways meet."""
+    """The instructions that may run between a branch and `join`, where all its ways meet.
+
+    A branch that `leaves` has a way that reads no clock again.
+    """
 
     between: tuple[int, ...]
     join: int
     loops: bool
+    leaves: bool = False
 
 
 class Graph:
@@ -65,7 +69,9 @@ class Graph:
         for n, step in enumerate(path):
             if n and n == furthest:
                 inside = between | {branch}
-                return Detour(tuple(sorted(between - {branch})), step, self._has_cycle(inside))
+                return Detour(
+                    tuple(sorted(between - {branch})), step, self._has_cycle(inside), self.may_leave(branch)
+                )
             pending = [step]
             between.add(step)
             while pending:
@@ -78,6 +84,9 @@ class Graph:
                         between.add(at)
                         pending.append(at)
         return None
+
+    def may_leave(self, at: int) -> bool:
+        return self.code[at].flow == "return" or not self.leads_to_clock.issuperset(self.after[at])
 
     def _onward(self, at: int) -> list[int]:
         return [successor for successor in self.after[at] if successor in self.leads_to_clock]

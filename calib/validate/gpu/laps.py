@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from calib.validate.gpu.meaning import State, Value
+from calib.validate.gpu.meaning import State, Value, by_thread
 
 HALF = 1 << 31  # a value that stays within one such span neither wraps nor changes sign
 
@@ -23,37 +23,39 @@ def strides(first: State, second: State, third: State) -> dict[str, int] | None:
     found = {}
     for place, c in third.items():
         a, b = first[place], second[place]
-        if type(a) is int and type(b) is int and type(c) is int and c - b == b - a:
-            found[place] = c - b
-        elif not a == b == c:
-            return None
-    return {place: stride for place, stride in found.items() if stride}
+        if not a == b == c:
+            steps = {z - y if z - y == y - x and type(z) is int else None for x, y, z in by_thread([a, b, c])}
+            if (stride := steps.pop()) is None or steps:
+                return None
+            found[place] = stride
+    return found
 
 
 def trips_alike(earlier: Sequence[Step], later: Sequence[Step]) -> int:
     """How many further trips take every branch the same way, given steady strides."""
     if [step.at for step in earlier] != [step.at for step in later]:
         return 0
-    pairs = zip(earlier, later, strict=True)
-    return min((limit for a, b in pairs if a.values != b.values for limit in _limits(a, b)), default=0)
+    limits = (
+        limit
+        for old, new in zip(earlier, later, strict=True)
+        if old.values != new.values
+        for values in set(by_thread([*old.values, *new.values]))
+        for limit in _limits(new.shape, values[: len(old.values)], values[len(old.values) :])
+    )
+    return min(limits, default=0)
 
 
-def _limits(earlier: Step, later: Step) -> Iterator[int]:
-    if later.shape == "other" or len(earlier.values) != len(later.values):
+def _limits(shape: str, earlier: Sequence[int], later: Sequence[int]) -> Iterator[int]:
+    if shape == "other" or len(earlier) != len(later):
         yield 0
         return
-    moves = []
-    for old, new in zip(earlier.values, later.values, strict=True):
-        if isinstance(old, tuple) or isinstance(new, tuple) or (isinstance(new, bool) and old != new):
-            yield 0
-            return
-        moves.append((new, new - old))
+    for old, new in zip(earlier, later, strict=True):
         if old != new:
             room = HALF - 1 - new % HALF if new > old else new % HALF
-            yield room // abs(new - old) if old // HALF == new // HALF else 0
-    if later.shape == "comparison":
-        (a, a_stride), (b, b_stride) = moves[:2]
-        gap, change = a - b, a_stride - b_stride
+            yield room // abs(new - old) if old // HALF == new // HALF and type(new) is int else 0
+    if shape == "comparison":
+        gap = later[0] - later[1]
+        change = gap - (earlier[0] - earlier[1])
         if change and gap * (gap - change) <= 0:
             yield 0
         elif gap * change < 0:

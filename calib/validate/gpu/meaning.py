@@ -1,7 +1,7 @@
 """Evaluates the integer instructions that steer a kernel, for every thread of a block at once."""
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -72,7 +72,7 @@ def if_uniform(values: Sequence[int]) -> int | None:
 def apply(function: Callable[..., int], values: Sequence[Value]) -> Value:
     if tuple not in map(type, values):
         return function(*values)
-    return _packed([function(*each) for each in _by_thread(values)])
+    return _packed([function(*each) for each in by_thread(values)])
 
 
 def read(operand: Operand, state: State) -> Value | None:
@@ -92,7 +92,7 @@ def evaluate(meaning: Meaning, state: State) -> tuple[list[Value], Sequence[Valu
     try:
         if tuple not in map(type, inputs):
             return inputs, meaning.compute(*inputs)
-        columns = list(zip(*(meaning.compute(*each) for each in _by_thread(inputs)), strict=True))
+        columns = list(zip(*(meaning.compute(*each) for each in by_thread(inputs)), strict=True))
     except ZeroDivisionError:
         return None
     if meaning.across:
@@ -102,8 +102,8 @@ def evaluate(meaning: Meaning, state: State) -> tuple[list[Value], Sequence[Valu
     return inputs, [_packed(column) for column in columns]
 
 
-def _by_thread(values: Sequence[Value]) -> "zip[tuple[int, ...]]":
-    threads = max(len(value) for value in values if isinstance(value, tuple))
+def by_thread(values: Sequence[Value]) -> Iterator[tuple[int, ...]]:
+    threads = max((len(value) for value in values if isinstance(value, tuple)), default=1)
     return zip(*(value if isinstance(value, tuple) else (value,) * threads for value in values), strict=True)
 
 

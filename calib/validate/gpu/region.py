@@ -10,8 +10,9 @@ from calib.validate.gpu.flaw import Flaw, NotFollowed
 from calib.validate.gpu.graph import Detour
 from calib.validate.gpu.meaning import ELECTED, WARP, State, Value
 from calib.validate.gpu.ptx_meaning import ptx_meaning, ptx_operand
+from calib.validate.gpu.run import MASKED, Run, Stretch
 from calib.validate.gpu.sass_meaning import sass_meaning, sass_operand
-from calib.validate.gpu.walk import Language, Run, Stretch, Walker
+from calib.validate.gpu.walk import Language, Walker
 
 LARGEST_BLOCK = 1024
 TRIPS = (6, 1006)
@@ -130,7 +131,7 @@ def _region(walker: Walker, run: Run, from_end: int) -> Region:
         frozenset(at for piece in stretch.counts if piece.detour for at in piece.places),
         stretch.detours,
         frozenset(stretch.descriptors),
-        stretch.masked,
+        stretch.counts[MASKED],
     )
 
 

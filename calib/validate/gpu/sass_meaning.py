@@ -27,6 +27,7 @@ ZEROS = ("RZ", "URZ", "SRZ")
 def sass_operand(text: str, words: int = 1) -> Operand:
     if re.fullmatch(r"-?0x[0-9a-f]+|-?\d+", text):
         return Operand(constant=int(text, 16 if "x" in text else 10) & mask(32 * words))
+    text = text.replace("[RZ]", "[0x0]").replace("[URZ]", "[0x0]")
     prefix, name = (text[0], text[1:]) if text.startswith(("-", "~", "!")) else ("", text)
     if name in (*ZEROS, "PT", "UPT"):
         return Operand((), 0 if name in ZEROS else True, prefix, 32 * words)

@@ -62,6 +62,16 @@ def _check_overlap(census: Census, chains: float) -> None:
         raise Flaw("too-serial", detail, "use independent chains, or more threads", by_ptxas=False)
 
 
+def check_crowding(census: Census, warps: int) -> None:
+    """Enough warps fill the pipe, and then a chain shows their turns and not its latency."""
+    claim, role = census.claim, census.role
+    if claim.kind != "latency" or claim.per_trip or not claim.threads or role.name == "barrier":
+        return
+    if warps // SCHEDULERS * role.interval > role.latency:
+        detail = f"{warps} warps run the chain, and so queue for the pipe"
+        raise Flaw("crowded", detail, "time a latency with one warp", by_ptxas=False)
+
+
 def drains(instruction: Instruction, waits: str) -> bool:
     """Whether it waits for everything that is outstanding, and not just for all but the last few."""
     partial = "DEPBAR" in instruction.opcode and instruction.sources[1:2] not in ((), ("0x0",))

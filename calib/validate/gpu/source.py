@@ -19,7 +19,7 @@ WAITS = r"(wgmma|cp\.async(\.bulk)?)\.wait_(group|all).*|mbarrier\.(try|test)_wa
 
 @dataclass(frozen=True)
 class Source:
-    """What the PTX does. `region` is None where it cannot be followed, and `ops` is its operations' counts."""
+    """What the PTX does. `region` is None where it cannot be followed, and `ops` counts its operations."""
 
     flaw: Flaw | None
     region: Region | None
@@ -52,13 +52,16 @@ def read_source(claim: KernelClaim, ptx: PtxFunction) -> Source:
 
 
 def _fault(claim: KernelClaim, region: Region, ops: dict[int, int]) -> Flaw | None:
+    used = {place for instruction in region.code for place in instruction.reads}
+    if any(used.isdisjoint(region.code[at].writes) for at in (region.opened, region.closed)):
+        return Flaw("no-region", "a clock read beside the operations is never used", "store the difference")
     chains = Chains(region)
     if sum(ops.values()) > claim.ops and claim.op.endswith(("s32", "u32", "b32", "s64", "u64", "b64")):
         strays = chains.isolated(ops) if not claim.op.startswith(("ld", "st", "atom", "red")) else set()
         if sum(n for at, n in ops.items() if at not in strays) == claim.ops:
             ops = {at: n for at, n in ops.items() if at not in strays}
     if (total := sum(ops.values())) != claim.ops:
-        name = "predicated-off" if region.masked else "wrong-count" if total else "wrong-opcode"
+        name = "predicated-off" if region.masked else "wrong-count"
         detail = f"the PTX runs {total:,} {claim.op} {'a trip' if claim.per_trip else 'in the timed region'}"
         return Flaw(name, f"{detail}, not {claim.ops:,}", "correct the kernel or the claim")
     if claim.kind == "latency" and not claim.waits and chains.longest(ops) < chains.length(ops):
@@ -81,11 +84,16 @@ def blame(flaw: Flaw, claim: KernelClaim, source: Source) -> Flaw:
     if isinstance(flaw, Miscount):
         name, remedy = _what_ptxas_did(flaw, source, region)
         return Flaw(name, f"{flaw.detail}, though the PTX has all {claim.ops:,}", remedy, by_ptxas=True)
+    if flaw.name == "data-dependent":
+        return Flaw(
+            "not-followed", "the PTX has a constant count, but the SASS's is not known", by_ptxas=True
+        )
     others = region.where(lambda i: i.role != "move").keys() - source.ops.keys()
     waits = sum(region.where(lambda i: matches(WAITS, i.opcode) and i.sources[:1] != ("1",)).values())
     in_source = {
         "spills": any(".local" in region.code[at].opcode for at in others),
         "serialised": waits >= claim.ops,
+        "not-a-chain": bool(claim.waits) and waits < claim.ops,
         "extra-op-in-chain": bool(others & Chains(region).around(source.ops)[1]),
         "foreign-work": bool(others),
     }
@@ -100,7 +108,7 @@ def _other_opcode(flaw: Miscount, claim: KernelClaim, source: Source) -> Flaw | 
         detail = f"{flaw.detail}; the PTX has {min(spelt)}"
         return Flaw("wrong-cache-operator", detail, f"write {claim.op}", by_ptxas=False)
     if source.flaw:
-        return None
+        return None if spelt else Flaw("wrong-opcode", flaw.detail, source.flaw.remedy, by_ptxas=False)
     remedy = "give the operands values that differ between threads, and that ptxas cannot know"
     return Flaw("wrong-opcode", flaw.detail, remedy, by_ptxas=True)
 

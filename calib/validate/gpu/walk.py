@@ -7,17 +7,17 @@ apart. A branch on an unknown is stepped over as a detour, forgetting all that i
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from calib.core.listing import Instruction, Listing
 from calib.toolchain.sass_operands import PREDICATE
 from calib.validate.gpu.flaw import NotFollowed
 from calib.validate.gpu.graph import Detour, Graph
-from calib.validate.gpu.laps import Step, strides, trips_alike
-from calib.validate.gpu.meaning import Meaning, Operand, State, Value, apply, evaluate, read
+from calib.validate.gpu.laps import Step
+from calib.validate.gpu.meaning import Meaning, Operand, State, apply, evaluate, read
+from calib.validate.gpu.run import MASKED, Piece, Run, Stretch
 
-MOST_WORK = 1_500_000
+MOST_WORK = 1_000_000
 MOST_RUNS = 160
 PASSES = 2  # of a loop around clock reads whose own count is unknown
 DESCRIPTOR = re.compile(r"idesc\[(UR\d+)\]")
@@ -27,57 +27,6 @@ DESCRIPTOR = re.compile(r"idesc\[(UR\d+)\]")
 class Language:
     meaning: Callable[[Instruction], Meaning | None]
     operand: Callable[[str], Operand]
-
-
-class Piece(NamedTuple):
-    """Instructions that run in a row, or else those of a `detour`, which may run any number of times."""
-
-    places: range | tuple[int, ...]
-    detour: bool = False
-
-
-@dataclass
-class Stretch:
-    """What runs from one clock read, at `opened`, to the next.
-
-    `path` is in order, with each loop cut to its first few trips and its last. `counts` has every trip.
-    `detours` is by the branch that could not be decided. `masked` counts what a predicate switched off.
-    """
-
-    opened: int | None = None
-    path: list[Piece] = field(default_factory=list)
-    counts: Counter[Piece] = field(default_factory=Counter)
-    detours: dict[int, Detour] = field(default_factory=dict)
-    descriptors: set[Value | None] = field(default_factory=set)
-    masked: int = 0
-
-    def copy(self) -> "Stretch":
-        lists = (list(self.path), self.counts.copy(), dict(self.detours), set(self.descriptors))
-        return Stretch(self.opened, *lists, self.masked)
-
-
-class _Lap(NamedTuple):
-    path_at: int
-    steps_at: int
-    state: State
-    path: list[Piece]
-    steps: list[Step]
-    earlier_state: State
-
-
-@dataclass
-class Run:
-    """The way that `threads` take through the kernel."""
-
-    threads: tuple[int, ...]
-    state: State
-    at: int = 0
-    stretches: list[Stretch] = field(default_factory=lambda: [Stretch()])
-    laps: dict[int, _Lap] = field(default_factory=dict)
-    steps: list[Step] = field(default_factory=list)
-
-    def fork(self, threads: tuple[int, ...], at: int) -> "Run":
-        return Run(threads, dict(self.state), at, [*self.stretches[:-1], self.stretches[-1].copy()])
 
 
 class Walker:
@@ -98,11 +47,13 @@ class Walker:
         self._stops |= {at for at, instruction in enumerate(self.code) if instruction.flow != "next"}
         self._pieces: dict[int, tuple[Piece, list[int]]] = {}
         self._detours: dict[int, Detour | None] = {}
+        self._pending: list[Run] = []
+        self._guesses: Counter[tuple[int, int, int]] = Counter()
         self._work = 0
 
     def runs(self, state: State, threads: int) -> list[Run]:
         self._pending = [Run(tuple(range(threads)), dict(state))]
-        self._guesses: Counter[tuple[int, int, int]] = Counter()
+        self._guesses.clear()
         finished: list[Run] = []
         while self._pending:
             run = self._pending.pop()
@@ -138,7 +89,7 @@ class Walker:
         piece, steering = self._pieces[run.at]
         for at in steering:
             self._execute(run, at)
-        _note(run, piece)
+        run.note(piece)
         run.at += len(piece.places)
 
     def _execute(self, run: Run, at: int) -> None:
@@ -174,9 +125,9 @@ class Walker:
             for register in DESCRIPTOR.findall(self.code[at].text):
                 stretch.descriptors.add(run.state.get(register))
                 run.steps.append(Step(at, "other", [run.state.get(register, -1)]))
-            _note(run, Piece(range(at, at + 1)))
+            run.note(Piece(range(at, at + 1)))
         else:
-            stretch.masked += 1
+            stretch.counts[MASKED] += 1
         if at in self.steering:
             self._execute(run, at)
         run.at += 1
@@ -186,7 +137,7 @@ class Walker:
         if instruction.flow == "unknown":
             raise NotFollowed(f"there is no telling where `{instruction.text}` goes")
         taken = True if not self._is_conditional(at) else None if self._is_set_up(run) else self._decide(run)
-        _note(run, Piece(range(at, at + 1)))
+        run.note(Piece(range(at, at + 1)))
         if taken is None:
             return self._step_over(run)
         if instruction.flow == "call" and instruction.size:
@@ -194,7 +145,7 @@ class Walker:
         ways = self.graph.after[at]
         run.at = at + 1 if not taken else -1 if instruction.flow == "return" or not ways else ways[-1]
         if 0 <= run.at <= at:
-            _close_lap(run)
+            run.close_lap()
         return True
 
     def _is_conditional(self, at: int) -> bool:
@@ -203,13 +154,8 @@ class Walker:
 
     def _is_set_up(self, run: Run) -> bool:
         """Whether the branch belongs to a loop before the first clock read, which need not be counted."""
-        detour = self._detour(run.at) if len(run.stretches) == 1 and not self._may_end(run.at) else None
-        return detour is not None and detour.loops
-
-    def _may_end(self, at: int) -> bool:
-        return self.code[at].flow == "return" or not self.graph.leads_to_clock.issuperset(
-            self.graph.after[at]
-        )
+        detour = self._detour(run.at) if len(run.stretches) == 1 else None
+        return detour is not None and detour.loops and not detour.leaves
 
     def _detour(self, at: int) -> Detour | None:
         if at not in self._detours:
@@ -240,17 +186,17 @@ class Walker:
             self._pending += (run.fork(run.threads, way) for way in ways)
             return False
         passes = 1 + sum(at in earlier.detours for earlier in run.stretches[:-1])
-        if self._may_end(at) and len(run.stretches) % 2 and passes >= PASSES:
+        if detour.leaves and len(run.stretches) % 2 and passes >= PASSES:
             run.at = -1
             return True
         stretch.detours[at] = detour
         for place in detour.between:
             called = self.code[place].flow == "call" and self.code[place].size
             self._forget(run, self.graph.written_by_call(place) if called else self.code[place].writes)
-        _note(run, Piece(detour.between, detour=True))
+        run.note(Piece(detour.between, detour=True))
         run.at = detour.join
         if run.at <= at:
-            _close_lap(run)
+            run.close_lap()
         return True
 
     def _fresh_ways(self, run: Run) -> Iterator[int]:
@@ -263,30 +209,3 @@ class Walker:
     def _forget(run: Run, places: frozenset[str] | set[str]) -> None:
         for place in places:
             run.state.pop(place, None)
-
-
-def _note(run: Run, piece: Piece) -> None:
-    run.stretches[-1].path.append(piece)
-    run.stretches[-1].counts[piece] += 1
-
-
-def _close_lap(run: Run) -> None:
-    """At the top of a loop: drops a trip that only repeats the path, and leaps over those that will."""
-    stretch, last = run.stretches[-1], run.laps.get(run.at)
-    path, steps = (stretch.path[last.path_at :], run.steps[last.steps_at :]) if last else ([], [])
-    if last and path == last.path:
-        if stretch.path[: last.path_at][-2 * len(path) :] == path * 2:
-            del stretch.path[last.path_at :]
-        moving = strides(last.earlier_state, last.state, run.state)
-        if moving and (trips := trips_alike(last.steps, steps)):
-            for place, stride in moving.items():
-                run.state[place] = apply(lambda value, by: value + by, [run.state[place], trips * stride])
-            for piece, times in Counter(path).items():
-                stretch.counts[piece] += trips * times
-            run.steps.append(Step(-1, "other", [len(run.steps)]))  # so that no outer loop leaps over this
-            path = []
-    if last:
-        run.laps = {top: lap for top, lap in run.laps.items() if lap.path_at < last.path_at}
-    run.laps[run.at] = _Lap(
-        len(stretch.path), len(run.steps), dict(run.state), path, steps, last.state if last else {}
-    )
