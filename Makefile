@@ -15,8 +15,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-figures: .venv/installed  ## the speed and accuracy figures of docs/figures.md
+figures: .venv/installed-dev  ## the speed and accuracy figures of docs/figures.md
 	$(BIN)/python benchmarks/figures.py
+	$(BIN)/python benchmarks/gpu_figures.py
 
 clean:
 	rm -rf .venv

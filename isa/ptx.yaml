@@ -7,6 +7,8 @@
 #   start     the bits that the values start from
 #   paired    %1 is the chain's previous value, so that ptxas cannot merge two operations into one
 #   memory    the space that %3 points into
+#   moved     ptxas may move the value back to its first register, once a trip
+#   latency_note  what a reader of the latency should know
 #   quick     it takes so few cycles that the loop must be long for its branch not to show
 
 add_i32:
@@ -50,18 +52,21 @@ sfu_ex2_fp32: {ptx: ex2.approx.ftz.f32, sass: 'MUFU\.EX2', holes: *unary}
 sfu_lg2_fp32: {ptx: lg2.approx.ftz.f32, sass: 'MUFU\.LG2', holes: *unary}
 sfu_rsqrt_fp32: {ptx: rsqrt.approx.ftz.f32, sass: 'MUFU\.RSQ', holes: *unary}
 sfu_tanh_fp32: {ptx: tanh.approx.f32, sass: 'MUFU\.TANH', holes: *unary}
-sfu_sin_fp32: {ptx: sin.approx.ftz.f32, sass: ['MUFU\.SIN', 'FMUL(\.FTZ)?\.RZ'], holes: *unary}
+sfu_sin_fp32:
+  ptx: sin.approx.ftz.f32
+  sass: ['MUFU\.SIN', 'FMUL(\.FTZ)?\.RZ']
+  holes: {<<: *unary, latency_note: includes the multiply that scales the angle}
 sfu_ex2_fp16x2:
-  - {archs: [sm_103a], ptx: ex2.approx.f16x2, sass: 'MUFU\.EX2\.F16x2', holes: *unary}
+  - {archs: [sm_103a], ptx: ex2.approx.f16x2, sass: 'MUFU\.EX2\.F16x2', holes: &packed {<<: *unary, moved: true}}
   - ptx: ex2.approx.f16x2
     sass: [{opcode: 'MUFU\.EX2\.F16', count: 2}, {opcode: PRMT, glue: true}]
-    holes: *unary
+    holes: &halves {<<: *unary, latency_note: "each half is a chain of its own, and they are not joined again"}
 sfu_ex2_bf16x2:
   - {archs: [sm_80, sm_86, sm_89], lacks: ex2 of bfloat16 needs sm_90 or later}
-  - {archs: [sm_103a], ptx: ex2.approx.ftz.bf16x2, sass: 'MUFU\.EX2\.BF16x2', holes: *unary}
+  - {archs: [sm_103a], ptx: ex2.approx.ftz.bf16x2, sass: 'MUFU\.EX2\.BF16x2', holes: *packed}
   - ptx: ex2.approx.ftz.bf16x2
     sass: [{opcode: 'MUFU\.EX2\.BF16', count: 2}, {opcode: PRMT, glue: true}]
-    holes: *unary
+    holes: *halves
 
 # Named from, then to.
 cvt_fp32_i32: {ptx: cvt.rzi.s32.f32, sass: 'F2I\.TRUNC\.NTZ', holes: *unary}

@@ -10,6 +10,8 @@ from pathlib import Path
 from calib.build.cache import Cache
 from calib.build.cpu.sampling import Job, Sampler
 from calib.build.cpu.workshop import Workshop
+from calib.build.gpu.bench import NO_NCU
+from calib.build.gpu.opening import WAYS_ON, find_card
 from calib.build.progress import Progress
 from calib.core.errors import MissingTool
 from calib.core.isa import ARCHITECTURES, operations
@@ -22,10 +24,12 @@ from calib.methods.method import Request, Unsupported
 from calib.runners.host import describe_host
 from calib.runners.memory import memory_budget
 from calib.toolchain.compiler import Compiler, find_compiler
+from calib.toolchain.cuda import find_cuda_tool, find_toolkit
 from calib.validate.estimate import estimate, sort_samples
 from calib.validate.neighbour import QuietRate
 
 GEM5_BUILDING = "https://www.gem5.org/documentation/general_docs/building"
+ACCELSIM_BUILDING = "https://github.com/accel-sim/accel-sim-framework"
 
 
 @dataclass(frozen=True)
@@ -51,12 +55,40 @@ def diagnose() -> list[Ability]:
         abilities += [Ability(step, True, compiler.version, needed=True), *trial, *_cross_compilers(machine)]
     except MissingTool as missing:
         abilities.append(Ability(step, False, missing.cause, missing.remedy, needed=True))
-    gem5 = shutil.which(os.environ.get("CALIB_GEM5") or "gem5.opt")
-    how = f"build it ({GEM5_BUILDING}) and set CALIB_GEM5"
     return [
         *abilities,
-        Ability("gem5", bool(gem5), gem5 or "not found; only running system.py needs it", how * (not gem5)),
+        *_gpu(),
+        _simulator("gem5", "CALIB_GEM5", "gem5.opt", "system.py", GEM5_BUILDING),
+        _simulator("Accel-Sim", "CALIB_ACCELSIM", "accel-sim.out", "gpgpusim.config", ACCELSIM_BUILDING),
     ]
+
+
+def _simulator(name: str, variable: str, program: str, emitted: str, building: str) -> Ability:
+    if found := shutil.which(os.environ.get(variable) or program):
+        return Ability(name, True, found)
+    return Ability(
+        name,
+        False,
+        f"not found; only running {emitted} needs it",
+        f"build it ({building}) and set {variable}",
+    )
+
+
+def _gpu() -> Iterator[Ability]:
+    try:
+        yield Ability("CUDA toolkit", True, find_toolkit().nvcc.version)
+    except MissingTool as missing:
+        yield Ability("CUDA toolkit", False, f"{missing.cause}; only cuda targets need it", missing.remedy)
+        return
+    try:
+        card = find_card(0)
+    except MissingTool as missing:
+        yield Ability("GPU", False, missing.cause, WAYS_ON)
+        return
+    yield Ability("GPU", True, f"{card.name} ({card.arch}), with a driver {card.driver_version}")
+    ncu = find_cuda_tool("ncu")
+    absent = "not found, so a GPU's counters stage is skipped"
+    yield Ability("Nsight Compute", bool(ncu), ncu or absent, NO_NCU.remedy * (not ncu))
 
 
 def _hardware(machine: Machine) -> Iterator[Ability]:

@@ -124,8 +124,9 @@ class Scope:
             self.diagnostics.error(value.at, f"expected a number, found {what}")
             return None
         found = [self.typed(operand, bare_unit) for operand in value.operands]
-        if value.operator not in ("+", "-", "*", "/", "unary -", "min", "max"):
-            self.diagnostics.error(value.at, f"unknown function '{value.operator}'; there are min and max")
+        if value.operator not in ("+", "-", "*", "/", "unary -", "min", "max", "round_up"):
+            message = f"unknown function '{value.operator}'; there are min, max and round_up"
+            self.diagnostics.error(value.at, message)
             return None
         operands = [operand for operand in found if operand]
         if len(operands) < len(found):
@@ -179,7 +180,10 @@ class Scope:
             return None
 
     def _alike(self, value: Compound, operands: list[Typed], bare_unit: str) -> Typed | None:
-        """A sum, a difference, a minimum or a maximum, in the first unit that it names."""
+        """A sum, a difference, or a function's value, in the first unit that it names."""
+        if value.operator == "round_up" and len(operands) != 2:
+            self.diagnostics.error(value.at, "round_up takes a value and a step")
+            return None
         if len(operands) < 2:
             self.diagnostics.error(value.at, f"{value.operator} takes two values or more")
             return None

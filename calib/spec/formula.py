@@ -50,6 +50,7 @@ _OPERATIONS: dict[str, Callable[..., float]] = {
     "abs": abs,
     "min": min,
     "max": max,
+    "round_up": lambda value, step: math.ceil(round(value / step, 9)) * step,
 }
 
 

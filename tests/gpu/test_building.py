@@ -133,3 +133,14 @@ def test_without_a_gpu_the_ways_on_are_named(card, monkeypatch):
     proved = card.build(spec, "--no-run")
     assert (proved.status, proved["fma"]["status"], proved["fma"]["value"]) == (0, "not_run", None)
     assert proved["fma"]["stages"]["code"]["verdict"] == "pass"
+
+
+@pytest.mark.parametrize(("size", "array"), [("217 KiB", 224), ("256 KiB", 256), ("0.25 MiB + 1 B", 288)])
+def test_round_up_gives_the_next_multiple_in_any_unit(card, size, array):
+    assert card.build(f"derive array: KiB = round_up({size}, 32 KiB)")["array"]["value"] == array
+
+
+def test_doctor_names_the_card_and_what_is_missing(card):
+    lines = card.calib("doctor").stdout.splitlines()
+    assert any("GPU" in line and "Synthetic ?card? (sm_90a)" in line for line in lines)
+    assert any("Nsight Compute" in line and "not found" in line for line in lines)

@@ -15,7 +15,9 @@ extern "C" __global__ void bench(float* io, long long* cycles%s) {
     io[threadIdx.x] = x;
 }
 """
-SPEC = 'measure mine: cycles {{ method kernel(file = "my kernel.cu", op = "fma.rn.f32", kind = latency, ops = {}) }}'
+SPEC = """measure mine: cycles {{
+    method kernel(file = "my kernel.cu", op = "fma.rn.f32", kind = latency, ops = {})
+}}"""
 
 
 def test_a_sound_kernel_is_measured_and_an_edit_to_it_is_noticed(card):

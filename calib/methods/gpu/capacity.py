@@ -21,6 +21,8 @@ from calib.methods.sweep import KIB, MIB, Series, curve, grid, last_under
 
 L1_FOOTPRINTS = range(2 * KIB, 322 * KIB, 2 * KIB)
 L2_FOOTPRINTS = grid(MIB, 512 * MIB, 16)
+# Shares of the way from a hit's latency to a miss's. A divided L2's far part lies between them.
+FIRST_MISSES, MOSTLY_MISSES = 0.1, 0.6
 
 
 def _series(timings: Timings, *rest: int) -> Series:
@@ -55,19 +57,16 @@ def _plan_capacity(request: GpuRequest) -> GpuExperiment:
     launches: dict[Point, Launch]
     if level == "constant":
         launches = {(size,): constant_launch(kernel, size) for size in CONSTANT_FOOTPRINTS}
-    elif level == "L1":
-        launches = {
-            (size,): replace(ring_launch(kernel, size, samples=1), carveout=request.number("carveout"))
-            for size in L1_FOOTPRINTS
-        }
     else:
-        launches = {(size,): ring_launch(kernel, size, samples=1) for size in L2_FOOTPRINTS}
+        sizes = L1_FOOTPRINTS if level == "L1" else L2_FOOTPRINTS
+        launches = {(size,): ring_launch(kernel, size, samples=1) for size in sizes}
+    whole_l2 = level == "L2" and request.word("find") != "near"
 
     def conclude(timings: Timings) -> Finding:
-        between = _step(_series(timings), 0.1)
+        between = _step(_series(timings), MOSTLY_MISSES if whole_l2 else FIRST_MISSES)
         return Finding(between[0], between)
 
-    return _sweep(kernel, launches, conclude)
+    return replace(_sweep(kernel, launches, conclude), reported=("l2_size", 0.25) if whole_l2 else None)
 
 
 def _plan_line(request: GpuRequest) -> GpuExperiment:
@@ -98,9 +97,9 @@ def _plan_line(request: GpuRequest) -> GpuExperiment:
 
 def methods() -> tuple[GpuMethod, ...]:
     level = Argument("level", "word", choices=("constant", "L1", "L2"))
-    carveout = Argument("carveout", "quantity", required=False)
+    find = Argument("find", "word", choices=("whole", "near"), required=False)
     return (
-        GpuMethod(MethodSignature("capacity", "cuda", "B", (level, carveout)), _plan_capacity),
+        GpuMethod(MethodSignature("capacity", "cuda", "B", (level, find)), _plan_capacity),
         GpuMethod(
             MethodSignature("line_size", "cuda", "B", (replace(level, choices=("L1", "L2")),)), _plan_line
         ),

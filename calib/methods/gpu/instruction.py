@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from calib.core.kernel import Kernel, KernelClaim, Kind
+from calib.core.kernel import Kernel, KernelClaim, Kind, Part
 from calib.core.launch import Launch
 from calib.core.ptx import Form, form_of, gpu_operations
 from calib.core.signature import Argument, MethodSignature
@@ -44,7 +44,8 @@ def _scalar_kernel(name: str, form: Form, kind: Kind, threads: int, request: Gpu
     holes = {"bits": 32, "paired": False, "memory": "", **form.holes}
     ops = (512 if holes.pop("quick", False) else 64 if holes["memory"] else 128) >> request.variant
     chains = 1 if kind == "latency" else 8 >> request.variant
-    claim = KernelClaim(name, form.ptx, kind, ops, form.sass, threads, per_trip=True)
+    moves = (Part(r"MOV|IMAD\.MOV\.U32"),) if holes.pop("moved", False) else ()
+    claim = KernelClaim(name, form.ptx, kind, ops, form.sass, threads, per_trip=True, beside=moves)
     summary = f"{ops} {form.ptx} in " + ("one chain" if chains == 1 else f"{chains} chains")
     return render_kernel(
         "scalar", request.machine.arch, claim, summary, ops * threads, chains=chains, **holes
@@ -63,10 +64,13 @@ def one_block(kernel: Kernel, threads: int = 0) -> Launch:
 def _plan(kind: Kind, request: GpuRequest) -> GpuExperiment:
     kernel = instruction_kernel(request, request.word("op"), kind)
     ops, is_matrix = kernel.claim.ops, _is_matrix(request.word("op"))
+    note = form_of(request.word("op"), request.table).holes.get("latency_note", "")
+    note = note or "from issue until the wait for it ends" * (is_matrix and bool(kernel.claim.waits))
 
     def latency(timings: Timings) -> Finding:
         cycles = timings[ONLY].cycles
-        return Finding(cycles / ops, between=(max(cycles - LOOP_CYCLES, 0.98 * cycles) / ops, cycles / ops))
+        without_loop = max(cycles - LOOP_CYCLES, 0.98 * cycles)
+        return Finding(cycles / ops, (without_loop / ops, cycles / ops), notes=(note,) * bool(note))
 
     def throughput(timings: Timings) -> Finding:
         rate = kernel.work / timings[ONLY].cycles

@@ -1,0 +1,93 @@
+"""Measures the GPU figures in docs/figures.md. Run it on an idle machine; it takes about six minutes.
+
+With a card, it also times a whole calibration.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from figures import span
+
+from calib.build.catalogue import read_spec
+from calib.core.ptx import GPU_ARCHITECTURES
+from calib.runners.gpu import has_driver
+from calib.toolchain.cuda import find_toolkit
+
+EXAMPLE = Path(__file__).parents[1] / "examples" / "gpu.cal"
+
+
+def tree_mb(pid: int) -> float:
+    """The resident memory of a process and all of its descendants."""
+    try:
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        children = [
+            kid for path in Path(f"/proc/{pid}/task").glob("*/children") for kid in path.read_text().split()
+        ]
+    except OSError:
+        return 0
+    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6 + sum(tree_mb(int(child)) for child in children)
+
+
+def build(target: str, *flags: str) -> tuple[float, float, dict]:
+    """Seconds, peak megabytes and the parameters of one cold build."""
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "gpu.cal").write_text(EXAMPLE.read_text().replace("cuda(arch = sm_90a)", target))
+        command = [sys.executable, "-m", "calib", "build", "gpu.cal", *flags]
+        started, peak = time.perf_counter(), 0.0
+        with subprocess.Popen(
+            command, cwd=scratch, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as calib:
+            while calib.poll() is None:
+                peak = max(peak, tree_mb(calib.pid))
+                time.sleep(0.05)
+        seconds = time.perf_counter() - started
+        return (
+            seconds,
+            peak,
+            json.loads(Path(scratch, "outputs/h100/calibration.json").read_text())["parameters"],
+        )
+
+
+def count(parameters: dict, status: str) -> int:
+    return sum(parameter["status"] == status for parameter in parameters.values())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=3)
+    repeats = parser.parse_args().repeats
+    definitions = read_spec(EXAMPLE).targets[0].definitions
+    published = {
+        name
+        for name, each in definitions.items()
+        if any(k.device == "B300" for k in getattr(each, "known", ()))
+    }
+    print(find_toolkit().nvcc.version)
+    for arch in GPU_ARCHITECTURES:
+        runs = [build(f"cuda(arch = {arch})", "--no-run") for _ in range(repeats)]
+        parameters = runs[-1][2]
+        proved = {
+            name
+            for name, held in parameters.items()
+            if held.get("stages", {}).get("code", {}).get("verdict") == "pass"
+        }
+        print(
+            f"{arch}: {span([run[0] for run in runs])} s, {max(run[1] for run in runs):.0f} MB; "
+            f"{len(proved)} proved, {count(parameters, 'unsupported')} unsupported, "
+            f"{count(parameters, 'rejected')} rejected; "
+            f"{len(proved & published)} of the {len(published)} published operations proved"
+        )
+    if has_driver():
+        seconds, _, parameters = build("cuda()")
+        measured, rejected = count(parameters, "measured"), count(parameters, "rejected")
+        print(f"on the card: {seconds:.0f} s; {measured} measured, {rejected} rejected")
+
+
+if __name__ == "__main__":
+    main()
