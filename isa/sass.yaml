@@ -74,6 +74,11 @@ waits:
   'LDGSTS\..*': 'DEPBAR.*'
   'BAR\..*': 'BAR\..*'
 
+# A wait sees these only after their commit.
+commits:
+  '(UTC[HQOI]MMA|UTCCP)(\..*)?': 'UTCBAR.*'
+  'LDGSTS\..*': 'LDGDEPBAR'
+
 # One thread issues these for its whole block.
 issued_once: '(UTC[HQOI]MMA|UTCCP|UBLK\w+|UTMA\w+)(\..*)?'
 

@@ -101,7 +101,7 @@ def claim_for(
     function: str = "",
     folder: Path | None = None,
 ) -> KernelClaim:
-    """`op` is a name in isa/, or any PTX instruction, which is then assembled in `folder` to see its lowering.
+    """`op` is a name in isa/, or any PTX instruction, which is then assembled in `folder`.
 
     Raises Emulated, or BadInput for an operation or a function that does not exist.
     """

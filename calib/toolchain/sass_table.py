@@ -63,6 +63,10 @@ def wait_for(opcode: str) -> str:
     return _entry("waits", opcode) or ""
 
 
+def commit_for(opcode: str) -> str:
+    return _entry("commits", opcode) or ""
+
+
 def is_issued_once(opcode: str) -> bool:
     return matches(_table()["issued_once"], opcode)
 

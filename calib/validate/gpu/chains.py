@@ -54,5 +54,5 @@ class Chains:
     def _depths(self, members: Container[int]) -> list[int]:
         depths: list[int] = []
         for at, inputs in zip(self._path, self._inputs, strict=True):
-            depths.append(max([depths[step] for step in inputs], default=0) + (at in members))
+            depths.append((max(map(depths.__getitem__, inputs)) if inputs else 0) + (at in members))
         return depths

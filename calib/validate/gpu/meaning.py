@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 WARP = 32
@@ -92,7 +93,7 @@ def evaluate(meaning: Meaning, state: State) -> tuple[list[Value], Sequence[Valu
     try:
         if tuple not in map(type, inputs):
             return inputs, meaning.compute(*inputs)
-        columns = list(zip(*(meaning.compute(*each) for each in by_thread(inputs)), strict=True))
+        columns = _for_each_thread(meaning.compute, tuple(inputs))
     except ZeroDivisionError:
         return None
     if meaning.across:
@@ -100,6 +101,15 @@ def evaluate(meaning: Meaning, state: State) -> tuple[list[Value], Sequence[Valu
         shared = [value for warp in warps if (value := meaning.across(warp)) is not None for _ in warp]
         return (inputs, [_packed(shared)]) if len(shared) == len(columns[0]) else None
     return inputs, [_packed(column) for column in columns]
+
+
+@lru_cache(maxsize=256)
+def _for_each_thread(
+    compute: Callable[..., Sequence[int]], inputs: tuple[Value, ...]
+) -> list[tuple[int, ...]]:
+    rows = list(by_thread(inputs))
+    outputs = {row: compute(*row) for row in set(rows)}
+    return list(zip(*map(outputs.__getitem__, rows), strict=True))
 
 
 def by_thread(values: Sequence[Value]) -> Iterator[tuple[int, ...]]:

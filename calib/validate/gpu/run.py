@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from calib.validate.gpu.flaw import NotFollowed
 from calib.validate.gpu.graph import Detour
 from calib.validate.gpu.laps import Step, strides, trips_alike
 from calib.validate.gpu.meaning import State, Value, apply
@@ -70,6 +71,8 @@ class Run:
     def close_lap(self) -> None:
         """At the top of a loop: drops a trip that only repeats the path, and leaps over those that will."""
         stretch, last = self.stretches[-1], self.laps.get(self.at)
+        if last and last.state == self.state:
+            raise NotFollowed("one of its loops never ends")
         path, steps = (stretch.path[last.path_at :], self.steps[last.steps_at :]) if last else ([], [])
         self.laps = {top: lap for top, lap in self.laps.items() if top < self.at}
         if last and path == last.path:

@@ -3,8 +3,8 @@
 from itertools import pairwise
 
 from calib.core.listing import Instruction
-from calib.toolchain.sass_table import matches
-from calib.validate.gpu.census import Census
+from calib.toolchain.sass_table import commit_for, matches
+from calib.validate.gpu.census import SLIP, Census
 from calib.validate.gpu.flaw import Flaw
 from calib.validate.gpu.meaning import WARP
 
@@ -32,7 +32,7 @@ def check_shape(census: Census) -> str:
 
 def _check_links(census: Census) -> None:
     code, claim = census.region.code, census.claim
-    between = census.chains.around(census.own)[1]
+    between = census.chains.around(census.own)[1] if census.others else set()
     allowed = [part.opcode for part in claim.beside]
     extra = {
         at: n
@@ -43,7 +43,7 @@ def _check_links(census: Census) -> None:
     work = sum(extra.values()) - moves
     if claim.kind == "throughput" and census.sample.access != "none":
         return  # other warps hide an address's arithmetic, which is weighed as stray work
-    if work > claim.ops // 200 or moves > claim.ops // MOVES_ON_CHAIN:
+    if work > claim.ops // SLIP or moves > claim.ops // MOVES_ON_CHAIN:
         worst = max(extra, key=lambda at: (bool(work) and code[at].role != "move", extra[at]))
         detail = f"{work + moves:,} other instructions lie on the chain, such as `{code[worst].text}`"
         raise Flaw("extra-op-in-chain", detail, "feed each result straight into the next operation")
@@ -72,7 +72,7 @@ def check_crowding(census: Census, warps: int) -> None:
         raise Flaw("crowded", detail, "time a latency with one warp", by_ptxas=False)
 
 
-def drains(instruction: Instruction, waits: str) -> bool:
+def _drains(instruction: Instruction, waits: str) -> bool:
     """Whether it waits for everything that is outstanding, and not just for all but the last few."""
     partial = "DEPBAR" in instruction.opcode and instruction.sources[1:2] not in ((), ("0x0",))
     return matches(waits, instruction.opcode) and not partial
@@ -82,8 +82,16 @@ def _check_waits(census: Census) -> str:
     claim, region = census.claim, census.region
     if matches(claim.waits, census.sample.opcode):
         return "back to back"
-    waits = {at for at in region.counts if drains(region.code[at], claim.waits)}
-    order = [at in waits for at in region.path if at in waits or at in census.ops]
+    commit, committed = commit_for(census.sample.opcode), True
+    order = []  # False for an operation, and True for a wait that sees it
+    for at in region.path:
+        if at in census.ops:
+            order.append(False)
+            committed = not commit
+        elif matches(commit, region.code[at].opcode):
+            committed = True
+        elif committed and _drains(region.code[at], claim.waits):
+            order.append(True)
     overlapping = sum(not first and not second for first, second in pairwise(order))
     if claim.kind == "latency" and overlapping:
         raise Flaw("not-a-chain", "an operation starts with no wait for the one before", "wait after each")

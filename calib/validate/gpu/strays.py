@@ -13,6 +13,7 @@ from calib.validate.gpu.shape import SCHEDULERS
 
 NOTICEABLE = 0.03  # of the region's cycles, spent waiting for something else
 STRAY_SHARE = 0.1  # of its operations, matched by a cheap instruction of another kind
+STRAY_SLOTS = 0.05  # of its cycles, as issue slots that such instructions take
 LOOP_SHARE = 1 / 3  # of its cycles, as issue slots that loop control takes
 UNFINISHED_SHARE = 0.25
 SET_UP = 12  # cheap instructions that ptxas may schedule into any region
@@ -32,14 +33,17 @@ def check_strays(census: Census) -> None:
         _check_region(census, others)
         _check_scoreboards(census)
     control = loop_control(census) - SET_UP * (not claim.per_trip)
-    each = census.role.latency if claim.kind == "latency" else census.role.interval
-    if control > LOOP_SHARE * each * census.total and not claim.beside:
+    if control > LOOP_SHARE * _cycles_each(census) * census.total and not claim.beside:
         detail = f"{loop_control(census):,} instructions of loop control go with {claim.ops:,} operations"
         raise Flaw("loop-overhead", detail, "unroll the loop", by_ptxas=False)
 
 
 def loop_control(census: Census) -> int:
     return sum(n for at, n in census.region.counts.items() if at in census.region.control)
+
+
+def _cycles_each(census: Census) -> int:
+    return census.role.latency if census.claim.kind == "latency" else census.role.interval
 
 
 def _serves_waiting(census: Census, instruction: Instruction) -> bool:
@@ -74,7 +78,8 @@ def _check_region(census: Census, others: dict[int, int]) -> None:
         slots = 3 + census.sample.width // 4 if census.sample.access != "none" else role.interval // 4
         idle, helping = slots, sum(n for at, n in cheap.items() if at in feeding or at in using)
     stray = sum(cheap.values()) - min(helping, idle * census.total)
-    if stray > STRAY_SHARE * census.total + SET_UP:
+    moves = min(stray, sum(n for at, n in cheap.items() if code[at].role == "move"))
+    if stray - moves / 2 > min(STRAY_SHARE, STRAY_SLOTS * _cycles_each(census)) * census.total + SET_UP:
         raise _foreign(census, cheap)
 
     slow = {at: n for at, n in others.items() if at not in cheap}

@@ -68,7 +68,7 @@ class Walker:
         while run.at in self.graph.leads_to_clock:
             self._work += 1
             if self._work > MOST_WORK:
-                raise NotFollowed("its loops are endless, or too long and irregular to count")
+                raise NotFollowed("its loops are too long and irregular to count")
             if run.at not in self._stops:
                 self._straight(run)
             elif run.at in self.graph.clocks:

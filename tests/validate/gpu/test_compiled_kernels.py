@@ -1,0 +1,94 @@
+"""Real kernels, compiled and proved. Their verdicts are model-labelled."""
+
+import csv
+import re
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from calib.build import verify
+from calib.core.errors import Emulated
+from calib.core.ptx import GPU_ARCHITECTURES, gpu_operations
+from calib.toolchain.ptx import read_ptx
+from calib.toolchain.sass import read_sass
+from calib.validate.gpu.code import check_kernel
+from tests.cuda_toolkit import toolkit_or_skip
+
+KERNELS = Path(__file__).parent / "kernels"
+CLAIMS = {
+    name: dict(word.split("=") for word in claim.split())
+    for file in ("sound.cu", "flawed.cu")
+    for claim, name in re.findall(r"// claim: (.*)\nBENCH\((\w+)\)", (KERNELS / file).read_text())
+}
+LABELLED = list(csv.DictReader((KERNELS / "labelled/verdicts.tsv").read_text().splitlines(), delimiter="\t"))
+DESCRIBED = ("mma_fp16_fp32", "mma_bf16_fp32", "mma_tf32_fp32")
+
+
+def architectures(op):
+    """A PTX instruction costs a run of the disassembler on each, so it gets one."""
+    if op.startswith("tcgen05"):
+        return ["sm_100a"]
+    if op in DESCRIBED:
+        return ["sm_100a", "sm_103a"]
+    return GPU_ARCHITECTURES if op in gpu_operations() else ["sm_90a"]
+
+
+@pytest.fixture(scope="module")
+def judge(tmp_path_factory):
+    toolkit, folder = toolkit_or_skip(), tmp_path_factory.mktemp("kernels")
+    parsed_ptx, parsed_sass, lowerings = cache(read_ptx), cache(read_sass), {}
+    find_lowering = verify.find_lowering
+
+    def find_once(toolkit, op, arch, ptx, kernel, folder):
+        if not lowerings.get((op, arch)):
+            lowerings[op, arch] = find_lowering(toolkit, op, arch, ptx, kernel, folder)
+        return lowerings[op, arch]
+
+    @cache
+    def compiled(source, arch):
+        (folder / "all.cu").write_text(source)
+        return toolkit.build(folder / "all.cu", arch, folder, [f"-I{KERNELS}"])
+
+    def judged(source, arch, name, op, kind, ops, threads=0, level="", **_):
+        module = compiled(source, arch)
+        claim = verify.claim_for(toolkit, module, arch, op, kind, int(ops), int(threads), level, name, folder)
+        return check_kernel(claim, parsed_sass(module.sass)[name], parsed_ptx(module.ptx)[name])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(verify, "read_ptx", parsed_ptx)
+        patch.setattr(verify, "find_lowering", find_once)
+        yield judged
+
+
+def blames(verdict, flaw, cause):
+    return verdict.failed and re.fullmatch(rf"{flaw}: .*{cause} is at fault\)", verdict.reason)
+
+
+@pytest.mark.parametrize(
+    ("arch", "name"), sorted((arch, name) for name in CLAIMS for arch in architectures(CLAIMS[name]["op"]))
+)
+def test_sound_kernels_are_proved_and_flawed_ones_are_told_why_not(judge, arch, name):
+    claim = CLAIMS[name]
+    verdict = judge('#include "sound.cu"\n#include "flawed.cu"\n', arch, name, **claim)
+    if "flaw" in claim:
+        assert blames(verdict, claim["flaw"], claim["cause"]), verdict
+    else:
+        assert verdict.verdict == "pass", verdict
+
+
+@pytest.mark.parametrize("row", LABELLED, ids=lambda row: row["name"])
+def test_labelled_kernels_get_their_verdicts_without_comments_or_names(judge, row):
+    texts = (
+        re.sub("//.*", "", (KERNELS / "labelled" / f"{each['name']}.cu").read_text()) for each in LABELLED
+    )
+    source = "".join(text.replace("bench(", f"k{n}(") for n, text in enumerate(texts))
+    launch = dict(word.split("=") for word in row["launch"].replace("block", "threads").split())
+    arguments = (source, "sm_90a", f"k{LABELLED.index(row)}", row["ptx_op"], row["kind"], row["claimed_ops"])
+    if row["flaw"] == "emulated":
+        with pytest.raises(Emulated, match="F2FP"):
+            judge(*arguments, **launch)
+    elif row["verdict"] == "sound":
+        assert judge(*arguments, **launch).verdict == "pass"
+    else:
+        assert blames(judge(*arguments, **launch), row["flaw"], row["cause"])
