@@ -64,7 +64,8 @@ def test_scoreboards_and_branch_targets_are_read_and_shown():
 
 def test_ptx_gives_parameter_sizes_and_keeps_each_blocks_names_apart():
     kernel = read_ptx("""
-        .visible .entry k(.param .u32 a, .param .u64 .ptr .align 1 b, .param .align 8 .b8 c[24]) .maxntid 32, 1, 1
+        .visible .entry k(.param .u32 a, .param .u64 .ptr .align 1 b, .param .align 8 .b8 c[24])
+        .maxntid 32, 1, 1
         {   .reg .b32 %r<3>;  // fma.rn.f32 %r1, %r1, %r1, %r1;
             .loc 1 2 3
             { .reg .pred p; again: @!p bra again; }

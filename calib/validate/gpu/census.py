@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from calib.core.kernel import KernelClaim, Part
 from calib.core.listing import Instruction
@@ -33,7 +33,8 @@ class Census:
 
     @property
     def role(self) -> Role:
-        return role_of(self.sample.opcode)
+        role = role_of(self.sample.opcode)
+        return replace(role, latency=role_named("shared").latency) if self.claim.level == "L1" else role
 
     @property
     def total(self) -> int:
@@ -105,6 +106,8 @@ def _is_wait(claim: KernelClaim, instruction: Instruction) -> bool:
 
 
 class Miscount(Flaw):
+    """`instead` is an opcode that runs in the part's place. With `akin`, the commonest other is a variant."""
+
     def __init__(self, claim: KernelClaim, region: Region, part: Part, found: Mapping[int, int]) -> None:
         self.region, self.part, self.found = region, part, found
         self.wanted, total = part.count * claim.ops, sum(found.values())
@@ -115,6 +118,7 @@ class Miscount(Flaw):
         if instead and 2 * instead[1] >= self.wanted > 2 * total:
             detail += f", and {instead[1]:,} {instead[0]}"
         self.instead = instead[0] if instead and not total and instead[1] >= claim.ops else ""
+        self.akin = instead is not None and instead[0].partition(".")[0] == name.partition(".")[0]
         super().__init__("predicated-off" if region.masked else "wrong-count", detail)
 
 

@@ -21,7 +21,7 @@ def check_shape(census: Census) -> str:
     length, longest = census.chains.length(census.ops), census.chains.longest(census.ops)
     chains = length / longest
     if claim.kind == "latency" and longest * census.part.count < length:
-        detail = f"the operations form about {chains:.2g} chains that overlap, not one"
+        detail = f"the operations overlap: in the first trips, the longest chain has {1 / chains:.0%} of them"
         raise Flaw("not-a-chain", detail, "make each operation take the result of the one before")
     _check_links(census)
     if claim.kind == "latency":

@@ -55,6 +55,9 @@ def _fault(claim: KernelClaim, region: Region, ops: dict[int, int]) -> Flaw | No
     used = {place for instruction in region.code for place in instruction.reads}
     if any(used.isdisjoint(region.code[at].writes) for at in (region.opened, region.closed)):
         return Flaw("no-region", "a clock read beside the operations is never used", "store the difference")
+    if _stores_another_difference(region):
+        detail = "the difference that is stored is not of the clock reads beside the operations"
+        return Flaw("no-region", detail, "read the clock just before them and just after")
     chains = Chains(region)
     if sum(ops.values()) > claim.ops and claim.op.endswith(("s32", "u32", "b32", "s64", "u64", "b64")):
         strays = chains.isolated(ops) if not claim.op.startswith(("ld", "st", "atom", "red")) else set()
@@ -68,6 +71,24 @@ def _fault(claim: KernelClaim, region: Region, ops: dict[int, int]) -> Flaw | No
         remedy = "make each operation take the result of the one before"
         return Flaw("not-a-chain", "the operations in the PTX do not form one chain", remedy)
     return None
+
+
+def _stores_another_difference(region: Region) -> bool:
+    """Whether one of the region's clock reads is only ever set against a third."""
+    held: dict[str, frozenset[int]] = {}  # the clock reads that a register is a copy or a difference of
+    stored: set[frozenset[int]] = set()
+    for at, instruction in enumerate(region.code):
+        mnemonic, parts = instruction.opcode.partition(".")[0], [held.get(s) for s in instruction.sources]
+        if mnemonic == "st":
+            stored.update(part for part in parts if part and len(part) == 2)
+        for place in instruction.writes:
+            held.pop(place, None)
+            if instruction.role == "clock":
+                held[place] = frozenset([at])
+            elif mnemonic in ("mov", "cvt", "sub") and parts and all(parts):
+                held[place] = frozenset(read for part in parts for read in part or ())
+    pair = frozenset([region.opened, region.closed])
+    return pair not in stored and any(pair & difference for difference in stored)
 
 
 def blame(flaw: Flaw, claim: KernelClaim, source: Source) -> Flaw:
@@ -101,12 +122,14 @@ def blame(flaw: Flaw, claim: KernelClaim, source: Source) -> Flaw:
 
 
 def _other_opcode(flaw: Miscount, claim: KernelClaim, source: Source) -> Flaw | None:
-    if not flaw.instead or source.region is None:
+    if source.region is None:
         return None
     spelt = {source.region.code[at].opcode for at in source.ops}
-    if spelt and not any(same_instruction(claim.op, each) for each in spelt):
-        detail = f"{flaw.detail}; the PTX has {min(spelt)}"
+    if (flaw.instead or flaw.akin) and (other := [s for s in spelt if not same_instruction(claim.op, s)]):
+        detail = f"{flaw.detail}; the PTX has {min(other)}"
         return Flaw("wrong-cache-operator", detail, f"write {claim.op}", by_ptxas=False)
+    if not flaw.instead:
+        return None
     if source.flaw:
         return None if spelt else Flaw("wrong-opcode", flaw.detail, source.flaw.remedy, by_ptxas=False)
     remedy = "give the operands values that differ between threads, and that ptxas cannot know"

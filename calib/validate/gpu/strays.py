@@ -85,10 +85,25 @@ def _check_region(census: Census, others: dict[int, int]) -> None:
     slow = {at: n for at, n in others.items() if at not in cheap}
     brackets = [at for at, n in slow.items() if n == 1 and _is_bracket(code[at])]
     slow = {at: n for at, n in slow.items() if at not in brackets[:BRACKETS]}
+    sleeps = {at: n for at, n in slow.items() if code[at].opcode.startswith("NANOSLEEP")}
+    if not sleeps.keys() <= census.region.unsure:  # only as the back-off of a wait
+        raise _foreign(census, sleeps)
+    slow |= _other_loops(census)
     if sum(n * _cost(code[at]) for at, n in slow.items()) > NOTICEABLE * _cycles(census):
         raise _foreign(census, slow)
     if sum(slow.values()) > STRAY_SHARE * census.total:
         raise _foreign(census, slow)
+
+
+def _other_loops(census: Census) -> dict[int, int]:
+    """The branches of loops that hold no operation, and so run in series with those that do."""
+    region = census.region
+    return {
+        at: n
+        for at, n in region.counts.items()
+        if not census.claim.waits and n > 1 and (top := region.code[at].target) is not None and top <= at
+        if region.code[at].flow == "branch" and not any(top <= op <= at for op in census.ops)
+    }
 
 
 def _is_bracket(instruction: Instruction) -> bool:
@@ -104,7 +119,7 @@ def _cycles(census: Census) -> int:
     """Roughly how long the operations take."""
     claim, role = census.claim, census.role
     if claim.kind == "latency":
-        return claim.ops * (role_named("shared") if claim.level == "L1" else role).latency
+        return claim.ops * role.latency
     return census.total * role.interval * max(1, (claim.threads or LARGEST_BLOCK) // (WARP * SCHEDULERS))
 
 

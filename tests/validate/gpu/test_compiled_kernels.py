@@ -9,7 +9,7 @@ import pytest
 
 from calib.build import verify
 from calib.core.errors import Emulated
-from calib.core.ptx import GPU_ARCHITECTURES, gpu_operations
+from calib.core.ptx import gpu_operations
 from calib.toolchain.ptx import read_ptx
 from calib.toolchain.sass import read_sass
 from calib.validate.gpu.code import check_kernel
@@ -22,16 +22,15 @@ CLAIMS = {
     for claim, name in re.findall(r"// claim: (.*)\nBENCH\((\w+)\)", (KERNELS / file).read_text())
 }
 LABELLED = list(csv.DictReader((KERNELS / "labelled/verdicts.tsv").read_text().splitlines(), delimiter="\t"))
+GENERATIONS = ("sm_80", "sm_89", "sm_90a", "sm_100a", "sm_120a")  # sm_86 and sm_103a add little but time
 DESCRIBED = ("mma_fp16_fp32", "mma_bf16_fp32", "mma_tf32_fp32")
 
 
 def architectures(op):
     """A PTX instruction costs a run of the disassembler on each, so it gets one."""
-    if op.startswith("tcgen05"):
+    if op.startswith("tcgen05") or op in DESCRIBED:
         return ["sm_100a"]
-    if op in DESCRIBED:
-        return ["sm_100a", "sm_103a"]
-    return GPU_ARCHITECTURES if op in gpu_operations() else ["sm_90a"]
+    return GENERATIONS if op in gpu_operations() else ["sm_90a"]
 
 
 @pytest.fixture(scope="module")

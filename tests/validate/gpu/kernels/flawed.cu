@@ -98,6 +98,20 @@ __device__ __noinline__ float elsewhere(float x) { *(volatile float*)0x100 = x; 
 // claim: op=fma_fp32 kind=latency ops=4096 threads=32 flaw=not-followed cause=source
 BENCH(calls_a_function) { ONE START LOOP(64) UNROLLED(64) FMA(x); x = elsewhere(x); STOP KEEP }
 
+// claim: op=fma_fp32 kind=latency ops=16384 threads=32 flaw=foreign-work cause=source
+BENCH(second_loop) { ONE unsigned h = n; START LOOP(256) UNROLLED(64) FMA(x); LOOP(1000) h = h * h + 1; STOP KEEP *words = h; }
+
+// claim: op=fma_fp32 kind=latency ops=16384 threads=32 flaw=foreign-work cause=source
+BENCH(sleeps) { ONE START LOOP(256) UNROLLED(64) FMA(x); __nanosleep(10000); STOP KEEP }
+
+// claim: op=fma_fp32 kind=latency ops=4096 threads=32 flaw=no-region cause=source
+BENCH(subtracts_a_later_read) {
+    ONE START LOOP(64) UNROLLED(64) FMA(x);
+    cycles[99] = now();
+    LOOP(64) io[i] = x;
+    STOP
+}
+
 // claim: op=fma_fp32 kind=latency ops=4096 threads=32 flaw=loop-overhead cause=source
 BENCH(not_unrolled) { ONE START LOOP(4096) FMA(x); STOP KEEP }
 
@@ -141,6 +155,11 @@ BENCH(l2_passed_off_as_l1) { RING START LOOP(64) UNROLLED(16) CHASE("ld.global.c
 BENCH(strides_without_chasing) {
     u64 sum = 0;
     START LOOP(64) UNROLLED(16) sum += __ldcg(ring + (i * 16 + j) * 16); STOP *ring = sum;
+}
+
+// claim: op=ld.global.cg.u64 kind=latency ops=1024 threads=1 level=L2 flaw=wrong-cache-operator cause=source
+BENCH(half_may_hit_l1) {
+    RING START LOOP(64) UNROLLED(8) { CHASE("ld.global.cg.u64"); CHASE("ld.global.ca.u64"); } STOP ring[1] = p;
 }
 
 // claim: op=ld.global.cg.u64 kind=latency ops=1 threads=1 level=L2 flaw=unfinished cause=source
