@@ -2,14 +2,19 @@
 
 import json
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from calib.build.catalogue import read_spec
+from calib.build.gpu.architecture import chip_of
+from calib.build.gpu.planning import plan
 from calib.cli import main
 from calib.core.ptx import GPU_ARCHITECTURES, gpu_operations
+from calib.methods.method import Unsupported
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "gpu.cal"
 # One for each way of writing matrix instructions, and the oldest. CALIB_ALL_ARCHITECTURES asks for the rest.
@@ -24,6 +29,24 @@ LACKING = {
     "sm_89": BEFORE_HOPPER,
     "sm_90a": MICROSCALED,
 }
+
+
+def too_large_to_launch(spec, benchmarks):
+    """Launches that need more registers or shared memory than an SM has, or break their kernel's bounds."""
+    target, found = read_spec(spec).targets[0], set()
+    for measure in target.definitions.values():
+        if getattr(measure, "method", "reported") != "reported":
+            with suppress(Unsupported):
+                experiment = plan(measure, measure.arguments, chip_of(target, None), 0)
+                listing = (benchmarks / f"{experiment.file}.lst").read_text()
+                registers = 8 * ((max(map(int, re.findall(r"\bR(\d+)", listing)), default=0) + 4) // 8 + 1)
+                bounds = re.search(r"__launch_bounds__\((\d+)", experiment.kernel.source)
+                threads = int(bounds[1]) if bounds else 65536 // registers
+                launches = experiment.launches.values()
+                found |= {
+                    each.kernel for each in launches if each.threads > threads or each.shared_bytes > 99 << 10
+                }
+    return found
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
@@ -43,6 +66,7 @@ def test_every_kernel_is_proved_at_its_first_try_or_is_unsupported(toolkit, tmp_
     assert lacking == set(LACKING.get(arch, ()))
     tried = [held["attempts"] for held in parameters.values() if "attempts" in held]
     assert len(tried) > 100
+    assert not too_large_to_launch(spec, tmp_path / "h100" / "benchmarks")
     assert {attempt["stages"]["code"]["verdict"] for attempts in tried for attempt in attempts} == {"pass"}
 
 

@@ -33,9 +33,11 @@ def _stream_kernel(request: GpuRequest, level: str, action: str, kind: Kind = "t
         raise Inconclusive(f"there is no way to {action} {level} alone", "measure its reads")
     op, opcode = _STREAMS[level, action]
     level = "L2" if level == "DRAM" else level
-    ops, threads = (1, 32) if kind == "latency" else (ACCESSES // (2 if action == "copy" else 1), THREADS)
-    copies = action == "copy"
-    beside = (Part(_INTEGER, 2 * ops + 12), *((Part(r"LDGDEPBAR|LDS", 4),) * copies))
+    copies, threads = action == "copy", 32 if kind == "latency" else THREADS
+    ops = (
+        ACCESSES // 2 if copies and kind == "throughput" else ACCESSES
+    )  # all in flight must fit in shared memory
+    beside = (Part(_INTEGER, 2 * ops + 12), *((Part("LDGDEPBAR", ops),) * copies))
     name = f"async_copy_{kind}" if copies else f"stream_{level.lower()}_{action}"
     claim = KernelClaim(
         name, op, kind, ops, (Part(opcode),), threads, level, True, beside, r"DEPBAR\..*" * copies
@@ -45,7 +47,7 @@ def _stream_kernel(request: GpuRequest, level: str, action: str, kind: Kind = "t
         "stream",
         request.machine.arch,
         claim,
-        f"{ops} {op}, of {WIDTH} bytes a thread" + ", and a wait for it" * (kind == "latency"),
+        f"{ops} {op}, of {WIDTH} bytes a thread" + ", each waited for before the next" * (kind == "latency"),
         work,
         work if copies else IN_AN_SM * (level == "shared"),
         action=action,
@@ -56,41 +58,36 @@ def _stream_kernel(request: GpuRequest, level: str, action: str, kind: Kind = "t
 def _bulk_kernel(request: GpuRequest, kind: Kind) -> Kernel:
     if request.table in WITHOUT_TMA:
         raise Unsupported(f"{request.table} has no tensor memory accelerator; it came with sm_90")
-    op = "cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes"
-    warps, size = (1, WIDTH) if kind == "latency" else (BULK_WARPS, BULK_BYTES)
-    beside = (Part(_INTEGER, 24), Part(r"SYNCS\.ARRIVE.*"), Part("R2UR|PLOP3.LUT|YIELD", 8))
+    # Toolkits before 12.8 know only the cluster's form, and on sm_120a that one calls a helper.
+    space = "cluster" if request.table == "sm_90a" else "cta"
+    op = f"cp.async.bulk.shared::{space}.global.mbarrier::complete_tx::bytes"
+    warps, size, ops = (1, WIDTH, ACCESSES) if kind == "latency" else (BULK_WARPS, BULK_BYTES, 2)
+    beside = (Part(_INTEGER, 8 * ops + 12), Part(r"SYNCS\.ARRIVE.*", ops), Part("R2UR|PLOP3.LUT|YIELD", 8))
+    lowering = (Part(r"UBLKCP\.S\.G"),)
     claim = KernelClaim(
-        f"tma_{kind}",
-        op,
-        kind,
-        1,
-        (Part(r"UBLKCP\.S\.G"),),
-        32 * warps,
-        "",
-        True,
-        beside,
-        r"SYNCS\.PHASECHK.*",
+        f"tma_{kind}", op, kind, ops, lowering, 32 * warps, "", True, beside, r"SYNCS\.PHASECHK.*"
     )
-    summary = f"a bulk copy of {size:,} bytes into shared memory, and a wait for it"
-    return render_kernel("bulk_copy", request.machine.arch, claim, summary, warps * size, warps * size)
+    summary = f"{ops} bulk copies of {size:,} bytes into shared memory, each waited for before the next"
+    return render_kernel(
+        "bulk_copy", request.machine.arch, claim, summary, warps * ops * size, warps * size, size=size
+    )
 
 
-def _on_every_sm(kernel: Kernel, footprint: int, y: int = 0) -> Launch:
+def _on_every_sm(kernel: Kernel, footprint: int) -> Launch:
     private = kernel.claim.level in ("shared", "L1")
     return Launch(
         kernel.name,
         blocks_per_sm=1,
         threads=kernel.claim.threads,
         shared_bytes=kernel.shared_bytes,
-        memory=(256 * footprint if private else footprint) + MIB,
-        trips=64,
+        memory=(256 * footprint if private else footprint) + 4 * MIB,
+        trips=16,
         span_cycles=SPAN_CYCLES if kernel.claim.kind == "throughput" else SPAN_CYCLES // 4,
         x=footprint,
-        y=y,
     )
 
 
-def _rate(request: GpuRequest, kernel: Kernel, level: str, y: int = 0) -> GpuExperiment:
+def _rate(request: GpuRequest, kernel: Kernel, level: str) -> GpuExperiment:
     """L2 is streamed at several footprints, and the largest that a third of the cache holds is taken."""
     footprints: tuple[int, ...] = (
         L2_FOOTPRINTS if level == "L2" else (BEYOND_L2 if level == "DRAM" else IN_AN_SM,)
@@ -112,10 +109,17 @@ def _rate(request: GpuRequest, kernel: Kernel, level: str, y: int = 0) -> GpuExp
             return Finding(kernel.work / timing.cycles, notes=notes)
         return Finding(kernel.work * timing.found / timing.ns, notes=notes)
 
-    launches: dict[Point, Launch] = {(size,): _on_every_sm(kernel, size, y) for size in footprints}
+    launches: dict[Point, Launch] = {(size,): _on_every_sm(kernel, size) for size in footprints}
     variant = f"{kernel.claim.threads} threads on every SM"
     return GpuExperiment(
-        variant, kernel, launches, conclude, spread_limit=0.05, counted=(chosen,), counted_by_card=True
+        variant,
+        kernel,
+        launches,
+        conclude,
+        spread_limit=0.05,
+        counted=(chosen,),
+        counted_by_card=True,
+        whole_card=True,
     )
 
 
@@ -133,7 +137,7 @@ def _copy_kernel(request: GpuRequest, kind: Kind) -> Kernel:
 
 
 def _plan_copy_bandwidth(request: GpuRequest) -> GpuExperiment:
-    return _rate(request, _copy_kernel(request, "throughput"), "L2", BULK_BYTES)
+    return _rate(request, _copy_kernel(request, "throughput"), "L2")
 
 
 def _plan_copy_latency(request: GpuRequest) -> GpuExperiment:
@@ -141,8 +145,8 @@ def _plan_copy_latency(request: GpuRequest) -> GpuExperiment:
     return GpuExperiment(
         "from L2; the median of all SMs",
         kernel,
-        {ONLY: _on_every_sm(kernel, MIB, WIDTH)},
-        lambda timings: Finding(timings[ONLY].cycles),
+        {ONLY: _on_every_sm(kernel, MIB)},
+        lambda timings: Finding(timings[ONLY].cycles / kernel.claim.ops),
         spread_limit=0.05,
     )
 

@@ -40,7 +40,7 @@ class GpuExperiment:
 
     `at_most` is a physical ceiling and its reason. The counters stage looks at the point `counted`,
     which is `counted_by_card` if the card's facts choose it.
-    A user's kernel is compiled by itself, in `own_file`.
+    A value of the `whole_card` needs a block on every SM. A user's kernel is compiled alone, in `own_file`.
     """
 
     variant: str
@@ -54,6 +54,7 @@ class GpuExperiment:
     reported: tuple[str, float] | None = None
     counted: Point | None = None
     counted_by_card: bool = False
+    whole_card: bool = False
     own_file: str = ""
 
     @property

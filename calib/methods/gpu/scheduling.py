@@ -11,7 +11,7 @@ from calib.methods.gpu.instruction import instruction_kernel, one_block, operati
 from calib.methods.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest
 from calib.methods.gpu.render import render_kernel
 from calib.methods.method import Finding, Inconclusive, Timings, Unsupported
-from calib.methods.sweep import MIB, Series, curve, last_under
+from calib.methods.sweep import KIB, Series, curve, last_under
 
 MOST_WARPS, MOST_BLOCKS = 32, 40
 FULL = 0.95
@@ -60,11 +60,17 @@ def _plan_schedulers(request: GpuRequest) -> GpuExperiment:
 def _plan_resident_blocks(request: GpuRequest) -> GpuExperiment:
     """A block that waits for its loads takes nothing from the others, so all that fit run at once."""
     kernel = chase_kernel(request, "L2")
-    launch = replace(ring_launch(kernel, MIB, samples=1), memory=4 * MIB, carveout=100)
+    # Each block keeps several lines, as one line's latency depends on its slice.
+    launches: dict[Point, Launch] = {
+        (blocks,): replace(
+            ring_launch(kernel, blocks * 128 * KIB, samples=1), blocks_per_sm=blocks, carveout=100
+        )
+        for blocks in range(1, MOST_BLOCKS + 1)
+    }
     return GpuExperiment(
         f"1 to {MOST_BLOCKS} blocks of one thread for each SM",
         kernel,
-        {(blocks,): replace(launch, blocks_per_sm=blocks) for blocks in range(1, MOST_BLOCKS + 1)},
+        launches,
         lambda timings: _last_before_doubling(_series(timings), "blocks"),
         lambda timings: curve("blocks an SM", "", "load", "cycles", _series(timings, LOADS)),
         reported=("resident_blocks", 0),

@@ -108,7 +108,7 @@ def _check_stability(
             f"up to {max(map(time_lost, visits), default=0):.0%} of the card's time",
             ALONE,
         )
-    for run in runs:
+    for run in runs if trial.experiment.whole_card else ():
         if run.sms < (wanted := min(run.blocks, trial.machine.facts.get("sm_count", 0))):
             return Verdict.fail(f"the blocks ran on {run.sms} SMs, and not on {wanted:.0f}", ALONE)
     return check_estimate(trial.experiment, samples, result, ALONE)

@@ -10,7 +10,7 @@ _Noreturn static void give_up(const char* format, ...);
 
 #define QUOTED(name) #name
 // cuda.h renames some functions to their newest version, so the name is expanded before it is quoted.
-#define DRIVER(name) ((__typeof__(&name))driver_symbol(QUOTED(name)))
+#define DRIVER(name) ({ static __typeof__(&name) found; found ? found : (found = driver_symbol(QUOTED(name))); })
 #define CHECKED(name, ...) check(DRIVER(name)(__VA_ARGS__), #name)
 
 static void* driver_symbol(const char* name) {
