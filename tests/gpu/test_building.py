@@ -144,3 +144,8 @@ def test_doctor_names_the_card_and_what_is_missing(card):
     lines = card.calib("doctor").stdout.splitlines()
     assert any("GPU" in line and "Synthetic ?card? (sm_90a)" in line for line in lines)
     assert any("Nsight Compute" in line and "not found" in line for line in lines)
+
+
+def test_the_output_folders_name_stays_text(card):
+    card.out = card.folder / "x$(echo y) é"
+    assert card.build(POPC)["popc"]["value"] == 16

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from calib.build.gpu.bench import NO_NCU, VISITS, Counts, Line, read_counts, read_visit
 from calib.build.gpu.modules import PLAN, PROBE_MODULE, grouped, module_sources, plan_text, planned
@@ -45,10 +46,12 @@ def describe_card(toolkit: Toolkit, folder: Path, index: int) -> Card:
 class LiveBench:
     repeats = True
 
-    def __init__(self, toolkit: Toolkit, arch: str, index: int, folder: Path, progress: Progress) -> None:
+    def __init__(self, toolkit: Toolkit, arch: str, index: int, progress: Progress) -> None:
         self.compiler = toolkit.nvcc.version
         self._toolkit, self._arch, self._index = toolkit, arch, index
-        self._folder, self._progress = folder.absolute(), progress
+        # Not under the user's output folder: nvcc hands its paths to a shell, which would expand them.
+        self._scratch = TemporaryDirectory(prefix="calib-")
+        self._folder, self._progress = Path(self._scratch.name), progress
         self._built: dict[str, Module | str] = {}
         self._module_of: dict[str, str] = {}
         self._launcher_built = False

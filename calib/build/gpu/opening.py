@@ -49,5 +49,5 @@ def card_for(target: Target, needed: bool) -> Card | None:
 
 def open_laboratory(target: Target, cache: Cache, progress: Progress, run: bool) -> GpuLaboratory:
     chip = chip_of(target, card_for(target, run))
-    bench = LiveBench(find_toolkit(), chip.machine.arch, chip.machine.core, cache.workshop, progress)
+    bench = LiveBench(find_toolkit(), chip.machine.arch, chip.machine.core, progress)
     return GpuLaboratory(chip, bench, cache, progress, run)
