@@ -1,11 +1,13 @@
 """Compiles kernels here, and launches them on a card in this machine."""
 
 import os
+import shutil
+import weakref
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 
 from calib.build.gpu.bench import NO_NCU, VISITS, Counts, Line, read_counts, read_visit
 from calib.build.gpu.modules import PLAN, PROBE_MODULE, grouped, module_sources, plan_text, planned
@@ -50,8 +52,8 @@ class LiveBench:
         self.compiler = toolkit.nvcc.version
         self._toolkit, self._arch, self._index = toolkit, arch, index
         # Not under the user's output folder: nvcc hands its paths to a shell, which would expand them.
-        self._scratch = TemporaryDirectory(prefix="calib-")
-        self._folder, self._progress = Path(self._scratch.name), progress
+        self._folder, self._progress = Path(mkdtemp(prefix="calib-")), progress
+        weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
         self._built: dict[str, Module | str] = {}
         self._module_of: dict[str, str] = {}
         self._launcher_built = False
