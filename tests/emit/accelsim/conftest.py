@@ -84,7 +84,7 @@ class Simulator:
         return f"{written} {opcode} {read} {access}"
 
     def every_class(self, block, warp):
-        op, at = self.op, BASE + 4096 * (8 * block + warp)
+        op, at = self.op, BASE + 4096 * (4 * block + warp)
         compute = (
             "IADD3 IMAD MOV SHFL.IDX F2I FFMA HFMA2 DFMA MUFU.EX2 HMMA.16816.F32 IMMA.16832 UIADD3 TEX LDC"
         )
@@ -96,8 +96,8 @@ class Simulator:
             op("STS", None, (2, 10), 128 * warp, 4),
             op("BAR.SYNC", None, ()),
             op("LDS", 11, (2,), 128 * warp, 4),
-            op("STL", None, (1, 11), 16, 0),
-            op("LDL", 12, (1,), 16, 0),
+            op("STL", None, (1, 11), at + 3328, 4),
+            op("LDL", 12, (1,), at + 3328, 4),
         ]
         return [*map(op, compute.split()), op("BRA", None, ()), *accesses, op("FADD", 2, (12,))]
 
@@ -125,7 +125,7 @@ class Simulator:
 
     def smoke(self, files, blocks=2):
         shared = min(files["-gpgpu_shmem_size"], 2**20)
-        return [(blocks, 8, self.every_class, 1024), (1, 8, self.every_class, shared)]
+        return [(blocks, 4, self.every_class, 1024), (1, 4, self.every_class, shared)]
 
     @staticmethod
     def _trace(number, blocks, warps, program, shared=0):

@@ -43,7 +43,7 @@ def test_every_instruction_class_runs_with_a_block_on_every_sm(accelsim, card, n
     blocks = files["-gpgpu_n_clusters"]
     accelsim.cycles(files, accelsim.smoke(files, blocks))
     executed = [int(count) for count in re.findall(r"^gpu_sim_insn = (\d+)", accelsim.output, re.MULTILINE)]
-    assert executed[0] == blocks * executed[1] >= blocks * 8 * 32 * len(accelsim.every_class(0, 0))
+    assert executed[0] == blocks * executed[1] >= blocks * 4 * 32 * len(accelsim.every_class(0, 0))
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -1,0 +1,184 @@
+"""What the emitter writes for a card. Cards that are not from examples/ are synthetic."""
+
+import random
+import re
+
+import pytest
+
+from calib.core.calibration import Calibration, Parameter, TargetIdentity
+from calib.core.errors import BadInput
+from calib.emit import check_configs, emit
+from calib.emit.accelsim import tables
+
+MIB = 2**20
+SP, DP, TENSOR = (f"-trace_opcode_latency_initiation_{unit}" for unit in ("sp", "dp", "spec_op_3"))
+
+
+def findings(files, folder):
+    paths = sorted(files.write(folder).iterdir())
+    return [text for checked in check_configs(paths, True) for text in (*checked.faults, *checked.warnings)]
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "peak"),
+    [
+        ("a100", 40, 1555.2),
+        ("h100", 50, 3352.32),
+        ("rtx4090", 72, 1008.096),
+        ("b200", 126.5, 7672.32),
+        ("rtx5090", 96, 1792.128),
+    ],
+)
+def test_a_published_card_gets_its_exact_l2_and_dram_peak(card, tmp_path, name, size, peak):
+    files = card(name)
+    assert (files.l2_size, files.dram_peak) == (size * MIB, pytest.approx(peak, rel=1e-8))
+    assert not findings(files, tmp_path)
+    assert files.warned("cannot read", "traces") == (name != "a100")
+
+
+def test_an_h200s_47_channels_become_48_at_a_clock_that_keeps_the_peak(files):
+    h200 = files(clock=1980, l2_size=60 * MIB, dram_bus_width=6016, dram_clock=3201)
+    assert (h200["-gpgpu_n_mem"], h200.slices, h200.l2_size) == (48, 96, 60 * MIB)
+    assert h200.dram_peak == pytest.approx(4814.304, rel=1e-8)
+    assert "is 47; 48 divide the L2" in h200.origins["-gpgpu_n_mem"]
+
+
+def test_a_b200s_slices_can_pass_on_what_its_dram_delivers(card):
+    assert card("b200").slices * 32 * 1.965 > card("b200").dram_peak
+
+
+def test_whatever_is_emitted_has_the_cards_l2_and_peak_and_passes_the_rules(random_card, tmp_path):
+    for seed in range(200):
+        files = random_card(random.Random(seed))
+        size, bus, clock = (files.parameters[n].value for n in ("l2_size", "dram_bus_width", "dram_clock"))
+        assert (files.l2_size, files.dram_peak) == (size, pytest.approx(bus * clock / 4000, rel=1e-6)), seed
+        assert not findings(files, tmp_path), seed
+
+
+def test_extreme_values_are_held_to_what_the_simulator_takes(files, tmp_path):
+    rng, names = random.Random(0), list(tables.parameters())
+    for _ in range(100):
+        values = {name: 10 ** rng.uniform(-6, 18) for name in rng.sample(names, 25)}
+        assert not findings(files(**values), tmp_path), values
+
+
+def test_an_l2_that_no_geometry_has_is_rounded_with_a_warning(files):
+    odd = files(l2_size=50_000_001)
+    assert odd.l2_size == pytest.approx(50_000_001, rel=0.01) and odd.warned("l2_size", f"{odd.l2_size:,}")
+
+
+def test_the_simulators_own_cycles_come_off_each_latency(card):
+    h100 = card("h100")
+    options = ("-gpgpu_l1_latency", "-gpgpu_smem_latency", "-gpgpu_l2_rop_latency", "-dram_latency")
+    assert [h100[option] for option in options] == [38 - 4, 30 - 5, 219 - 12, 835 - 219 - 32]
+    assert re.match(r"l2_latency 219.3 cycles \(assumed: MT4G.*less 12", h100.origins[options[2]])
+
+
+def test_a_throughput_sets_the_interval_and_a_latency_is_never_below_it(files):
+    card = files(fma_fp32_latency=4, fma_fp32_throughput=127.3, fma_fp64_latency=48, fma_fp64_throughput=1.68)
+    assert (card[SP], card[DP]) == ("1,1", "76,76")
+    assert card.warned("fma_fp32_latency of 4 is out of reach", "6") and "out of reach" in card.origins[SP]
+    assert files(fma_fp32_throughput=96).warned("fma_fp32_throughput of 96 is out of reach", "128")
+
+
+def test_the_tensor_unit_follows_mma_sync_and_never_a_wider_instruction(files):
+    assert files(arch="sm_120a", mma_fp16_fp32_throughput=512)[TENSOR] == "28,16"
+    assert files(arch="sm_100a", mma_fp16_fp32_throughput=4096)[TENSOR] == "28,8"
+    assert files(arch="sm_90a", mma_sync_fp16_fp32_throughput=680, mma_sync_fp16_fp32_latency=25)[TENSOR] == "20,12"
+
+
+def test_ptx_mode_times_each_instruction_and_keeps_the_pipeline_deep_enough(files):
+    card = files(add_i32_latency=8, mad_i32_latency=12, shuffle_b32_latency=9, shuffle_b32_throughput=32)
+    assert card["-ptx_opcode_latency_int"] == "3,7,3,7,40,4"
+    assert card["-ptx_opcode_initiation_int"] == "2,2,2,2,8,4"
+
+
+@pytest.mark.parametrize("arch", ["sm_61", "sm_86", "sm_120", "sm_130f", "unknown", ""])
+def test_a_card_of_which_nothing_is_known_gets_every_option_with_a_labelled_value(files, tmp_path, arch):
+    lacking = Parameter("unsupported", None, "MAC/cycle", reason="no tensor cores")
+    card = files(arch=arch, mma_sync_fp16_fp32_throughput=lacking)
+    lines = [line for text in card.texts.values() for line in text.splitlines() if line.startswith("-")]
+    assert len(lines) == len(card.options) and card.options.keys() <= tables.options().keys()
+    assert not any(value in ("", "None") for value in card.options.values())
+    assert all(re.search("default|derived|architecture", origin) for origin in card.origins.values())
+    assert "default, as it is unsupported" in card.origins[TENSOR] and not findings(card, tmp_path)
+    assert card.warned("defaults stand in for", "l2_size")
+
+
+def test_a_rejected_value_takes_the_drivers_figure_and_says_so(files):
+    card = files(clock=Parameter("rejected", None, "MHz"), reported_clock=1755, reported_resident_blocks=24)
+    assert card["-gpgpu_clock_domains"].startswith("1755:1755:1755:") and card["-gpgpu_shader_cta"] == 24
+    assert "as clock is rejected" in card.origins["-gpgpu_clock_domains"] and card.warned("reported", "clock")
+
+
+def test_an_achieved_bandwidth_is_the_peak_only_when_nothing_better_is_known(files):
+    known = {"dram_bus_width": 5120, "dram_clock": 2500, "dram_bandwidth": 3000}
+    assert files(**known).dram_peak == pytest.approx(3200)
+    assert files({"dram_bandwidth": 1500}, **known).dram_peak == pytest.approx(1600)
+    alone = files(dram_bandwidth=3000)
+    assert alone.dram_peak == pytest.approx(3000) and alone.warned("stands in for DRAM's peak")
+
+
+def test_what_ifs_replace_values_and_one_that_nothing_follows_is_named(card):
+    files = card("h100", l2_size=100 * MIB, clock=990, tma_latency=100)
+    assert files.l2_size == 100 * MIB and "what-if" in files.origins["-gpgpu_cache:dl2"]
+    assert files["-dram_latency"] == pytest.approx(584 / 2, abs=2) and files["-gpgpu_l2_rop_latency"] == 207
+    assert files.warned("no option that follows", "tma_latency")
+
+
+def test_raw_options_win_and_what_depends_on_them_follows(files):
+    options = {"gpgpu_num_sched_per_core": 2.0, "-gpgpu_n_mem": 16, SP: "40,2", "gpgpu_flush_l2_cache": "true"}
+    card = files(options=options | {"-trace_opcode_latency_initiation_spec_op_3": "90,8"}, l2_size=48 * MIB)
+    assert (card["-gpgpu_num_sp_units"], card["-gpgpu_n_mem"], card.l2_size) == (2, 16, 48 * MIB)
+    assert (card[SP], card["-specialized_unit_3"]) == ("40,2", "1,2,90,2,2,TENSOR")
+    assert (card["-gpgpu_flush_l2_cache"], card.origins[SP]) == (1, "what-if: a raw option")
+    assert "-trace_" not in re.sub("#.*", "", card.texts["gpgpusim.config"])
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"-gpgpu_l2_latency": 200}, "no option '-gpgpu_l2_latency'"),
+        ({"gpgpu_l1_latency": 33.7}, "whole number"),
+        ({"gpgpu_n_mem": 0}, "-gpgpu_n_mem"),
+        ({"gpgpu_n_mem": 8, "-gpgpu_n_mem": 8}, "twice"),
+        ({"gpgpu_n_sub_partition_per_mchannel": 3}, "not a power of two"),
+        ({"gpgpu_memory_partition_indexing": 2}, "IPOLY"),
+        ({"gpgpu_scheduler": "gto\n-gpgpu_n_mem 1"}, "printable"),
+        ({SP: "fast"}, SP),
+    ],
+)
+def test_a_raw_option_that_would_not_run_is_refused(files, options, cause):
+    with pytest.raises(BadInput, match=cause):
+        files(options=options)
+
+
+def test_a_cpu_is_refused():
+    with pytest.raises(BadInput, match="cuda targets"):
+        emit("accelsim", Calibration(TargetIdentity("host", "cpu", "x86_64"), {}, {}), {}, {})
+
+
+def test_a_users_text_stays_in_comments(files):
+    text = 'é"\r\n-gpgpu_n_clusters 1'
+    card = files(name=text, arch=text, sm_count=Parameter("assumed", 7, "", origin=text))
+    assert card["-gpgpu_n_clusters"] == 7 and card.options.keys() == files().options.keys()
+    assert all(content.isascii() and "\r" not in content for content in card.texts.values())
+
+
+def test_the_guide_names_what_the_simulator_lacks_with_the_figures_that_show_it(files):
+    values = {"mma_fp16_fp32_throughput": 4096, "tma_latency": 600, "l1_line_size": 64, "l2_line_size": 128}
+    values |= {"fma_fp32_latency": 4, "add_fp32_latency": 4.1, "add_i32_throughput": 64}
+    guide = files(arch="sm_90a", popcnt_b32_throughput=16, mad_i32_throughput=63, **values).guide
+    assert {gap.feature.split()[0]: gap.parameters for gap in guide} == {
+        "Traces": (),
+        "Warpgroup": ("mma_fp16_fp32_throughput",),
+        "The": ("tma_latency",),
+        "Latencies": ("fma_fp32_latency",),
+        "Instructions": ("popcnt_b32_throughput",),
+        "Warps,": ("l1_line_size",),
+    }
+    assert all(re.search(r"\.(cc|h)\b", gap.change) for gap in guide)
+
+
+def test_a_feature_that_the_card_lacks_is_not_in_its_guide(files):
+    assert files(arch="sm_80", tma_latency=Parameter("unsupported", None, "cycles")).guide == ()
