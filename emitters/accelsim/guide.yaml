@@ -50,7 +50,7 @@ async_copy:
 
 l2_partitions:
   feature: Near and far L2 partitions
-  parameters: [l2_near_size, l2_far_latency]
+  parameters: [l2_near_size]
   change: >-
     Every slice answers every SM at the near latency, and a line is held once. Make the delay depend on the
     SM and the slice in memory_sub_partition::push (gpgpu-sim/src/gpgpu-sim/l2cache.cc), and add the link

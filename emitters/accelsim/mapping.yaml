@@ -45,7 +45,6 @@ parameters:
   l2_line_size: {unit: B}
   l2_sector_size: {unit: B}
   l2_near_size: {unit: B}
-  l2_far_latency: {unit: cycles}
   constant_cache_size: {unit: B}
   constant_latency: {unit: cycles}
   async_copy_latency: {unit: cycles}
