@@ -23,6 +23,10 @@ roles:
   double: {latency: 8, interval: 2, opcodes: '(DFMA|DADD|DMUL|DSETP|DMNMX)(\..*)?'}
   arithmetic: {latency: 4, interval: 1, opcodes: '.*'}
 
+# How many warps can each run a chain without queueing, where the pipe is narrowest. Integer pipes are half as
+# wide as the scheduler, and a GeForce SM has two FP64 lanes.
+warps: {double: 2, matrix: 4, tensor: 8, barrier: 32, global: 32, copy: 32, others: 8}
+
 # Which leading operands are written. By default: the first, and the carries that follow it.
 # `flagged` is any predicates and then one register.
 results:
@@ -63,6 +67,9 @@ alternatives:
   - {sass: 'LDC|ULDC|LDCU'}
   - {sass: '(LDC|ULDC|LDCU)\.64'}
   - {sass: 'BAR\.SYNC(\.DEFER_BLOCKING)?'}
+
+# A shared address has 32 bits, so a chase through 64-bit pointers loads only their low words.
+narrowed: {LDS.64: LDS}
 
 # What packs halves or converts predicates around an operation, and goes when its neighbours need neither.
 joinery: '(PRMT|SGXT|SEL|ISETP|FSETP)(\..*)?'

@@ -13,6 +13,7 @@ class Role:
     name: str
     latency: int
     interval: int
+    warps: int
 
 
 @cache
@@ -33,7 +34,9 @@ def _entry(section: str, opcode: str) -> Any:
 @cache
 def role_named(name: str) -> Role:
     facts = _table()["roles"][name]
-    return Role(name, facts["latency"], facts["interval"])
+    return Role(
+        name, facts["latency"], facts["interval"], _table()["warps"].get(name, _table()["warps"]["others"])
+    )
 
 
 @cache
@@ -53,6 +56,12 @@ def alternatives_to(opcode: str, op: str) -> str:
     """A pattern for the opcode, and for what ptxas may use in its place for the PTX instruction `op`."""
     sets = (each["sass"] for each in _table()["alternatives"] if matches(each.get("ptx", ".*"), op))
     return next((pattern for pattern in sets if matches(pattern, opcode)), re.escape(opcode))
+
+
+def or_narrowed(pattern: str) -> str:
+    """Widens a pattern for a load to what ptxas makes of it in a chase."""
+    narrow = [re.escape(to) for wide, to in _table()["narrowed"].items() if matches(pattern, wide)]
+    return "|".join([pattern, *narrow])
 
 
 def is_joinery(opcode: str) -> bool:

@@ -34,7 +34,8 @@ class Census:
     @property
     def role(self) -> Role:
         role = role_of(self.sample.opcode)
-        return replace(role, latency=role_named("shared").latency) if self.claim.level == "L1" else role
+        near = role_named("shared")
+        return replace(role, latency=near.latency, warps=near.warps) if self.claim.level == "L1" else role
 
     @property
     def total(self) -> int:

@@ -7,10 +7,11 @@ from calib.core.listing import Instruction, Listing
 from calib.core.verdict import Verdict
 from calib.toolchain.ptx import PtxFunction
 from calib.toolchain.ptx_spelling import same_but_for_caching
-from calib.toolchain.sass_table import is_served_by, wait_for
+from calib.toolchain.sass_table import is_served_by, or_narrowed, wait_for
 from calib.validate.gpu.census import Census, is_part, required, take_census
 from calib.validate.gpu.descriptor import check_descriptor
 from calib.validate.gpu.flaw import Flaw, NotFollowed
+from calib.validate.gpu.halves import clear_unused_halves
 from calib.validate.gpu.meaning import WARP
 from calib.validate.gpu.region import SASS, Timed, find_regions
 from calib.validate.gpu.shape import check_crowding, check_shape
@@ -44,12 +45,18 @@ def prove_kernel(claim: KernelClaim, sass: Listing, ptx: PtxFunction) -> str:
     claim = replace(claim, waits=claim.waits or wait_for(next(own, "")))
     source = read_source(claim, ptx)
     try:
-        proved = _prove(claim, sass, source.from_end)
+        proved = _prove(_with_narrowing(claim), clear_unused_halves(sass), source.from_end)
     except Flaw as flaw:
         raise blame(flaw, claim, source) from None
     if source.flaw and source.region:
         raise Flaw(source.flaw.name, source.flaw.detail, source.flaw.remedy, by_ptxas=False)
     return proved
+
+
+def _with_narrowing(claim: KernelClaim) -> KernelClaim:
+    if claim.kind != "latency" or claim.per_trip:
+        return claim
+    return replace(claim, lowering=tuple(replace(p, opcode=or_narrowed(p.opcode)) for p in claim.lowering))
 
 
 def _prove_empty(sass: Listing) -> str:

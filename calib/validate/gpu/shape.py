@@ -65,10 +65,10 @@ def _check_overlap(census: Census, chains: float) -> None:
 def check_crowding(census: Census, warps: int) -> None:
     """Enough warps fill the pipe, and then a chain shows their turns and not its latency."""
     claim, role = census.claim, census.role
-    if claim.kind != "latency" or claim.per_trip or not claim.threads or role.name == "barrier":
+    if claim.kind != "latency" or claim.per_trip or not claim.threads:
         return
-    if warps // SCHEDULERS * role.interval > role.latency:
-        detail = f"{warps} warps run the chain, and so queue for the pipe"
+    if warps > role.warps:
+        detail = f"{warps} warps run the chain, and may queue for the pipe"
         raise Flaw("crowded", detail, "time a latency with one warp", by_ptxas=False)
 
 

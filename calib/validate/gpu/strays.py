@@ -9,12 +9,13 @@ from calib.validate.gpu.census import Census, without
 from calib.validate.gpu.flaw import Flaw
 from calib.validate.gpu.meaning import WARP
 from calib.validate.gpu.region import LARGEST_BLOCK
-from calib.validate.gpu.shape import SCHEDULERS
+from calib.validate.gpu.shape import ENOUGH_IN_FLIGHT, SCHEDULERS
 
 NOTICEABLE = 0.03  # of the region's cycles, spent waiting for something else
 STRAY_SHARE = 0.1  # of its operations, matched by a cheap instruction of another kind
 STRAY_SLOTS = 0.05  # of its cycles, as issue slots that such instructions take
 LOOP_SHARE = 1 / 3  # of its cycles, as issue slots that loop control takes
+UNHIDDEN_SHARE = 0.1  # of its cycles, spent on its two ends, or on a latency's taken branches
 UNFINISHED_SHARE = 0.25
 SET_UP = 12  # cheap instructions that ptxas may schedule into any region
 CONSTANTS_IN_A_TRIP = 4
@@ -32,14 +33,50 @@ def check_strays(census: Census) -> None:
     else:
         _check_region(census, others)
         _check_scoreboards(census)
+        _check_length(census)
     control = loop_control(census) - SET_UP * (not claim.per_trip)
-    if control > LOOP_SHARE * _cycles_each(census) * census.total and not claim.beside:
+    cycles = _cycles_each(census) * census.total
+    if (
+        control > LOOP_SHARE * cycles or _branch_stalls(census) > UNHIDDEN_SHARE * cycles
+    ) and not claim.beside:
         detail = f"{loop_control(census):,} instructions of loop control go with {claim.ops:,} operations"
         raise Flaw("loop-overhead", detail, "unroll the loop", by_ptxas=False)
 
 
 def loop_control(census: Census) -> int:
     return sum(n for at, n in census.region.counts.items() if at in census.region.control)
+
+
+def _branch_stalls(census: Census) -> int:
+    """The cycles by which a loop's branch outlasts the operation before it, which one chain cannot hide."""
+    region = census.region
+    if census.claim.kind != "latency":
+        return 0
+    tops = {at: region.code[at].target for at in region.counts}
+    turns = sum(region.counts[at] for at, top in tops.items() if top is not None and top <= at)
+    return turns * max(0, role_named("branch").latency - census.role.latency)
+
+
+def _check_length(census: Census) -> None:
+    """What a region gains or loses at its ends is only negligible if the region is long."""
+    claim, code = census.claim, census.region.code
+    if claim.waits:
+        return
+    barriers = sum(n == 1 and code[at].role == "barrier" for at, n in census.others.items())
+    # A throughput fills and drains its pipe, and a chain's last link goes untimed unless something uses it.
+    exposed = claim.kind == "throughput" or not _last_result_is_used(census)
+    ends = barriers * role_named("barrier").latency + exposed * census.role.latency
+    streams = claim.kind == "throughput" and census.sample.access != "none"
+    cycles = _cycles(census) * (census.sample.width // 4 if streams else 1)
+    if ends > UNHIDDEN_SHARE * cycles:
+        detail = f"the operations take about {cycles:,} cycles, and the region's ends about {ends:,}"
+        raise Flaw("too-short", detail, "time more operations", by_ptxas=False)
+
+
+def _last_result_is_used(census: Census) -> bool:
+    code, path = census.region.code, census.region.path
+    last = max(step for step, at in enumerate(path) if at in census.ops)
+    return any(code[at].reads & code[path[last]].writes for at in path[last + 1 :])
 
 
 def _cycles_each(census: Census) -> int:
@@ -77,6 +114,9 @@ def _check_region(census: Census, others: dict[int, int]) -> None:
     else:
         slots = 3 + census.sample.width // 4 if census.sample.access != "none" else role.interval // 4
         idle, helping = slots, sum(n for at, n in cheap.items() if at in feeding or at in using)
+    if census.claim.kind == "latency" and role.name == "double":
+        # A split such as min.f64's works on words, and ptxas copies each to where it is needed.
+        idle += sum(part.count for part in census.claim.lowering if part.glue)
     stray = sum(cheap.values()) - min(helping, idle * census.total)
     moves = min(stray, sum(n for at, n in cheap.items() if code[at].role == "move"))
     if stray - moves / 2 > min(STRAY_SHARE, STRAY_SLOTS * _cycles_each(census)) * census.total + SET_UP:
@@ -141,12 +181,13 @@ def _check_scoreboards(census: Census) -> None:
     timed_too: list[Instruction] = []
     started: dict[int, int] = {}
     finished = 0  # results of one kind arrive in order, so a wait for one is a wait for those before it
-    issued = 0
+    issued = in_flight = 0
     for at in (*region.path, region.closed):
         for scoreboard in _awaited(code[at]):
             timed_too += busy.pop(scoreboard, ())
             finished = max(finished, started.pop(scoreboard, 0))
         issued += at in census.ops
+        in_flight = max(in_flight, issued - finished)
         started.update(dict.fromkeys(code[at].signals if at in census.ops else (), issued))
     unfinished = issued - finished if census.sample.access in ("load", "update") else 0
 
@@ -159,3 +200,16 @@ def _check_scoreboards(census: Census) -> None:
     if unfinished > UNFINISHED_SHARE * census.total:
         detail = f"{unfinished:,} of the loads are still in flight at the second clock read"
         raise Flaw("unfinished", detail, "use their results before reading the clock", by_ptxas=False)
+    _check_in_flight(census, in_flight)
+
+
+def _check_in_flight(census: Census, most: int) -> None:
+    """Loads need no chain to run in turn: a warp stops at the first use of a result."""
+    claim = census.claim
+    if claim.kind != "throughput" or not claim.threads or census.sample.access not in ("load", "update"):
+        return
+    if most * max(1, claim.threads // (WARP * SCHEDULERS)) < ENOUGH_IN_FLIGHT:
+        detail = (
+            f"a warp has at most {most} in flight, and {claim.threads:,} threads are too few to hide that"
+        )
+        raise Flaw("too-serial", detail, "issue more loads before using any, or use more threads", False)

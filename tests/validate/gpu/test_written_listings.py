@@ -41,6 +41,15 @@ PTX_TRIPS = ptx(
 )
 
 
+@pytest.mark.parametrize(("mask", "verdict"), [("0xff", "pass"), ("0xffffff", "fail")])
+def test_a_counter_with_half_unset_is_known_only_if_that_half_is_masked_off(mask, verdict):
+    count = ("IADD3 R0, R0, 0x1, RZ", f"LOP3.LUT R1, R0, {mask}, RZ, 0xc0, !PT")
+    turn = ("ISETP.GE.U32.AND P0, PT, R1, 0x8, PT", "@!P0 BRA `(.L0)")
+    code = sass("PRMT R0, RZ, 0x7610, R0", CLOCK, ".L0:", *[FMA] * 32, *count, *turn, CLOCK, "EXIT")
+    source = ptx(PTX_CLOCKS[0], *[PTX_FMA] * 256, *PTX_CLOCKS[1:])
+    assert check_kernel(replace(PER_TRIP, ops=256, per_trip=False), code, source).verdict == verdict
+
+
 def test_a_trip_that_holds_the_claim_alone_is_proved():
     verdict = check_kernel(PER_TRIP, sass(*sass_trips("NOP", "@!UPT UIADD3 URZ, URZ, URZ, URZ")), PTX_TRIPS)
     assert verdict.reason.startswith("each trip holds 16 FFMA in one chain")

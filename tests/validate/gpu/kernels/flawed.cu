@@ -27,6 +27,36 @@ BENCH(chain_starts_afresh) {
     ONE START LOOP(64) { x = __int_as_float(i); UNROLLED(64) FMA(x); } STOP KEEP
 }
 
+// claim: op=ld.global.cg.u64 kind=latency ops=4 threads=1 level=L2 flaw=too-short cause=source
+BENCH(last_of_four_loads_untimed) { RING START UNROLLED(4) CHASE("ld.global.cg.u64"); STOP *ring = p; }
+
+// claim: op=fma_fp32 kind=latency ops=16 threads=32 flaw=too-short cause=source
+BENCH(barrier_beside_few_operations) { ONE START LOOP(1) UNROLLED(16) FMA(x); KEEP __syncthreads(); STOP }
+
+// claim: op=st.global.u32 kind=throughput ops=8 threads=1024 flaw=too-short cause=source
+BENCH(stores_that_only_fill_a_queue) { START UNROLLED(8) words[1024 * j + threadIdx.x] = n; STOP }
+
+// claim: op=fma_fp32 kind=latency ops=4096 threads=32 flaw=loop-overhead cause=source
+BENCH(branch_after_every_fourth) { ONE START LOOP(1024) UNROLLED(4) FMA(x); STOP KEEP }
+
+// claim: op=mad.lo.s32 kind=latency ops=4096 threads=512 flaw=crowded cause=source
+BENCH(four_warps_to_a_half_width_pipe) {
+    int x = threadIdx.x;
+    START LOOP(64) UNROLLED(64) x = x * x + n; STOP KEEP
+}
+
+// claim: op=fma_fp64 kind=latency ops=4096 threads=256 flaw=crowded cause=source
+BENCH(eight_warps_of_doubles) {
+    double x = threadIdx.x;
+    START LOOP(64) UNROLLED(64) x = fma(x, x, x); STOP KEEP
+}
+
+// claim: op=ld.global.cg.u32 kind=throughput ops=3072 threads=32 level=L2 flaw=too-serial cause=source
+BENCH(three_loads_in_flight) {
+    unsigned x = 0, *p = words + threadIdx.x;
+    START LOOP(1024) { UNROLLED(3) x += __ldcg(p + 32 * j); p += 96; } STOP *words = x;
+}
+
 // claim: op=fma_fp32 kind=latency ops=4096 threads=1024 flaw=crowded cause=source
 BENCH(latency_of_a_full_block) { ONE START LOOP(64) UNROLLED(64) FMA(x); STOP KEEP }
 

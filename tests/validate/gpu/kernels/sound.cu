@@ -174,6 +174,31 @@ BENCH(shared_chase) {
     __syncthreads(); START LOOP(1024) asm volatile("ld.shared.u32 %0, [%0];" : "+r"(p)::"memory"); STOP *words = p;
 }
 
+// claim: op=ld.shared.u64 kind=latency ops=1024 threads=1 level=shared
+BENCH(shared_chase_of_wide_pointers) {
+    __shared__ u64 links[1024];
+    u64 p = __cvta_generic_to_shared(links);
+    for (int i = threadIdx.x; i < 1024; i += blockDim.x) links[i] = p + (i + 1) % 1024 * 8;
+    __syncthreads(); START LOOP(64) UNROLLED(16) CHASE("ld.shared.u64"); STOP *ring = p;
+}
+
+// claim: op=fma_fp32 kind=latency ops=6400 threads=32
+BENCH(counter_of_one_byte) {
+    ONE START PRAGMA(unroll 1) for (unsigned char i = 0; i < 200; ++i) UNROLLED(32) FMA(x); STOP KEEP
+}
+
+// claim: op=min.f64 kind=latency ops=1024 threads=32
+BENCH(minimum_of_doubles) {
+    double x = threadIdx.x, bound = __longlong_as_double((long long)ring);
+    START LOOP(32) UNROLLED(32) asm volatile("min.f64 %0, %0, %1;" : "+d"(x) : "d"(bound)); STOP KEEP
+}
+
+// claim: op=ld.global.cg.u64 kind=latency ops=1 threads=1 level=L2
+BENCH(one_load_that_is_waited_for) {
+    __shared__ volatile u64 seen;
+    RING START CHASE("ld.global.cg.u64"); seen = p; STOP
+}
+
 __constant__ unsigned table[1024];
 // claim: op=ld.const.u32 kind=latency ops=1024 threads=1 level=constant
 BENCH(constant_chase) {
