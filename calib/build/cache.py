@@ -52,6 +52,7 @@ class Cache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.workshop = folder / "workshop"
+        self.simulations = folder / "simulations"
         self._journals = folder / "visits"
         self._evidence: dict[str, str] = {}
 

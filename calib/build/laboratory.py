@@ -8,7 +8,7 @@ from typing import Any
 
 from calib.build.cache import Cache, Result, digest, own_digest
 from calib.build.progress import Progress
-from calib.core.calibration import Attempt, Parameter
+from calib.core.calibration import Attempt, Parameter, Status
 from calib.core.errors import CalibError
 from calib.core.machine import Machine
 from calib.core.verdict import Verdict
@@ -114,7 +114,7 @@ def now() -> str:
     return datetime.now(timezone.utc).isoformat(timespec="seconds")
 
 
-def decided(unit: str, attempts: Sequence[Attempt], failure: Verdict | None) -> Parameter:
+def decided(unit: str, attempts: Sequence[Attempt], failure: Verdict | None, machine: Machine) -> Parameter:
     last = attempts[-1]
     blank = Parameter("not_run", None, unit, stages=last.stages, attempts=tuple(attempts))
     if failure:
@@ -122,4 +122,5 @@ def decided(unit: str, attempts: Sequence[Attempt], failure: Verdict | None) -> 
         return replace(blank, status="rejected", reason=failure.reason, remedy=failure.remedy, observed=seen)
     if last.observed is None:
         return replace(blank, reason="its code is proved, and --no-run stops there")
-    return replace(blank, status="measured", value=last.observed, interval=last.interval)
+    status: Status = "simulated" if machine.simulator else "measured"
+    return replace(blank, status=status, value=last.observed, interval=last.interval)

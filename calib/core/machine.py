@@ -11,6 +11,7 @@ class Machine:
     `peers` has one thread of every other core of the same kind, and `siblings` the rest of `core` itself.
     `cores_withheld` counts the cores that this process may not use.
     `facts` are the reported figures, by the names of FACTS. `published_width` is 0 for an unlisted core.
+    In a `simulator`, which it names, methods keep their runs short.
     """
 
     arch: str
@@ -26,6 +27,7 @@ class Machine:
     node: int = 0
     other_nodes: tuple[int, ...] = ()
     facts: Mapping[str, float] = field(default_factory=dict)
+    simulator: str = ""
 
 
 FACTS = {

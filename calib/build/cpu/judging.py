@@ -108,7 +108,7 @@ class CpuJudge(Laboratory):
             failure = replace(failure, reason=f"{failure.reason} ({bar})")
         visits = job.visits if job and not unfinished else []
         result = Result(
-            decided(task.measure.unit, tries.attempts, failure),
+            decided(task.measure.unit, tries.attempts, failure, self.machine),
             tries.files,
             now() if visits else "",
             self.quiet.rate if visits else 0,

@@ -150,7 +150,7 @@ class GpuLaboratory(Laboratory):
         if failure and self._has_another_try(task, trial, ran):
             return
         result = Result(
-            decided(task.measure.unit, tries.attempts, failure),
+            decided(task.measure.unit, tries.attempts, failure, self.machine),
             tries.files,
             self.bench.date() if ran and not crash else "",
             counted_metrics=metrics,

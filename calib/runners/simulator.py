@@ -1,0 +1,215 @@
+"""Finds a simulator, and runs it: side by side, within a time limit, and never twice for the same input."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+from calib.core.errors import MissingTool
+from calib.core.files import write_atomically
+from calib.runners.local import RunFailed
+
+FORMAT = 1
+TIME_LIMIT_S = 600
+MOST_AT_ONCE = 16
+LAST_WORDS = 6
+LOG = "simulator.log"
+_COMPLAINT = re.compile(r"fatal|panic|error|assert|deadlock|unsupported|unknown option", re.IGNORECASE)
+_BACKTRACE = re.compile(r"--- BEGIN LIBC BACKTRACE.*", re.DOTALL)
+
+Item = TypeVar("Item")
+Done = TypeVar("Done")
+
+
+@dataclass(frozen=True)
+class Kind:
+    title: str
+    variable: str
+    executables: tuple[str, ...]
+    instructions: str
+
+
+KINDS = {
+    "gem5": Kind(
+        "gem5",
+        "CALIB_GEM5",
+        ("gem5.opt", "gem5.fast", "gem5"),
+        "https://www.gem5.org/documentation/general_docs/building",
+    ),
+    "accelsim": Kind(
+        "Accel-Sim",
+        "CALIB_ACCELSIM",
+        ("accel-sim.out",),
+        "https://github.com/accel-sim/accel-sim-framework#readme",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Simulator:
+    """`stamp` changes whenever the executable, or a library that it loads, is rebuilt."""
+
+    name: str
+    executable: str
+    stamp: str
+
+    @property
+    def title(self) -> str:
+        return KINDS[self.name].title
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """One run, in an empty folder that is given `files`.
+
+    `read` takes that folder and what the simulator printed, and gives the little that is worth keeping, or
+    None when there is no result. `depends` is whatever else decides the result, such as a script's text.
+    """
+
+    arguments: Sequence[str]
+    files: Mapping[str, bytes]
+    read: Callable[[Path, str], str | None] = field(repr=False)
+    depends: str = ""
+
+
+def find_simulator(name: str) -> Simulator:
+    kind = KINDS[name]
+    chosen = os.environ.get(kind.variable, "")
+    found = next(filter(None, map(shutil.which, [chosen] if chosen else kind.executables)), None)
+    if found is None:
+        cause = (
+            f"{kind.variable} names {chosen}, which is not an executable"
+            if chosen
+            else f"there is no {kind.executables[0]} on PATH, and {kind.variable} is not set"
+        )
+        raise MissingTool(
+            f"{kind.title} is missing: {cause}",
+            f"build it as {kind.instructions} says, and name the executable in {kind.variable}",
+        )
+    path = Path(found).absolute()
+    stats = [(str(each), each.stat().st_size, each.stat().st_mtime_ns) for each in (path, *_libraries(path))]
+    return Simulator(name, str(path), hashlib.sha256(repr(stats).encode(errors="replace")).hexdigest()[:24])
+
+
+def _libraries(executable: Path) -> list[Path]:
+    """Accel-Sim's whole timing model is in a shared library."""
+    try:
+        listed = subprocess.run(["ldd", executable], capture_output=True, errors="replace", timeout=30).stdout
+    except (OSError, subprocess.SubprocessError):
+        return []
+    return [path for path in map(Path, re.findall(r"=> (/.*) \(0x", listed)) if path.is_file()]
+
+
+class Runner:
+    """Results are kept in `folder`, if there is one. Failures are not, and `reuse` may be turned off."""
+
+    def __init__(self, simulator: Simulator, folder: Path | None, limit_s: float = TIME_LIMIT_S) -> None:
+        self.simulator, self.folder, self.limit_s = simulator, folder, limit_s
+        self.reuse = True
+        self._fresh: set[str] = set()
+        self._running: set[subprocess.Popen[bytes]] = set()
+        self._lock, self._stopping = threading.Lock(), False
+
+    def each(self, work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
+        """`work` on every core. An interruption ends the simulators that are still running."""
+        pool = ThreadPoolExecutor(min(MOST_AT_ONCE, len(os.sched_getaffinity(0))))
+        try:
+            yield from pool.map(work, items)
+        finally:
+            with self._lock:
+                self._stopping = True
+                for process in self._running:
+                    _end(process)
+            pool.shutdown(cancel_futures=True)
+            self._stopping = False
+
+    def run(self, simulation: Simulation) -> str:
+        """Raises RunFailed, with the simulator's own last words."""
+        key = self._key(simulation)
+        path = self.folder / f"{key}.json" if self.folder else None
+        if path and (self.reuse or key in self._fresh):
+            with suppress(OSError, ValueError, KeyError, TypeError):
+                kept = json.loads(path.read_bytes())
+                if kept["format"] == FORMAT and isinstance(kept["result"], str):
+                    return kept["result"]
+        result = self._simulate(simulation)
+        if path:
+            with self._lock:
+                write_atomically(path, json.dumps({"format": FORMAT, "result": result}))
+                self._fresh.add(key)
+        return result
+
+    def _key(self, simulation: Simulation) -> str:
+        files = sorted((name, hashlib.sha256(data).hexdigest()) for name, data in simulation.files.items())
+        asked = (self.simulator.stamp, tuple(simulation.arguments), files, simulation.depends)
+        return hashlib.sha256(repr(asked).encode(errors="replace")).hexdigest()[:24]
+
+    def _simulate(self, simulation: Simulation) -> str:
+        # Away from the user's folders: Accel-Sim hands its paths to a shell.
+        with TemporaryDirectory(prefix="calib-") as scratch:
+            folder = Path(scratch)
+            for name, data in simulation.files.items():
+                (folder / name).write_bytes(data)
+            ending = self._wait(simulation.arguments, folder)
+            printed = (folder / LOG).read_text(errors="replace")
+            result = None if ending else simulation.read(folder, printed)
+        if result is None:
+            ending = ending or "exited with status 0 and no result"
+            raise RunFailed(f"{self.simulator.title} {ending}; its last words: {last_words(printed)}")
+        return result
+
+    def _wait(self, arguments: Sequence[str], folder: Path) -> str:
+        """How it went wrong, or nothing."""
+        with self._lock, (folder / LOG).open("wb") as log:
+            if self._stopping:
+                raise RunFailed("interrupted")
+            try:
+                process = subprocess.Popen(
+                    [self.simulator.executable, *arguments],
+                    cwd=folder,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=subprocess.STDOUT,
+                    start_new_session=True,  # Ctrl-C is for calib, and must not look like a crash
+                )
+            except OSError as error:
+                raise RunFailed(f"{self.simulator.title} cannot be started: {error.strerror}") from error
+            self._running.add(process)
+        try:
+            status = process.wait(self.limit_s)
+        except subprocess.TimeoutExpired:
+            return f"was stopped at its time limit of {self.limit_s:g} s"
+        finally:
+            _end(process)
+            with self._lock:
+                self._running.discard(process)
+        if status < 0:
+            return f"crashed ({signal.strsignal(-status)})"
+        return f"exited with status {status}" if status else ""
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    if process.poll() is None:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def last_words(printed: str) -> str:
+    """Its last lines, after its last complaint if a dump of statistics has buried that."""
+    lines = [" ".join(line.split())[:240] for line in _BACKTRACE.sub("", printed).splitlines()]
+    lines = [line for line in lines if line and not line.startswith("-")]  # Accel-Sim lists its options
+    complaints = [line for line in lines[:-LAST_WORDS] if _COMPLAINT.search(line)]
+    buried = [] if any(map(_COMPLAINT.search, lines[-LAST_WORDS:])) else complaints[-1:]
+    return " | ".join([*buried, *lines[-LAST_WORDS:]]) or "none"
