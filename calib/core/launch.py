@@ -53,6 +53,7 @@ class LaunchRun:
     """One visit to the launch whose key is `launch`: its samples, its `failure`, or ncu's `counters`.
 
     The blocks ran on `sms` SMs, and `wrong` threads computed something unexpected.
+    A simulator gives no samples, but the trips and the cycles of each of its `kernels`, at `clock_mhz`.
     """
 
     launch: str
@@ -63,6 +64,8 @@ class LaunchRun:
     samples: tuple[tuple[int, int, int, int], ...] = ()
     failure: str = ""
     counters: Mapping[str, float] = field(default_factory=dict)
+    kernels: tuple[tuple[int, int], ...] = ()
+    clock_mhz: float = 0
 
 
 # Each visit begins and ends with harness/probe.cu, which shows whether the card has another user.
@@ -79,6 +82,7 @@ def parse_launch(line: str) -> LaunchRun:
         run = from_json(LaunchRun, document)
     except (ValueError, KeyError, TypeError) as error:
         raise Malformed(f"not a launch's output: {error}") from error
-    if not (run.failure or run.counters or (run.samples and run.trips > 0 and run.blocks > 0)):
+    timed = (run.samples and run.trips > 0) or (len(run.kernels) > 1 and run.clock_mhz > 0)
+    if not (run.failure or (timed and run.blocks > 0) or (run.counters and not run.kernels)):
         raise Malformed(f"the launch '{run.launch}' has no samples")
     return run

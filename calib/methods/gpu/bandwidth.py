@@ -1,12 +1,15 @@
 """Bandwidth of each level, from streams on every SM; and the two asynchronous ways into shared memory."""
 
+from dataclasses import replace
+
 from calib.core.benchmark import Point
 from calib.core.kernel import Kernel, KernelClaim, Kind, Part
 from calib.core.launch import Launch
 from calib.core.signature import Argument, MethodSignature
 from calib.methods.gpu.chase import BEYOND_L2, FOOTPRINT, require_level
-from calib.methods.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest
+from calib.methods.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest, Simulating
 from calib.methods.gpu.render import render_kernel
+from calib.methods.gpu.traffic import Stream
 from calib.methods.method import Finding, Inconclusive, Timings, Unsupported
 from calib.methods.sweep import KIB, MIB
 
@@ -15,6 +18,7 @@ SPAN_CYCLES = 1_500_000  # two events time it, and they are good to a few micros
 IN_AN_SM = 32 * KIB
 L2_FOOTPRINTS = tuple(size * MIB for size in (1, 2, 4, 8, 16, 32))
 BULK_BYTES, BULK_WARPS = 8 * KIB, 8
+SIMULATED_WARPS, FEWEST_WARPS = 1024, 8  # on the whole card, and on an SM
 WITHOUT_TMA = ("sm_80", "sm_86", "sm_89")
 
 _STREAMS = {
@@ -100,17 +104,24 @@ def _rate(request: GpuRequest, kernel: Kernel, level: str) -> GpuExperiment:
     chosen = max((size for size in footprints if 3 * size <= l2_size), default=footprints[0])
     require_level(request, level, chosen)
     notes = (f"at {chosen:,} bytes, the most that a third of the reported L2 holds",) * (len(footprints) > 1)
+    launches: dict[Point, Launch] = {(size,): _on_every_sm(kernel, size) for size in footprints}
+    threads, every_sm = kernel.claim.threads, level in ("L2", "DRAM")
+    if request.machine.simulator:
+        if every_sm:
+            warps = max(FEWEST_WARPS, SIMULATED_WARPS // int(request.machine.facts.get("sm_count", 1)))
+            threads = min(threads, 32 * warps)
+        launches = {(chosen,): replace(launches[chosen,], threads=threads)}
+    work = kernel.work * threads // kernel.claim.threads
 
     def conclude(timings: Timings) -> Finding:
         timing = timings[chosen,]
         if timing.ns <= 0:
             raise Inconclusive("twice the work took no longer")
         if request.word("per") == "sm":
-            return Finding(kernel.work / timing.cycles, notes=notes)
-        return Finding(kernel.work * timing.found / timing.ns, notes=notes)
+            return Finding(work / timing.cycles, notes=notes)
+        return Finding(work * timing.found / timing.ns, notes=notes)
 
-    launches: dict[Point, Launch] = {(size,): _on_every_sm(kernel, size) for size in footprints}
-    variant = f"{kernel.claim.threads} threads on every SM"
+    variant = f"{threads} threads on every SM"
     return GpuExperiment(
         variant,
         kernel,
@@ -120,11 +131,14 @@ def _rate(request: GpuRequest, kernel: Kernel, level: str) -> GpuExperiment:
         counted=(chosen,),
         counted_by_card=True,
         whole_card=True,
+        simulating=Simulating(Stream(level, kernel.claim.ops), ACCESSES // kernel.claim.ops, every_sm),
     )
 
 
 def _plan_bandwidth(request: GpuRequest) -> GpuExperiment:
     level = request.word("level")
+    if request.machine.simulator and (level, request.word("kernel")) == ("DRAM", "write"):
+        raise Unsupported("writes reach DRAM only once they have filled L2, which takes too long to simulate")
     return _rate(request, _stream_kernel(request, level, request.word("kernel", "read")), level)
 
 
@@ -148,6 +162,7 @@ def _plan_copy_latency(request: GpuRequest) -> GpuExperiment:
         {ONLY: _on_every_sm(kernel, MIB)},
         lambda timings: Finding(timings[ONLY].cycles / kernel.claim.ops),
         spread_limit=0.05,
+        simulating=Simulating(Stream("L2", kernel.claim.ops)),
     )
 
 

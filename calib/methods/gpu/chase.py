@@ -3,12 +3,14 @@
 from calib.core.kernel import LEVELS, Kernel, KernelClaim, Part
 from calib.core.launch import Launch
 from calib.core.signature import Argument, MethodSignature
-from calib.methods.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest
+from calib.methods.gpu import traffic
+from calib.methods.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest, Simulating
 from calib.methods.gpu.render import render_kernel
 from calib.methods.method import Finding, Inconclusive, Timings
 from calib.methods.sweep import KIB, MIB, Series, curve
 
 LOADS = 64
+SIMULATED_LOADS = {"L1": 32, "L2": 16}  # a simulator takes a second for a dozen loads from DRAM
 LINE = 128
 BEYOND_L2 = 1024 * MIB  # eight times the largest L2 cache of today
 FOOTPRINTS = {"L1": 8 * KIB, "L2": 1 * MIB, "DRAM": BEYOND_L2}
@@ -25,17 +27,24 @@ _LOADS = {
     "L2": PAST_L1,
     "DRAM": PAST_L1,
 }
+TRAFFIC = {
+    "shared": traffic.strided_words,
+    "L1": traffic.ring_in_l1,
+    "L2": traffic.ring_in_l2,
+    "DRAM": traffic.ring_in_dram,
+}
 
 
-def chase_claim(name: str, level: str, threads: int = 1) -> tuple[KernelClaim, str]:
+def chase_claim(request: GpuRequest, name: str, level: str, threads: int = 1) -> tuple[KernelClaim, str]:
     op, opcode = _LOADS[level]
-    claim = KernelClaim(name, op, "latency", LOADS, (Part(opcode),), threads, level, per_trip=True)
-    return claim, f"{LOADS} {op}, each through the address that the last one gave"
+    loads = SIMULATED_LOADS.get(level, LOADS) if request.machine.simulator else LOADS
+    claim = KernelClaim(name, op, "latency", loads, (Part(opcode),), threads, level, per_trip=True)
+    return claim, f"{loads} {op}, each through the address that the last one gave"
 
 
 def chase_kernel(request: GpuRequest, level: str) -> Kernel:
     arch, level = request.machine.arch, "L2" if level == "DRAM" else level
-    claim, summary = chase_claim(f"chase_{level.lower()}", level, 32 if level == "shared" else 1)
+    claim, summary = chase_claim(request, f"chase_{level.lower()}", level, 32 if level == "shared" else 1)
     if level == "shared":
         return render_kernel("chase_shared", arch, claim, summary, shared_bytes=32 * 4 * BANK_STRIDES[-1])
     if level == "constant":
@@ -91,12 +100,13 @@ def _plan_chase(request: GpuRequest) -> GpuExperiment:
     else:
         launch = _shared_launch(kernel, 1) if level == "shared" else constant_launch(kernel, 512)
     return GpuExperiment(
-        "the median of all SMs" if launch.blocks_per_sm else "one SM",
+        "the median of all SMs" if launch.blocks_per_sm and not request.machine.simulator else "one SM",
         kernel,
         {ONLY: launch},
-        lambda timings: Finding(timings[ONLY].cycles / LOADS),
+        lambda timings: Finding(timings[ONLY].cycles / kernel.claim.ops),
         spread_limit=0.05 if launch.blocks_per_sm else 0.02,
         at_least=(1.0, "a load takes at least a cycle"),
+        simulating=Simulating(TRAFFIC.get(level)),
     )
 
 
@@ -122,6 +132,7 @@ def _plan_banks(request: GpuRequest) -> GpuExperiment:
         conclude,
         lambda timings: curve("stride", "words", "latency", "cycles", series(timings)),
         counted=(BANK_STRIDES[-1],),
+        simulating=Simulating(TRAFFIC["shared"]),
     )
 
 

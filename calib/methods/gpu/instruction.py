@@ -6,8 +6,9 @@ from calib.core.kernel import Kernel, KernelClaim, Kind, Part
 from calib.core.launch import Launch
 from calib.core.ptx import Form, form_of, gpu_operations
 from calib.core.signature import Argument, MethodSignature
-from calib.methods.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest
+from calib.methods.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest, Simulating
 from calib.methods.gpu.render import render_kernel
+from calib.methods.gpu.traffic import own_words
 from calib.methods.method import Finding, Timings, Unsupported
 
 SPAN_CYCLES = 60_000
@@ -34,6 +35,10 @@ def instruction_kernel(request: GpuRequest, operation: str, kind: Kind) -> Kerne
     name = f"{operation}_{kind}" + f"_v{request.variant}" * bool(request.variant)
     threads = 32 if kind == "latency" else FULL_BLOCK
     if form.family == "barrier":
+        if kind == "latency" and request.machine.simulator:
+            raise Unsupported(
+                f"a barrier has no latency in {request.machine.simulator}: it only takes an issue slot"
+            )
         ops = 64 << request.variant
         claim = KernelClaim(name, form.ptx, kind, ops, form.sass, threads, per_trip=True, waits=r"BAR\..*")
         return render_kernel("barrier", arch, claim, f"{ops} barriers of the whole block", ops * threads)
@@ -79,9 +84,10 @@ def _plan(kind: Kind, request: GpuRequest) -> GpuExperiment:
 
     variant = f"{kernel.claim.threads} threads on one SM"
     launches = {ONLY: one_block(kernel)}
+    experiment = partial(GpuExperiment, variant, kernel, launches, simulating=Simulating(own_words))
     if kind == "latency":
-        return GpuExperiment(variant, kernel, launches, latency, at_least=(0.99, "it takes at least a cycle"))
-    return GpuExperiment(variant, kernel, launches, throughput, at_most=None if is_matrix else ISSUE_LIMIT)
+        return experiment(latency, at_least=(0.99, "it takes at least a cycle"))
+    return experiment(throughput, at_most=None if is_matrix else ISSUE_LIMIT)
 
 
 def _is_matrix(operation: str) -> bool:

@@ -1,6 +1,6 @@
 """What a GPU method is: arguments become launches of one kernel, and their timings become a value."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from calib.core.kernel import Kernel, KernelClaim
 from calib.core.launch import Launch
 from calib.core.signature import MethodSignature
 from calib.methods.method import Finding, Request, Timings
+from calib.runners.traffic import Traffic
 
 ONLY: Point = (0,)  # the point of an experiment that has one
 
@@ -26,12 +27,26 @@ class Inspected(NamedTuple):
 class GpuRequest(Request):
     """Code is compiled for `machine.arch`, from the `table` architecture's forms.
 
-    The launches that a method plans may not depend on `machine.facts`: a pack is made without the card.
+    A card's launches may not depend on `machine.facts`, since a pack is made without the card.
     `inspect` compiles a user's source, and works out the claim that the arguments make for it.
     """
 
     table: str
     inspect: Callable[[str, Request], Inspected]
+
+
+@dataclass(frozen=True)
+class Simulating:
+    """What a simulator needs besides the launches. It runs `trips` trips, whatever a launch says.
+
+    `traffic` gives the addresses of a launch of so many blocks. Only one SM is simulated, unless they share
+    what is measured on `every_sm`. `search` names a sweep's next points, from the timings so far.
+    """
+
+    traffic: Callable[[Launch, int], Traffic] | None = None
+    trips: int = 1
+    every_sm: bool = False
+    search: Callable[[Timings], Sequence[Point]] | None = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +71,7 @@ class GpuExperiment:
     counted_by_card: bool = False
     whole_card: bool = False
     own_file: str = ""
+    simulating: Simulating = Simulating()
 
     @property
     def summary(self) -> str:

@@ -1,15 +1,18 @@
 """The clock, the schedulers, how many warps fill a pipe, how many blocks fit, and what a launch costs."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from calib.core.benchmark import Point
 from calib.core.kernel import KernelClaim
 from calib.core.launch import Launch
 from calib.core.signature import MethodSignature
-from calib.methods.gpu.chase import LOADS, chase_kernel, ring_launch
+from calib.methods.gpu.chase import chase_kernel, ring_launch
 from calib.methods.gpu.instruction import instruction_kernel, one_block, operation_argument
-from calib.methods.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest
+from calib.methods.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest, Simulating
 from calib.methods.gpu.render import render_kernel
+from calib.methods.gpu.search import RISEN, next_on_step
+from calib.methods.gpu.traffic import own_words, ring_in_l2
 from calib.methods.method import Finding, Inconclusive, Timings, Unsupported
 from calib.methods.sweep import KIB, Series, curve, last_under
 
@@ -18,6 +21,8 @@ FULL = 0.95
 
 
 def _plan_clock(request: GpuRequest) -> GpuExperiment:
+    if request.machine.simulator:
+        raise Unsupported("a simulator has no timer but its own cycles; its setting is reported_clock")
     kernel = instruction_kernel(request, "fma_fp32", "latency")
     launch = replace(one_block(kernel), blocks_per_sm=1, span_cycles=4_000_000)
     return GpuExperiment(
@@ -35,36 +40,44 @@ def _series(timings: Timings, per: float = 1) -> Series:
 def _last_before_doubling(points: Series, what: str) -> Finding:
     """One more than fits has to take turns with another, so the time doubles."""
     alone = points[0][1]
-    last = last_under(points, 1.3 * alone)
+    last = last_under(points, RISEN * alone)
     if (
         last is None
         or points[last + 1][1] < 1.6 * alone
-        or max(y for _, y in points[: last + 1]) > 1.3 * alone
+        or max(y for _, y in points[: last + 1]) > RISEN * alone
     ):
         raise Inconclusive(f"the time does not stay level and then double as {what} are added")
     return Finding(points[last][0])
 
 
+def _search_doubling(launches: Mapping[Point, Launch]) -> Callable[[Timings], list[Point]]:
+    counts = [point[0] for point in launches]
+    return lambda timings: [
+        (n,) for n in next_on_step(counts, _series(timings), lambda alone, _: RISEN * alone)
+    ]
+
+
 def _plan_schedulers(request: GpuRequest) -> GpuExperiment:
     """One warp of these keeps its scheduler's integer pipe full."""
     kernel = instruction_kernel(request, "logic_b32", "throughput")
+    launches: dict[Point, Launch] = {(warps,): one_block(kernel, 32 * warps) for warps in range(1, 13)}
     return GpuExperiment(
         "1 to 12 warps on one SM",
         kernel,
-        {(warps,): one_block(kernel, 32 * warps) for warps in range(1, 13)},
+        launches,
         lambda timings: _last_before_doubling(_series(timings), "warps"),
         lambda timings: curve("warps", "", "trip", "cycles", _series(timings)),
+        simulating=Simulating(search=_search_doubling(launches)),
     )
 
 
 def _plan_resident_blocks(request: GpuRequest) -> GpuExperiment:
     """A block that waits for its loads takes nothing from the others, so all that fit run at once."""
     kernel = chase_kernel(request, "L2")
-    # Each block keeps several lines, as one line's latency depends on its slice.
+    # Each block keeps several lines, as one line's latency depends on its slice. A simulated L2 may be small.
+    own = 4 * KIB if request.machine.simulator else 128 * KIB
     launches: dict[Point, Launch] = {
-        (blocks,): replace(
-            ring_launch(kernel, blocks * 128 * KIB, samples=1), blocks_per_sm=blocks, carveout=100
-        )
+        (blocks,): replace(ring_launch(kernel, blocks * own, samples=1), blocks_per_sm=blocks, carveout=100)
         for blocks in range(1, MOST_BLOCKS + 1)
     }
     return GpuExperiment(
@@ -72,8 +85,9 @@ def _plan_resident_blocks(request: GpuRequest) -> GpuExperiment:
         kernel,
         launches,
         lambda timings: _last_before_doubling(_series(timings), "blocks"),
-        lambda timings: curve("blocks an SM", "", "load", "cycles", _series(timings, LOADS)),
+        lambda timings: curve("blocks an SM", "", "load", "cycles", _series(timings, kernel.claim.ops)),
         reported=("resident_blocks", 0),
+        simulating=Simulating(ring_in_l2, search=_search_doubling(launches)),
     )
 
 
@@ -93,6 +107,15 @@ def _plan_warps_to_fill(request: GpuRequest) -> GpuExperiment:
             raise Inconclusive(f"the rate is still rising at {MOST_WARPS} warps")
         return Finding(warps)
 
+    def search(timings: Timings) -> list[Point]:
+        """Upwards from the fewest warps that could do it, each at the rate that one has alone."""
+        if not timings:
+            return [(1,), (24,), (MOST_WARPS,)]  # 24 share evenly among three or six schedulers
+        seen = dict(rates(timings))
+        wanted = FULL * max(seen.values())
+        possible = (n for n in range(1, MOST_WARPS + 1) if n * seen[1] >= FULL * wanted)
+        return [(next(n for n in possible if seen.get(n, wanted) >= wanted),)]
+
     launches: dict[Point, Launch] = {
         (warps,): replace(one_block(kernel, 32 * warps), samples=2) for warps in range(1, MOST_WARPS + 1)
     }
@@ -103,6 +126,7 @@ def _plan_warps_to_fill(request: GpuRequest) -> GpuExperiment:
         conclude,
         lambda timings: curve("warps", "", "work", "a cycle", rates(timings)),
         counted=(MOST_WARPS,),
+        simulating=Simulating(own_words, search=search),
     )
 
 

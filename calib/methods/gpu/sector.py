@@ -7,8 +7,9 @@ from calib.core.kernel import Kernel
 from calib.core.launch import Launch
 from calib.core.signature import Argument, MethodSignature
 from calib.methods.gpu.chase import BEYOND_L2, LINE, LOADS, chase_claim, chase_kernel, ring_launch
-from calib.methods.gpu.method import GpuExperiment, GpuMethod, GpuRequest
+from calib.methods.gpu.method import GpuExperiment, GpuMethod, GpuRequest, Simulating
 from calib.methods.gpu.render import render_kernel
+from calib.methods.gpu.traffic import cold_walk, ring_in_l1, written_walk
 from calib.methods.method import Finding, Inconclusive, Timings
 from calib.methods.sweep import KIB, Series, curve
 
@@ -21,7 +22,7 @@ def _cold_walk(
     request: GpuRequest, name: str, written: bool, widths: tuple[int, ...]
 ) -> tuple[Kernel, dict[Point, Launch]]:
     walk = 2 * COLD_TRIPS * LOADS * (LINE if written else widths[-1])
-    claim, summary = chase_claim(name, "L2")
+    claim, summary = chase_claim(request, name, "L2")
     kernel = render_kernel("chase_cold", request.machine.arch, claim, summary, walk=walk, written=written)
     return kernel, {
         (width,): Launch(name, blocks_per_sm=1, memory=BEYOND_L2, trips=COLD_TRIPS, x=BEYOND_L2, y=width)
@@ -29,11 +30,13 @@ def _cold_walk(
     }
 
 
-def _levels_off(kernel: Kernel, launches: Mapping[Point, Launch], label: str) -> GpuExperiment:
+def _levels_off(
+    kernel: Kernel, launches: Mapping[Point, Launch], label: str, simulating: Simulating
+) -> GpuExperiment:
     """The first width at which latency has gone all the way from the narrowest one's to the widest one's."""
 
     def series(timings: Timings) -> Series:
-        return [(point[0], timings[point].cycles / LOADS) for point in launches]
+        return [(point[0], timings[point].cycles / kernel.claim.ops) for point in launches]
 
     def conclude(timings: Timings) -> Finding:
         points = series(timings)
@@ -51,22 +54,27 @@ def _levels_off(kernel: Kernel, launches: Mapping[Point, Launch], label: str) ->
         launches,
         conclude,
         lambda timings: curve(label, "B", "latency", "cycles", series(timings)),
+        simulating=simulating,
     )
 
 
 def _plan_sector(request: GpuRequest) -> GpuExperiment:
     """L1 fetches a sector for each miss. L2 may fetch more, but has a sector once all of it is written."""
     if request.word("level") == "L2":
-        return _levels_off(*_cold_walk(request, "chase_written", True, WIDTHS), "written width")
+        return _levels_off(
+            *_cold_walk(request, "chase_written", True, WIDTHS), "written width", Simulating(written_walk)
+        )
     kernel = chase_kernel(request, "L1")
     launches: dict[Point, Launch] = {
         (step,): ring_launch(kernel, PAST_ANY_L1, step, samples=1) for step in WIDTHS
     }
-    return _levels_off(kernel, launches, "stride")
+    return _levels_off(kernel, launches, "stride", Simulating(ring_in_l1))
 
 
 def _plan_fetch(request: GpuRequest) -> GpuExperiment:
-    return _levels_off(*_cold_walk(request, "chase_cold", False, (*WIDTHS, 2 * LINE)), "stride")
+    return _levels_off(
+        *_cold_walk(request, "chase_cold", False, (*WIDTHS, 2 * LINE)), "stride", Simulating(cold_walk)
+    )
 
 
 def methods() -> tuple[GpuMethod, ...]:

@@ -46,7 +46,7 @@ def judge_launches(
         "stability": _check_stability(trial, visits, samples, result),
     }
     if result.finding:
-        stages["range"] = _check_physical(result.finding, experiment, trial.method_unit)
+        stages["range"] = check_physical(result.finding, experiment, trial.method_unit)
     return attempt_of(trial, stages, samples, result)
 
 
@@ -114,7 +114,7 @@ def _check_stability(
     return check_estimate(trial.experiment, samples, result, ALONE)
 
 
-def _check_physical(finding: Finding, experiment: GpuExperiment, unit: str) -> Verdict:
+def check_physical(finding: Finding, experiment: GpuExperiment, unit: str) -> Verdict:
     ceiling, why = experiment.at_most or (math.inf, "")
     if finding.value > RATE_SLACK * ceiling:
         return Verdict.fail(f"{amount(finding.value, unit)} is over {ceiling:g}: {why}", NOT_THE_WORK)
