@@ -2,6 +2,8 @@
 flags: [-mbranch-protection=none]
 first_argument: x0
 vector_clobber: "v{0}"
+baseline_flags: [-march=armv8-a]
+gem5_features: []
 
 # Wide, because these cores may fuse no-ops, and few have a second thread; one that runs halves the rate.
 probe_slack: 0.3
@@ -25,6 +27,7 @@ forms:
   branch_unless_zero: "b.ne {0}"
   jump_to: "br {0}"
   address_of: "adr {0}, {1}"
+  memory: "[{0}, #{1}]"
   move: "mov {0}, {1}"
   add: "add {0}, {0}, {1}"
   sum: "add {0}, {1}, {2}"

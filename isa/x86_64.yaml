@@ -3,6 +3,10 @@ flags: [-masm=intel, -fcf-protection=none]
 first_argument: rdi
 vector_clobber: "xmm{0}"
 
+# Code that any gem5 can run, and what it has beyond that. It runs AVX code with wrong results.
+baseline_flags: [-march=x86-64]
+gem5_features: [popcnt, sse4_1]
+
 # How far the neighbour probe may stray from its best rate before a sample is set aside.
 probe_slack: 0.04
 
@@ -27,6 +31,7 @@ forms:
   branch_unless_zero: "jne {0}"
   jump_to: "jmp {0}"
   address_of: "lea {0}, [rip + {1}]"
+  memory: "[{0} + {1}]"
   move: "mov {0}, {1}"
   add: "add {0}, {1}"
   sum: "lea {0}, [{1} + {2}]"

@@ -11,13 +11,17 @@ from calib.build.cache import Cache
 from calib.build.compare import compared
 from calib.build.cpu.laboratory import CpuLaboratory
 from calib.build.evaluate import Evaluation, Parameters, Scope
+from calib.build.laboratory import Laboratory
 from calib.build.progress import Progress
 from calib.build.provenance import provenance
 from calib.build.publish import earlier_calibration, evidence_beside, publish
 from calib.build.selection import select
+from calib.build.simulation import is_simulated, simulated_place
+from calib.build.tuned import standing_tuning
 from calib.core.calibration import Calibration, Gap, TargetIdentity
 from calib.core.errors import BadInput, CalibError, MissingTool
 from calib.core.machine import Machine
+from calib.core.tuning import Tuning
 from calib.methods import REPORTED
 from calib.runners.host import describe_absent, describe_host, host_arch
 from calib.spec import FormulaError, Measure, Spec, Target
@@ -48,7 +52,7 @@ class Outcome:
 
 def build(spec: Spec, options: Options, progress: Progress) -> Iterator[Outcome]:
     built: dict[str, Parameters] = {}
-    with _scopes(spec, options, progress) as scopes, _locked(options.out, progress):
+    with _scopes(spec, options, progress) as scopes, locked(options.out, progress):
         for scope in scopes:
             outcome = _build_target(spec, replace(scope, others=built), options)
             built[scope.target.name] = outcome.calibration.parameters
@@ -90,6 +94,9 @@ def _scope(target: Target, selected: frozenset[str], options: Options, progress:
     measures = [each for each in target.definitions.values() if isinstance(each, Measure)]
     if not measures:
         return Scope(target, {}, selected)
+    if is_simulated(target):
+        simulated = _simulated(target, Cache(folder / ".cache"), options, progress)
+        return Scope(target, {}, selected, options.force, simulated.machine, simulated)
     if target.kind == "cuda" and not target.place:
         from calib.build.gpu.opening import open_laboratory
 
@@ -102,6 +109,21 @@ def _scope(target: Target, selected: frozenset[str], options: Options, progress:
         machine, find_compiler(machine.arch), Cache(folder / ".cache"), progress, options.run
     )
     return Scope(target, {}, selected, options.force, machine, laboratory)
+
+
+def _simulated(target: Target, cache: Cache, options: Options, progress: Progress) -> Laboratory:
+    place = simulated_place(target, cache, options.force)
+    if target.kind == "cuda":
+        from calib.build.gpu.simulated import AccelsimPlace
+
+        return AccelsimPlace(target, place.runner, cache, progress).laboratory(
+            place.config, options.run, place.blind
+        )
+    from calib.build.cpu.simulated import Gem5Place
+
+    return Gem5Place(_arch(target), place.runner, cache, progress).laboratory(
+        place.config, options.run, place.blind
+    )
 
 
 def _machine(target: Target, run: bool) -> Machine:
@@ -131,7 +153,7 @@ def _arch(target: Target) -> str:
 
 
 @contextmanager
-def _locked(out: Path, progress: Progress) -> Iterator[None]:
+def locked(out: Path, progress: Progress) -> Iterator[None]:
     """One build at a time in a folder: a second would disturb the first one's timings and files."""
     from filelock import FileLock, Timeout
 
@@ -157,7 +179,7 @@ def _build_target(spec: Spec, scope: Scope, options: Options) -> Outcome:
     target, laboratory = scope.target, scope.laboratory
     folder = options.out / target.name
     earlier = earlier_calibration(folder)
-    evaluation, checks = compared(_measure_all(scope))
+    evaluation, checks = compared(measure_all(scope))
     if not scope.recorded:
         _refuse_to_lose_values(evaluation, earlier, folder)
     identity = TargetIdentity(
@@ -168,10 +190,15 @@ def _build_target(spec: Spec, scope: Scope, options: Options) -> Outcome:
         identity, provenance(spec, evaluation, earlier), evaluation.parameters, inherited + checks
     )
 
-    output, refusal = _emit_all(calibration, evaluation) if options.run else (emit.Emitted({}), None)
-    files, warnings = {**output.files}, output.warnings
+    tuning, untuned = standing_tuning(target, folder, calibration) if options.run else (None, [])
+    output, refusal = _emit_all(calibration, evaluation, tuning) if options.run else (emit.Emitted({}), None)
+    files, warnings = {**output.files}, (*output.warnings, *untuned)
+    tuned = {"tuning": f"{tuning.date}, on {tuning.simulator}"} if tuning else {}
+    cited = {key: value for key, value in calibration.provenance.items() if key != "tuning"} | tuned
     emitted = tuple(folder / path for path in files)
-    calibration = replace(calibration, warnings=(*spec.warnings, *warnings), guide=output.guide)
+    calibration = replace(
+        calibration, provenance=cited, warnings=(*spec.warnings, *warnings), guide=output.guide
+    )
     if target.loaded and target.loaded_from:
         files |= evidence_beside(calibration, target.loaded_from.parent)
     if laboratory:
@@ -179,7 +206,7 @@ def _build_target(spec: Spec, scope: Scope, options: Options) -> Outcome:
             path: name for result in evaluation.results.values() for path, name in result.files.items()
         }
         files |= {path: laboratory.cache.evidence(name) for path, name in digests.items()}
-    notices = publish(folder, calibration, files, earlier)
+    notices = publish(folder, calibration, files, earlier, tuning)
     if laboratory and laboratory.worked and not scope.recorded:
         laboratory.cache.forget_unfinished()
         laboratory.cache.drop_unused_evidence()
@@ -213,7 +240,7 @@ def _refuse_to_lose_values(evaluation: Evaluation, earlier: Calibration | None, 
             )
 
 
-def _measure_all(scope: Scope) -> Evaluation:
+def measure_all(scope: Scope) -> Evaluation:
     if scope.laboratory and scope.force:
         scope.laboratory.cache.forget_unfinished()
     while True:
@@ -226,7 +253,9 @@ def _measure_all(scope: Scope) -> Evaluation:
             return evaluation
 
 
-def _emit_all(calibration: Calibration, evaluation: Evaluation) -> tuple[emit.Emitted, CalibError | None]:
+def _emit_all(
+    calibration: Calibration, evaluation: Evaluation, tuning: Tuning | None
+) -> tuple[emit.Emitted, CalibError | None]:
     """A refused `emit` is returned, so that the measurements can be published before it is raised."""
     files: dict[str, str] = {}
     warnings: list[str] = []
@@ -235,7 +264,8 @@ def _emit_all(calibration: Calibration, evaluation: Evaluation) -> tuple[emit.Em
     for line in evaluation.scope.target.emits:
         try:
             what_ifs = {name: formula.evaluate(evaluation.lookup) for name, formula in line.what_ifs.items()}
-            emitted = emit.emit(line.emitter, calibration, what_ifs, line.options)
+            steps = tuning.steps if tuning and tuning.emitter == line.emitter else ()
+            emitted = emit.emit(line.emitter, calibration, what_ifs, line.options, steps)
         except (BadInput, FormulaError) as error:
             refusal = refusal or type(error)(
                 f"{line.position}: cannot emit {line.folder}: {error.cause}", error.remedy

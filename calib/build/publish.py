@@ -11,6 +11,7 @@ from calib.core.calibration import Calibration
 from calib.core.calibration_file import FILE_NAME, calibration_text, read_calibration
 from calib.core.errors import BadInput
 from calib.core.files import write_together
+from calib.core.tuning import Tuning
 
 REPORT = "report.html"
 EARLIER = "earlier"
@@ -50,7 +51,11 @@ def evidence_beside(calibration: Calibration, folder: Path) -> dict[str, str]:
 
 
 def publish(
-    folder: Path, calibration: Calibration, files: Mapping[str, str], earlier: Calibration | None
+    folder: Path,
+    calibration: Calibration,
+    files: Mapping[str, str],
+    earlier: Calibration | None,
+    tuning: Tuning | None = None,
 ) -> list[str]:
     """Returns what the user should know about files from earlier builds."""
     texts, notices = {**files}, []
@@ -59,7 +64,7 @@ def publish(
     if calibration != earlier or not (folder / REPORT).is_file():
         from calib.report.page import render_page
 
-        texts[REPORT] = render_page(calibration, files.get)
+        texts[REPORT] = render_page(calibration, files.get, tuning)
         texts[FILE_NAME] = calibration_text(calibration)
     if earlier and (loss := _loss(earlier, calibration)):
         kept = {**evidence_beside(earlier, folder), FILE_NAME: calibration_text(earlier)}

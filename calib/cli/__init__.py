@@ -9,7 +9,19 @@ import click
 from calib.core.errors import BadInput, CalibError
 from calib.core.version import VERSION
 
-COMMANDS = ("build", "pack", "check", "verify", "explain", "diff", "validate", "init", "doctor")
+COMMANDS = (
+    "build",
+    "tune",
+    "mend",
+    "pack",
+    "check",
+    "verify",
+    "explain",
+    "diff",
+    "validate",
+    "init",
+    "doctor",
+)
 INTERRUPTED = 130
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

@@ -68,7 +68,7 @@ def command(
             outcomes.append(outcome)
             if not as_json:
                 click.echo(results_table(outcome.calibration, colour=sys.stdout.isatty()))
-            _summarise(outcome)
+            summarise(outcome)
     if as_json:
         documents = {
             each.calibration.target.name: json.loads(calibration_text(each.calibration)) for each in outcomes
@@ -78,7 +78,7 @@ def command(
         raise SystemExit(1)
 
 
-def _summarise(outcome: Outcome) -> None:
+def summarise(outcome: Outcome) -> None:
     for warning in outcome.warnings:
         click.echo(f"warning: {warning}", err=True)
     for failure in outcome.failures:

@@ -18,6 +18,23 @@ class Benchmark:
 
 
 @dataclass(frozen=True)
+class ShortRun:
+    """A point in a simulator: at most `warm_trips`, then `trips`, doubled until they last `span_cycles`.
+
+    Where the work is `random`, all of the trips are averaged, since subtracting would add to the noise.
+    """
+
+    span_cycles: int = 2000
+    trips: int = 1
+    warm_trips: int = 6
+    samples: int = 2
+    random: bool = False
+
+
+SHORT_SWEEP = ShortRun(span_cycles=0, trips=8, samples=1)
+
+
+@dataclass(frozen=True)
 class RunPlan:
     """The run-time side of a benchmark. Each of `visits` is a new process, which times every point.
 
@@ -40,6 +57,7 @@ class RunPlan:
     events: tuple[str, ...] = ()
     shares_core: bool = False
     divided: tuple[int, int, int] | None = None
+    short: ShortRun = ShortRun()
 
     @property
     def total_memory_bytes(self) -> int:

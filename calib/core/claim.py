@@ -81,7 +81,21 @@ class Occupies:
     bytes: int
 
 
-Relation = Chained | Apart | Feeds | Sweeps | Separated | Occupies
+@dataclass(frozen=True)
+class Repeats:
+    """The trip is these opcodes in this order, over and over."""
+
+    opcodes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Recurs:
+    """The longest chain that comes round to itself from one trip to the next has `length` instructions."""
+
+    length: int
+
+
+Relation = Chained | Apart | Feeds | Sweeps | Separated | Occupies | Repeats | Recurs
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,8 @@ class CoreModel:
 @dataclass(frozen=True)
 class Architecture:
     flags: tuple[str, ...]
+    baseline_flags: tuple[str, ...]
+    gem5_features: tuple[str, ...]
     first_argument: str
     vector_clobber: str
     integer_registers: tuple[str, ...]
@@ -92,6 +94,24 @@ class Operation:
     k: float
     lowerings: Mapping[str, Lowering]
     check_k: float | None = None
+
+
+@dataclass(frozen=True)
+class Sequence:
+    about: str
+    computes: str
+    chain: int
+    lines: Mapping[str, tuple[str, ...]]
+    chain_a_trip: int = 0
+
+
+@cache
+def sequences() -> Mapping[str, Sequence]:
+    table = read_yaml(data_folder("isa") / "sequences.yaml")
+    return {
+        name: from_json(Sequence, {**entry, "lines": {a: entry[a] for a in ARCHITECTURES if a in entry}})
+        for name, entry in table.items()
+    }
 
 
 @cache

@@ -7,6 +7,7 @@ from calib.core.calibration import Calibration
 from calib.core.errors import BadInput
 from calib.core.names import did_you_mean
 from calib.core.signature import EmitterSignature
+from calib.core.tuning import Step
 from calib.emit.checked import Checked
 from calib.emit.emitted import Emitted
 
@@ -25,20 +26,25 @@ def emit(
     calibration: Calibration,
     what_ifs: Mapping[str, float],
     options: Mapping[str, str | int | float | bool],
+    steps: Sequence[Step] = (),
 ) -> Emitted:
-    """`what_ifs` replace parameters, in the signature's units. `options` are the simulator's own."""
+    """`what_ifs` replace parameters, in the signature's units. `options` are the simulator's own.
+
+    A tuning's `steps` come between the two.
+    """
     if emitter == "accelsim":
         from calib.emit.accelsim import system as accelsim
 
-        return accelsim.emit(calibration, what_ifs, options)
+        return accelsim.emit(calibration, what_ifs, options, steps)
     if emitter != "gem5":
         known = [signature.name for signature in signatures()]
         raise BadInput(f"there is no emitter '{emitter}'", did_you_mean(emitter, known))
     from calib.emit.gem5.script import render
     from calib.emit.gem5.system import configure
 
-    system = configure(calibration, what_ifs, options)
-    return Emitted({"system.py": render(system)}, system.warnings)
+    system = configure(calibration, what_ifs, options, steps)
+    settings = {name: str(setting.value) for name, setting in system.settings.items()}
+    return Emitted({"system.py": render(system)}, system.warnings, settings=settings)
 
 
 def check_configs(paths: Sequence[Path], named: bool) -> Iterator[Checked]:

@@ -19,6 +19,7 @@ from calib.methods import (
     instruction,
     issue,
     ping_pong,
+    sequence,
     tlb,
     window,
 )
@@ -34,7 +35,7 @@ _BY_THE_DRIVER = replace(
     REPORTED, kind="cuda", arguments=(Argument("fact", "word", choices=tuple(GPU_FACTS)),), units=GPU_FACTS
 )
 
-_CORE = (instruction, clock, issue, window, branch, forwarding, code_footprint)
+_CORE = (instruction, clock, issue, window, branch, forwarding, sequence, code_footprint)
 _MEMORY = (chase, conflict, colouring, tlb, bandwidth, access, ping_pong)
 
 

@@ -1,11 +1,11 @@
 """Independent accesses in a pattern, a sparse matrix product, and how many misses a core overlaps."""
 
-from calib.core.benchmark import Benchmark, Point, RunPlan
+from calib.core.benchmark import Benchmark, Point, RunPlan, ShortRun
 from calib.core.claim import Apart, Claim, Feeds, Sweeps
 from calib.core.isa import operations
 from calib.core.signature import Argument, MethodSignature
 from calib.methods.assembler import Assembler
-from calib.methods.chase import FOOTPRINT, LOADS, SHORTEST_MISS, chase_claim
+from calib.methods.chase import FOOTPRINT, LOADS, SHORTEST_MISS, chase_claim, misses_every_cache
 from calib.methods.method import Experiment, Finding, Inconclusive, Method, Request, Timings
 from calib.methods.render import render_benchmark
 from calib.methods.sweep import KIB, MIB
@@ -13,11 +13,16 @@ from calib.methods.sweep import KIB, MIB
 LINE = 64
 FEWEST_INDICES = 1 << 20
 PER_TRIP = 16
+SHORT = ShortRun(span_cycles=0, trips=16, warm_trips=16)
+SIMULATED_INDICES = 4096  # more than a short run uses, so each line is touched once
 ROWS, PER_ROW = 1 << 16, 8
 RANDOM, STRIDED, HOTSPOT, CHASE = range(4)
 
 
 def _gather(request: Request) -> Benchmark:
+    if not misses_every_cache(request):
+        request.refuse_in_simulator("it would take too long to bring the caches to their steady state")
+    indices = SIMULATED_INDICES if request.machine.simulator else FEWEST_INDICES
     asm = Assembler(request.machine)
     groups = {
         "data load": asm.group("load_element", PER_TRIP, "load", 8),
@@ -32,20 +37,20 @@ def _gather(request: Request) -> Benchmark:
     )
     summary = f"{PER_TRIP} independent loads through the next indices, their sum, and the pointer step"
     claims = [Claim("gather", summary, groups | asm.advancing(1), relations), chase_claim(asm)]
-    return render_benchmark(
-        "gather", "gather", asm, claims, indices=FEWEST_INDICES, per_trip=PER_TRIP, loads=LOADS
-    )
+    return render_benchmark("gather", "gather", asm, claims, indices=indices, per_trip=PER_TRIP, loads=LOADS)
 
 
 def _run(footprint: int, *points: Point) -> RunPlan:
     indices = max(FEWEST_INDICES, footprint // LINE + PER_TRIP)
-    return RunPlan(points, 4 * indices + footprint, visits=6, span_ns=60_000)
+    return RunPlan(points, 4 * indices + footprint, visits=6, span_ns=60_000, short=SHORT)
 
 
 def _plan_pattern(request: Request, pattern: int, variant: str, extra: str = "") -> Experiment:
     footprint = request.number("footprint")
     if 4 * request.number(extra) > footprint:
         raise Inconclusive(f"`{extra}` is more than a quarter of the footprint", "correct the arguments")
+    if pattern == HOTSPOT:
+        request.refuse_in_simulator("it would take too long to warm the hot part")
     point = (pattern, footprint, request.number(extra))
     return Experiment(
         variant,
@@ -74,6 +79,7 @@ def _plan_overlap(request: Request) -> Experiment:
 
 
 def _plan_sparse(request: Request) -> Experiment:
+    request.refuse_in_simulator("it would take too long to build the matrix")
     asm, footprint = Assembler(request.machine), request.number("footprint")
     multiply, add = operations()["mul_fp64"], operations()["add_fp64"]
     groups = {

@@ -3,18 +3,19 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from calib.core.benchmark import Benchmark, RunPlan
+from calib.core.benchmark import Benchmark, RunPlan, ShortRun
 from calib.core.claim import Claim, Feeds, Relation, Sweeps
 from calib.core.signature import Argument, MethodSignature
 from calib.methods import placement
 from calib.methods.assembler import Assembler
-from calib.methods.chase import FOOTPRINT, LARGE
+from calib.methods.chase import FOOTPRINT, LARGE, misses_every_cache
 from calib.methods.method import WARM_UP_MS, Experiment, Finding, Method, Request, Timings
 from calib.methods.render import render_benchmark
 from calib.methods.sweep import KIB, MIB, Series, curve, grid
 
 VECTORS_PER_TRIP = (16, 8, 4)
 SCALAR_REGISTER = 15
+LARGEST_SIMULATED = 8 * MIB
 PADDING = 8 * KIB  # for each array: the template rounds it up to a page, and staggers it
 
 
@@ -82,6 +83,15 @@ def _array_bytes(footprint: int, shares: int, trip_bytes: int) -> int:
     return max(1, footprint // shares // trip_bytes) * trip_bytes
 
 
+def _short(request: Request, kind: Kind, lap_trips: int) -> ShortRun:
+    """A lap fills the caches. Past them, lines that were never touched will do, but only for reading."""
+    if request.number("footprint") <= LARGEST_SIMULATED:
+        return ShortRun(trips=32, warm_trips=lap_trips + 8)
+    if kind.stores or not misses_every_cache(request):
+        request.refuse_in_simulator("it would take too long to bring the caches to their steady state")
+    return ShortRun(span_cycles=0, trips=128, warm_trips=64)
+
+
 def _plan(request: Request) -> Experiment:
     team, footprint = placement.team(request), request.number("footprint")
     # Past the inner caches the loop's shape does not matter, and a retry just samples more.
@@ -106,6 +116,7 @@ def _plan(request: Request) -> Experiment:
         busy_ms=WARM_UP_MS,
         shares_core=placement.shares_core(request),
         divided=(footprint // kind.arrays, trip_bytes, kind.arrays) if team else None,
+        short=_short(request, kind, array_bytes // trip_bytes),
     )
     variant = f"{vectors} vectors a trip" + (f", on {threads} threads" if team else "")
     limit = 0.15 if footprint > LARGE else 0.08
@@ -113,6 +124,7 @@ def _plan(request: Request) -> Experiment:
 
 
 def _plan_falloff(request: Request) -> Experiment:
+    request.refuse_in_simulator("the sweep would take too long")
     benchmark, trip_bytes = _benchmark(Assembler(request.machine), KINDS["read"], VECTORS_PER_TRIP[0])
     up_to = request.number("up_to")
     footprints = [*grid(4 * KIB, min(up_to - 1, 16 * MIB), 2), *grid(32 * MIB, up_to // 2, 1), up_to]

@@ -1,6 +1,6 @@
 """What a mispredicted branch costs."""
 
-from calib.core.benchmark import RunPlan
+from calib.core.benchmark import RunPlan, ShortRun
 from calib.core.claim import Claim, Feeds
 from calib.core.signature import Argument, MethodSignature
 from calib.methods.assembler import Assembler
@@ -8,6 +8,8 @@ from calib.methods.method import Experiment, Finding, Method, Request
 from calib.methods.render import render_benchmark
 
 CHOICES = 1 << 19  # far more than a predictor can learn
+SHORT = ShortRun(span_cycles=0, trips=1024, warm_trips=512, random=True)
+SIMULATED_CHOICES = 1 << 13  # more than a short run uses
 ADD_BYTES = 4  # the length of an add of 1, on both architectures
 MISPREDICTED = 0.5  # of random choices
 
@@ -25,11 +27,12 @@ def _plan(request: Request) -> Experiment:
     summary = f"one {kind} branch that a loaded byte steers round one add, and the pointer step"
     relations = (Feeds("choice", "decision"), Feeds("decision", "branch"))
     claim = Claim("steered", summary, groups, relations)
-    holes = {"kind": kind, "choices": CHOICES, "add_bytes": ADD_BYTES}
+    choices = SIMULATED_CHOICES if request.machine.simulator else CHOICES
+    holes = {"kind": kind, "choices": choices, "add_bytes": ADD_BYTES}
     return Experiment(
         "random choices against alternating ones",
         render_benchmark("branch", f"branch_{kind}", asm, [claim], **holes),
-        RunPlan(((1,), (0,)), CHOICES, span_ns=30_000),
+        RunPlan(((1,), (0,)), choices, span_ns=30_000, short=SHORT),
         lambda timings: Finding((timings[1,].cycles - timings[0,].cycles) / MISPREDICTED),
         spread_limit=0.05,
         at_least=(3, "no pipeline refills faster; the predictable branches may be mispredicted too"),

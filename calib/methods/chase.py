@@ -1,10 +1,11 @@
 """Load-to-use latency, by a pointer chase; and the size of a large cache, by a sweep of such chases."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from calib.core.benchmark import Benchmark, RunPlan
+from calib.core.benchmark import Benchmark, RunPlan, ShortRun
 from calib.core.claim import Chained, Claim
 from calib.core.signature import Argument, MethodSignature
 from calib.methods import placement
@@ -20,6 +21,8 @@ LARGE = 1 * MIB  # past this, a run is noisier and its set-up dearer
 
 # The same number of lines in many small pages and in few. Both fit in any L1 cache.
 SPREAD_OUT, PACKED = (200 * 4 * KIB, 4 * KIB), (200 * 64, 64)
+# A simulator's cycle has at most 256 lines, so this times whole laps.
+LAPS = ShortRun(span_cycles=0, trips=256 // LOADS, warm_trips=512 // LOADS)
 SMALL_PAGES = "includes TLB misses: the buffer's pages act as small ones"
 
 
@@ -34,10 +37,14 @@ def chasing(template: str, request: Request, name: str = "", **holes: Any) -> Be
     return render_benchmark(template, name or template, asm, [chase_claim(asm)], loads=LOADS, **holes)
 
 
+def misses_every_cache(request: Request) -> bool:
+    return request.number("footprint") >= 4 * request.machine.facts.get("largest_cache", math.inf)
+
+
 def _plan_chase(request: Request) -> Experiment:
     footprint = request.number("footprint")
     large = footprint > LARGE
-    checks_pages = footprint > 256 * KIB
+    checks_pages = footprint > 256 * KIB and not request.machine.simulator
     level_to = request.number("level_to", footprint)
 
     def conclude(timings: Timings) -> Finding:
@@ -56,6 +63,7 @@ def _plan_chase(request: Request) -> Experiment:
         max(footprint, level_to, SPREAD_OUT[0]),
         nodes=placement.nodes(request),
         span_ns=100_000 if large else 10_000,
+        short=LAPS,
     )
     limit = 0.10 if footprint > 64 * KIB else 0.02
     floor = (1.0, "a load takes at least a cycle")
@@ -84,7 +92,8 @@ def capacity_sweep(
             )
         return Finding(points[last][0], between=(points[last][0], points[last + 1][0]))
 
-    run = RunPlan(tuple((size,) for size in footprints), footprints[-1], visits=6, samples=4, span_ns=30_000)
+    sizes, short = tuple((size,) for size in footprints), replace(LAPS, samples=1)
+    run = RunPlan(sizes, footprints[-1], visits=6, samples=4, span_ns=30_000, short=short)
     return Experiment(
         f"a sweep of {len(footprints)} footprints",
         chasing("chase", request),

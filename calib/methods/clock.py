@@ -13,6 +13,8 @@ BUSY_MS = 50
 
 def _plan(request: Request) -> Experiment:
     asm, load = Assembler(request.machine), request.word("load", "scalar")
+    if load != "scalar":
+        request.refuse_in_simulator("its clock is fixed")
     if load == "vector":
         benchmark, _ = throughput_benchmark(asm, asm.widest("fma", "double"), 0)
     else:

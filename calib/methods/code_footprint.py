@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from calib.core.benchmark import RunPlan
+from calib.core.benchmark import RunPlan, ShortRun
 from calib.core.claim import Claim, Group, Occupies
 from calib.core.signature import MethodSignature
 from calib.methods.assembler import Assembler
@@ -50,7 +50,9 @@ def _plan(request: Request) -> Experiment:
     return Experiment(
         f"no-ops of {nop_bytes} bytes",
         render_benchmark("code_footprint", name, asm, claims, counts=counts, nop_bytes=nop_bytes),
-        RunPlan(tuple((count,) for count in counts), span_ns=30_000),
+        RunPlan(
+            tuple((count,) for count in counts), span_ns=30_000, short=ShortRun(0, warm_trips=1, samples=1)
+        ),
         conclude,
         lambda timings: curve("code size", "B", "fetch rate", "B/cycle", series(timings)),
         spread_limit=0,

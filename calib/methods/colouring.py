@@ -1,6 +1,6 @@
 """The L2 cache's size and ways, by searches that need neither contiguous memory nor a plain index."""
 
-from calib.core.benchmark import RunPlan
+from calib.core.benchmark import Benchmark, RunPlan, ShortRun
 from calib.core.signature import Argument, MethodSignature
 from calib.methods.chase import LOADS, capacity_sweep, chasing
 from calib.methods.method import Experiment, Finding, Inconclusive, Method, Request, Timings
@@ -10,6 +10,7 @@ PAGE = 4 * KIB
 POOL = 4096
 PERCENTS = (50, 75, 100, 125, 150, 200)
 TOLERANCE = 1 / 8
+SIMULATED_LINES = 8  # of each page: they fill an eighth of the sets, as whole pages fill them all
 
 
 def _simplest_near(pages: float) -> int:
@@ -17,6 +18,17 @@ def _simplest_near(pages: float) -> int:
     steps = (1 << power for power in range(POOL.bit_length(), -1, -1))
     candidates = (round(pages / step) * step for step in steps)
     return next((size for size in candidates if abs(size - pages) <= 0.04 * pages), round(pages))
+
+
+def _whole_laps(pages: int) -> ShortRun:
+    trips = max(8, pages * SIMULATED_LINES // LOADS)
+    return ShortRun(span_cycles=0, trips=trips, warm_trips=2 * trips, samples=1)
+
+
+def _search(template: str, request: Request) -> Benchmark:
+    chased, lines = request.variant == 1, SIMULATED_LINES if request.machine.simulator else "PAGE / LINE"
+    name = f"{template}_chased" if chased else ""
+    return chasing(template, request, name, pool=POOL, chased=chased, page_lines=lines)
 
 
 def _plan_size(request: Request) -> Experiment:
@@ -37,8 +49,8 @@ def _plan_size(request: Request) -> Experiment:
     chased = request.variant == 1
     return Experiment(
         "packing with pages" + (", one load at a time" if chased else ""),
-        chasing("packing", request, "packing_chased" if chased else "", pool=POOL, chased=chased),
-        RunPlan(tuple((l1_size, percent) for percent in PERCENTS), POOL * PAGE),
+        _search("packing", request),
+        RunPlan(tuple((l1_size, percent) for percent in PERCENTS), POOL * PAGE, short=_whole_laps(POOL // 8)),
         conclude,
         lambda timings: curve(
             "share of the pages taken",
@@ -71,8 +83,8 @@ def _plan_ways(request: Request) -> Experiment:
     chased = request.variant == 1
     return Experiment(
         "the smallest set that evicts a page" + (", one load at a time" if chased else ""),
-        chasing("eviction", request, "eviction_chased" if chased else "", pool=POOL, chased=chased),
-        RunPlan(points, POOL * PAGE),
+        _search("eviction", request),
+        RunPlan(points, POOL * PAGE, short=_whole_laps(32)),
         conclude,
         lambda timings: curve("pages of one colour", "", "latency", "cycles", seen(timings)),
         spread_limit=0,

@@ -1,6 +1,6 @@
 """A cache's ways, size and line, from how many lines at a fixed stride it can hold."""
 
-from calib.core.benchmark import RunPlan
+from calib.core.benchmark import SHORT_SWEEP, RunPlan
 from calib.core.signature import Argument, MethodSignature
 from calib.methods.chase import LOADS, chasing
 from calib.methods.method import Experiment, Finding, Inconclusive, Method, Request, Timings
@@ -50,7 +50,7 @@ def _plan_l1(request: Request) -> Experiment:
     return Experiment(
         f"{len(STRIDES)} strides, up to {LINE_COUNTS[-1]} lines",
         chasing("conflict", request),
-        RunPlan(points, STRIDES[-1] * LINE_COUNTS[-1], samples=3),
+        RunPlan(points, STRIDES[-1] * LINE_COUNTS[-1], samples=3, short=SHORT_SWEEP),
         conclude,
         lambda timings: curve(
             "lines in one set",
@@ -110,7 +110,13 @@ def _plan_l3_ways(request: Request) -> Experiment:
     return Experiment(
         f"up to {counts[-1]} lines, a huge page apart",
         chasing("conflict", request),
-        RunPlan(tuple((stride, lines) for lines in counts), stride * counts[-1], visits=6, samples=3),
+        RunPlan(
+            tuple((stride, lines) for lines in counts),
+            stride * counts[-1],
+            visits=6,
+            samples=3,
+            short=SHORT_SWEEP,
+        ),
         conclude,
         lambda timings: curve("lines in one set", "", "latency", "cycles", _series(timings, stride, counts)),
         spread_limit=0,

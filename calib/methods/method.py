@@ -52,6 +52,10 @@ class Request:
     machine: Machine
     variant: int = 0
 
+    def refuse_in_simulator(self, why: str) -> None:
+        if self.machine.simulator:
+            raise Unsupported(f"not in {self.machine.simulator}: {why}")
+
     def word(self, name: str, default: str = "") -> str:
         return str(self.arguments.get(name, default))
 

@@ -10,6 +10,8 @@ MEMORY = Argument("memory", "word", choices=("local", "remote", "interleaved"), 
 def team(request: Request) -> tuple[int, ...]:
     """The CPUs that run beside the measuring one."""
     cores = request.word("cores", "one")
+    if cores != "one":
+        request.refuse_in_simulator("one core is simulated")
     if cores == "siblings" and not request.machine.siblings:
         raise Unsupported("the system shows one thread for each core, so no SMT")
     if cores == "all" and request.machine.cores_withheld:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 TEMPLATES = Path(__file__).with_name("templates")
 HARNESS_SOURCE = "harness/harness.c"
+SHARED_WITH_SIMULATORS = ("harness.h", "options.h", "order.h", "rulers.h")
 LIBRARIES = ("-pthread", "-lm")
 CHAIN_ADDS = 100
 PROBE_NOPS = 239  # with the loop's fused count and branch, a multiple of every common width
@@ -26,7 +27,8 @@ _LATEST: dict[str, str] = {}
 
 
 def compiler_flags(asm: Assembler, bank: str = "integer") -> tuple[str, ...]:
-    return ("-O2", "-fno-stack-protector", *asm.table.flags, *asm.table.banks[bank].flags)
+    plain = ("-static", *asm.table.baseline_flags) if asm.machine.simulator else ()
+    return ("-O2", "-fno-stack-protector", *plain, *asm.table.flags, *asm.table.banks[bank].flags)
 
 
 def render_benchmark(
@@ -45,8 +47,16 @@ def render_benchmark(
 def render_harness(asm: Assembler) -> dict[str, str]:
     """Each file by its path beside the benchmarks."""
     holes = {"chain_adds": CHAIN_ADDS, "probe_nops": PROBE_NOPS, "raw_format": FORMAT}
-    names = [f"harness/{path.name}" for path in sorted((TEMPLATES / "harness").glob("*.[ch]"))]
-    return {name: _fill(name, asm, flags=compiler_flags(asm), **holes) for name in names}
+    paths = sorted((TEMPLATES / "harness").glob("*.[ch]"))
+    if asm.machine.simulator:
+        shared = [path for path in paths if path.name in SHARED_WITH_SIMULATORS]
+        paths = shared + sorted((TEMPLATES / "simulated").glob("*.[ch]"))
+    return {
+        f"harness/{path.name}": _fill(
+            f"{path.parent.name}/{path.name}", asm, flags=compiler_flags(asm), **holes
+        )
+        for path in paths
+    }
 
 
 def harness_claims(asm: Assembler) -> tuple[Claim, ...]:

@@ -24,6 +24,7 @@ def _level_after(points: Series, limit: float, name: str) -> tuple[int, float]:
 
 
 def _plan(request: Request) -> Experiment:
+    request.refuse_in_simulator("a TLB miss takes no time when system calls are emulated")
     second, wanted = request.word("level") == "l2", request.word("find")
 
     def conclude(timings: Timings) -> Finding:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from statistics import median
 
-from calib.core.benchmark import RunPlan
+from calib.core.benchmark import RunPlan, ShortRun
 from calib.core.claim import Apart, Chained, Claim, Group, Relation, Separated
 from calib.core.isa import operations
 from calib.core.signature import Argument, MethodSignature
@@ -15,6 +15,7 @@ from calib.methods.render import render_benchmark
 from calib.methods.sweep import Series, curve, grid
 
 SCRATCH = 64  # the offset in the state of words that fillers may use
+SHORT = ShortRun(span_cycles=0, trips=4, warm_trips=2, samples=1)
 NAMES = {"rob": "reorder buffer", "load_queue": "load queue", "store_queue": "store queue"}
 
 
@@ -114,7 +115,7 @@ def _plan(request: Request) -> Experiment:
         render_benchmark(
             "window", f"window_{structure}", asm, claims, fillers=fillers, structure=NAMES[structure]
         ),
-        RunPlan(points, footprint, visits=6, samples=3, span_ns=25_000),
+        RunPlan(points, footprint, visits=6, samples=3, span_ns=25_000, short=SHORT),
         conclude,
         lambda timings: curve(
             "entries needed", "", "time for two misses", "cycles", series(timings, chosen(timings))

@@ -7,8 +7,9 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from calib.core.calibration import Calibration
+from calib.core.tuning import Tuning
 from calib.core.verdict import STAGES
-from calib.report import wording
+from calib.report import tuning_tables, wording
 from calib.report.charts import charts
 from calib.report.sketch import sketch
 
@@ -24,7 +25,9 @@ class Embedded:
     users: list[str] = field(default_factory=list)
 
 
-def render_page(calibration: Calibration, read: Callable[[str], str | None]) -> str:
+def render_page(
+    calibration: Calibration, read: Callable[[str], str | None], tuning: Tuning | None = None
+) -> str:
     """`read` gives the text of a try's source or listing, or None when it is gone."""
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES),
@@ -37,7 +40,9 @@ def render_page(calibration: Calibration, read: Callable[[str], str | None]) -> 
     environment.globals.update(
         say=wording, sketch=sketch, stages=STAGES, calibration=calibration, files=_embedded(calibration, read)
     )
-    return environment.get_template("report.html.j2").render(charts=charts(calibration))
+    return environment.get_template("report.html.j2").render(
+        charts=charts(calibration), tuning=tuning, tuned=tuning_tables
+    )
 
 
 def _embedded(calibration: Calibration, read: Callable[[str], str | None]) -> dict[str, Embedded]:

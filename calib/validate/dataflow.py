@@ -43,6 +43,20 @@ class Dataflow:
             pending.extend(fresh)
         return reached
 
+    def longest_recurrence(self) -> int:
+        """The most instructions on a chain that leads from one of them to itself in the next trip."""
+        return max(
+            map(self._way_round, {e.source for edges in self.inputs for e in edges if e.carried}), default=0
+        )
+
+    def _way_round(self, start: int) -> int:
+        depth: dict[int, int] = {}
+        for at, edges in enumerate(self.inputs[: start + 1]):
+            before = [depth[edge.source] for edge in edges if not edge.carried and edge.source in depth]
+            if before or any(edge.carried and edge.source == start for edge in edges):
+                depth[at] = 1 + max(before, default=0)
+        return depth.get(start, 0)
+
     def is_constant(self, at: int) -> bool:
         """Whether the instruction makes the same value on every trip, from nothing that the loop makes."""
         return not self.inputs[at] and self.body[at].access == "none"

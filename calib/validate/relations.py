@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 
-from calib.core.claim import Apart, Chained, Feeds, Occupies, Relation, Separated, Sweeps
+from calib.core.claim import Apart, Chained, Feeds, Occupies, Recurs, Relation, Repeats, Separated, Sweeps
 from calib.core.listing import Instruction
 from calib.validate.dataflow import Dataflow, Edge
 from calib.validate.loop import Disproved
@@ -27,6 +28,13 @@ def prove_relation(relation: Relation, members: Members, flow: Dataflow) -> None
             size = sum(flow.body[at].size for at in members[relation.group])
             if size != relation.bytes:
                 raise Disproved(f"the loop's code is {size:,} bytes, not {relation.bytes:,}")
+        case Repeats():
+            for instruction, opcode in zip(flow.body, cycle(relation.opcodes)):
+                if instruction.opcode != opcode:
+                    raise Disproved(f"`{instruction.text}` stands where `{opcode}` should")
+        case Recurs():
+            if (length := flow.longest_recurrence()) != relation.length:
+                raise Disproved(f"the longest chain holds {length} instructions, not {relation.length}")
 
 
 def _chained(claim: Chained, links: list[int], flow: Dataflow) -> None:

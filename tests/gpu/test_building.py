@@ -66,7 +66,7 @@ def test_a_rate_that_no_sm_can_issue_is_rejected(card):
     card.setenv("SYNTHETIC_CYCLES", "100")
     built = card.build("measure rate: op/cycle { method throughput(op = popcnt_b32) }")
     assert built["rate"]["status"] == "rejected"
-    assert "four warps' instructions a cycle" in built["rate"]["reason"]
+    assert "four warps' instructions a cycle" in built["rate"]["stages"]["range"]["reason"]
 
 
 def test_expect_code_holds_the_kernel_to_an_opcode(card):

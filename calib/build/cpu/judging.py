@@ -13,6 +13,7 @@ from calib.build.progress import Progress
 from calib.core.calibration import Attempt, Parameter
 from calib.core.errors import MissingTool
 from calib.core.machine import Machine
+from calib.core.samples import Visit
 from calib.core.verdict import Verdict
 from calib.methods import timed_methods
 from calib.methods.method import Experiment, Inconclusive, Request, Unsupported
@@ -35,9 +36,16 @@ def planned(measure: Measure, request: Request) -> Experiment:
 
 class CpuJudge(Laboratory):
     def __init__(
-        self, machine: Machine, compiler: Compiler, cache: Cache, progress: Progress, run: bool
+        self,
+        machine: Machine,
+        compiler: Compiler,
+        cache: Cache,
+        progress: Progress,
+        run: bool,
+        system: str = "",
     ) -> None:
-        super().__init__(machine, compiler, cache, progress, run)
+        """`system` is whatever else decides a result."""
+        super().__init__(machine, (compiler, system), cache, progress, run)
         self.compiler = compiler
         self.quiet = QuietRate(machine.published_width)
 
@@ -82,6 +90,11 @@ class CpuJudge(Laboratory):
         unexpected = check_expected_opcode(trial.measure.code, benchmark.claims[0])
         return unexpected or self.binaries.built[benchmark.name].verdict
 
+    def _judge(
+        self, trial: Trial[Experiment], code: Verdict, visits: Sequence[Visit]
+    ) -> tuple[Attempt, float]:
+        return judge_run(trial, code, visits, self.quiet.rate)
+
     def _conclude(self, task: Task, trial: Trial[Experiment], job: Job | None) -> None:
         code, rate = self._code_verdict(trial), 0.0
         if code.failed:
@@ -94,7 +107,7 @@ class CpuJudge(Laboratory):
                 trial, {"code": code, "stability": crash}, "the benchmark did not finish"
             )
         else:
-            attempt, rate = judge_run(trial, code, job.visits, self.quiet.rate)
+            attempt, rate = self._judge(trial, code, job.visits)
         tries = self._tries_of(task)
         tries.attempts.append(self._with_evidence(attempt, trial, job, tries.files))
 

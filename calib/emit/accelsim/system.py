@@ -1,9 +1,10 @@
 """From a calibration to gpgpusim.config and trace.config, each option with its origin."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from calib.core.calibration import Calibration
 from calib.core.errors import BadInput
+from calib.core.tuning import Step
 from calib.emit.accelsim import guide, rules, sm, tables, timing
 from calib.emit.accelsim.configuration import Configuration
 from calib.emit.accelsim.memory import memory
@@ -14,10 +15,16 @@ from calib.emit.emitted import Emitted
 from calib.emit.inputs import Inputs
 from calib.emit.settings import UNMEASURED, Setting, Value
 from calib.emit.text import header, inert, template
+from calib.emit.tuned import tuned_settings
 
 
-def emit(calibration: Calibration, what_ifs: Mapping[str, float], options: Mapping[str, Value]) -> Emitted:
-    """Parameters give the settings, raw options replace them, and the dependent ones follow from both."""
+def emit(
+    calibration: Calibration,
+    what_ifs: Mapping[str, float],
+    options: Mapping[str, Value],
+    steps: Sequence[Step] = (),
+) -> Emitted:
+    """Parameters give the settings, steps and raw options replace them, and the dependent ones follow."""
     target = calibration.target
     if target.kind != "cuda":
         raise BadInput(f"Accel-Sim models cuda targets, and {target.name!r} is {target.kind}")
@@ -29,7 +36,8 @@ def emit(calibration: Calibration, what_ifs: Mapping[str, float], options: Mappi
     beyond = memory(inputs, raw)
     timings = timing.class_timings(inputs, architecture, schedulers)
     settings |= {**beyond.settings, **sm.cache_settings(inputs, beyond.in_flight / sms)}
-    settings |= timing.trace_settings(timings) | raw
+    settings |= timing.trace_settings(timings)
+    settings |= tuned_settings(steps, settings, raw_settings) | raw
     settings |= (
         timing.specialised_units(settings, schedulers) | timing.ptx_settings(inputs, timings, settings) | raw
     )
@@ -55,7 +63,8 @@ def emit(calibration: Calibration, what_ifs: Mapping[str, float], options: Mappi
         for name, sections in _laid_out(settings).items()
     }
     gaps = tuple(guide.gaps(calibration, architecture, timings))
-    return Emitted(files, tuple(f"accelsim: {text}" for text in warnings), gaps)
+    values = {name: str(setting.value) for name, setting in settings.items()}
+    return Emitted(files, tuple(f"accelsim: {text}" for text in warnings), gaps, values)
 
 
 def _of_architecture(arch: str, architecture: tables.Architecture) -> Iterator[str]:

@@ -1,20 +1,25 @@
 """From a calibration to the settings of a whole system, each with its origin."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from calib.core.calibration import Calibration
 from calib.core.errors import BadInput
+from calib.core.tuning import Step
 from calib.emit.gem5 import caches, core, memory, rules, tables
 from calib.emit.gem5.options import raw_settings, rest_of_new_units
 from calib.emit.gem5.settings import System
 from calib.emit.inputs import Inputs
 from calib.emit.settings import Setting, Value
+from calib.emit.tuned import tuned_settings
 
 
 def configure(
-    calibration: Calibration, what_ifs: Mapping[str, float], options: Mapping[str, Value]
+    calibration: Calibration,
+    what_ifs: Mapping[str, float],
+    options: Mapping[str, Value],
+    steps: Sequence[Step] = (),
 ) -> System:
-    """Parameters give the settings, raw options replace them, and the dependent ones follow from both."""
+    """Parameters give the settings, steps and raw options replace them, and the dependent ones follow."""
     target = calibration.target
     architecture = tables.architectures().get(target.arch)
     if target.kind != "cpu" or architecture is None:
@@ -25,6 +30,9 @@ def configure(
 
     inputs = Inputs("gem5", tables.parameters(), calibration, what_ifs)
     settings = _from_parameters(inputs, architecture, raw)
+    kept = [step for step in steps if "l3.size" in settings or "l3" not in step.option]
+    settings |= tuned_settings(kept, settings, raw_settings)
+    _refuse(rules.schema_faults(_values(settings), complete=False))
     if "memory.bandwidth" in raw:
         settings.pop("memory.bandwidth_per_core", None)
     settings |= raw

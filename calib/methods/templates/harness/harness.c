@@ -23,6 +23,7 @@
 #include "options.h"
 #include "rulers.h"
 #include "timer.h"
+#include "order.h"
 #include "memory.h"
 #include "pmu.h"
 #include "team.h"

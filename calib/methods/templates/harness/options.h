@@ -9,6 +9,11 @@ static struct {
     long quiet;        // the probe's no-ops per 1,000 cycles when it has the core to itself; 0 ignores it
     long patience_ms;  // the longest that this visit waits for a neighbour to leave
     long idle_ms, busy_ms, seed;
+{% if asm.machine.simulator %}
+    long span_cycles;  // the least length of a timed run
+    long trips;        // the fewest in a timed run
+    long warm_trips;   // the most before timing
+{% endif %}
     long team[MAX_THREADS], team_size;
     long nodes[MAX_NODES], node_count;
     const char *events[MAX_EVENTS];
@@ -41,6 +46,10 @@ static int read_options(int argc, char **argv) {
         {"--idle-ms", &options.idle_ms, NULL, 1}, {"--busy-ms", &options.busy_ms, NULL, 1},
         {"--seed", &options.seed, NULL, 1},       {"--team", options.team, &options.team_size, MAX_THREADS - 1},
         {"--nodes", options.nodes, &options.node_count, MAX_NODES},
+{% if asm.machine.simulator %}
+        {"--span-cycles", &options.span_cycles, NULL, 1}, {"--trips", &options.trips, NULL, 1},
+        {"--warm-trips", &options.warm_trips, NULL, 1},
+{% endif %}
     };
     const size_t known_count = sizeof known / sizeof *known;
     int at = 1;

@@ -1,0 +1,29 @@
+"""`calib mend`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from calib.core.records import to_json
+from calib.mend.patch import make_patch
+
+
+@click.command("mend")
+@click.argument("tree", type=click.Path(path_type=Path))
+@click.option("--json", "as_json", is_flag=True, help="Print the version, the cures and the patch's text.")
+def command(tree: Path, as_json: bool) -> None:
+    """Print a patch that cures timing faults in your gem5 tree. It changes no file.
+
+    \b
+        calib mend ~/gem5 >mend.patch
+        git -C ~/gem5 apply "$PWD/mend.patch"
+    """
+    patch = make_patch(tree)
+    click.echo(json.dumps(to_json(patch)) if as_json else patch.text, nl=as_json)
+    for name in patch.absent:
+        click.echo(f"not in this tree: {name}", err=True)
+    for name in patch.cures:
+        click.echo(f"cures: {name}", err=True)
+    ending = "apply the patch, build gem5, and run `calib tune` again" if patch.cures else "nothing to mend"
+    click.echo(f"gem5 {patch.version}: {ending}", err=True)

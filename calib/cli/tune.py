@@ -1,0 +1,115 @@
+"""`calib tune`."""
+
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from calib.build.catalogue import read_spec
+from calib.build.pipeline import Options
+from calib.cli.build import summarise
+from calib.cli.progress_bar import progress_on_terminal
+from calib.core.records import to_json
+from calib.core.tuning import FILE_NAME, tuning_text
+from calib.report.terminal import visible
+from calib.report.tuning_tables import tuning_lines
+from calib.runners.simulator import TIME_LIMIT_S
+from calib.spec import Spec
+
+C_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command("tune")
+@click.argument("spec_file", metavar="SPEC", type=click.Path(path_type=Path))
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    default="outputs",
+    show_default=True,
+    metavar="DIR",
+    help="Each target gets a folder here.",
+)
+@click.option(
+    "--target", "targets", multiple=True, metavar="NAME", help="Tune this target only. May be repeated."
+)
+@click.option(
+    "--program", "programs", multiple=True, type=C_FILE, help="A C program to fit too. May be repeated."
+)
+@click.option(
+    "--hold-out", multiple=True, type=C_FILE, help="A C program to report, and not fit. May be repeated."
+)
+@click.option("--no-fit", is_flag=True, help="Match the probes, and run no programs.")
+@click.option(
+    "--check", is_flag=True, help="Change nothing; fail if the simulator has moved out of tolerance."
+)
+@click.option(
+    "--time-limit",
+    type=click.FloatRange(0, 1e7, min_open=True),
+    default=TIME_LIMIT_S,
+    show_default=True,
+    metavar="SECONDS",
+    help="For each run of the simulator.",
+)
+@click.option("--force", is_flag=True, help="Measure and simulate again, whatever earlier runs found.")
+@click.option("--json", "as_json", is_flag=True, help="Print each target's result in place of the tables.")
+def command(
+    spec_file: Path,
+    out: Path,
+    targets: tuple[str, ...],
+    programs: tuple[Path, ...],
+    hold_out: tuple[Path, ...],
+    no_fit: bool,
+    check: bool,
+    time_limit: float,
+    force: bool,
+    as_json: bool,
+) -> None:
+    """Build, then adjust the emitted files until the simulator measures like the target.
+
+    It needs the simulator, in CALIB_GEM5, CALIB_ACCELSIM or on PATH. If it is interrupted, run it again.
+
+    \b
+        calib tune examples/h100-published.cal
+        calib tune examples/host.cal --program mine.c
+    """
+    if (programs or hold_out) and (no_fit or check):
+        raise click.UsageError("--no-fit and --check run no programs")
+    spec = read_spec(spec_file)
+    for warning in spec.warnings:
+        click.echo(warning, err=True)
+    if check:
+        raise SystemExit(_check(spec, out, targets, time_limit, as_json))
+    from calib.tune.command import Wishes, tune
+
+    options, wishes = Options(out, targets, force=force), Wishes(programs, hold_out, not no_fit, time_limit)
+    documents, failed = {}, False
+    with progress_on_terminal() as progress:
+        for outcome, tuning in tune(spec, options, wishes, progress):
+            progress.clear()
+            name = outcome.calibration.target.name
+            documents[name], failed = json.loads(tuning_text(tuning)), failed or bool(outcome.failures)
+            if not as_json:
+                click.echo("\n".join([f"{name}:", *tuning_lines(tuning, sys.stdout.isatty())]))
+            summarise(outcome)
+            click.echo(f"wrote {outcome.folder / FILE_NAME}", err=True)
+    if as_json:
+        click.echo(json.dumps({"targets": documents}))
+    raise SystemExit(int(failed))
+
+
+def _check(spec: Spec, out: Path, targets: Sequence[str], time_limit: float, as_json: bool) -> int:
+    from calib.tune.check import check
+
+    with progress_on_terminal() as progress:
+        results = list(check(spec, out, targets, time_limit, progress))
+    if as_json:
+        click.echo(json.dumps({"targets": {each.target: to_json(each) for each in results}}))
+    for each in () if as_json else results:
+        for line in (
+            *each.moved,
+            f"{len(each.moved)} of {each.probes} probes have moved, on {each.simulator}",
+        ):
+            click.echo(visible(f"{each.target}: {line}"))
+    return int(any(each.moved for each in results))

@@ -1,0 +1,134 @@
+"""What `calib tune` found, and tuning.json, which holds it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean, median
+from typing import Literal
+
+from calib.core.calibration import Calibration
+from calib.core.errors import BadInput
+from calib.core.records import Malformed, from_json, to_json
+
+FORMAT = 1
+FILE_NAME = "tuning.json"
+
+Reach = Literal["within", "out_of_reach", "no_option", "not_simulated"]
+Version = Literal["stock", "untuned", "tuned"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """An option that was changed: for the sake of a `probe`, or else fitted to whole programs.
+
+    Values are text, as the simulator takes them. `untuned` is empty for an option that was left unset.
+    """
+
+    option: str
+    untuned: str
+    tuned: str
+    kind: Literal["probed", "fitted"]
+    probe: str = ""
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A parameter's `target`, and what the simulator read. `option` is the one that it sets, if any."""
+
+    name: str
+    unit: str
+    target: float
+    untuned: float | None
+    tuned: float | None
+    tolerance: float
+    reach: Reach
+    error: float | None = None
+    option: str = ""
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Program:
+    """Cycles on the `hardware`, and in each version of the system. No fit saw one that is `held_out`."""
+
+    name: str
+    held_out: bool
+    hardware: float
+    cycles: Mapping[str, float]
+
+    def error(self, version: Version) -> float | None:
+        return self.cycles[version] / self.hardware - 1 if version in self.cycles else None
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A difference from the hardware that no option removes. `calib mend` has a cure for a `mendable` one."""
+
+    name: str
+    probe: str
+    cost: str
+    place: str
+    mendable: bool = False
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """It holds while the calibration still has the values in `inputs`."""
+
+    emitter: str
+    simulator: str
+    date: str
+    calib_version: str
+    inputs: Mapping[str, float | None]
+    steps: tuple[Step, ...]
+    probes: tuple[Probe, ...]
+    programs: tuple[Program, ...] = ()
+    faults: tuple[Fault, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def changed_inputs(self, calibration: Calibration) -> list[str]:
+        return [name for name, value in self.inputs.items() if value_of(calibration, name) != value]
+
+    def mean_probe_error(self) -> float | None:
+        """Over the probes that have an option of their own."""
+        errors = [abs(probe.error) for probe in self.probes if probe.option and probe.error is not None]
+        return mean(errors) if errors else None
+
+    def program_errors(self, version: Version, held_out: bool) -> tuple[float, float] | None:
+        """The median and the mean."""
+        found = (program.error(version) for program in self.programs if program.held_out == held_out)
+        errors = [abs(error) for error in found if error is not None]
+        return (median(errors), mean(errors)) if errors else None
+
+
+def value_of(calibration: Calibration, name: str) -> float | None:
+    return calibration.parameters[name].value if name in calibration.parameters else None
+
+
+def tuning_text(tuning: Tuning) -> str:
+    return (
+        json.dumps({"format": FORMAT, **to_json(tuning)}, indent=1, ensure_ascii=False, allow_nan=False)
+        + "\n"
+    )
+
+
+def read_tuning(path: Path) -> Tuning:
+    try:
+        document = json.loads(path.read_bytes())
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}", "`calib tune` writes it") from error
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path} is not JSON: {error}") from error
+    found = document.get("format") if isinstance(document, dict) else None
+    if type(found) is not int or found < 1:
+        raise BadInput(f"{path} is not a tuning: it has no format number")
+    if found > FORMAT:
+        raise BadInput(f"{path} has format {found}, and this calib reads up to {FORMAT}", "upgrade calib")
+    try:
+        tuning = from_json(Tuning, document)
+    except Malformed as error:
+        raise BadInput(f"{path} is not a tuning: {error}") from error
+    if not all([*(probe.target for probe in tuning.probes), *(each.hardware for each in tuning.programs)]):
+        raise BadInput(f"{path} is not a tuning: one of its targets is 0")
+    return tuning

@@ -1,0 +1,37 @@
+// A buffer that is contiguous in simulated memory and in no cache, and a cycle through a sample of its lines.
+enum { ALIGNMENT = 2 << 20, PAGES_A_CALL = 1024, FEWEST_SAMPLED = 128 };
+
+size_t system_page_bytes(void) { return PAGE; }
+
+// gem5 gives out pages in the order of first use. A system call uses them in no time, and past the caches.
+static void claim_pages(char *base, size_t pages) {
+    static struct iovec bytes[PAGES_A_CALL];
+    int zeros = open("/dev/zero", O_RDONLY);
+    for (size_t done = 0, count; done < pages; done += count) {
+        count = pages - done < PAGES_A_CALL ? pages - done : PAGES_A_CALL;
+        for (size_t i = 0; i < count; i++) bytes[i] = (struct iovec){base + (done + i) * PAGE, 1};
+        if (readv(zeros, bytes, count) != (ssize_t)count) fail("cannot read /dev/zero", strerror(errno));
+    }
+}
+
+char *buffer(size_t bytes) {
+    static char *base;
+    if (bytes > (size_t)options.memory) fail("the buffer is too large", "raise --memory");
+    if (base) return base;
+    size_t pages = (options.memory + PAGE - 1) / PAGE;
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    char *mapped = mmap(NULL, pages * PAGE + ALIGNMENT, PROT_READ | PROT_WRITE, flags, -1, 0);
+    if (mapped == MAP_FAILED) fail("cannot map memory", strerror(errno));
+    base = mapped + (-(uintptr_t)mapped & (ALIGNMENT - 1));
+    claim_pages(base, pages);
+    return base;
+}
+
+// Every 2^n-th line fills a few sets of a cache exactly as all the lines would fill all of its sets.
+void *link_lines(char *base, size_t lines) {
+    char *nodes[2 * FEWEST_SAMPLED];
+    size_t step = 1, count = 0;
+    while (lines > 2 * FEWEST_SAMPLED * step) step *= 2;
+    for (size_t at = 0; at < lines; at += step) nodes[count++] = base + at * LINE;
+    return link_nodes(nodes, count);
+}

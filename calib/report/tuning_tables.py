@@ -1,0 +1,103 @@
+"""A tuning as tables of text, for the page and for the terminal."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from calib.core.tuning import Probe, Tuning, Version
+from calib.report.terminal import Pen, wrapped
+
+VERSIONS: tuple[Version, ...] = ("stock", "untuned", "tuned")
+
+
+@dataclass(frozen=True)
+class Table:
+    """`numbers` are the columns that hold them. The last column of one that `explains` is prose."""
+
+    title: str
+    heads: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    numbers: Sequence[int] = ()
+    explains: bool = False
+
+
+def summary(tuning: Tuning) -> Iterator[str]:
+    within = sum(probe.reach == "within" for probe in tuning.probes)
+    simulated = sum(probe.tuned is not None for probe in tuning.probes)
+    yield f"Tuned on {tuning.simulator}: {within} of {simulated} probes read within tolerance."
+    if (error := tuning.mean_probe_error()) is not None:
+        yield f"Those with an option of their own are off by {error:.1%} on average, reachable or not."
+    if errors := tuning.program_errors("tuned", held_out=True):
+        middle, mean = errors
+        yield f"On programs that the fit never saw, the median error is {middle:.1%} and the mean {mean:.1%}."
+
+
+def tables(tuning: Tuning) -> list[Table]:
+    def probes(title: str, *reaches: str) -> Table:
+        rows = [_probe_row(probe) for probe in tuning.probes if probe.reach in reaches]
+        heads = ("probe", "unit", "target", "untuned", "tuned", "error", "")
+        return Table(title, heads, rows, range(2, 6), explains=True)
+
+    steps = [(s.option, s.untuned or "unset", s.tuned, s.probe or "fitted to programs") for s in tuning.steps]
+    faults = [
+        (fault.name, f"{fault.cost}. {fault.place}" + " `calib mend` has a cure." * fault.mendable)
+        for fault in tuning.faults
+    ]
+    every = [
+        _programs(tuning, "Programs that the fit never saw", held_out=True),
+        _programs(tuning, "Programs that were fitted", held_out=False),
+        Table("Faults that no option removes", ("fault", "cost and place"), faults, explains=True),
+        probes("Out of reach: the tuned value is the nearest", "out_of_reach"),
+        probes("Off, with no option of their own", "no_option"),
+        probes("Within tolerance", "within"),
+        Table("Steps", ("option", "untuned", "tuned", "for"), steps),
+        Table("Not simulated", ("probes", "why"), _not_simulated(tuning), explains=True),
+    ]
+    return [table for table in every if table.rows]
+
+
+def tuning_lines(tuning: Tuning, colour: bool) -> Iterator[str]:
+    pen = Pen(colour)
+    for table in tables(tuning):
+        yield from ("", pen.heading(table.title))
+        rows = [row[:-1] if table.explains else row for row in (table.heads, *table.rows)]
+        for row, line in zip((table.heads, *table.rows), pen.columns(rows, table.numbers), strict=True):
+            yield from wrapped(line.strip(), rest="  ") if len(rows[0]) == 1 else [line]
+            yield from (
+                wrapped(row[-1], "      ", "      ") if table.explains and row is not table.heads else ()
+            )
+    yield ""
+    for text in (*tuning.notes, " ".join(summary(tuning))):
+        yield from wrapped(text, "", "")
+
+
+def _probe_row(probe: Probe) -> tuple[str, ...]:
+    values = (_number(value) for value in (probe.target, probe.untuned, probe.tuned))
+    return probe.name, probe.unit, *values, _share(probe.error), probe.reason
+
+
+def _programs(tuning: Tuning, title: str, held_out: bool) -> Table:
+    rows = [
+        (program.name, f"{program.hardware:,.0f}", *(_share(program.error(version)) for version in VERSIONS))
+        for program in tuning.programs
+        if program.held_out == held_out
+    ]
+    errors = [tuning.program_errors(version, held_out) for version in VERSIONS]
+    for at, name in enumerate(("median error", "mean error") if rows else ()):
+        rows.append((name, "", *(f"{pair[at]:.1%}" if pair else "" for pair in errors)))
+    return Table(title, ("program", "cycles on the hardware", *VERSIONS), rows, range(1, 5))
+
+
+def _not_simulated(tuning: Tuning) -> list[tuple[str, str]]:
+    names: dict[str, list[str]] = {}
+    for probe in tuning.probes:
+        if probe.reach == "not_simulated":
+            names.setdefault(probe.reason, []).append(probe.name)
+    return [(", ".join(group), reason) for reason, group in names.items()]
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
+
+
+def _share(error: float | None) -> str:
+    return "" if error is None else f"{round(error, 3) + 0:+.1%}"

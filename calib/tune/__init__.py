@@ -1,0 +1,1 @@
+"""Adjusts the emitted files until the simulator measures like the target."""

@@ -1,0 +1,55 @@
+"""`calib tune --check`: whether the simulator, as it is now, still reads what it was tuned to."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from calib.build.progress import Progress
+from calib.core.calibration_file import read_calibration
+from calib.core.errors import BadInput
+from calib.core.tuning import FILE_NAME, Probe, read_tuning
+from calib.runners.simulator import Runner, find_simulator
+from calib.spec import Spec
+from calib.tune.command import emitting_targets
+from calib.tune.prober import Prober, Reading
+
+
+@dataclass(frozen=True)
+class Checked:
+    target: str
+    simulator: str
+    probes: int
+    moved: tuple[str, ...]
+
+
+def check(
+    spec: Spec, out: Path, names: Sequence[str], limit_s: float, progress: Progress
+) -> Iterator[Checked]:
+    """It measures no hardware, reuses no earlier run and writes nothing, so it can serve in CI."""
+    for target in emitting_targets(spec, names):
+        runner = Runner(find_simulator(target.emits[0].emitter), None, limit_s)
+        folder = out / target.name
+        tuning, calibration = read_tuning(folder / FILE_NAME), read_calibration(folder)
+        if changed := tuning.changed_inputs(calibration):
+            raise BadInput(f"{folder / FILE_NAME} was for another value of {changed[0]}", "run `calib tune`")
+        with TemporaryDirectory(prefix="calib-") as scratch:
+            prober = Prober(target, calibration, runner, Path(scratch), progress)
+            known = prober.targets()
+            probes = [probe for probe in tuning.probes if probe.tuned is not None and probe.name in known]
+            readings = prober.read(tuning.steps, [probe.name for probe in probes])
+        moved = (movement(probe, readings[probe.name]) for probe in probes)
+        yield Checked(target.name, prober.version, len(probes), tuple(filter(None, moved)))
+
+
+def movement(probe: Probe, now: Reading) -> str:
+    """A probe that was right must stay so. One that was not may come nearer, and may not go further off."""
+    if now.value is None:
+        return f"{probe.name} has no value: {now.reason}"
+    allowed = probe.tolerance + (0 if probe.reach == "within" else abs(probe.error or 0))
+    if abs(now.value / probe.target - 1) <= allowed:
+        return ""
+    return (
+        f"{probe.name} reads {now.value:.4g} {probe.unit}; it was {probe.tuned:.4g}, "
+        f"for a target of {probe.target:.4g} within {probe.tolerance:.0%}"
+    )

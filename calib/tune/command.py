@@ -1,0 +1,115 @@
+"""The whole of `calib tune`: build, tune each target that emits, and build again with the tuning."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from calib.build.cache import Cache, digest
+from calib.build.pipeline import Options, Outcome, build, locked
+from calib.build.progress import Progress
+from calib.build.selection import select
+from calib.core.calibration import Calibration
+from calib.core.errors import BadInput
+from calib.core.files import write_together
+from calib.core.machine import Machine
+from calib.core.tuning import FILE_NAME, Tuning, read_tuning, tuning_text
+from calib.runners.host import describe_host, host_arch
+from calib.runners.simulator import TIME_LIMIT_S, Runner, find_simulator
+from calib.spec import Spec, Target
+from calib.toolchain.compiler import find_compiler
+from calib.tune.prober import Prober
+from calib.tune.programs import compile_programs, on_hardware
+from calib.tune.tuner import Tuner
+from calib.tune.workload import Workload
+
+NOT_AT_HAND = "Nothing was fitted to programs, since the target is not this machine."
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """`programs` join those that are fitted, and `held_out` those that are only reported."""
+
+    programs: Sequence[Path] = ()
+    held_out: Sequence[Path] = ()
+    fit: bool = True
+    time_limit_s: float = TIME_LIMIT_S
+
+
+def emitting_targets(spec: Spec, names: Sequence[str]) -> list[Target]:
+    select(spec, names, ())
+    targets = [each for each in spec.targets if each.emits and (not names or each.name in names)]
+    if not targets:
+        raise BadInput("there is nothing to tune", "add `emit gem5()` or `emit accelsim()` to the spec")
+    return targets
+
+
+def tune(
+    spec: Spec, options: Options, wishes: Wishes, progress: Progress
+) -> Iterator[tuple[Outcome, Tuning]]:
+    targets = {each.name: each for each in emitting_targets(spec, options.targets)}
+    simulators = {name: find_simulator(target.emits[0].emitter) for name, target in targets.items()}
+    built = [each for each in build(spec, options, progress) if each.calibration.target.name in targets]
+    tunings = {}
+    for outcome in built:
+        name = outcome.calibration.target.name
+        runner = Runner(simulators[name], Cache(outcome.folder / ".cache").simulations, wishes.time_limit_s)
+        runner.reuse = not options.force
+        with locked(options.out, progress), TemporaryDirectory(prefix="calib-") as scratch:
+            progress.clear()
+            prober = Prober(targets[name], outcome.calibration, runner, Path(scratch), progress)
+            workload, notes = _workload(prober, wishes, Path(scratch, "programs"), progress)
+            tunings[name] = Tuner(prober, workload).tune(notes)
+            _save(tunings[name], outcome.folder)
+    for outcome in build(spec, replace(options, force=False), progress):
+        if outcome.calibration.target.name in tunings:
+            yield outcome, tunings[outcome.calibration.target.name]
+
+
+def _workload(
+    prober: Prober, wishes: Wishes, folder: Path, progress: Progress
+) -> tuple[Workload | None, list[str]]:
+    fits = bool(prober.table.fitted)
+    machine = _at_hand(prober.calibration) if fits else None
+    if machine is None and (wishes.programs or wishes.held_out):
+        raise BadInput(
+            f"'{prober.calibration.target.name}' is not this machine's CPU, so no program can be timed",
+            "leave out --program and --hold-out, or tune on that machine",
+        )
+    if machine is None or not wishes.fit:
+        return None, [NOT_AT_HAND] * (fits and wishes.fit)
+    runner, compiler = prober.runner, find_compiler(machine.arch)
+    assert runner.folder
+    programs = compile_programs(wishes.programs, wishes.held_out, compiler, machine.arch, folder)
+    hardware = on_hardware(programs, machine, runner.folder.with_name("programs"), runner.reuse, progress)
+    return Workload(programs, hardware, runner, progress), [
+        f"Programs were built by {compiler.version}, at -O2."
+    ]
+
+
+def _at_hand(calibration: Calibration) -> Machine | None:
+    """This machine, if its processor is the one that was measured."""
+    cited = calibration.provenance
+    if calibration.target.arch != host_arch() or not cited.get("device"):
+        return None
+    try:
+        host = describe_host(cited.get("core"))
+    except BadInput:
+        host = describe_host()
+    same = (host.device, host.microarchitecture or None) == (cited["device"], cited.get("microarchitecture"))
+    return host if same else None
+
+
+def _save(tuning: Tuning, folder: Path) -> None:
+    """An earlier file that holds more, or that this calib cannot read, is kept beside the new one."""
+    path, texts = folder / FILE_NAME, {}
+    if path.is_file():
+        try:
+            earlier = read_tuning(path)
+            worth_keeping = bool(earlier.programs) and not tuning.programs
+        except BadInput:
+            worth_keeping = True
+        if worth_keeping:
+            text = path.read_text(errors="replace")
+            texts[folder / f"earlier-{digest(text)[:8]}" / FILE_NAME] = text
+    write_together({**texts, path: tuning_text(tuning)})

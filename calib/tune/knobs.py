@@ -1,0 +1,85 @@
+"""Reads emitters/*/tuning.yaml: which option each probe sets, and which options are fitted."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Literal
+
+from calib.core.records import from_json
+from calib.core.resources import data_folder, read_yaml
+from calib.emit.gem5.tables import architectures
+
+LATENCY_TOLERANCE, OTHER_TOLERANCE = 0.02, 0.05
+
+
+@dataclass(frozen=True)
+class Knob:
+    """One number, which stands at the places `fields` in each of `options`.
+
+    The first of `probes` that has a target sets it. Its reading `adds` about `slope` for each unit, or
+    `scales` with it, or is what it `divides`. That is only the first guess. It waits until the probes in
+    `after` have settled, and never goes below the number at the place `not_below`.
+    """
+
+    probes: tuple[str, ...]
+    options: tuple[str, ...]
+    response: Literal["adds", "scales", "divides"] = "adds"
+    fields: tuple[int, ...] = (0,)
+    slope: float = 1
+    least: float = 1
+    most: float = 1e9
+    decimals: int = 0
+    not_below: int | None = None
+    after: tuple[str, ...] = ()
+
+    @property
+    def probe(self) -> str:
+        return self.probes[0]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The values to try for an option that no probe pins down. `ordered` ones stop at the first miss."""
+
+    option: str
+    values: tuple[str, ...]
+    ordered: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    """Parameters that match `typed` are written into the files exactly, so they are not probed."""
+
+    typed: tuple[str, ...]
+    knobs: tuple[Knob, ...]
+    tolerances: Mapping[str, float]
+    fitted: tuple[Choice, ...] = ()
+
+    def tolerance(self, probe: str) -> float:
+        usual = LATENCY_TOLERANCE if probe.endswith("_latency") else OTHER_TOLERANCE
+        return self.tolerances.get(probe, usual)
+
+    def knobs_for(self, probes: Collection[str], options: Collection[str]) -> list[Knob]:
+        """Those that can be turned, each with only the probes at hand. Of two for one number, the first."""
+        chosen: dict[object, Knob] = {}
+        for knob in self.knobs:
+            at_hand = tuple(probe for probe in knob.probes if probe in probes)
+            if at_hand and all(option in options for option in knob.options):
+                chosen.setdefault((knob.options, knob.fields), replace(knob, probes=at_hand))
+        return list(chosen.values())
+
+    def option_of(self, probe: str) -> str:
+        return next((knob.options[0] for knob in self.knobs if probe in knob.probes), "")
+
+
+@cache
+def table_of(emitter: str, arch: str) -> Table:
+    table = from_json(Table, read_yaml(data_folder("emitters") / emitter / "tuning.yaml"))
+    if emitter != "gem5":
+        return table
+    named, units = {option for knob in table.knobs for option in knob.options}, []
+    for name, source in architectures()[arch].units.items():
+        latency = Knob((f"{source.op}_latency",), (f"{name}.opLat",), most=1000)
+        rate = Knob((f"{source.op}_throughput",), (f"{name}.count",), "scales", most=64, after=latency.probes)
+        units += [rate] if source.rate_only else [latency, rate]
+    return replace(table, knobs=(*table.knobs, *(knob for knob in units if knob.options[0] not in named)))

@@ -1,0 +1,113 @@
+"""Runs the library's probes in a simulator, on the files that a calibration and some steps emit."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from calib import emit
+from calib.build.cache import Cache
+from calib.build.catalogue import read_spec
+from calib.build.cpu.simulated import Gem5Laboratory, Gem5Place
+from calib.build.evaluate import Scope
+from calib.build.gpu.simulated import AccelsimPlace
+from calib.build.laboratory import Laboratory
+from calib.build.pipeline import measure_all
+from calib.build.progress import Progress
+from calib.core.calibration import Calibration, Parameter
+from calib.core.errors import BadInput
+from calib.core.files import write_together
+from calib.core.tuning import Step
+from calib.core.units import UnitError, convert
+from calib.methods import REPORTED
+from calib.runners.gem5 import SCRIPT, Script
+from calib.runners.simulator import Runner
+from calib.spec import Measure, Target
+from calib.tune.knobs import table_of
+
+SUITES = Path(__file__).with_name("suites")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A probe's value, or the `reason` why it has none. A simulator that `failed` crashed or hung."""
+
+    value: float | None
+    reason: str = ""
+    failed: bool = False
+
+
+class Prober:
+    """It writes only under `scratch`, and in the runner's cache."""
+
+    def __init__(
+        self, target: Target, calibration: Calibration, runner: Runner, scratch: Path, progress: Progress
+    ) -> None:
+        self.calibration, self.runner, self._scratch = calibration, runner, scratch
+        self.emitter, arch = runner.simulator.name, calibration.target.arch
+        self.table = table_of(self.emitter, arch)
+        suite = read_spec(SUITES / f"{self.emitter}.cal").targets[0]
+        # The library's ranges and published values are for real chips, and an untuned simulator is not one.
+        definitions = {
+            name: replace(each, range=None, known=()) if isinstance(each, Measure) else each
+            for name, each in suite.definitions.items()
+        }
+        options = {**target.options, "arch": arch}
+        self._suite = replace(
+            suite, position=target.position, options=options, definitions=definitions, checks=()
+        )
+        self.place: Gem5Place | AccelsimPlace
+        if self.emitter == "gem5":
+            self.place = Gem5Place(arch, runner, Cache(scratch), progress)
+            self._machine = self.place.describe(self.script(()))
+            self.version = self._machine.device
+        else:
+            self.place = AccelsimPlace(self._suite, runner, Cache(scratch), progress)
+            self.version = self.place.version
+
+    def targets(self) -> dict[str, float]:
+        """Each parameter that has both a value and a probe, in the probe's unit."""
+        found = {}
+        for name, measure in self._suite.definitions.items():
+            held = self.calibration.parameters.get(name)
+            is_probe = isinstance(measure, Measure) and measure.method != REPORTED.name
+            if is_probe and held and held.value and not any(fnmatchcase(name, p) for p in self.table.typed):
+                try:
+                    found[name] = convert(held.value, held.unit, measure.unit)
+                except UnitError:
+                    continue
+        return found
+
+    def unit(self, probe: str) -> str:
+        return self._suite.definitions[probe].unit
+
+    def emitted(self, steps: Sequence[Step]) -> emit.Emitted:
+        return emit.emit(self.emitter, self.calibration, {}, {}, steps)
+
+    def script(self, steps: Sequence[Step]) -> Script:
+        return Script(self.emitted(steps).files[SCRIPT].encode())
+
+    def read(self, steps: Sequence[Step], probes: Collection[str]) -> dict[str, Reading]:
+        try:
+            laboratory = self._laboratory(steps)
+        except BadInput as error:
+            return dict.fromkeys(probes, Reading(None, error.cause))
+        evaluation = measure_all(
+            Scope(self._suite, {}, frozenset(probes), False, laboratory.machine, laboratory)
+        )
+        crashed = {name for name, result in evaluation.results.items() if result.unfinished}
+        return {name: _reading(evaluation.parameters[name], name in crashed) for name in probes}
+
+    def values(self, steps: Sequence[Step], probes: Collection[str]) -> Mapping[str, float | None]:
+        return {name: reading.value for name, reading in self.read(steps, probes).items()}
+
+    def _laboratory(self, steps: Sequence[Step]) -> Laboratory:
+        if isinstance(self.place, Gem5Place):  # no step changes a size, so the system is described only once
+            return Gem5Laboratory(self.place, self._machine, self.script(steps), run=True)
+        folder = self._scratch / "config"
+        write_together({folder / name: text for name, text in self.emitted(steps).files.items()})
+        return self.place.laboratory(folder)
+
+
+def _reading(parameter: Parameter, crashed: bool) -> Reading:
+    return Reading(parameter.value, parameter.reason, crashed)

@@ -1,0 +1,151 @@
+"""Whole programs: compiles each once, and counts its cycles on this machine and in gem5."""
+
+import hashlib
+import json
+import shutil
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from calib.build.cache import digest
+from calib.build.progress import Progress
+from calib.core.errors import BadInput, CalibError
+from calib.core.files import write_atomically
+from calib.core.isa import architecture
+from calib.core.machine import Machine
+from calib.runners.gem5 import Script, program_run
+from calib.runners.local import RunFailed
+from calib.runners.simulator import Runner
+from calib.toolchain.compiler import CompileFailed, Compiler
+
+FORMAT = 1
+SHIPPED = Path(__file__).with_name("programs")
+WRAPPER = Path(__file__).with_name("templates") / "timed_main.c"
+SPREAD_OVER_S = 60.0
+QUANTILE = 0.1
+FEWEST_RUNS = 20
+CLOCK_DRIFT = 0.015
+TIME_LIMIT_S = 10
+
+
+@dataclass(frozen=True)
+class Built:
+    name: str
+    held_out: bool
+    binary: Path
+
+
+@dataclass(frozen=True)
+class Run:
+    """`output` is a digest of what the program printed."""
+
+    cycles: float
+    output: str
+
+
+def compile_programs(
+    fitted: Sequence[Path], held_out: Sequence[Path], compiler: Compiler, arch: str, folder: Path
+) -> list[Built]:
+    """The shipped ones, and the user's."""
+    sources = [(path.stem, path, path.parent.name == "held_out") for path in sorted(SHIPPED.glob("*/*.c"))]
+    sources += [(str(path), path, False) for path in fitted] + [(str(path), path, True) for path in held_out]
+    flags = ("-O2", "-static", *architecture(arch).baseline_flags)
+    folder.mkdir(parents=True, exist_ok=True)
+    shutil.copy(WRAPPER, folder)
+    compiler.run([*flags, "-c", WRAPPER.name, "-o", "timed_main.o"], folder)
+    built = []
+    for number, (name, path, is_held_out) in enumerate(sources):
+        files = [str(path.absolute()), "timed_main.o", "-o", f"program_{number}"]
+        try:
+            compiler.run([*flags, "-s", "-Wl,--wrap=main", *files, "-lm"], folder)
+        except CompileFailed as error:
+            raise BadInput(f"{name} does not compile: {error}", "give one C file that has a main") from error
+        built.append(Built(name, is_held_out, folder / files[-1]))
+    return built
+
+
+def on_hardware(
+    programs: Sequence[Built], machine: Machine, kept: Path, reuse: bool, progress: Progress
+) -> dict[str, Run]:
+    """A low quantile of runs that are spread over a minute, since neighbours slow the typical one."""
+    paths = {
+        each.name: kept / f"{digest(machine.device, machine.core, _hash(each.binary))}.json"
+        for each in programs
+    }
+    found = {name: run for name, path in paths.items() if reuse and (run := _kept_run(path))}
+    wanted = [each for each in programs if each.name not in found]
+    runs: dict[str, list[Run]] = {each.name: [] for each in wanted}
+    if wanted:
+        progress.expect(SPREAD_OVER_S)
+        progress.say(f"timing {len(wanted)} programs on core {machine.core}")
+    end = time.monotonic() + SPREAD_OVER_S
+    while wanted and (started := time.monotonic()) < end:
+        for each in wanted:
+            runs[each.name] += filter(None, [_run_here(each, machine.core)])
+        progress.advance(time.monotonic() - started)
+    for name, seen in runs.items():
+        if len({run.output for run in seen}) > 1:
+            raise BadInput(
+                f"{name} prints something else each time", "a program to tune on must repeat exactly"
+            )
+        if len(seen) < FEWEST_RUNS:
+            raise CalibError(
+                f"{name} ran only {len(seen)} times with a steady clock in {SPREAD_OVER_S:.0f} s",
+                "keep programs to a few million instructions, and tune on an idle machine",
+            )
+        found[name] = sorted(seen, key=lambda run: run.cycles)[int(QUANTILE * len(seen))]
+        write_atomically(paths[name], json.dumps({"format": FORMAT, **vars(found[name])}))
+    return found
+
+
+def in_gem5(program: Built, script: Script, megahertz: float, runner: Runner) -> Run:
+    """Raises RunFailed."""
+
+    def read(folder: Path, printed: str) -> str | None:
+        with suppress(OSError, ValueError):
+            return json.dumps([_timing(folder)[0], _hash(folder / "output.txt")])
+        return None
+
+    ns, output = json.loads(runner.run(program_run(script, program.binary.read_bytes(), (), read)))
+    if ns <= 0:
+        raise RunFailed("it took no time")
+    return Run(ns * megahertz / 1000, output)
+
+
+def _run_here(program: Built, core: int) -> Run | None:
+    """None if the clock changed meanwhile."""
+    folder, quiet = program.binary.parent, subprocess.DEVNULL
+    (folder / "timing.txt").unlink(missing_ok=True)
+    try:
+        command = [str(program.binary), str(core)]
+        subprocess.run(command, cwd=folder, stdin=quiet, stderr=quiet, timeout=TIME_LIMIT_S, check=True)
+        ns, before, after, adds = _timing(folder)
+    except subprocess.CalledProcessError as error:
+        raise BadInput(
+            f"{program.name} ends with status {error.returncode}", "it must exit with 0"
+        ) from error
+    except (subprocess.TimeoutExpired, OSError, ValueError) as error:
+        remedy = "it must return from main, or call exit, within a few million instructions"
+        raise BadInput(f"{program.name} cannot be timed: {error}", remedy) from error
+    if abs(after - before) > CLOCK_DRIFT * before:
+        return None
+    return Run(round(ns * adds / min(before, after)), _hash(folder / "output.txt"))
+
+
+def _timing(folder: Path) -> list[int]:
+    ns, before, after, adds = map(int, (folder / "timing.txt").read_text().split())
+    return [ns, before, after, adds]
+
+
+def _hash(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:24]
+
+
+def _kept_run(path: Path) -> Run | None:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        kept = json.loads(path.read_bytes())
+        return Run(float(kept["cycles"]), kept["output"]) if kept["format"] == FORMAT else None
+    return None

@@ -1,0 +1,131 @@
+"""Tunes one target: the probes first, then the programs, and then the probes again."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from calib import emit
+from calib.build.cpu.simulated import STOCK, Gem5Place
+from calib.build.laboratory import now
+from calib.core.errors import CalibError
+from calib.core.tuning import Probe, Program, Reach, Step, Tuning, value_of
+from calib.core.version import VERSION
+from calib.runners.gem5 import read_script
+from calib.tune.faults import faults_shown
+from calib.tune.fit import fit, harmless
+from calib.tune.knobs import Knob
+from calib.tune.prober import Prober, Reading
+from calib.tune.search import adjust
+from calib.tune.workload import Workload
+from calib.validate.attempt import tidy
+
+
+class Tuner:
+    """Without a `workload`, nothing is fitted."""
+
+    def __init__(self, prober: Prober, workload: Workload | None) -> None:
+        self.prober, self.workload = prober, workload
+        self.targets, self.untuned = prober.targets(), prober.emitted(()).settings
+
+    def tune(self, notes: Sequence[str]) -> Tuning:
+        prober, calibration = self.prober, self.prober.calibration
+        before = _unbroken(prober.read((), self.targets))
+        first = {name: reading.value for name, reading in before.items() if reading.value is not None}
+        knobs = prober.table.knobs_for(first, self.untuned)
+        probed = adjust(knobs, self.targets, prober.table.tolerance, self.untuned, first, prober.values)
+        fitted = self._fit(probed)
+        after = prober.read([*probed, *fitted], first)
+        suspects = self._strays({name: reading.value for name, reading in after.items()})
+        # Only a probe that was right, or was made right, can have been pushed out.
+        guarded = {knob.probe for knob in knobs} | (first.keys() - self._strays(first))
+        while fitted and (kept := harmless(probed, fitted, suspects & guarded, self._straying)) != fitted:
+            fitted, after = kept, prober.read([*probed, *kept], first)
+            suspects = self._strays({name: reading.value for name, reading in after.items()})
+        _unbroken(after)
+
+        probes = tuple(self._probe(name, before[name], after.get(name), knobs) for name in self.targets)
+        signature = next(each for each in emit.signatures() if each.name == prober.emitter)
+        programs = self._programs([*probed, *fitted])
+        lost = self.workload.failures if self.workload else {}
+        incomplete = [f"{each.name}: {lost[each.name]}" for each in programs if len(each.cycles) < 3]
+        return Tuning(
+            prober.emitter,
+            prober.version,
+            now(),
+            VERSION,
+            {name: value_of(calibration, name) for name in (*signature.parameters, *self.targets)},
+            (*probed, *fitted),
+            probes,
+            programs,
+            tuple(faults_shown(prober.emitter, calibration.target.arch, probes)),
+            (*notes, *incomplete),
+        )
+
+    def _strays(self, values: Mapping[str, float | None]) -> set[str]:
+        return {
+            name
+            for name, value in values.items()
+            if value is None or abs(value / self.targets[name] - 1) > self.prober.table.tolerance(name)
+        }
+
+    def _straying(self, steps: Sequence[Step], probes: Collection[str]) -> set[str]:
+        return self._strays(self.prober.values(steps, probes))
+
+    def _cycles(self, steps: Sequence[Step], what: str, held_out_too: bool) -> dict[str, float]:
+        assert self.workload
+        megahertz = float(self.untuned["machine.clock"].removesuffix("MHz"))
+        return self.workload.cycles(self.prober.script(steps), megahertz, what, held_out_too)
+
+    def _fit(self, probed: Sequence[Step]) -> list[Step]:
+        if self.workload is None:
+            return []
+
+        def cycles(steps: Sequence[Step]) -> dict[str, float]:
+            what = f"{steps[-1].option} = {steps[-1].tuned}" if steps[len(probed) :] else "before the fit"
+            return self._cycles(steps, what, held_out_too=False)
+
+        hardware = {name: self.workload.hardware[name].cycles for name in cycles(probed)}
+        return fit(self.prober.table.fitted, self.untuned, probed, hardware, cycles) if hardware else []
+
+    def _programs(self, steps: Sequence[Step]) -> tuple[Program, ...]:
+        workload, place = self.workload, self.prober.place
+        if workload is None or not isinstance(place, Gem5Place):
+            return ()
+        stock = read_script(STOCK)
+        versions = {
+            "stock": workload.cycles(stock, place.describe(stock).facts["clock"], "stock gem5"),
+            "untuned": self._cycles((), "untuned", held_out_too=True),
+            "tuned": self._cycles(steps, "tuned", held_out_too=True),
+        }
+        return tuple(
+            Program(
+                each.name,
+                each.held_out,
+                workload.hardware[each.name].cycles,
+                {version: cycles[each.name] for version, cycles in versions.items() if each.name in cycles},
+            )
+            for each in workload.programs
+        )
+
+    def _probe(self, name: str, before: Reading, after: Reading | None, knobs: Sequence[Knob]) -> Probe:
+        table, target, tuned = self.prober.table, self.targets[name], after.value if after else None
+        option = next((knob.options[0] for knob in knobs if knob.probe == name), "")
+        reach: Reach = "out_of_reach" if option else "no_option"
+        wanted = table.option_of(name)
+        owner = next((knob.probe for knob in knobs if knob.options[0] == wanted), "")
+        reason = f"{wanted} is set by {owner}" if owner and not option else ""
+        if tuned is None:
+            reach, reason = "not_simulated", (after or before).reason
+        elif not self._strays({name: tuned}):
+            reach, reason = "within", ""
+        error = None if tuned is None else round(tuned / target - 1, 5)
+        values = (tidy(target), before.value, tuned, table.tolerance(name))
+        return Probe(name, self.prober.unit(name), *values, reach, error, option, reason)
+
+
+def _unbroken(readings: Mapping[str, Reading]) -> Mapping[str, Reading]:
+    """A tuning on a simulator that crashes would look whole, and would not be."""
+    for name, reading in readings.items():
+        if reading.failed:
+            raise CalibError(
+                f"{name}: {reading.reason}", "finished runs are kept, and tuning again goes on from them"
+            )
+    return readings

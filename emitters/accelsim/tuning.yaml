@@ -1,0 +1,44 @@
+# What `calib tune` turns in Accel-Sim. calib/tune/knobs.py explains the fields.
+
+typed: ["*_size", clock, shared_banks, schedulers_per_sm, resident_blocks]
+
+knobs:
+  - probes: [add_i32_throughput, mad_i32_throughput, mul_i32_throughput, logic_b32_throughput]
+    options: &int [-trace_opcode_latency_initiation_int]
+    <<: &interval {fields: [1], response: divides, most: 511}
+  - probes: [add_i32_latency, mad_i32_latency, mul_i32_latency, logic_b32_latency]
+    options: *int
+    after: [add_i32_throughput]
+    <<: &latency {not_below: 1, most: 511}
+  - probes: [fma_fp32_throughput, mul_fp32_throughput, add_fp32_throughput]
+    options: &sp [-trace_opcode_latency_initiation_sp]
+    <<: *interval
+  - {probes: [fma_fp32_latency, mul_fp32_latency, add_fp32_latency], options: *sp, after: [fma_fp32_throughput], <<: *latency}
+  - probes: [fma_fp64_throughput, mul_fp64_throughput, add_fp64_throughput]
+    options: &dp [-trace_opcode_latency_initiation_dp]
+    <<: *interval
+  - {probes: [fma_fp64_latency, mul_fp64_latency, add_fp64_latency], options: *dp, after: [fma_fp64_throughput], <<: *latency}
+  - probes: [sfu_ex2_fp32_throughput, sfu_rsqrt_fp32_throughput, sfu_lg2_fp32_throughput]
+    options: &sfu [-trace_opcode_latency_initiation_sfu]
+    <<: *interval
+  - probes: [sfu_ex2_fp32_latency, sfu_rsqrt_fp32_latency, sfu_lg2_fp32_latency]
+    options: *sfu
+    after: [sfu_ex2_fp32_throughput]
+    <<: *latency
+  - probes: [mma_sync_fp16_fp32_throughput, mma_fp16_fp32_throughput]
+    options: &tensor [-trace_opcode_latency_initiation_spec_op_3, -trace_opcode_latency_initiation_tensor]
+    <<: *interval
+  - probes: [mma_sync_fp16_fp32_latency, mma_fp16_fp32_latency]
+    options: *tensor
+    after: [mma_sync_fp16_fp32_throughput, mma_fp16_fp32_throughput]
+    <<: *latency
+
+  - {probes: [shared_latency], options: [-gpgpu_smem_latency], least: 2}
+  - {probes: [l1_latency], options: [-gpgpu_l1_latency]}
+  - {probes: [l2_bandwidth], options: [-gpgpu_clock_domains], fields: [1, 2], response: scales, most: 20000}
+  - {probes: [dram_bandwidth], options: [-gpgpu_clock_domains], fields: [3], response: scales, after: [l2_bandwidth]}
+  - {probes: [l2_latency], options: [-gpgpu_l2_rop_latency], after: [l2_bandwidth]}
+  - {probes: [dram_latency], options: [-dram_latency], after: [l2_latency, l2_bandwidth, dram_bandwidth]}
+  - {probes: [launch_latency], options: [-gpgpu_kernel_launch_latency], slope: 0.5, least: 0}
+
+tolerances: {}

@@ -1,0 +1,82 @@
+# Short sequences whose cost shows how a core treats dependencies. `method sequence(of = NAME)` times one.
+#
+#   about     what is run, and what its cost shows
+#   computes  the same in C
+#   chain     how many of its instructions lie on the longest chain from one repeat to the next
+#   chain_a_trip  the same for a chain that comes round only once a trip
+#   x86_64, aarch64
+#             the lines. {a} to {d} are integer registers, {a32} the low half of one, and {k} a constant one;
+#             {x} and {y} are floating-point registers, and {f} a constant one; {word} is a word of memory
+#             that each repeat has to itself, {other} a second one, and {end} a label that is never reached
+
+move_then_add_i64:
+  about: a move, then three adds. They take 4 cycles if the move waits for its destination
+  computes: a = b + 3 * k
+  chain: 0
+  x86_64: ["mov {a}, {b}", "add {a}, {k}", "add {a}, {k}", "add {a}, {k}"]
+  aarch64: ["mov {a}, {b}", "add {a}, {a}, {k}", "add {a}, {a}, {k}", "add {a}, {a}, {k}"]
+
+move_then_mul_fp64:
+  about: a vector move, then a multiply. They take the multiply's latency if the move waits for its destination
+  computes: x = y * f
+  chain: 0
+  x86_64: ["movapd xmm{x}, xmm{y}", "mulsd xmm{x}, xmm{f}"]
+  aarch64: ["fmov d{x}, d{y}", "fmul d{x}, d{x}, d{f}"]
+
+zero_then_add_i64:
+  about: a register xored with itself, then three adds. They take 4 cycles if the xor waits for it
+  computes: a = 3 * k
+  chain: 0
+  x86_64: ["xor {a32}, {a32}", "add {a}, {k}", "add {a}, {k}", "add {a}, {k}"]
+
+zero_then_add_fp64:
+  about: a vector register xored with itself, then an add. They take the add's latency if the xor waits for it
+  computes: x = f
+  chain: 0
+  x86_64: ["pxor xmm{x}, xmm{x}", "addsd xmm{x}, xmm{f}"]
+
+moves_in_chain:
+  about: an add between two moves, in one chain. They take 1 cycle if moves are eliminated, and 3 if not
+  computes: a = b = a + k
+  chain: 3
+  x86_64: ["mov {b}, {a}", "add {b}, {k}", "mov {a}, {b}"]
+  aarch64: ["mov {b}, {a}", "add {b}, {b}, {k}", "mov {a}, {b}"]
+
+compare_and_branch:
+  about: a compare, a branch that is not taken, and four others. They take 5 slots if the pair is fused
+  computes: c = *other, d = b, x = y
+  chain: 0
+  x86_64: ["cmp {a}, {k}", "je {end}", "mov {c}, {other}", "mov {d}, {b}", "movapd xmm{x}, xmm{y}", "mov {d}, {b}"]
+  aarch64: ["cmp {a}, {k}", "b.eq {end}", "ldr {c}, {other}", "mov {d}, {b}", "fmov d{x}, d{y}", "mov {d}, {b}"]
+
+update_neighbours:
+  about: each word of an array multiplied in place. They run one by one if neighbours are taken to conflict
+  computes: x = *word *= f
+  chain: 0
+  chain_a_trip: 3
+  x86_64: ["movsd xmm{x}, {word}", "mulsd xmm{x}, xmm{f}", "movsd {word}, xmm{x}"]
+  aarch64: ["ldr d{x}, {word}", "fmul d{x}, d{x}, d{f}", "str d{x}, {word}"]
+
+partial_flags:
+  about: four increments, which keep the carry flag. They take 4 cycles if each must merge the flags
+  computes: a++, b++, c++, d++
+  chain: 1
+  x86_64: ["inc {a}", "inc {b}", "inc {c}", "inc {d}"]
+
+plain_integer:
+  about: adds of constants, compares and branches, as compilers write them. The integer units limit them
+  computes: a += 8, b += 4, c += k, d += k
+  chain: 1
+  x86_64: ["add {a}, 8", "add {c}, {k}", "cmp {a}, {k}", "je {end}",
+           "add {b}, 4", "add {d}, {k}", "cmp {b}, {k}", "je {end}"]
+  aarch64: ["add {a}, {a}, #8", "add {c}, {c}, {k}", "cmp {a}, {k}", "b.eq {end}",
+            "add {b}, {b}, #4", "add {d}, {d}, {k}", "cmp {b}, {k}", "b.eq {end}"]
+
+plain_code:
+  about: loads, a store, adds, a move, a compare and a branch, as compilers write them. The width limits them
+  computes: c = *other, a += 8, d = c + k, x = *word = y, b += k
+  chain: 1
+  x86_64: ["mov {c}, {other}", "add {a}, 8", "mov {d}, {c}", "add {d}, {k}", "movsd {word}, xmm{y}",
+           "movapd xmm{x}, xmm{y}", "add {b}, {k}", "cmp {a}, {k}", "je {end}"]
+  aarch64: ["ldr {c}, {other}", "add {a}, {a}, #8", "mov {d}, {c}", "add {d}, {d}, {k}", "str d{y}, {word}",
+            "fmov d{x}, d{y}", "add {b}, {b}, {k}", "cmp {a}, {k}", "b.eq {end}"]
