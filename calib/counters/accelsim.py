@@ -21,7 +21,7 @@ STATISTICS = {
 
 
 def read_statistics(printed: str) -> list[Statistics]:
-    """Each kernel's own share of STATISTICS, its `instructions` and `cycles`, and the `schedulers` of an SM."""
+    """Each kernel's `cycles`, `instructions` and share of STATISTICS, and the `schedulers` of an SM."""
     _, *parts = _KERNEL.split(printed)
     kernels: list[Statistics] = []
     before = dict.fromkeys(("instructions", *STATISTICS), 0)

@@ -9,12 +9,14 @@ from pathlib import Path
 from calib import emit
 from calib.core.calibration import Calibration, TargetIdentity
 from calib.core.errors import BadInput
-from calib.emit.accelsim import tables
+from calib.emit.accelsim import rules, tables
 from calib.emit.accelsim.configuration import Configuration, Misshapen, Unknowable
-from calib.emit.accelsim.rules_memory import L2
-from calib.emit.accelsim.syntax import parse
+from calib.emit.accelsim.rules_memory import CHANNELS, L2
+from calib.emit.accelsim.syntax import Entry, parse
 from calib.runners.accelsim import CONFIG
 
+CLUSTERS, CROSSBAR = "-gpgpu_n_clusters", 2
+FEWEST_SMS, MOST_ROUNDING = 24, 0.02
 NETWORK_FILE = "network.icnt"
 # These size a launch, and no method finds them.
 TOLD_WHEN_BLIND = ("sm_count", "warp_size", "threads_per_sm", "registers_per_sm", "registers_per_block")
@@ -22,13 +24,26 @@ _NAMED_FILE = re.compile(r"(?<!\S)(-config|-inter_config_file)\s+(\S+)")
 
 
 @dataclass(frozen=True)
+class Part:
+    """One of `count` equal parts of a card, which has `sms` SMs when it is given these `options`."""
+
+    count: int
+    sms: int
+    options: Mapping[str, int]
+
+
+@dataclass(frozen=True)
 class AccelsimConfig:
-    """`files` are all that a run needs, with no comments. It is `familiar` if calib knows every option."""
+    """`files` are all that a run needs, with no comments. It is `familiar` if calib knows every option.
+
+    `part` stands for the whole card where its SMs share what is measured.
+    """
 
     files: Mapping[str, bytes]
     facts: Mapping[str, float]
     fetches_instructions: bool
     familiar: bool
+    part: Part
 
 
 def read_config(path: Path | None, arch: str) -> AccelsimConfig:
@@ -42,15 +57,18 @@ def read_config(path: Path | None, arch: str) -> AccelsimConfig:
     parsed = parse(text, Path(CONFIG))
     config = Configuration(parsed.entries, True, True)
     facts = _facts(config)
-    for needed, option in (("sm_count", "-gpgpu_n_clusters"), ("clock", "-gpgpu_clock_domains")):
+    for needed, option in (("sm_count", CLUSTERS), ("clock", "-gpgpu_clock_domains")):
         if needed not in facts:
             raise BadInput(f"cannot read {option} in {path}", f"`calib validate {path}` says what is wrong")
     perfect = config.entries.get("-gpgpu_perfect_inst_const_cache")
+    familiar = not any(finding.is_fault for finding in parsed.findings)
+    whole = Part(1, int(facts["sm_count"]), {})
     return AccelsimConfig(
         {**files, CONFIG: f"{text}\n".encode()},
         facts,
         fetches_instructions=perfect is None or perfect.value != "1",
-        familiar=not any(finding.is_fault for finding in parsed.findings),
+        familiar=familiar,
+        part=_smallest_part(config, whole) if familiar else whole,
     )
 
 
@@ -103,6 +121,25 @@ def _without_comments(text: str) -> str:
     return "\n".join(filter(None, (line.partition("#")[0].strip() for line in text.splitlines())))
 
 
+def _smallest_part(config: Configuration, whole: Part) -> Part:
+    """The simulator's time goes by SMs. A part has the card's own ratio of them to memory channels."""
+    if (
+        any(problem.is_fault for problem in rules.problems(config))
+        or config.number("-network_mode") != CROSSBAR
+    ):
+        return whole
+    clusters, channels = config.count(CLUSTERS), config.count(CHANNELS)
+    for count in range(whole.sms // FEWEST_SMS, 1, -1):
+        options = {CLUSTERS: max(1, round(clusters / count)), CHANNELS: channels // count}
+        if channels % count or abs(options[CLUSTERS] * count / clusters - 1) > MOST_ROUNDING:
+            continue
+        changed = (Entry(option, str(value)) for option, value in options.items())
+        smaller = Configuration((*config.entries.values(), *changed), True, True)
+        if not any(problem.is_fault for problem in rules.problems(smaller)):
+            return Part(count, options[CLUSTERS] * whole.sms // clusters, options)
+    return whole
+
+
 def _facts(config: Configuration) -> dict[str, float]:
     """By the names of GPU_FACTS. One that cannot be read is left out."""
     count = config.count
@@ -115,7 +152,7 @@ def _facts(config: Configuration) -> dict[str, float]:
         return cache.size * config.slices() if cache else 0
 
     readers: dict[str, Callable[[], float]] = {
-        "sm_count": lambda: count("-gpgpu_n_clusters") * count("-gpgpu_n_cores_per_cluster"),
+        "sm_count": lambda: count(CLUSTERS) * count("-gpgpu_n_cores_per_cluster"),
         "clock": lambda: config.clocks()[0],
         "threads_per_sm": lambda: pipeline(0),
         "warp_size": lambda: pipeline(1),
@@ -126,7 +163,7 @@ def _facts(config: Configuration) -> dict[str, float]:
         "shared_per_block": lambda: count("-gpgpu_shmem_per_block"),
         "l2_size": l2_size,
         "dram_bus_width": lambda: (
-            8 * count("-gpgpu_n_mem") * count("-gpgpu_n_mem_per_ctrlr") * count("-gpgpu_dram_buswidth")
+            8 * count(CHANNELS) * count("-gpgpu_n_mem_per_ctrlr") * count("-gpgpu_dram_buswidth")
         ),
         # A driver reports the clock that makes two transfers a cycle.
         "dram_clock": lambda: config.clocks()[3] * count("-dram_data_command_freq_ratio") / 2,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 from calib.build.gpu.accelsim_config import AccelsimConfig
@@ -93,10 +93,11 @@ def _longest_chain(steps: Sequence[Step], timed: Sequence[bool]) -> int:
 
 
 def run_job(job: Job, config: AccelsimConfig, runner: Runner) -> LaunchRun:
-    launch, sm_count = job.launch, int(config.facts["sm_count"])
-    sms = sm_count if job.every_sm else 1
+    launch, part = job.launch, config.part
+    sms, copies = (part.sms, part.count) if job.every_sm else (1, int(config.facts["sm_count"]))
+    share = replace(launch, x=launch.x // part.count) if job.every_sm else launch
     grid = Grid(launch.blocks_per_sm * sms or 1, launch.threads, launch.shared_bytes, job.program.registers)
-    traffic = job.traffic(launch, grid.blocks) if job.traffic and job.program.accesses else None
+    traffic = job.traffic(share, grid.blocks) if job.traffic and job.program.accesses else None
     lengths = [0, launch.trips, 2 * launch.trips][: 2 + job.doubled]
     traces = _traces(job, grid, traffic, lengths, config.fetches_instructions)
     try:
@@ -111,7 +112,7 @@ def run_job(job: Job, config: AccelsimConfig, runner: Runner) -> LaunchRun:
         cycles = list(accumulate(cycles))
     return LaunchRun(
         launch.key,
-        blocks=launch.blocks_per_sm * sm_count or 1,
+        blocks=launch.blocks_per_sm * sms * copies or 1,
         sms=sms,
         counters=added(kernels[-1], kernels[-2]),
         kernels=tuple(zip(lengths, cycles, strict=True)),
@@ -142,7 +143,7 @@ def _overrides(job: Job, config: AccelsimConfig) -> dict[str, int]:
     return {
         **ALWAYS,
         **({} if job.launch.mode == "launches" else NO_LAUNCH_LATENCY),
-        **({} if job.every_sm else ONE_SM),
+        **(config.part.options if job.every_sm else ONE_SM),
         **(ONE_CHANNEL if config.familiar and not reaches_l2 else {}),
     }
 

@@ -149,16 +149,17 @@ class AccelsimLaboratory(KernelLaboratory):
         counters = check_counters(trial.measure.counters, metrics, not_yet)
         ran = replace(experiment, launches={point: experiment.launches[point] for point in runs})
         attempt = judge_simulated(replace(trial, experiment=ran), code, counters, runs)
-        notes = (*attempt.notes, *_shortcuts(experiment, len(runs)), *self._place.program(experiment).notes)
+        notes = (*attempt.notes, *_shortcuts(experiment, runs), *self._place.program(experiment).notes)
         return Observed(replace(attempt, notes=notes), raw, now(), metrics)
 
 
-def _shortcuts(experiment: GpuExperiment, points_run: int) -> list[str]:
+def _shortcuts(experiment: GpuExperiment, runs: Mapping[Point, LaunchRun]) -> list[str]:
     notes = []
-    if points_run < len(experiment.points):
-        notes.append(f"a search simulated {points_run} of the {len(experiment.points)} points")
-    if not experiment.simulating.every_sm and any(
-        each.blocks_per_sm for each in experiment.launches.values()
-    ):
-        notes.append("one SM was simulated, and stands for each of them")
+    if len(runs) < len(experiment.points):
+        notes.append(f"a search simulated {len(runs)} of the {len(experiment.points)} points")
+    point, run = next(iter(runs.items()))
+    per_sm = experiment.launches[point].blocks_per_sm
+    if per_sm and (card := run.blocks // per_sm) > run.sms:
+        memory = ", with their share of the memory channels" * experiment.simulating.every_sm
+        notes.append(f"simulated on {run.sms} of {card} SMs{memory}")
     return notes

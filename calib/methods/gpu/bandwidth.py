@@ -1,5 +1,7 @@
 """Bandwidth of each level, from streams on every SM; and the two asynchronous ways into shared memory."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 from calib.core.benchmark import Point
@@ -18,7 +20,10 @@ SPAN_CYCLES = 1_500_000  # two events time it, and they are good to a few micros
 IN_AN_SM = 32 * KIB
 L2_FOOTPRINTS = tuple(size * MIB for size in (1, 2, 4, 8, 16, 32))
 BULK_BYTES, BULK_WARPS = 8 * KIB, 8
-SIMULATED_WARPS, FEWEST_WARPS = 1024, 8  # on the whole card, and on an SM
+# A simulated SM takes at most a sector a cycle. A warp has five loads in flight, or more.
+SM_BYTES_A_CYCLE, IN_FLIGHT_A_WARP = 32, 5 * 32 * WIDTH
+FEWEST_SIMULATED_BYTES = 512 * KIB  # or the last warps to finish would decide the rate
+CYCLES_TO_COVER = {"L2": 640, "DRAM": 1500}
 WITHOUT_TMA = ("sm_80", "sm_86", "sm_89")
 
 _STREAMS = {
@@ -91,6 +96,15 @@ def _on_every_sm(kernel: Kernel, footprint: int) -> Launch:
     )
 
 
+def _simulated_warps(facts: Mapping[str, float], level: str) -> int:
+    """Enough to cover the level's latency at its peak rate, with room for queues. More only take longer."""
+    rate: float = SM_BYTES_A_CYCLE
+    if level == "DRAM" and facts.keys() >= {"dram_bus_width", "dram_clock", "clock", "sm_count"}:
+        peak = facts["dram_bus_width"] / 4 * facts["dram_clock"] / facts["clock"]
+        rate = min(rate, peak / facts["sm_count"])
+    return math.ceil(rate * CYCLES_TO_COVER[level] / IN_FLIGHT_A_WARP)
+
+
 def _rate(request: GpuRequest, kernel: Kernel, level: str) -> GpuExperiment:
     """L2 is streamed at several footprints, and the largest that a third of the cache holds is taken."""
     footprints: tuple[int, ...] = (
@@ -106,10 +120,12 @@ def _rate(request: GpuRequest, kernel: Kernel, level: str) -> GpuExperiment:
     notes = (f"at {chosen:,} bytes, the most that a third of the reported L2 holds",) * (len(footprints) > 1)
     launches: dict[Point, Launch] = {(size,): _on_every_sm(kernel, size) for size in footprints}
     threads, every_sm = kernel.claim.threads, level in ("L2", "DRAM")
+    trips = 1
     if request.machine.simulator:
+        sms = request.machine.facts.get("sm_count", 1) if every_sm else 1
         if every_sm:
-            warps = max(FEWEST_WARPS, SIMULATED_WARPS // int(request.machine.facts.get("sm_count", 1)))
-            threads = min(threads, 32 * warps)
+            threads = min(threads, 32 * _simulated_warps(request.machine.facts, level))
+        trips = math.ceil(FEWEST_SIMULATED_BYTES / (sms * threads * kernel.claim.ops * WIDTH))
         launches = {(chosen,): replace(launches[chosen,], threads=threads)}
     work = kernel.work * threads // kernel.claim.threads
 
@@ -131,7 +147,7 @@ def _rate(request: GpuRequest, kernel: Kernel, level: str) -> GpuExperiment:
         counted=(chosen,),
         counted_by_card=True,
         whole_card=True,
-        simulating=Simulating(Stream(level, kernel.claim.ops), ACCESSES // kernel.claim.ops, every_sm),
+        simulating=Simulating(Stream(level, kernel.claim.ops), trips, every_sm),
     )
 
 

@@ -5,6 +5,7 @@ A simulator is too slow for a chase's untimed lap, so each pattern reaches the l
 
 import math
 from dataclasses import dataclass
+from itertools import count
 
 from calib.core.launch import Launch
 from calib.runners.traffic import WARP, Traffic
@@ -76,7 +77,11 @@ def own_words(launch: Launch, blocks: int) -> Traffic:
 
 @dataclass(frozen=True)
 class Stream:
-    """A warp makes `accesses` in a trip, to data that lies in `level`."""
+    """A warp makes `accesses` in a trip, to data that lies in `level`.
+
+    Simulated SMs run in step, and few simulated cards hash addresses well. So blocks lie a prime number of
+    lines apart, which keeps them from all queueing at one slice of the L2 after another.
+    """
 
     level: str
     accesses: int
@@ -85,12 +90,17 @@ class Stream:
         access, warps = WARP * VECTOR, launch.threads // WARP
         tile = access * self.accesses
         own = max(1, launch.x // tile // blocks) * tile
+        apart = LINE * _prime_from(own // LINE)
 
         def address(block: int, warp: int, n: int) -> int:
             trip, within = divmod(n, self.accesses)
-            return BASE + block * own + (trip * warps + warp) * tile % own + within * access
+            return BASE + block * apart + (trip * warps + warp) * tile % own + within * access
 
-        copied = [(BASE, blocks * own)] * (self.level in ("L1", "L2"))
+        copied = [(BASE, blocks * apart)] * (self.level in ("L1", "L2"))
         return Traffic(
             address, VECTOR, copied, lap=range(BASE, BASE + own, SECTOR) if self.level == "L1" else ()
         )
+
+
+def _prime_from(least: int) -> int:
+    return next(n for n in count(least) if all(n % factor for factor in range(2, math.isqrt(n) + 1)))
