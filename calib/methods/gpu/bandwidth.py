@@ -22,7 +22,7 @@ L2_FOOTPRINTS = tuple(size * MIB for size in (1, 2, 4, 8, 16, 32))
 BULK_BYTES, BULK_WARPS = 8 * KIB, 8
 # A simulated SM takes at most a sector a cycle. A warp has five loads in flight, or more.
 SM_BYTES_A_CYCLE, IN_FLIGHT_A_WARP = 32, 5 * 32 * WIDTH
-FEWEST_SIMULATED_BYTES = 512 * KIB  # or the last warps to finish would decide the rate
+FEWEST_SIMULATED_BYTES = 384 * KIB  # or the last warps to finish would decide the rate
 CYCLES_TO_COVER = {"L2": 640, "DRAM": 1500}
 WITHOUT_TMA = ("sm_80", "sm_86", "sm_89")
 

@@ -17,6 +17,7 @@ FOOTPRINTS = {"L1": 8 * KIB, "L2": 1 * MIB, "DRAM": BEYOND_L2}
 CONSTANT_FOOTPRINTS = (512, 1024, 1536, 1792, 2048, 2304, 2560, 3072, 4096, 6144, 8192)
 FOOTPRINT = Argument("footprint", "quantity", "B", required=False, minimum=KIB, maximum=4096 * MIB)
 BANK_STRIDES = (1, 2, 4, 8, 16, 32, 64, 128)  # in words
+LEAST_PENALTY = 0.5  # cycles for each lane that waits, however long a load takes without a conflict
 
 THROUGH_L1 = ("ld.global.ca.u64", r"LDG\.E\.64(\.STRONG\.SM)?")
 PAST_L1 = ("ld.global.cg.u64", r"LDG\.E\.64\.STRONG\.GPU")
@@ -121,7 +122,7 @@ def _plan_banks(request: GpuRequest) -> GpuExperiment:
         points = series(timings)
         free, worst = points[0][1], points[-1][1]
         banks = next(stride for stride, cycles in points if cycles > free + 0.9 * (worst - free) - 1e-9)
-        if worst < 1.5 * free or banks == BANK_STRIDES[-1]:
+        if worst - free < 31 * LEAST_PENALTY or banks == BANK_STRIDES[-1]:
             raise Inconclusive("latency does not rise with the stride and then level off")
         return Finding(banks if request.word("find") == "banks" else (worst - free) / 31)
 

@@ -12,7 +12,7 @@ from calib.methods.gpu.traffic import own_words
 from calib.methods.method import Finding, Timings, Unsupported
 
 SPAN_CYCLES = 60_000
-FULL_BLOCK = 1024
+FULL_BLOCK, CHAINS = 1024, 8
 ISSUE_LIMIT = (128.0, "an SM issues four warps' instructions a cycle")
 # What the loop's own count and branch can add to a trip: cycles on a chain, and slots among the work.
 LOOP_CYCLES, LOOP_INSTRUCTIONS = 16, 4
@@ -23,7 +23,8 @@ def operation_argument() -> Argument:
     return Argument("op", "word", choices=tuple(gpu_operations()))
 
 
-def instruction_kernel(request: GpuRequest, operation: str, kind: Kind) -> Kernel:
+def instruction_kernel(request: GpuRequest, operation: str, kind: Kind, chains: int = CHAINS) -> Kernel:
+    """`chains` are those of a scalar instruction's throughput."""
     form, arch = form_of(operation, request.table), request.machine.arch
     if form.lacks:
         raise Unsupported(form.lacks)
@@ -32,7 +33,11 @@ def instruction_kernel(request: GpuRequest, operation: str, kind: Kind) -> Kerne
 
         assert kind != "empty"
         return matrix_kernel(operation, form, kind, arch, request.variant)
-    name = f"{operation}_{kind}" + f"_v{request.variant}" * bool(request.variant)
+    name = (
+        f"{operation}_{kind}"
+        + f"_of_{chains}" * (chains != CHAINS)
+        + f"_v{request.variant}" * bool(request.variant)
+    )
     threads = 32 if kind == "latency" else FULL_BLOCK
     if form.family == "barrier":
         if kind == "latency" and request.machine.simulator:
@@ -42,13 +47,15 @@ def instruction_kernel(request: GpuRequest, operation: str, kind: Kind) -> Kerne
         ops = 64 << request.variant
         claim = KernelClaim(name, form.ptx, kind, ops, form.sass, threads, per_trip=True, waits=r"BAR\..*")
         return render_kernel("barrier", arch, claim, f"{ops} barriers of the whole block", ops * threads)
-    return _scalar_kernel(name, form, kind, threads, request)
+    return _scalar_kernel(name, form, kind, threads, chains, request)
 
 
-def _scalar_kernel(name: str, form: Form, kind: Kind, threads: int, request: GpuRequest) -> Kernel:
+def _scalar_kernel(
+    name: str, form: Form, kind: Kind, threads: int, chains: int, request: GpuRequest
+) -> Kernel:
     holes = {"bits": 32, "paired": False, "memory": "", **form.holes}
     ops = (512 if holes.pop("quick", False) else 64 if holes["memory"] else 128) >> request.variant
-    chains = 1 if kind == "latency" else 8 >> request.variant
+    chains = 1 if kind == "latency" else chains >> request.variant
     moves = (Part(r"MOV|IMAD\.MOV\.U32"),) if holes.pop("moved", False) else ()
     claim = KernelClaim(name, form.ptx, kind, ops, form.sass, threads, per_trip=True, beside=moves)
     summary = f"{ops} {form.ptx} in " + ("one chain" if chains == 1 else f"{chains} chains")
@@ -84,7 +91,9 @@ def _plan(kind: Kind, request: GpuRequest) -> GpuExperiment:
 
     variant = f"{kernel.claim.threads} threads on one SM"
     launches = {ONLY: one_block(kernel)}
-    experiment = partial(GpuExperiment, variant, kernel, launches, simulating=Simulating(own_words))
+    # A simulator that reached no steady rate gets a longer run.
+    simulating = Simulating(own_words, trips=4**request.variant)
+    experiment = partial(GpuExperiment, variant, kernel, launches, simulating=simulating)
     if kind == "latency":
         return experiment(latency, at_least=(0.99, "it takes at least a cycle"))
     return experiment(throughput, at_most=None if is_matrix else ISSUE_LIMIT)

@@ -8,7 +8,7 @@ from calib.core.kernel import KernelClaim
 from calib.core.launch import Launch
 from calib.core.signature import MethodSignature
 from calib.methods.gpu.chase import chase_kernel, ring_launch
-from calib.methods.gpu.instruction import instruction_kernel, one_block, operation_argument
+from calib.methods.gpu.instruction import CHAINS, instruction_kernel, one_block, operation_argument
 from calib.methods.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest, Simulating
 from calib.methods.gpu.render import render_kernel
 from calib.methods.gpu.search import RISEN, next_on_step
@@ -58,8 +58,9 @@ def _search_doubling(launches: Mapping[Point, Launch]) -> Callable[[Timings], li
 
 
 def _plan_schedulers(request: GpuRequest) -> GpuExperiment:
-    """One warp of these keeps its scheduler's integer pipe full."""
-    kernel = instruction_kernel(request, "logic_b32", "throughput")
+    """One warp of these keeps its scheduler's integer pipe full. A simulated pipe may be much deeper."""
+    chains = 4 * CHAINS if request.machine.simulator else CHAINS
+    kernel = instruction_kernel(request, "logic_b32", "throughput", chains)
     launches: dict[Point, Launch] = {(warps,): one_block(kernel, 32 * warps) for warps in range(1, 13)}
     return GpuExperiment(
         "1 to 12 warps on one SM",

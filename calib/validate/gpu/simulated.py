@@ -20,9 +20,9 @@ REMEDY = "look at the configuration with `calib validate`"
 Runs = Mapping[Point, LaunchRun]
 
 
-def timing_of(run: LaunchRun, longer: int = -1) -> Timing:
-    """A trip's time, from the kernel at index `longer` less the one before it."""
-    (fewer, shorter_cycles), (more, longer_cycles) = run.kernels[longer - 1], run.kernels[longer]
+def timing_of(run: LaunchRun, shorter: int = -2, longer: int = -1) -> Timing:
+    """A trip's time, from the difference between the kernels at two indexes."""
+    (fewer, shorter_cycles), (more, longer_cycles) = run.kernels[shorter], run.kernels[longer]
     cycles = (longer_cycles - shorter_cycles) / (more - fewer)
     return Timing(cycles, 1000 * cycles / run.clock_mhz, run.clock_mhz, run.blocks)
 
@@ -30,12 +30,14 @@ def timing_of(run: LaunchRun, longer: int = -1) -> Timing:
 def judge_simulated(trial: Trial[GpuExperiment], code: Verdict, counters: Verdict, runs: Runs) -> Attempt:
     """The experiment's launches are those that were run."""
     experiment = trial.experiment
-    timings = {point: [timing_of(run)] for point, run in runs.items()}
+    # Warps finish unevenly, so 2N less N can show a rate that no pipe has. The whole of 2N cannot.
+    shorter = 0 if experiment.kernel.claim.kind == "throughput" else -2
+    timings = {point: [timing_of(run, shorter)] for point, run in runs.items()}
     doubling = {point: _doubling(run) for point, run in runs.items() if len(run.kernels) > 2}
     samples = Sorted((timings,), doubling, len(runs), 0, 0)
     result = estimate(experiment, samples, RESOLUTION)
     if result.finding and doubling:
-        result = _reaching_first_trips(experiment, runs, result)
+        result = _reaching_both_halves(experiment, runs, result)
     stages = {"code": code, "counters": counters, "stability": _check_stability(samples, result)}
     if result.finding:
         stages["range"] = check_physical(result.finding, experiment, trial.method_unit)
@@ -47,11 +49,11 @@ def _doubling(run: LaunchRun) -> float:
     return (twice - none) / max(1, once - none)
 
 
-def _reaching_first_trips(experiment: GpuExperiment, runs: Runs, result: Estimate) -> Estimate:
-    """There is no noise, but a run is short: the interval reaches to what its first N trips give."""
-    first = {point: timing_of(run, 1) for point, run in runs.items()}
+def _reaching_both_halves(experiment: GpuExperiment, runs: Runs, result: Estimate) -> Estimate:
+    """There is no noise, but a run is short: the interval reaches to what each N of its trips give."""
+    halves = [{point: timing_of(run, at, at + 1) for point, run in runs.items()} for at in (0, 1)]
     with suppress(Inconclusive, ZeroDivisionError):
-        ends = (*result.interval, experiment.conclude(first).value)
+        ends = (*result.interval, *(experiment.conclude(half).value for half in halves))
         return replace(result, interval=(min(ends), max(ends)))
     return result
 
