@@ -121,11 +121,11 @@ def run_job(job: Job, config: AccelsimConfig, runner: Runner) -> LaunchRun:
 
 
 def _traces(job: Job, grid: Grid, traffic: Traffic | None, lengths: Sequence[int], cold: bool) -> list[Trace]:
-    """The set-up, a trip that fills a `cold` instruction cache, and a kernel of each length."""
+    """The set-up, two kernels that fill a `cold` instruction cache, and a kernel of each length."""
     program = job.program
     traces = [set_up_trace(traffic)] if traffic and (traffic.stored or traffic.loaded) else []
     trips_before = 0
-    for trips in [1] * cold + [*lengths]:
+    for trips in [0, 1] * cold + [*lengths]:
         # A lap leaves the same state each time. Otherwise a kernel goes on where the last one stopped.
         before = 0 if traffic and traffic.lap else trips_before * program.accesses
         if trips == 0 and job.doubled and job.claim.kind == "throughput":

@@ -41,11 +41,14 @@ def ring_in_l1(launch: Launch, blocks: int) -> Traffic:
 
 
 def ring_in_l2(launch: Launch, blocks: int) -> Traffic:
-    """A copy stands for the lap. The links copied first are timed, as a lap's next load is its oldest."""
+    """A copy stands for the lap. The links copied first are timed, as a lap's next load is its oldest.
+
+    It starts at address 0. From anywhere else, five channels with hashed sets would not fill evenly.
+    """
     stride, links = launch.y, max(1, launch.x // launch.y // blocks)
     oldest = min(links, max(FEWEST_OLDEST, links // OLDEST_SHARE))
-    rings = [Ring(BASE + block * links * stride, oldest, stride) for block in range(blocks)]
-    copied = [(BASE, launch.x)]
+    rings = [Ring(block * links * stride, oldest, stride) for block in range(blocks)]
+    copied = [(0, launch.x)]
     if stride > LINE:
         copied = [(ring.link(index), SECTOR) for ring in rings for index in range(links)]
     return Traffic(lambda block, warp, n: rings[block].after(n), copied=copied)
