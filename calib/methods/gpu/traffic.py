@@ -51,7 +51,8 @@ def ring_in_l2(launch: Launch, blocks: int) -> Traffic:
     copied = [(0, launch.x)]
     if stride > LINE:
         copied = [(ring.link(index), SECTOR) for ring in rings for index in range(links)]
-    return Traffic(lambda block, warp, n: rings[block].after(n), copied=copied)
+    # Accel-Sim takes address 0 for no access, so each load is of its sector's second word.
+    return Traffic(lambda block, warp, n: rings[block].after(n) + POINTER, copied=copied)
 
 
 def ring_in_dram(launch: Launch, blocks: int) -> Traffic:
