@@ -2,6 +2,7 @@
 flags: [-mbranch-protection=none]
 first_argument: x0
 vector_clobber: "v{0}"
+low_half_prefix: w
 baseline_flags: [-march=armv8-a]
 gem5_features: []
 

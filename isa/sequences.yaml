@@ -42,6 +42,13 @@ moves_in_chain:
   x86_64: ["mov {b}, {a}", "add {b}, {k}", "mov {a}, {b}"]
   aarch64: ["mov {b}, {a}", "add {b}, {b}, {k}", "mov {a}, {b}"]
 
+select_in_chain:
+  about: a compare and a conditional move, in one chain. They take 2 cycles if the move is one micro-op
+  computes: "a = a < k ? b : a"
+  chain: 2
+  x86_64: ["cmp {a}, {k}", "cmovb {a}, {b}"]
+  aarch64: ["cmp {a}, {k}", "csel {a}, {b}, {a}, lo"]
+
 compare_and_branch:
   about: a compare, a branch that is not taken, and four others. They take 5 slots if the pair is fused
   computes: c = *other, d = b, x = y

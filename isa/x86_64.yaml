@@ -2,6 +2,7 @@
 flags: [-masm=intel, -fcf-protection=none]
 first_argument: rdi
 vector_clobber: "xmm{0}"
+low_half_prefix: e  # in place of the first letter, as in eax
 
 # Code that any gem5 can run, and what it has beyond that. It runs AVX code with wrong results.
 baseline_flags: [-march=x86-64]

@@ -1,7 +1,5 @@
 """What this machine can do, and how to get the rest."""
 
-import os
-import shutil
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,13 +21,11 @@ from calib.methods.chase import SMALL_PAGES
 from calib.methods.method import Request, Unsupported
 from calib.runners.host import describe_host
 from calib.runners.memory import memory_budget
+from calib.runners.simulator import KINDS, find_simulator
 from calib.toolchain.compiler import Compiler, find_compiler
 from calib.toolchain.cuda import find_cuda_tool, find_toolkit
 from calib.validate.estimate import estimate, sort_samples
 from calib.validate.neighbour import QuietRate
-
-GEM5_BUILDING = "https://www.gem5.org/documentation/general_docs/building"
-ACCELSIM_BUILDING = "https://github.com/accel-sim/accel-sim-framework"
 
 
 @dataclass(frozen=True)
@@ -58,20 +54,18 @@ def diagnose() -> list[Ability]:
     return [
         *abilities,
         *_gpu(),
-        _simulator("gem5", "CALIB_GEM5", "gem5.opt", "system.py", GEM5_BUILDING),
-        _simulator("Accel-Sim", "CALIB_ACCELSIM", "accel-sim.out", "gpgpusim.config", ACCELSIM_BUILDING),
+        *map(_simulator, KINDS),
     ]
 
 
-def _simulator(name: str, variable: str, program: str, emitted: str, building: str) -> Ability:
-    if found := shutil.which(os.environ.get(variable) or program):
-        return Ability(name, True, found)
-    return Ability(
-        name,
-        False,
-        f"not found; only running {emitted} needs it",
-        f"build it ({building}) and set {variable}",
-    )
+def _simulator(name: str) -> Ability:
+    kind = KINDS[name]
+    try:
+        return Ability(kind.title, True, find_simulator(name).executable)
+    except MissingTool as error:
+        return Ability(
+            kind.title, False, f"not found; `calib tune` and `on {name}(...)` need it", error.remedy
+        )
 
 
 def _gpu() -> Iterator[Ability]:

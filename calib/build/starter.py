@@ -7,6 +7,7 @@ from calib.core.errors import BadInput
 
 TEMPLATES = Path(__file__).with_name("templates")
 SPEC, FRAGMENT = "calib.cal", "calib.mk"
+GPU_SPEC, ACCELSIM_MARKS = "calib-gpu.cal", ("gpu-simulator", "trace-driven")
 
 
 def write_starter(folder: Path) -> Iterator[tuple[Path, bool]]:
@@ -14,8 +15,9 @@ def write_starter(folder: Path) -> Iterator[tuple[Path, bool]]:
     if folder.exists() and not folder.is_dir():
         raise BadInput(f"{folder} is not a folder", "name the folder that the spec should go in")
     folder.mkdir(parents=True, exist_ok=True)
-    for name in (SPEC, FRAGMENT):
-        yield folder / name, _create(folder / name, (TEMPLATES / name).read_bytes())
+    is_accelsim = any((folder / mark).is_dir() for mark in ACCELSIM_MARKS)
+    for name, template in ((SPEC, GPU_SPEC if is_accelsim else SPEC), (FRAGMENT, FRAGMENT)):
+        yield folder / name, _create(folder / name, (TEMPLATES / template).read_bytes())
 
 
 def _create(path: Path, data: bytes) -> bool:

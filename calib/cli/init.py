@@ -17,4 +17,4 @@ def command(folder: Path) -> None:
     """
     for path, written in write_starter(folder):
         click.echo(visible(f"wrote {path}" if written else f"kept {path}, which already exists"))
-    click.echo(f"next: include {FRAGMENT} from your Makefile, and run `make calibrate`", err=True)
+    click.echo(f"next: run `make -f {FRAGMENT} calibrate`, or include that file from your Makefile", err=True)

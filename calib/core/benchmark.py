@@ -31,7 +31,7 @@ class ShortRun:
     random: bool = False
 
 
-SHORT_SWEEP = ShortRun(span_cycles=0, trips=8, samples=1)
+SHORT_SWEEP = ShortRun(span_cycles=0, trips=2, warm_trips=3, samples=1)
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,7 @@ class Architecture:
     gem5_features: tuple[str, ...]
     first_argument: str
     vector_clobber: str
+    low_half_prefix: str
     integer_registers: tuple[str, ...]
     vector_registers: int
     probe_slack: float

@@ -31,6 +31,9 @@ class Assembler:
     def registers(self, bank: str) -> list[Register]:
         return [*self.table.integer_registers] if bank == "integer" else [*range(self.table.vector_registers)]
 
+    def low_half(self, register: str) -> str:
+        return self.table.low_half_prefix + register[1:]
+
     def bytes(self, bank: str) -> int:
         return self.table.banks[bank].bytes or self.machine.scalable_vector_bytes
 
@@ -54,6 +57,8 @@ class Assembler:
             raise Unsupported(f"{self.machine.arch} has no instruction for {op.name}")
         for feature in (self.table.banks[op.bank].needs, lowering.needs):
             if feature and feature not in self.machine.features:
+                if self.machine.simulator:
+                    raise Unsupported(f"{self.machine.simulator} does not run {feature} instructions")
                 raise Unsupported(f"{op.name} needs {feature}, which this CPU lacks")
         return lowering
 

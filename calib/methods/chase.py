@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from calib.core.benchmark import Benchmark, RunPlan, ShortRun
+from calib.core.benchmark import SHORT_SWEEP, Benchmark, RunPlan, ShortRun
 from calib.core.claim import Chained, Claim
 from calib.core.signature import Argument, MethodSignature
 from calib.methods import placement
@@ -21,8 +21,8 @@ LARGE = 1 * MIB  # past this, a run is noisier and its set-up dearer
 
 # The same number of lines in many small pages and in few. Both fit in any L1 cache.
 SPREAD_OUT, PACKED = (200 * 4 * KIB, 4 * KIB), (200 * 64, 64)
-# A simulator's cycle has at most 256 lines, so this times whole laps.
-LAPS = ShortRun(span_cycles=0, trips=256 // LOADS, warm_trips=512 // LOADS)
+# A simulator's cycle has at most 512 lines, so this warms a whole lap.
+SHORT = ShortRun(span_cycles=1000, trips=4, warm_trips=512 // LOADS)
 SMALL_PAGES = "includes TLB misses: the buffer's pages act as small ones"
 
 
@@ -63,7 +63,7 @@ def _plan_chase(request: Request) -> Experiment:
         max(footprint, level_to, SPREAD_OUT[0]),
         nodes=placement.nodes(request),
         span_ns=100_000 if large else 10_000,
-        short=LAPS,
+        short=SHORT,
     )
     limit = 0.10 if footprint > 64 * KIB else 0.02
     floor = (1.0, "a load takes at least a cycle")
@@ -92,8 +92,8 @@ def capacity_sweep(
             )
         return Finding(points[last][0], between=(points[last][0], points[last + 1][0]))
 
-    sizes, short = tuple((size,) for size in footprints), replace(LAPS, samples=1)
-    run = RunPlan(sizes, footprints[-1], visits=6, samples=4, span_ns=30_000, short=short)
+    sizes = tuple((size,) for size in footprints)
+    run = RunPlan(sizes, footprints[-1], visits=6, samples=4, span_ns=30_000, short=SHORT_SWEEP)
     return Experiment(
         f"a sweep of {len(footprints)} footprints",
         chasing("chase", request),

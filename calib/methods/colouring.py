@@ -10,7 +10,7 @@ PAGE = 4 * KIB
 POOL = 4096
 PERCENTS = (50, 75, 100, 125, 150, 200)
 TOLERANCE = 1 / 8
-SIMULATED_LINES = 8  # of each page: they fill an eighth of the sets, as whole pages fill them all
+SHORT = ShortRun(span_cycles=0, trips=8, warm_trips=64, samples=1)
 
 
 def _simplest_near(pages: float) -> int:
@@ -20,15 +20,9 @@ def _simplest_near(pages: float) -> int:
     return next((size for size in candidates if abs(size - pages) <= 0.04 * pages), round(pages))
 
 
-def _whole_laps(pages: int) -> ShortRun:
-    trips = max(8, pages * SIMULATED_LINES // LOADS)
-    return ShortRun(span_cycles=0, trips=trips, warm_trips=2 * trips, samples=1)
-
-
 def _search(template: str, request: Request) -> Benchmark:
-    chased, lines = request.variant == 1, SIMULATED_LINES if request.machine.simulator else "PAGE / LINE"
-    name = f"{template}_chased" if chased else ""
-    return chasing(template, request, name, pool=POOL, chased=chased, page_lines=lines)
+    chased = request.variant == 1
+    return chasing(template, request, f"{template}_chased" if chased else "", pool=POOL, chased=chased)
 
 
 def _plan_size(request: Request) -> Experiment:
@@ -50,7 +44,7 @@ def _plan_size(request: Request) -> Experiment:
     return Experiment(
         "packing with pages" + (", one load at a time" if chased else ""),
         _search("packing", request),
-        RunPlan(tuple((l1_size, percent) for percent in PERCENTS), POOL * PAGE, short=_whole_laps(POOL // 8)),
+        RunPlan(tuple((l1_size, percent) for percent in PERCENTS), POOL * PAGE, short=SHORT),
         conclude,
         lambda timings: curve(
             "share of the pages taken",
@@ -84,7 +78,7 @@ def _plan_ways(request: Request) -> Experiment:
     return Experiment(
         "the smallest set that evicts a page" + (", one load at a time" if chased else ""),
         _search("eviction", request),
-        RunPlan(points, POOL * PAGE, short=_whole_laps(32)),
+        RunPlan(points, POOL * PAGE, short=SHORT),
         conclude,
         lambda timings: curve("pages of one colour", "", "latency", "cycles", seen(timings)),
         spread_limit=0,

@@ -105,6 +105,11 @@ def _plan_l3_ways(request: Request) -> Experiment:
                 "lines 2 MiB apart never fill a set: the L3 hashes its index, or the pages are scattered",
                 "`assume l3_ways` from the vendor's guide",
             )
+        if min(cycles for _, cycles in points[last + 1 :]) < 0.8 * points[-1][1]:
+            raise Inconclusive(
+                f"past {points[last][0]} lines only some loads miss: the L2 may hold lines beside the L3",
+                "`assume l3_ways` from the vendor's guide",
+            )
         return Finding(points[last][0])
 
     return Experiment(

@@ -31,7 +31,7 @@ def _plan(request: Request) -> Experiment:
     if lines is None:
         raise Unsupported(f"{request.machine.arch} code has no use for {name}")
     registers = dict(zip("abcdk", asm.table.integer_registers, strict=False))
-    holes = {**registers, "a32": "e" + registers["a"][1:], "x": 0, "y": 1, "f": 2, "end": "9f"}
+    holes = {**registers, "a32": asm.low_half(registers["a"]), "x": 0, "y": 1, "f": 2, "end": "9f"}
 
     def written(line: str, repeat: int) -> str:
         word, other = (asm["memory"]("%[state]", at + 8 * repeat) for at in (WORDS_AT, OTHERS_AT))

@@ -50,8 +50,10 @@ def _fillers(asm: Assembler, structure: str) -> list[Filler]:
         store = asm.store("integer", source, "%[state]", SCRATCH)
         return [Filler("stores", (store,), {"store": asm.stores("integer", 1)}, tuple(grid(8, 256, 16)), 0)]
     if structure == "load_queue":
-        loads = (asm["load_int"](spare, "%[state]", SCRATCH), asm.load("fp32", 0, "%[state]", SCRATCH + 8))
-        groups = {"load": asm.group("load_int", 1, "load", 4), "vector load": asm.loads("fp32", 1)}
+        # Loads that extend or merge are several micro-ops in gem5, and would fill its reorder buffer first.
+        word = asm.load("integer", asm.low_half(spare), "%[state]", SCRATCH)
+        loads = (word, asm.load("fp64", 0, "%[state]", SCRATCH + 8))
+        groups = {"load": replace(asm.loads("integer", 1), width=4), "vector load": asm.loads("fp64", 1)}
         return [Filler("loads", loads, groups, tuple(grid(4, 192, 16)), 2)]
     vector = operations()["xor_i32x4"]
     mixed = tuple(

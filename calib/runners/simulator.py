@@ -1,5 +1,6 @@
 """Finds a simulator, and runs it: side by side, within a time limit, and never twice for the same input."""
 
+import ctypes
 import hashlib
 import json
 import os
@@ -12,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
@@ -24,6 +26,7 @@ FORMAT = 1
 TIME_LIMIT_S = 600
 MOST_AT_ONCE = 16
 LAST_WORDS = 6
+PR_SET_PDEATHSIG = 1
 LOG = "simulator.log"
 _COMPLAINT = re.compile(r"fatal|panic|error|assert|deadlock|unsupported|unknown option", re.IGNORECASE)
 _BACKTRACE = re.compile(r"--- BEGIN LIBC BACKTRACE.*", re.DOTALL)
@@ -119,6 +122,7 @@ class Runner:
         self.reuse = True
         self._fresh: set[str] = set()
         self._running: set[subprocess.Popen[bytes]] = set()
+        self._end_with_calib = partial(ctypes.CDLL(None).prctl, PR_SET_PDEATHSIG, int(signal.SIGKILL))
         self._lock, self._stopping = threading.Lock(), False
 
     def each(self, work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
@@ -182,6 +186,7 @@ class Runner:
                     stdout=log,
                     stderr=subprocess.STDOUT,
                     start_new_session=True,  # Ctrl-C is for calib, and must not look like a crash
+                    preexec_fn=self._end_with_calib,
                 )
             except OSError as error:
                 raise RunFailed(f"{self.simulator.title} cannot be started: {error.strerror}") from error

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from functools import cache
 from typing import Literal
 
@@ -48,12 +49,13 @@ class Choice:
 
 @dataclass(frozen=True)
 class Table:
-    """Parameters that match `typed` are written into the files exactly, so they are not probed."""
+    """Neither `typed` parameters, which the files hold exactly, nor `passed_over` ones are probed."""
 
     typed: tuple[str, ...]
     knobs: tuple[Knob, ...]
     tolerances: Mapping[str, float]
     fitted: tuple[Choice, ...] = ()
+    passed_over: tuple[str, ...] = ()
 
     def tolerance(self, probe: str) -> float:
         usual = LATENCY_TOLERANCE if probe.endswith("_latency") else OTHER_TOLERANCE
@@ -68,6 +70,9 @@ class Table:
                 chosen.setdefault((knob.options, knob.fields), replace(knob, probes=at_hand))
         return list(chosen.values())
 
+    def passes_over(self, probe: str) -> bool:
+        return not self.option_of(probe) and any(fnmatchcase(probe, each) for each in self.passed_over)
+
     def option_of(self, probe: str) -> str:
         return next((knob.options[0] for knob in self.knobs if probe in knob.probes), "")
 
@@ -80,6 +85,7 @@ def table_of(emitter: str, arch: str) -> Table:
     named, units = {option for knob in table.knobs for option in knob.options}, []
     for name, source in architectures()[arch].units.items():
         latency = Knob((f"{source.op}_latency",), (f"{name}.opLat",), most=1000)
-        rate = Knob((f"{source.op}_throughput",), (f"{name}.count",), "scales", most=64, after=latency.probes)
+        after = (*latency.probes, *(knob.probe for knob in table.knobs if "cpu.issueWidth" in knob.options))
+        rate = Knob((f"{source.op}_throughput",), (f"{name}.count",), "scales", most=64, after=after)
         units += [rate] if source.rate_only else [latency, rate]
     return replace(table, knobs=(*table.knobs, *(knob for knob in units if knob.options[0] not in named)))

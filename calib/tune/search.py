@@ -36,6 +36,11 @@ class _Turning:
         least = min(map(self.error, self.tried))
         return next(number for number in self.tried if self.error(number) <= least + SAME)
 
+    def rate_is_right(self, readings: Readings) -> bool:
+        """A rate that was reached is reached still, whereas a latency moves with each one on its path."""
+        error = abs((readings[self.knob.probe] or 0) / self.target - 1)
+        return self.knob.response != "adds" and error <= self.tolerance / 2
+
     def take(self, reading: float | None, floor: float) -> None:
         self.tried[self.number] = reading
         following = self._following(floor) if len(self.tried) < MOST_TRIES else None
@@ -86,7 +91,11 @@ def adjust(
         ready = [each for each in turnings if not each.settled and not waiting & set(each.knob.after)]
         moved = {each.knob.probe for each in turnings if each.number != start[each.knob.probe]}
         # A probe is run again only when its own knob has moved, or one that it waited for.
-        stale = [each.knob.probe for each in ready if moved & {each.knob.probe, *each.knob.after}]
+        stale = [
+            each.knob.probe
+            for each in ready
+            if each.knob.probe in moved or (moved & set(each.knob.after) and not each.rate_is_right(first))
+        ]
         steps = _steps([each for each in turnings if each.knob.probe in moved], untuned)
         readings = {**first, **(read(steps, stale) if stale else {})}
         values = {**untuned, **{step.option: step.tuned for step in steps}}

@@ -17,6 +17,8 @@ from calib.tune.search import adjust
 from calib.tune.workload import Workload
 from calib.validate.attempt import tidy
 
+PASSED_OVER = Reading(None, "no option follows it, so a tuning does not spend time on it")
+
 
 class Tuner:
     """Without a `workload`, nothing is fitted."""
@@ -27,7 +29,8 @@ class Tuner:
 
     def tune(self, notes: Sequence[str]) -> Tuning:
         prober, calibration = self.prober, self.prober.calibration
-        before = _unbroken(prober.read((), self.targets))
+        wanted = [name for name in self.targets if not prober.table.passes_over(name)]
+        before = {**dict.fromkeys(self.targets, PASSED_OVER), **_unbroken(prober.read((), wanted))}
         first = {name: reading.value for name, reading in before.items() if reading.value is not None}
         knobs = prober.table.knobs_for(first, self.untuned)
         probed = adjust(knobs, self.targets, prober.table.tolerance, self.untuned, first, prober.values)

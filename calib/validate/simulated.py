@@ -1,6 +1,5 @@
 """Puts a CPU benchmark's run in a simulator through the stages that need no other parameter."""
 
-from dataclasses import replace
 from statistics import median
 
 from calib.core.calibration import Attempt
@@ -44,7 +43,7 @@ def _sorted(experiment: Experiment, visit: Visit) -> Sorted:
     doubling = {
         run.point: median(sample.twice_cycles / max(1, sample.once_cycles) for sample in run.samples)
         for run in visit.points
-        if run.samples
+        if run.samples and not experiment.curve  # a sweep's runs are too short to double
     }
     return Sorted(kept, doubling, len(kept) * len(visit.points), 0, 0)
 
@@ -64,4 +63,5 @@ def _check_stability(experiment: Experiment, visit: Visit, samples: Sorted, resu
     verdict = check_estimate(experiment, samples, result, REMEDY)
     if verdict.failed:
         return verdict
-    return replace(verdict, reason=f"{samples.taken} simulated samples; {verdict.reason.rpartition('; ')[2]}")
+    doubled = "twice the work took twice as long" if samples.doubling else "they show the step that is sought"
+    return Verdict.ok(f"{samples.taken} simulated samples, and {doubled}")

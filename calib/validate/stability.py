@@ -36,7 +36,8 @@ def check_stability(
 def check_estimate(experiment: Concluding, samples: Sorted, result: Estimate, remedy: str) -> Verdict:
     """Twice the work takes twice as long, where it was asked for, and the visits agree on a value."""
     # A sweep's points on a step are noisy by nature, so a sweep is judged by its typical point.
-    ratios = [median(samples.doubling.values())] if experiment.curve else list(samples.doubling.values())
+    ratios = list(samples.doubling.values())
+    ratios = [median(ratios)] if experiment.curve and ratios else ratios
     doubling = max(ratios, key=lambda ratio: abs(ratio - 2), default=None)
     doubled = "" if doubling is None else f"twice the work took {doubling:.2f} times as long"
     if doubling is not None and abs(doubling / 2 - 1) > DOUBLING_SLACK:

@@ -105,6 +105,27 @@ faults:
         find: '(flags=\([A-Z,]+)\)'
         put: '\1,AF)'
 
+  conditional_move:
+    name: A conditional move is two micro-ops in a chain
+    archs: [x86_64]
+    probe: select_in_chain_cost
+    place: >-
+      In src/arch/x86/isa/insts/general_purpose/data_transfer/conditional_move.py, one micro-op moves, and another
+      clears the upper half if the first does not.
+    cured: 'class Select\('
+    cure:
+      - file: microops/regop.isa
+        find: '(?m)^(?=    class Mov\()'
+        put: |2+
+              # Writes one source or the other, so that a conditional move is one micro-op.
+              class Select(BasicRegOp, CondRegOp):
+                  code = 'DestReg = merge(SrcReg1, dest, op2, dataSize);'
+                  else_code = 'DestReg = merge(SrcReg1, dest, PSrcReg1, dataSize);'
+
+      - file: insts/general_purpose/data_transfer/conditional_move.py
+        find: 'mov reg, reg, reg, flags=\(\w+,\)\s+mov(?= reg, reg, \w+, flags=)'
+        put: select
+
   carry_flag:
     name: An increment waits for the last instruction that set the carry flag
     archs: [x86_64]

@@ -3,6 +3,10 @@
 
 typed: ["l?_size", "l1?_size", "*_ways", cache_line_size]
 
+# These have no option, and would show nothing that another probe does not.
+passed_over: ["*_fp32*", "*x2_latency", "add_fp64x2_*", "div_fp64x2_*", "sqrt_fp64x2_*", "xor_i64_*", "popcnt_*",
+  shift_i64_latency, "*_write_bandwidth", "*_copy_bandwidth", l3_bandwidth, "*_access_cost", "stream_*"]
+
 knobs:
   - {probes: [l1d_latency], options: [l1d.data_latency]}
   - {probes: [l2_latency], options: [l2.data_latency]}
@@ -29,8 +33,8 @@ knobs:
 tolerances: {l2_latency: 0.05, l3_latency: 0.03}
 
 fitted:
-  - {option: l1d.prefetcher, values: [StridePrefetcher, TaggedPrefetcher]}
-  - {option: l2.prefetcher, values: [StridePrefetcher, AMPMPrefetcher]}
-  - {option: cpu.fetchQueueSize, values: ["128"]}
-  - {option: cpu.numIQEntries, values: ["256"]}
   - {option: cpu.branchPred, values: [TAGE_SC_L_64KB, TournamentBP]}
+  - {option: cpu.numIQEntries, values: ["96", "64"], ordered: true}
+  - {option: cpu.fetchQueueSize, values: ["96"]}
+  - {option: l1d.prefetcher, values: [StridePrefetcher]}
+  - {option: l2.prefetcher, values: [AMPMPrefetcher]}

@@ -43,6 +43,22 @@ def test_an_existing_file_is_kept_and_a_missing_one_is_written():
     assert Path("calib.cal").read_text() == "mine"
 
 
+def test_an_accelsim_tree_gets_a_spec_for_a_gpu():
+    Path("gpu-simulator").mkdir()
+    calib("init")
+    assert "emits accelsim" in calib("check", "calib.cal").stdout
+
+
+@needs_make
+def test_the_fragment_checks_with_the_simulator_that_the_tree_has_built(monkeypatch):
+    monkeypatch.delenv("CALIB_GEM5", raising=False)
+    calib("init", "my tree")
+    Path("my tree/build/X86").mkdir(parents=True)
+    Path("my tree/build/X86/gem5.opt").touch()
+    printed = make("-f", "my tree/calib.mk", "check-calibration", "CALIB=sh -c 'printenv CALIB_GEM5; echo $$1'")
+    assert printed == ["my tree/build/X86/gem5.opt", "--check"]
+
+
 def test_a_file_in_place_of_the_folder_is_bad_input():
     Path("taken").touch()
     result = calib("init", "taken")
@@ -55,7 +71,7 @@ def test_the_fragment_leaves_the_default_goal_alone(layout):
     calib("init")
     Path("Makefile").write_text(layout.format("all:\n\t@echo the simulator\n"))
     assert make() == ["the simulator"]
-    expected = ["build", "--force", "--out", "./outputs", "--", "./calib.cal"]
+    expected = ["tune", "--force", "--out", "./outputs", "--", "./calib.cal"]
     assert make("calibrate", "CALIB_FLAGS=--force") == expected
 
 
@@ -65,7 +81,7 @@ def test_the_fragment_finds_its_spec_in_any_folder(folder):
     calib("init", folder)
     Path("Makefile").write_text("all:\n")
     arguments = make("-f", "Makefile", "-f", f"{folder}/calib.mk", "calibrate")
-    assert arguments == ["build", "--out", f"{folder}/outputs", "--", f"{folder}/calib.cal"]
+    assert arguments == ["tune", "--out", f"{folder}/outputs", "--", f"{folder}/calib.cal"]
     assert make("-C", folder, "-f", "calib.mk", "calibrate")[-1] == "./calib.cal"
 
 

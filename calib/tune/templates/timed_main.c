@@ -5,15 +5,17 @@
 //   ./a.out CORE     on hardware, where a chain of adds before and after tells the clock
 //   ./a.out          in gem5
 #define _GNU_SOURCE
+#include <fcntl.h>
 #include <limits.h>
 #include <malloc.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { LINE = 64, PAGE = 4096, ADDS_A_TRIP = 100, RULER_TRIPS = 500 };
-enum { OWN_CODE = 16 << 10, CACHED_DATA = 4 << 20, STACK = 256 << 10, HEAP = 16 << 20 };
+enum { OWN_CODE = 16 << 10, CACHED_DATA = 4 << 20, STACK = 128 << 10, HEAP = 2 << 20 };
 
 extern char __executable_start[], __data_start[], _end[], etext[];
 int __real_main(int, char **, char **);
@@ -66,7 +68,9 @@ static void finish(void) {
 
 int __wrap_main(int argc, char **argv, char **environment) {
     static char output[1 << 12], text[64];
-    if (!freopen("output.txt", "w", stdout) || setvbuf(stdout, output, _IOFBF, sizeof output)) return 1;
+    close(STDOUT_FILENO);  // gem5 lacks the call that freopen makes
+    if (open("output.txt", O_WRONLY | O_CREAT | O_TRUNC, 0666) != STDOUT_FILENO) return 1;
+    setvbuf(stdout, output, _IOFBF, sizeof output);
     if ((on_hardware = argc > 1)) {
         cpu_set_t cores;
         CPU_ZERO(&cores);

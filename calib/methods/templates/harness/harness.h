@@ -53,4 +53,7 @@ void *walk(void *node, long steps);
 void fail(const char *what, const char *detail);
 long now_ns(void);
 int core_is_quiet(void);
+{% if asm.machine.simulator %}
+long load_cycles(const void *at);  // beyond those of a hit in the first cache, plus one
+{% endif %}
 #endif

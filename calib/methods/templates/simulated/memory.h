@@ -1,5 +1,5 @@
 // A buffer that is contiguous in simulated memory and in no cache, and a cycle through a sample of its lines.
-enum { ALIGNMENT = 2 << 20, PAGES_A_CALL = 1024, FEWEST_SAMPLED = 128 };
+enum { ALIGNMENT = 2 << 20, PAGES_A_CALL = 1024, MOST_SAMPLED = 512 };
 
 size_t system_page_bytes(void) { return PAGE; }
 
@@ -28,10 +28,17 @@ char *buffer(size_t bytes) {
 }
 
 // Every 2^n-th line fills a few sets of a cache exactly as all the lines would fill all of its sets.
+// The order is a congruential generator's, which is cheap to simulate and has no stride to prefetch.
 void *link_lines(char *base, size_t lines) {
-    char *nodes[2 * FEWEST_SAMPLED];
-    size_t step = 1, count = 0;
-    while (lines > 2 * FEWEST_SAMPLED * step) step *= 2;
-    for (size_t at = 0; at < lines; at += step) nodes[count++] = base + at * LINE;
-    return link_nodes(nodes, count);
+    size_t step = 1, node = 0;
+    while (lines > MOST_SAMPLED * step) step *= 2;
+    char *last = base;
+    do {
+        node = (77 * node + 51) % MOST_SAMPLED;
+        if (node * step >= lines) continue;
+        char *next = base + node * step * LINE;
+        *(char **)last = next;
+        last = next;
+    } while (node);
+    return base;
 }

@@ -33,6 +33,17 @@ static long now_cycles(void) {
 }
 #endif
 
+static __attribute__((noinline)) long cycles_of_load(const void *at) {
+    long start = now_cycles();
+    (void)*(const volatile long *)at;
+    return now_cycles() - start;
+}
+
+long load_cycles(const void *at) {
+    long cycles = cycles_of_load(at);
+    return cycles - cycles_of_load(at) + 1;
+}
+
 static void reset_statistics(void) { TELL_GEM5(RESET_STATISTICS); }
 static void dump_statistics(void) { TELL_GEM5(DUMP_STATISTICS); }
 
