@@ -1,6 +1,6 @@
 """Checks calib's CPU methods against gem5 systems whose settings are known, and prints a table for the docs.
 
-Each system is drawn from its seed, and the suite runs blind. It needs gem5, and takes about a minute a system.
+Each system is drawn from its seed, and the suite runs blind. It needs gem5, and a minute or two a system.
 """
 
 import argparse
@@ -96,10 +96,14 @@ def main() -> None:
         pairs = [(each[name][0], each[name][1].value) for each in results if each[name][1].value is not None]
         right = sum(is_right(name, *pair) for pair in pairs)
         scale = [1 if name in LATENCIES else truth / 100 for truth, _ in pairs]
-        worst = max((abs(value - truth) / by for (truth, value), by in zip(pairs, scale, strict=True)), default=0)
+        worst = max(
+            (abs(value - truth) / by for (truth, value), by in zip(pairs, scale, strict=True)), default=0
+        )
         bound = "exact" if name in EXACT else "within a cycle" if name in LATENCIES else "within 5%"
         error = f"{worst:.2f} cycle" if name in LATENCIES else f"{worst:.1f}%"
-        print(f"| `{name}` | {bound} | {right} | {len(pairs) - right} | {len(results) - len(pairs)} | {error} |")
+        print(
+            f"| `{name}` | {bound} | {right} | {len(pairs) - right} | {len(results) - len(pairs)} | {error} |"
+        )
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
 
+from calib.core import tuning
 from calib.core.calibration_file import FILE_NAME
 from calib.core.errors import BadInput
 from calib.core.launch import parse_launch
@@ -19,7 +20,9 @@ from calib.core.resources import data_folder
 from calib.core.samples import parse_visit
 from calib.emit import Checked, check_configs, check_file
 
-KINDS = f"a {FILE_NAME}, an emitted system.py, an Accel-Sim .config file, or raw samples in a .jsonl file"
+KINDS = (
+    f"a {FILE_NAME}, a tuning.json, a system.py, an Accel-Sim .config file, or raw samples in a .jsonl file"
+)
 LONGEST_QUOTE = 60
 
 
@@ -47,7 +50,9 @@ def _check_folder(folder: Path) -> Iterator[Checked]:
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         in_raw = Path(parent).resolve().name == "raw"
         for name in sorted(names):
-            is_output = name in (FILE_NAME, "system.py") or (in_raw and name.endswith(".jsonl"))
+            is_output = name in (FILE_NAME, tuning.FILE_NAME, "system.py") or (
+                in_raw and name.endswith(".jsonl")
+            )
             if is_output and (checked := _check(Path(parent, name))):
                 yield checked
         if configs := [Path(parent, name) for name in sorted(names) if _is_config(name)]:
@@ -59,12 +64,22 @@ def _check(path: Path) -> Checked | None:
     """None for a file of another kind."""
     try:
         path.stat()
+        if path.name == tuning.FILE_NAME:
+            return Checked(str(path), _tuning_faults(path))
         faults = {".json": _json_faults, ".jsonl": _raw_faults}.get(path.suffix.lower(), check_file)(path)
     except OSError as error:
         return Checked(str(path), error=f"cannot read it: {error.strerror}")
     except BadInput as error:
         return Checked(str(path), error=error.cause)
     return None if faults is None else Checked(str(path), tuple(faults))
+
+
+def _tuning_faults(path: Path) -> tuple[str, ...]:
+    try:
+        tuning.read_tuning(path)
+    except BadInput as error:
+        return (error.cause,)
+    return ()
 
 
 def _raw_faults(path: Path) -> list[str] | None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from calib.build.progress import Progress
-from calib.core.isa import ARCHITECTURES, operations
+from calib.core.isa import ARCHITECTURES, operations, sequences
 from calib.methods import timed_methods
 from calib.methods.method import Unsupported
 from calib.runners.host import describe_absent, host_arch
@@ -27,6 +27,7 @@ CALLS = [
     *(("mispredict", {"branch": kind}) for kind in ("conditional", "indirect")),
     *(("store_forwarding", {"data": kind}) for kind in ("integer", "fp64")),
     ("code_footprint", {}),
+    ("sequence", {"of": "plain_code"}),
     ("chase", {"footprint": 300 * KIB}),
     ("l3_capacity", {"above": 64 * KIB, "up_to": MIB}),
     ("l1d_geometry", {"find": "size"}),
@@ -92,6 +93,13 @@ def test_every_instruction_that_can_run_here_computes_what_its_c_does(workshop):
     experiments = [e for op in operations() if (e := supported("throughput", workshop.machine, op=op))]
     assert len(experiments) >= 25
     workshop.build([experiment.benchmark for experiment in experiments], Progress())
+    for experiment in experiments:
+        assert_runs_right(workshop, experiment)
+
+
+def test_every_sequence_is_proved_and_computes_what_its_c_does(workshop):
+    experiments = [e for name in sequences() if (e := supported("sequence", workshop.machine, of=name))]
+    assert len(experiments) >= 8
     for experiment in experiments:
         assert_runs_right(workshop, experiment)
 

@@ -28,12 +28,22 @@ SOUND = {
     "branch": ("mispredict", {}),
     "mixes": ("issue", {}),
     "ping_pong": ("ping_pong", {}),
+    "sequence": ("sequence", {"of": "move_then_add_i64"}),
 }
 
 X86, ARM = ARCHITECTURES
 MUTATIONS = [
     # what is wrong, the architecture, the benchmark, the text replaced and its replacement, the reason given
     ("folded", X86, "latency", ".rept 61", ".rept 30", "holds 30 `imul`, not 61"),
+    (
+        "chained",
+        X86,
+        "sequence",
+        "mov rax, rbx",
+        "mov rax, rax",
+        "longest chain holds 192 instructions, not 0",
+    ),
+    ("chained", ARM, "sequence", "mov x2, x3", "mov x2, x2", "longest chain holds 192 instructions, not 0"),
     ("folded", ARM, "latency", ".rept 61", ".rept 30", "holds 30 `mul`, not 61"),
     ("hoisted", X86, "latency", r'"7:\n"', r'"imul rax, rcx\n7:\n.if 0\n"', "holds 0 `imul`"),
     ("hoisted", ARM, "latency", r'"7:\n"', r'"mul x2, x2, x4\n7:\n.if 0\n"', "holds 0 `mul`"),

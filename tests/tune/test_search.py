@@ -1,0 +1,99 @@
+"""The search and the fit, on synthetic responses."""
+
+import pytest
+
+from calib.core.tuning import Probe, Step
+from calib.tune.faults import faults_shown
+from calib.tune.fit import fit, harmless
+from calib.tune.knobs import Choice, Knob, table_of
+from calib.tune.search import adjust
+
+
+def tuned(knobs, untuned, targets, respond):
+    """The options' last values, and how many rounds it took."""
+    rounds = []
+
+    def read(steps, probes):
+        rounds.append(probes)
+        return respond({**untuned, **{step.option: step.tuned for step in steps}})
+
+    steps = adjust(knobs, targets, lambda probe: 0.02, untuned, respond(untuned), read)
+    return {step.option: step.tuned for step in steps}, len(rounds)
+
+
+@pytest.mark.parametrize(("slope", "wanted", "most_rounds"), [(1, "70", 1), (2, "35", 2), (0.5, "140", 2)])
+def test_the_slope_is_only_a_first_guess(slope, wanted, most_rounds):
+    values, rounds = tuned(
+        [Knob(("p",), ("o",))], {"o": "50"}, {"p": 100}, lambda v: {"p": 30 + slope * int(v["o"])}
+    )
+    assert values == {"o": wanted} and rounds <= most_rounds
+
+
+@pytest.mark.parametrize("respond", [lambda v: {"p": 7}, lambda v: {"p": 7 if v["o"] == "4" else None}])
+def test_a_knob_that_does_nothing_or_breaks_the_run_stays_where_it_was(respond):
+    assert tuned([Knob(("p",), ("o",))], {"o": "4"}, {"p": 20}, respond)[0] == {}
+
+
+def test_a_latency_waits_for_the_one_on_its_path():
+    def respond(values):
+        return {"near": int(values["a"]) + 15, "far": int(values["a"]) + int(values["b"]) + 40}
+
+    knobs = [Knob(("far",), ("b",), after=("near",)), Knob(("near",), ("a",))]
+    values, _ = tuned(knobs, {"a": "200", "b": "260"}, {"near": 200, "far": 500}, respond)
+    assert values == {"a": "185", "b": "275"}
+
+
+def test_two_numbers_of_one_option_are_turned_and_the_latency_stays_above_the_interval():
+    def respond(values):
+        latency, interval = map(int, values["o"].split(","))
+        return {"latency": latency + 5, "rate": 128 / interval}
+
+    knobs = [
+        Knob(("rate",), ("o",), "divides", (1,)),
+        Knob(("latency",), ("o",), not_below=1, after=("rate",)),
+    ]
+    assert tuned(knobs, {"o": "20,2"}, {"rate": 16, "latency": 9}, respond)[0] == {"o": "8,8"}
+
+
+def test_the_widths_follow_compiled_code_where_it_was_measured_and_else_the_issue_width():
+    table = table_of("gem5", "x86_64")
+    options = {option for knob in table.knobs for option in knob.options}
+    assert [k.probe for k in table.knobs_for({"issue_width", "plain_code_cost"}, options)] == [
+        "plain_code_cost"
+    ]
+    assert [k.probe for k in table.knobs_for({"issue_width"}, options)] == ["issue_width"]
+
+
+def test_the_fit_keeps_the_best_value_that_helps_and_none_that_loses_a_program():
+    effects = {"worse": 1.5, "better": 0.9, "best": 0.8, "idle": 1}
+
+    def cycles(steps):
+        values = [step.tuned for step in steps]
+        if "crashes" in values:
+            return {"a": 100}
+        return dict.fromkeys("ab", 125 * next((effects[value] for value in values if effects[value] != 1), 1))
+
+    choices = [Choice("x", ("worse", "best", "better", "crashes")), Choice("y", ("idle",))]
+    assert fit(choices, {"x": "first"}, [], {"a": 100, "b": 100}, cycles) == [
+        Step("x", "first", "best", "fitted")
+    ]
+
+
+def test_a_fitted_step_that_pushes_a_probe_out_of_tolerance_is_dropped():
+    steps = [Step(option, "", "1", "fitted") for option in ("kind", "harmful", "kind too")]
+
+    def straying(applied, probes):
+        return {"always off", *(["pushed"] * any(step.option == "harmful" for step in applied))} & set(probes)
+
+    assert harmless([], steps, {"always off", "pushed"}, straying) == [steps[0], steps[2]]
+    assert harmless([], steps, {"always off"}, straying) == steps
+
+
+def test_a_fault_is_named_only_where_its_probe_shows_it():
+    def shown(tuned_to, arch="x86_64"):
+        probe = Probe("zero_then_add_fp64_cost", "cycles", 0.5, tuned_to, tuned_to, 0.05, "no_option")
+        return list(faults_shown("gem5", arch, [probe]))
+
+    (fault,) = shown(4)
+    assert fault.mendable and "mediaop.isa" in fault.place and "4 cycles, against 0.5" in fault.cost
+    assert shown(0.52) == shown(4, "aarch64") == []
