@@ -14,7 +14,9 @@
 add_i32:
   ptx: add.s32
   sass: 'IADD3|IADD|VIADD|IMAD\.IADD'
-  holes: &paired {operands: "%0, %0, %1", start: 3, paired: true, quick: true}
+  holes:
+    <<: &paired {operands: "%0, %0, %1", start: 3, paired: true, quick: true}
+    latency_note: &two_pipes ptxas may send these to two pipes in turn, and a result takes longer to cross
 mul_i32: {ptx: mul.lo.s32, sass: IMAD, holes: *paired}
 mad_i32: {ptx: mad.lo.s32, sass: IMAD, holes: {operands: "%0, %0, %1, %2", start: 3, paired: true, quick: true}}
 max_i32: {ptx: max.s32, sass: 'V?IMNMX(\.S32)?', holes: *paired}
@@ -38,13 +40,14 @@ add_fp64:
   sass: DADD
   holes: &fp64 {operands: "%0, %0, %1", start: 0x3ff0000000000000, bits: 64}
 mul_fp64: {ptx: mul.rn.f64, sass: DMUL, holes: *fp64}
-fma_fp64: {ptx: fma.rn.f64, sass: DFMA, holes: {<<: *fp64, operands: "%0, %0, %1, %2"}}
+# With a third register, the banks hold an H200 to 59 of its 64.
+fma_fp64: {ptx: fma.rn.f64, sass: DFMA, holes: {<<: *fp64, operands: "%0, %0, %1, %1"}}
 
 # On sm_80 and sm_90a, ptxas sends every other one of these to the tensor pipe, as HFMA2.MMA.
 add_fp16x2:
   ptx: add.rn.f16x2
   sass: 'HADD2|HFMA2(\.MMA)?'
-  holes: &fp16 {operands: "%0, %0, %1", start: 0x3c003c00, quick: true}
+  holes: &fp16 {operands: "%0, %0, %1", start: 0x3c003c00, quick: true, latency_note: *two_pipes}
 mul_fp16x2: {ptx: mul.rn.f16x2, sass: 'HMUL2|HFMA2(\.MMA)?', holes: *fp16}
 fma_fp16x2: {ptx: fma.rn.f16x2, sass: 'HFMA2(\.MMA)?', holes: {<<: *fp16, operands: "%0, %0, %1, %2"}}
 

@@ -4,7 +4,7 @@ from calib.core.benchmark import SHORT_SWEEP, RunPlan
 from calib.core.signature import Argument, MethodSignature
 from calib.methods.chase import LOADS, chasing
 from calib.methods.method import Experiment, Finding, Inconclusive, Method, Request, Timings
-from calib.methods.sweep import KIB, MIB, Series, curve, grid, last_under, level
+from calib.methods.sweep import KIB, MIB, Series, curve, grid, last_under
 
 STRIDES = grid(1 * KIB, 64 * KIB, 1)
 LINE_COUNTS = range(1, 27)
@@ -98,16 +98,12 @@ def _plan_l3_ways(request: Request) -> Experiment:
     def conclude(timings: Timings) -> Finding:
         points = _series(timings, stride, counts)
         past_l2 = next((lines for lines, cycles in points if cycles > 2 * l2_latency), counts[-1])
-        hit = level(points, past_l2, past_l2 + 2) or 0
-        last = last_under(points, 1.6 * hit)
-        if past_l2 == counts[-1] or last is None:
+        hit = points[past_l2 - 1][1]
+        # Replacement may keep most of an overfull set, so the first misses count, after two level points.
+        last = last_under(points, SLOWER * hit)
+        if last is None or points[last][0] == past_l2 or points[-1][1] < 2 * hit:
             raise Inconclusive(
                 "lines 2 MiB apart never fill a set: the L3 hashes its index, or the pages are scattered",
-                "`assume l3_ways` from the vendor's guide",
-            )
-        if min(cycles for _, cycles in points[last + 1 :]) < 0.8 * points[-1][1]:
-            raise Inconclusive(
-                f"past {points[last][0]} lines only some loads miss: the L2 may hold lines beside the L3",
                 "`assume l3_ways` from the vendor's guide",
             )
         return Finding(points[last][0])

@@ -76,7 +76,7 @@ def _step(series: Series) -> tuple[float, float] | None:
     low, high = sides[at]
     if low < SHORTEST_MISS or high < 1.3 * low:
         return None
-    over = next(i for i in range(at - 1, at + 4) if times[i] > (low + high) / 2)
+    over = next(i for i in range(at - 3, at + 4) if times[i] > (low + high) / 2)
     return series[over - 1][0], series[over][0]
 
 

@@ -98,7 +98,7 @@ gpgpusim.config:
     -gpgpu_dram_timing_opt:
     -dram_dual_bus_interface:
     -gpgpu_dram_scheduler: [1, open rows go first]
-    -gpgpu_frfcfs_dram_sched_queue_size: 64
+    -gpgpu_frfcfs_dram_sched_queue_size: [256, enough to find a stream's open rows]
     -gpgpu_dram_return_queue_size:
     -gpgpu_mem_addr_mapping:
       - dramid@8;00000000.00000000.00000000.0000RRRR.RRRRRRRR.RRRRRRRR.RBBCCCCB.BCCSSSSS

@@ -35,7 +35,7 @@ knobs:
 
   - {probes: [shared_latency], options: [-gpgpu_smem_latency], least: 2}
   - {probes: [l1_latency], options: [-gpgpu_l1_latency]}
-  - {probes: [l2_bandwidth], options: [-gpgpu_clock_domains], fields: [1, 2], response: scales, most: 20000}
+  - {probes: [l2_bandwidth], options: [-gpgpu_clock_domains], fields: [2], response: scales, most: 20000}
   - {probes: [dram_bandwidth], options: [-gpgpu_clock_domains], fields: [3], response: scales, after: [l2_bandwidth]}
   - {probes: [l2_latency], options: [-gpgpu_l2_rop_latency], after: [l2_bandwidth]}
   - {probes: [dram_latency], options: [-dram_latency], after: [l2_latency, l2_bandwidth, dram_bandwidth]}

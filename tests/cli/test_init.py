@@ -55,7 +55,9 @@ def test_the_fragment_checks_with_the_simulator_that_the_tree_has_built(monkeypa
     calib("init", "my tree")
     Path("my tree/build/X86").mkdir(parents=True)
     Path("my tree/build/X86/gem5.opt").touch()
-    printed = make("-f", "my tree/calib.mk", "check-calibration", "CALIB=sh -c 'printenv CALIB_GEM5; echo $$1'")
+    printed = make(
+        "-f", "my tree/calib.mk", "check-calibration", "CALIB=sh -c 'printenv CALIB_GEM5; echo $$1'"
+    )
     assert printed == ["my tree/build/X86/gem5.opt", "--check"]
 
 

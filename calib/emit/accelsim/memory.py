@@ -23,7 +23,7 @@ from calib.emit.inputs import Inputs, Reading
 from calib.emit.settings import Setting, decimal_text, nearest_whole, size_text
 
 # Cycles that the simulator adds: to an L2 hit, and to a miss beside DRAM's own timings.
-L2_PATH, MISS_PATH, DRAM_PATH_CLOCKS = 12, 2, 4
+L2_PATH, MISS_PATH, DRAM_PATH_CLOCKS = 10, 2, 4
 LONGEST_LATENCY, LARGEST_L2, FASTEST_CLOCK = 100_000, 2**36, 100_000
 SLOW_WAYS = 64
 # Queues hold this many times the sectors in flight at the peak bandwidth, since queueing adds latency.
@@ -67,12 +67,14 @@ def memory(inputs: Inputs, raw: Mapping[str, Setting]) -> Memory:
     if dram != peak.value / per_megahertz:
         inputs.warn(f"a DRAM peak of {peak.value:g} GB/s is held to {dram * per_megahertz:g} GB/s")
     settings["-gpgpu_clock_domains"] = Setting(
-        f"{core}:{core}:{core}:{decimal_text(dram, 6)}",
-        f"SM, crossbar and L2: {clock.origin}; DRAM: {dram * per_megahertz:.5g} GB/s over {geometry.channels}"
-        f" channels, from {peak.origin}",
+        f"{core}:{2 * core}:{core}:{decimal_text(dram, 6)}",
+        f"SM and L2: {clock.origin}; the crossbar twice that, so that the slices set the bandwidth;"
+        f" DRAM: {dram * per_megahertz:.5g} GB/s over {geometry.channels} channels, from {peak.origin}",
     )
     timings = _timings(kind, dram)
-    opening_a_row = nearest_whole((timings["RCD"] + timings["CL"] + DRAM_PATH_CLOCKS) * core / dram)
+    opening_a_row = nearest_whole(
+        (timings["RP"] + timings["RCD"] + timings["CL"] + DRAM_PATH_CLOCKS) * core / dram
+    )
     latencies, whole_latency = _latencies(inputs, MISS_PATH + opening_a_row)
     in_flight = HEADROOM * (dram * per_megahertz * 1000 / core) * whole_latency / SECTOR
 
@@ -149,6 +151,7 @@ def _timings(kind: DramKind, megahertz: float) -> dict[str, int]:
     # The simulator takes WL + 1 from RCD, in unsigned arithmetic.
     clocks["RCD"] = max(clocks["RCD"], clocks["WL"] + 1)
     bursts = {"CCD": kind.burst // kind.transfers_per_clock, "CCDL": kind.group_delay}
+    clocks["RRD"] = min(clocks["RRD"], 3 * bursts["CCD"])  # or opening rows would limit a stream
     return {"nbk": 16, "nbkgrp": 4, **bursts, **clocks, "RC": clocks["RAS"] + clocks["RP"]}
 
 

@@ -60,14 +60,16 @@ def scheduler_settings(inputs: Inputs, raw: Mapping[str, Setting]) -> dict[str, 
     )
     count = given or int(schedulers.value)
     one, two = (Setting(count * n, f"derived: {n} for each scheduler") for n in (1, 2))
+    ample = Setting(8 * count, "derived: 8 for each scheduler, since fewer hold the pipes under their rates")
     units = (f"-gpgpu_num_{unit}_units" for unit in ("int", "sp", "dp", "sfu", "tensor_core"))
-    collectors = (f"-gpgpu_operand_collector_num_{part}_gen" for part in ("units", "in_ports", "out_ports"))
+    collectors = (f"-gpgpu_operand_collector_num_{part}_gen" for part in ("in_ports", "out_ports"))
     widths = [count] * 10 + [2 * count] + [count] * 2
     return {
         SCHEDULERS: Setting(count, schedulers.origin),
         WIDTHS: Setting(",".join(map(str, widths)), "derived: 1 for each scheduler, and 2 for write-back"),
         **dict.fromkeys((*units, "-gpgpu_inst_fetch_throughput"), one),
-        **dict.fromkeys((*collectors, "-gpgpu_num_reg_banks"), two),
+        **dict.fromkeys(collectors, two),
+        **dict.fromkeys(("-gpgpu_operand_collector_num_units_gen", "-gpgpu_num_reg_banks"), ample),
     }
 
 

@@ -16,6 +16,7 @@ from calib.methods.method import Finding, Inconclusive, Timings, Unsupported
 from calib.methods.sweep import KIB, MIB
 
 ACCESSES, WIDTH, THREADS = 8, 16, 1024
+COPYING_THREADS = 256  # few, so that each warp has lines of its own to go round
 SPAN_CYCLES = 1_500_000  # two events time it, and they are good to a few microseconds
 IN_AN_SM = 32 * KIB
 L2_FOOTPRINTS = tuple(size * MIB for size in (1, 2, 4, 8, 16, 32))
@@ -42,10 +43,9 @@ def _stream_kernel(request: GpuRequest, level: str, action: str, kind: Kind = "t
         raise Inconclusive(f"there is no way to {action} {level} alone", "measure its reads")
     op, opcode = _STREAMS[level, action]
     level = "L2" if level == "DRAM" else level
-    copies, threads = action == "copy", 32 if kind == "latency" else THREADS
-    ops = (
-        ACCESSES // 2 if copies and kind == "throughput" else ACCESSES
-    )  # all in flight must fit in shared memory
+    copies = action == "copy"
+    threads = 32 if kind == "latency" else COPYING_THREADS if copies else THREADS
+    ops = ACCESSES // 2 if copies and kind == "throughput" else ACCESSES
     beside = (Part(_INTEGER, 2 * ops + 12), *((Part("LDGDEPBAR", ops),) * copies))
     name = f"async_copy_{kind}" if copies else f"stream_{level.lower()}_{action}"
     claim = KernelClaim(

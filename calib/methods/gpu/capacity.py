@@ -23,7 +23,9 @@ from calib.methods.sweep import KIB, MIB, Series, curve, grid, last_under
 L1_FOOTPRINTS = range(2 * KIB, 322 * KIB, 2 * KIB)
 L2_FOOTPRINTS = grid(MIB, 512 * MIB, 16)
 # Shares of the way from a hit's latency to a miss's. A divided L2's far part lies between them.
-FIRST_MISSES, HALF_MISSES, MOSTLY_MISSES = 0.1, 0.5, 0.6
+# L1's hash overfills some sets early: on an H200, misses begin 30 KiB short of the capacity.
+FIRST_MISSES, MANY_MISSES, HALF_MISSES, MOSTLY_MISSES = 0.1, 0.3, 0.5, 0.6
+COPIES = "less than the reported size, as where a divided L2 keeps some lines in both partitions"
 
 
 def _series(kernel: Kernel, timings: Timings, *rest: int) -> Series:
@@ -84,11 +86,12 @@ def _plan_capacity(request: GpuRequest) -> GpuExperiment:
         sizes = L1_FOOTPRINTS if level == "L1" else L2_FOOTPRINTS
         launches = {(size,): ring_launch(kernel, size, samples=1) for size in sizes}
     whole_l2 = level == "L2" and request.word("find") != "near"
-    share = MOSTLY_MISSES if whole_l2 else FIRST_MISSES
+    share = MOSTLY_MISSES if whole_l2 else MANY_MISSES if level == "L1" else FIRST_MISSES
 
     def conclude(timings: Timings) -> Finding:
         between = _step(_series(kernel, timings), share)
-        return Finding(between[0], between)
+        short = whole_l2 and between[1] < 0.9 * request.machine.facts.get("l2_size", 0)
+        return Finding(between[0], between, notes=(COPIES,) * short)
 
     return replace(
         _sweep(kernel, launches, conclude, share), reported=("l2_size", 0.25) if whole_l2 else None

@@ -1,5 +1,7 @@
 """An instruction's latency, from one chain in one warp; and its throughput, from one full SM."""
 
+import re
+from dataclasses import replace
 from functools import partial
 
 from calib.core.kernel import Kernel, KernelClaim, Kind, Part
@@ -23,9 +25,18 @@ def operation_argument() -> Argument:
     return Argument("op", "word", choices=tuple(gpu_operations()))
 
 
-def instruction_kernel(request: GpuRequest, operation: str, kind: Kind, chains: int = CHAINS) -> Kernel:
-    """`chains` are those of a scalar instruction's throughput."""
+def instruction_kernel(
+    request: GpuRequest, operation: str, kind: Kind, chains: int = CHAINS, one_register: bool = False
+) -> Kernel:
+    """`chains` are those of a scalar instruction's throughput.
+
+    Warps that take turns cannot reuse operands, and three registers then halve an FMA's rate. With
+    `one_register`, the chain's value is every operand.
+    """
     form, arch = form_of(operation, request.table), request.machine.arch
+    operands = "" if form.holes.get("paired") else form.holes.get("operands", "")
+    if one_register := one_register and "%1" in operands:
+        form = replace(form, holes={**form.holes, "operands": re.sub("%[12]", "%0", operands)})
     if form.lacks:
         raise Unsupported(form.lacks)
     if form.family in MATRIX_FAMILIES:
@@ -35,6 +46,7 @@ def instruction_kernel(request: GpuRequest, operation: str, kind: Kind, chains: 
         return matrix_kernel(operation, form, kind, arch, request.variant)
     name = (
         f"{operation}_{kind}"
+        + "_alone" * one_register
         + f"_of_{chains}" * (chains != CHAINS)
         + f"_v{request.variant}" * bool(request.variant)
     )

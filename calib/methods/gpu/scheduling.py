@@ -33,8 +33,8 @@ def _plan_clock(request: GpuRequest) -> GpuExperiment:
     )
 
 
-def _series(timings: Timings, per: float = 1) -> Series:
-    return sorted((point[0], timing.cycles / per) for point, timing in timings.items())
+def _series(timings: Timings) -> Series:
+    return sorted((point[0], timing.cycles) for point, timing in timings.items())
 
 
 def _last_before_doubling(points: Series, what: str) -> Finding:
@@ -81,19 +81,24 @@ def _plan_resident_blocks(request: GpuRequest) -> GpuExperiment:
         (blocks,): replace(ring_launch(kernel, blocks * own, samples=1), blocks_per_sm=blocks, carveout=100)
         for blocks in range(1, MOST_BLOCKS + 1)
     }
+
+    def series(timings: Timings) -> Series:
+        """The whole launch's time, since the blocks that are left over may all go to a few SMs."""
+        return sorted((point[0], timing.ns / kernel.claim.ops) for point, timing in timings.items())
+
     return GpuExperiment(
         f"1 to {MOST_BLOCKS} blocks of one thread for each SM",
         kernel,
         launches,
-        lambda timings: _last_before_doubling(_series(timings), "blocks"),
-        lambda timings: curve("blocks an SM", "", "load", "cycles", _series(timings, kernel.claim.ops)),
+        lambda timings: _last_before_doubling(series(timings), "blocks"),
+        lambda timings: curve("blocks an SM", "", "load", "ns", series(timings)),
         reported=("resident_blocks", 0),
         simulating=Simulating(ring_in_l2, search=_search_doubling(launches)),
     )
 
 
 def _plan_warps_to_fill(request: GpuRequest) -> GpuExperiment:
-    kernel = instruction_kernel(request, request.word("op"), "latency")
+    kernel = instruction_kernel(request, request.word("op"), "latency", one_register=True)
     if kernel.claim.threads != 32 or kernel.claim.waits:
         raise Unsupported(f"warps do not run {kernel.claim.op} independently")
 

@@ -102,7 +102,7 @@ class Simulator:
         return [*map(op, compute.split()), op("BRA", None, ()), *accesses, op("FADD", 2, (12,))]
 
     def run(self, files, kernels, changes="", timeout=600):
-        """A kernel is (blocks, warps in each, a function from block and warp to instructions, shared bytes)."""
+        """A kernel is (blocks, warps in each, instructions by block and warp, shared bytes)."""
         files.write(self.folder, changes)
         for number, kernel in enumerate(kernels, 1):
             (self.folder / f"kernel-{number}.traceg").write_text(

@@ -98,7 +98,8 @@ SOUND = [
     f"-gpgpu_n_mem 5\n{IPOLY}",
     "-gpgpu_num_dp_units 0",
     "-gpgpu_num_int_units 0\n-ptx_opcode_latency_fp 4,4,4,4,40",
-    "-gpgpu_tensor_core_avail 0\n-gpgpu_num_tensor_core_units 0\n-gpgpu_pipeline_widths 4,4,4,4,4,4,4,4,4,4,8",
+    "-gpgpu_tensor_core_avail 0\n-gpgpu_num_tensor_core_units 0\n"
+    "-gpgpu_pipeline_widths 4,4,4,4,4,4,4,4,4,4,8",
     "-gpgpu_sub_core_model 0\n-gpgpu_num_dp_units 1\n-gpgpu_num_reg_banks 6",
     L2.format("S:64:128:16", "P"),
     '-gpgpu_dram_timing_opt "nbk=16:CCD=1:RRD=3:RCD=12: # why\n\tRAS=28:RP=12:RC=40:CL=12:WL=2:CDLR=3:WR=10"',

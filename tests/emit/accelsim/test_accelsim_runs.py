@@ -70,6 +70,10 @@ def test_loads_take_the_published_latencies(accelsim, card, name):
         "dram_latency": chase(accelsim, "LDG.E.STRONG.GPU", iter(rng.sample(fresh, 96))),
     }
     read = per_step(accelsim, files, probes)
+    core, *_, dram = map(float, files["-gpgpu_clock_domains"].split(":"))
+    read["dram_latency"] += (
+        int(re.search(r"\bRP=(\d+)", files["-gpgpu_dram_timing_opt"])[1]) * core / dram
+    )  # no row to close
     for parameter in ("l1_latency", "l2_latency", "dram_latency"):
         slack = 3 if parameter == "dram_latency" else 0.5
         assert read[parameter] == pytest.approx(files.parameters[parameter].value, abs=slack)

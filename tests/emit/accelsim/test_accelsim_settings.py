@@ -70,8 +70,8 @@ def test_an_l2_that_no_geometry_has_is_rounded_with_a_warning(files):
 def test_the_simulators_own_cycles_come_off_each_latency(card):
     h100 = card("h100")
     options = ("-gpgpu_l1_latency", "-gpgpu_smem_latency", "-gpgpu_l2_rop_latency", "-dram_latency")
-    assert [h100[option] for option in options] == [38 - 4, 30 - 5, 219 - 12, 835 - 219 - 32]
-    assert re.match(r"l2_latency 219.3 cycles \(assumed: MT4G.*less 12", h100.origins[options[2]])
+    assert [h100[option] for option in options] == [38 - 4, 30 - 5, 219 - 10, 835 - 219 - 46]
+    assert re.match(r"l2_latency 219.3 cycles \(assumed: MT4G.*less 10", h100.origins[options[2]])
 
 
 def test_a_throughput_sets_the_interval_and_a_latency_is_never_below_it(files):
@@ -84,7 +84,10 @@ def test_a_throughput_sets_the_interval_and_a_latency_is_never_below_it(files):
 def test_the_tensor_unit_follows_mma_sync_and_never_a_wider_instruction(files):
     assert files(arch="sm_120a", mma_fp16_fp32_throughput=512)[TENSOR] == "28,16"
     assert files(arch="sm_100a", mma_fp16_fp32_throughput=4096)[TENSOR] == "28,8"
-    assert files(arch="sm_90a", mma_sync_fp16_fp32_throughput=680, mma_sync_fp16_fp32_latency=25)[TENSOR] == "20,12"
+    assert (
+        files(arch="sm_90a", mma_sync_fp16_fp32_throughput=680, mma_sync_fp16_fp32_latency=25)[TENSOR]
+        == "20,12"
+    )
 
 
 def test_ptx_mode_times_each_instruction_and_keeps_the_pipeline_deep_enough(files):
@@ -107,7 +110,7 @@ def test_a_card_of_which_nothing_is_known_gets_every_option_with_a_labelled_valu
 
 def test_a_rejected_value_takes_the_drivers_figure_and_says_so(files):
     card = files(clock=Parameter("rejected", None, "MHz"), reported_clock=1755, reported_resident_blocks=24)
-    assert card["-gpgpu_clock_domains"].startswith("1755:1755:1755:") and card["-gpgpu_shader_cta"] == 24
+    assert card["-gpgpu_clock_domains"].startswith("1755:3510:1755:") and card["-gpgpu_shader_cta"] == 24
     assert "as clock is rejected" in card.origins["-gpgpu_clock_domains"] and card.warned("reported", "clock")
 
 
@@ -122,12 +125,17 @@ def test_an_achieved_bandwidth_is_the_peak_only_when_nothing_better_is_known(fil
 def test_what_ifs_replace_values_and_one_that_nothing_follows_is_named(card):
     files = card("h100", l2_size=100 * MIB, clock=990, tma_latency=100)
     assert files.l2_size == 100 * MIB and "what-if" in files.origins["-gpgpu_cache:dl2"]
-    assert files["-dram_latency"] == pytest.approx(584 / 2, abs=2) and files["-gpgpu_l2_rop_latency"] == 207
+    assert files["-dram_latency"] == pytest.approx(570 / 2, abs=2) and files["-gpgpu_l2_rop_latency"] == 209
     assert files.warned("no option that follows", "tma_latency")
 
 
 def test_raw_options_win_and_what_depends_on_them_follows(files):
-    options = {"gpgpu_num_sched_per_core": 2.0, "-gpgpu_n_mem": 16, SP: "40,2", "gpgpu_flush_l2_cache": "true"}
+    options = {
+        "gpgpu_num_sched_per_core": 2.0,
+        "-gpgpu_n_mem": 16,
+        SP: "40,2",
+        "gpgpu_flush_l2_cache": "true",
+    }
     card = files(options=options | {"-trace_opcode_latency_initiation_spec_op_3": "90,8"}, l2_size=48 * MIB)
     assert (card["-gpgpu_num_sp_units"], card["-gpgpu_n_mem"], card.l2_size) == (2, 16, 48 * MIB)
     assert (card[SP], card["-specialized_unit_3"]) == ("40,2", "1,2,90,2,2,TENSOR")

@@ -21,7 +21,9 @@ def test_a_rule_that_needs_both_files_applies_however_they_are_given(validate, w
     assert validate(*given).exit_code == 0
     write(TOO_DEEP)
     result, line = validate(*given), len(Path(TRACE).read_text().splitlines())
-    assert result.exit_code == 1 and result.stdout.count(f"{TRACE}: line {line}: {TOO_DEEP.split()[0]}: ") == 1
+    assert (
+        result.exit_code == 1 and result.stdout.count(f"{TRACE}: line {line}: {TOO_DEEP.split()[0]}: ") == 1
+    )
 
 
 def test_files_of_any_name_are_checked_together_and_the_later_one_wins(validate, write):
@@ -37,7 +39,9 @@ def test_two_cards_are_kept_apart(validate, write):
     write("-ptx_opcode_latency_fp 4,40,4,4,40\n" + TOO_DEEP, "deep")
     write(TOO_DEEP, "shallow")
     result = validate("--json", f"deep/{MAIN}", f"shallow/{MAIN}", f"deep/{TRACE}", f"shallow/{TRACE}")
-    assert [each["path"] for each in json.loads(result.stdout)["files"] if each["faults"]] == [f"shallow/{TRACE}"]
+    assert [each["path"] for each in json.loads(result.stdout)["files"] if each["faults"]] == [
+        f"shallow/{TRACE}"
+    ]
 
 
 def test_a_file_with_no_partner_says_which_rules_were_left_out(validate, write):

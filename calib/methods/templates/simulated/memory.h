@@ -42,3 +42,11 @@ void *link_lines(char *base, size_t lines) {
     } while (node);
     return base;
 }
+
+void write_back(void *at) {
+#ifdef __x86_64__
+    __asm__ volatile("mfence\nclflush [%0]\nmfence" :: "r"(at) : "memory");
+#else
+    __asm__ volatile("dc civac, %0\ndsb sy" :: "r"(at) : "memory");
+#endif
+}
