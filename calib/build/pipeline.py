@@ -233,7 +233,7 @@ def _refuse_to_lose_values(evaluation: Evaluation, earlier: Calibration | None, 
     """A crash or a hang says nothing about the machine, so it may not replace a value that is there."""
     for name, result in evaluation.results.items():
         before = earlier.parameters.get(name) if earlier else None
-        if result.unfinished and before and before.status == "measured":
+        if result.unfinished and before and before.status in ("measured", "simulated"):
             raise CalibError(
                 f"{name}: {result.parameter.reason}; the earlier results in {folder} are kept",
                 "build again to go on; if it keeps happening, build into another folder with --out",

@@ -107,7 +107,8 @@ def _dropped(earlier: Calibration, now: Calibration) -> int:
     """How many measured values this build neither has nor measured again."""
     still_there = {name for name, held in now.parameters.items() if held.status != "not_run"}
     return sum(
-        held.status == "measured" and name not in still_there for name, held in earlier.parameters.items()
+        held.status in ("measured", "simulated") and name not in still_there
+        for name, held in earlier.parameters.items()
     )
 
 

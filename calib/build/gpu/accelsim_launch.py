@@ -1,7 +1,7 @@
 """One launch on Accel-Sim: a proved listing becomes kernels of several lengths, which one process runs."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
@@ -31,6 +31,7 @@ NO_LAUNCH_LATENCY = {"-gpgpu_kernel_launch_latency": 0}
 # Idle SMs and channels take most of the simulator's time.
 ONE_SM = {"-gpgpu_n_clusters": 1, "-gpgpu_n_cores_per_cluster": 1}
 ONE_CHANNEL = {"-gpgpu_n_mem": 1, "-gpgpu_memory_partition_indexing": 0}
+STILL_WORKING = re.compile(r"deadlock detected.*\(\d{1,3} cycles ago\)")
 
 
 @dataclass(frozen=True)
@@ -101,8 +102,8 @@ def run_job(job: Job, config: AccelsimConfig, runner: Runner) -> LaunchRun:
     lengths = [0, launch.trips, 2 * launch.trips][: 2 + job.doubled]
     traces = _traces(job, grid, traffic, lengths, config.fetches_instructions)
     try:
-        kernels = simulate(
-            runner, config.files, _overrides(job, config), traffic.copied if traffic else (), traces
+        kernels = _simulate(
+            runner, config, _overrides(job, config), traffic.copied if traffic else (), traces
         )
         _check_all_issued(kernels, traces)
     except RunFailed as failure:
@@ -118,6 +119,22 @@ def run_job(job: Job, config: AccelsimConfig, runner: Runner) -> LaunchRun:
         kernels=tuple(zip(lengths, cycles, strict=True)),
         clock_mhz=config.facts["clock"],
     )
+
+
+def _simulate(
+    runner: Runner,
+    config: AccelsimConfig,
+    overrides: Mapping[str, int],
+    copied: Sequence[tuple[int, int]],
+    traces: Sequence[Trace],
+) -> Sequence[Statistics]:
+    """Accel-Sim takes it for a deadlock when a kernel stands at cycle 50,000 where the last one stood."""
+    try:
+        return simulate(runner, config.files, overrides, copied, traces)
+    except RunFailed as failure:
+        if not STILL_WORKING.search(str(failure)):
+            raise
+    return simulate(runner, config.files, {**overrides, "-gpgpu_deadlock_detect": 0}, copied, traces)
 
 
 def _traces(job: Job, grid: Grid, traffic: Traffic | None, lengths: Sequence[int], cold: bool) -> list[Trace]:
