@@ -36,7 +36,11 @@ def fit(
         for value in choice.values:
             if value == untuned.get(choice.option):
                 continue
-            trial = [*others, Step(choice.option, untuned.get(choice.option, ""), value, "fitted")]
+            changes = {**choice.together, choice.option: value}
+            trial = [
+                *others,
+                *(Step(name, untuned.get(name, ""), to, "fitted") for name, to in changes.items()),
+            ]
             if (found := loss(trial)) < least - LEAST_GAIN:
                 kept, least = trial, found
             elif choice.ordered:

@@ -1,7 +1,7 @@
 """Reads emitters/*/tuning.yaml: which option each probe sets, and which options are fitted."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import Literal
@@ -40,11 +40,15 @@ class Knob:
 
 @dataclass(frozen=True)
 class Choice:
-    """The values to try for an option that no probe pins down. `ordered` ones stop at the first miss."""
+    """The values to try for an option that no probe pins down, each `together` with some other settings.
+
+    `ordered` ones stop at the first that does not help.
+    """
 
     option: str
     values: tuple[str, ...]
     ordered: bool = False
+    together: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ tolerances: {l2_latency: 0.05, l3_latency: 0.03}
 fitted:
   - {option: cpu.branchPred, values: [TAGE_SC_L_64KB, TournamentBP]}
   - {option: cpu.numIQEntries, values: ["96", "64"], ordered: true}
-  - {option: cpu.fetchQueueSize, values: ["96"]}
   - {option: l1d.prefetcher, values: [StridePrefetcher]}
   - {option: l2.prefetcher, values: [AMPMPrefetcher]}
+  # A gem5 before 25.1 refuses this width, so there it is not kept.
+  - {option: cpu.fetchWidth, values: ["16"], together: {cpu.fetchQueueSize: "96"}}
