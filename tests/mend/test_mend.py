@@ -1,13 +1,18 @@
 """`calib mend`, on a synthetic tree that has only the shapes that the cures look for, and on a real one."""
 
 import os
+import platform
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
+from calib.build.cpu.simulated import STOCK
 from calib.cli import main
+from calib.runners.gem5 import program_run, read_script
+from calib.runners.simulator import Runner, find_simulator
 
 ISA = "src/arch/x86/isa"
 TREE = {
@@ -95,3 +100,14 @@ def test_the_patch_applies_to_a_real_tree():
     result = mend(tree)
     assert result.stderr.count("cures: ") >= 5
     apply(tree, result.stdout, "--check")
+
+
+@pytest.mark.skipif(
+    not os.environ.get("CALIB_GEM5") or platform.machine() != "x86_64", reason="needs x86 gem5"
+)
+def test_gem5_mended_or_not_computes_what_the_hardware_does(tmp_path):
+    source, binary = Path(__file__).with_name("mended_instructions.c"), tmp_path / "program"
+    subprocess.run(["cc", "-O1", "-static", source, "-o", binary], check=True)
+    run = program_run(read_script(STOCK), binary.read_bytes(), (), lambda folder, printed: printed)
+    simulated = re.findall(r"sum \d+ \w+", Runner(find_simulator("gem5"), None).run(run))
+    assert simulated == subprocess.check_output([binary], text=True).splitlines()
