@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from calib import emit
-from calib.build.cache import Cache
+from calib.build.cache import Cache, digest
 from calib.build.compare import compared
 from calib.build.cpu.laboratory import CpuLaboratory
 from calib.build.evaluate import Evaluation, Parameters, Scope
@@ -16,8 +17,8 @@ from calib.build.progress import Progress
 from calib.build.provenance import provenance
 from calib.build.publish import earlier_calibration, evidence_beside, publish
 from calib.build.selection import select
-from calib.build.simulation import is_simulated, simulated_place
-from calib.build.tuned import standing_tuning
+from calib.build.simulation import emits_config, is_simulated, simulated_place, simulator_of
+from calib.build.tuned import emit_tuned, standing_tuning
 from calib.core.calibration import Calibration, Gap, TargetIdentity
 from calib.core.errors import BadInput, CalibError, MissingTool
 from calib.core.machine import Machine
@@ -41,19 +42,25 @@ class Options:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`emitted` are the simulator files. `failures` fail the build, and `warnings` do not."""
+    """`emitted` are the simulator files. `failures` fail the build, and `warnings` do not.
+
+    `notices` are the warnings that are about files from earlier builds.
+    """
 
     calibration: Calibration
     folder: Path
     emitted: tuple[Path, ...]
     failures: tuple[str, ...]
     warnings: tuple[str, ...]
+    notices: tuple[str, ...] = ()
 
 
 def build(spec: Spec, options: Options, progress: Progress) -> Iterator[Outcome]:
     built: dict[str, Parameters] = {}
     with _scopes(spec, options, progress) as scopes, locked(options.out, progress):
-        for scope in scopes:
+        for made in scopes:
+            waited = _waits(made.target, [scope.target for scope in scopes], options)
+            scope = _scope(made.target, made.selected, options, progress) if waited else made
             outcome = _build_target(spec, replace(scope, others=built), options)
             built[scope.target.name] = outcome.calibration.parameters
             yield outcome
@@ -64,7 +71,13 @@ def _scopes(spec: Spec, options: Options, progress: Progress) -> Iterator[list[S
     """All are made before any target is built, so that a refusal or a missing tool costs nothing."""
     if options.raw is None:
         chosen = _chosen(spec, select(spec, options.targets, options.only), options.out)
-        yield [_scope(target, selected, options, progress) for target, selected in chosen]
+        targets = [target for target, _ in chosen]
+        yield [
+            Scope(target, {}, selected)
+            if _waits(target, targets, options)
+            else _scope(target, selected, options, progress)
+            for target, selected in chosen
+        ]
         return
     if not options.run:
         raise BadInput("--no-run and --from cannot be used together", "--from runs nothing either")
@@ -87,6 +100,23 @@ def _chosen(
                 "give it another name",
             )
     return chosen
+
+
+def _waits(target: Target, targets: Sequence[Target], options: Options) -> bool:
+    """Whether it simulates files that this build emits, and so must not read them until then."""
+    if not (is_simulated(target) and options.run and options.raw is None):
+        return False
+    names = [each.name for each in targets]
+    writer = next((each for each in targets if emits_config(each, target, options.out)), None)
+    if writer is None or writer.name == target.name:
+        return False
+    if names.index(writer.name) > names.index(target.name):
+        raise BadInput(
+            f"{target.position}: '{target.name}' simulates files that '{writer.name}' would emit after it",
+            f"write it below '{writer.name}', or build one at a time with --target",
+        )
+    simulator_of(target)  # a missing one is still found before anything is built
+    return True
 
 
 def _scope(target: Target, selected: frozenset[str], options: Options, progress: Progress) -> Scope:
@@ -112,7 +142,7 @@ def _scope(target: Target, selected: frozenset[str], options: Options, progress:
 
 
 def _simulated(target: Target, cache: Cache, options: Options, progress: Progress) -> Laboratory:
-    place = simulated_place(target, cache, options.force)
+    place = simulated_place(target, cache, options.force, options.run)
     if target.kind == "cuda":
         from calib.build.gpu.simulated import AccelsimPlace
 
@@ -193,7 +223,8 @@ def _build_target(spec: Spec, scope: Scope, options: Options) -> Outcome:
     tuning, untuned = standing_tuning(target, folder, calibration) if options.run else (None, [])
     output, refusal = _emit_all(calibration, evaluation, tuning) if options.run else (emit.Emitted({}), None)
     files, warnings = {**output.files}, (*output.warnings, *untuned)
-    tuned = {"tuning": f"{tuning.date}, on {tuning.simulator}"} if tuning else {}
+    # With the digest, another tuning makes another calibration, and so a new report.
+    tuned = {"tuning": f"{tuning.date}, on {tuning.simulator} ({digest(tuning)[:8]})"} if tuning else {}
     cited = {key: value for key, value in calibration.provenance.items() if key != "tuning"} | tuned
     emitted = tuple(folder / path for path in files)
     calibration = replace(
@@ -226,7 +257,7 @@ def _build_target(spec: Spec, scope: Scope, options: Options) -> Outcome:
     ]
     failures = tuple(text for text, optional in faults if options.strict or not optional)
     tolerated = [f"{text} (optional)" for text, optional in faults if optional and not options.strict]
-    return Outcome(calibration, folder, emitted, failures, (*warnings, *tolerated, *notices))
+    return Outcome(calibration, folder, emitted, failures, (*warnings, *tolerated, *notices), tuple(notices))
 
 
 def _refuse_to_lose_values(evaluation: Evaluation, earlier: Calibration | None, folder: Path) -> None:
@@ -264,8 +295,8 @@ def _emit_all(
     for line in evaluation.scope.target.emits:
         try:
             what_ifs = {name: formula.evaluate(evaluation.lookup) for name, formula in line.what_ifs.items()}
-            steps = tuning.steps if tuning and tuning.emitter == line.emitter else ()
-            emitted = emit.emit(line.emitter, calibration, what_ifs, line.options, steps)
+            emit_with = partial(emit.emit, line.emitter, calibration, what_ifs, line.options)
+            emitted = emit_tuned(emit_with, tuning.steps_with_caveats()) if tuning else emit_with(())
         except (BadInput, FormulaError) as error:
             refusal = refusal or type(error)(
                 f"{line.position}: cannot emit {line.folder}: {error.cause}", error.remedy

@@ -1,12 +1,13 @@
 """What `on gem5(...)` and `on accelsim(...)` share: their arguments, and the simulator's runner."""
 
 from dataclasses import dataclass
+from os.path import realpath
 from pathlib import Path
 
 from calib.build.cache import Cache
 from calib.core.errors import BadInput, MissingTool
 from calib.core.names import did_you_mean
-from calib.runners.simulator import KINDS, TIME_LIMIT_S, Runner, find_simulator
+from calib.runners.simulator import KINDS, TIME_LIMIT_S, Runner, Simulator, find_simulator
 from calib.spec import Target
 
 ARGUMENTS = ("config", "time_limit", "blind")
@@ -26,7 +27,27 @@ def is_simulated(target: Target) -> bool:
     return target.place is not None and target.place.name in KINDS
 
 
-def simulated_place(target: Target, cache: Cache, force: bool) -> Simulated:
+def emits_config(writer: Target, simulated: Target, out: Path) -> bool:
+    """Whether a build of `writer` rewrites what `simulated` runs on."""
+    written = simulated.place.options.get("config") if simulated.place else None
+    if not isinstance(written, str) or "\0" in written:
+        return False
+    return any(
+        Path(realpath(path)).is_relative_to(realpath(out / writer.name / line.folder))
+        for path in _candidates(written, simulated)
+        for line in writer.emits
+    )
+
+
+def simulator_of(target: Target) -> Simulator:
+    assert target.place
+    try:
+        return find_simulator(target.place.name)
+    except MissingTool as error:
+        raise MissingTool(f"{target.position}: {error.cause}", error.remedy) from error
+
+
+def simulated_place(target: Target, cache: Cache, force: bool, run: bool) -> Simulated:
     assert target.place
     options, where = target.place.options, f"{target.position}: {target.place.name}"
     for key in options.keys() - set(ARGUMENTS):
@@ -39,20 +60,26 @@ def simulated_place(target: Target, cache: Cache, force: bool) -> Simulated:
         raise BadInput(f"{where}: config is a path, in quotes")
     limit_s = _seconds(str(options.get("time_limit", TIME_LIMIT_S)), where)
     try:
-        simulator = find_simulator(target.place.name)
-    except MissingTool as error:
-        raise MissingTool(f"{target.position}: {error.cause}", error.remedy) from error
+        simulator = simulator_of(target)
+    except MissingTool:
+        if run:
+            raise
+        simulator = Simulator(target.place.name, "", "")  # proving code needs none
     runner = Runner(simulator, cache.simulations, limit_s)
     runner.reuse = not force
     return Simulated(runner, None if written is None else _found(written, target, where), blind)
 
 
-def _found(written: str, target: Target, where: str) -> Path:
+def _candidates(written: str, target: Target) -> tuple[Path, Path]:
     """Relative to the spec, or else to the current folder."""
-    for folder in (Path(target.position.file).parent, Path()):
+    return Path(target.position.file).parent / written, Path(written)
+
+
+def _found(written: str, target: Target, where: str) -> Path:
+    for path in _candidates(written, target):
         try:
-            if (folder / written).exists():
-                return (folder / written).absolute()
+            if path.exists():
+                return path.absolute()
         except (OSError, ValueError):
             break
     raise BadInput(f"{where}: there is no configuration at {written}", "build the target that emits it first")

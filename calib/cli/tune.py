@@ -89,7 +89,11 @@ def command(
         for outcome, tuning in tune(spec, options, wishes, progress):
             progress.clear()
             name = outcome.calibration.target.name
-            documents[name], failed = json.loads(tuning_text(tuning)), failed or bool(outcome.failures)
+            failed = failed or bool(outcome.failures)
+            if tuning is None:
+                summarise(outcome)
+                continue
+            documents[name] = json.loads(tuning_text(tuning))
             if not as_json:
                 click.echo("\n".join([f"{name}:", *tuning_lines(tuning, sys.stdout.isatty())]))
             summarise(outcome)

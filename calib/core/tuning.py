@@ -1,8 +1,9 @@
 """What `calib tune` found, and tuning.json, which holds it."""
 
+import hashlib
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import mean, median
 from typing import Literal
@@ -23,6 +24,7 @@ class Step:
     """An option that was changed: for the sake of a `probe`, or else fitted to whole programs.
 
     Values are text, as the simulator takes them. `untuned` is empty for an option that was left unset.
+    A `caveat` takes the place of the claim that the option's comment would make.
     """
 
     option: str
@@ -30,6 +32,7 @@ class Step:
     tuned: str
     kind: Literal["probed", "fitted"]
     probe: str = ""
+    caveat: str = ""
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,7 @@ class Fault:
 
 @dataclass(frozen=True)
 class Tuning:
-    """It holds while the calibration still has the values in `inputs`."""
+    """It holds while the calibration still has its `arch`, and the values in `inputs` in their `units`."""
 
     emitter: str
     simulator: str
@@ -86,9 +89,34 @@ class Tuning:
     programs: tuple[Program, ...] = ()
     faults: tuple[Fault, ...] = ()
     notes: tuple[str, ...] = ()
+    arch: str = ""
+    units: Mapping[str, str] = field(default_factory=dict)
+    steps_digest: str = ""
+
+    @property
+    def edited(self) -> bool:
+        """Whether the steps are other than those that the readings were taken with."""
+        return self.steps_digest not in ("", digest_of(self.steps))
+
+    def steps_with_caveats(self) -> list[Step]:
+        if self.edited:
+            return [replace(step, caveat=f"set by a {FILE_NAME} that was edited") for step in self.steps]
+        off = [probe.name for probe in self.probes if probe.reach != "within"]
+        return [
+            replace(step, caveat=f"tuned for {step.probe}, but {' and '.join(missed)} is out of reach")
+            if (missed := [name for name in off if name in step.probe.split()])
+            else step
+            for step in self.steps
+        ]
 
     def changed_inputs(self, calibration: Calibration) -> list[str]:
-        return [name for name, value in self.inputs.items() if value_of(calibration, name) != value]
+        held = calibration.parameters
+        return ["arch"] * (self.arch not in ("", calibration.target.arch)) + [
+            name
+            for name, value in self.inputs.items()
+            if value_of(calibration, name) != value
+            or (name in held and self.units.get(name, held[name].unit) != held[name].unit)
+        ]
 
     def mean_probe_error(self) -> float | None:
         """Over the probes that have an option of their own."""
@@ -100,6 +128,11 @@ class Tuning:
         found = (program.error(version) for program in self.programs if program.held_out == held_out)
         errors = [abs(error) for error in found if error is not None]
         return (median(errors), mean(errors)) if errors else None
+
+
+def digest_of(steps: Sequence[Step]) -> str:
+    settings = [(step.option, step.untuned, step.tuned) for step in steps]
+    return hashlib.sha256(json.dumps(settings).encode()).hexdigest()[:16]
 
 
 def value_of(calibration: Calibration, name: str) -> float | None:

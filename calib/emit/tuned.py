@@ -27,16 +27,23 @@ def tuned_settings(
     steps: Sequence[Step], settings: Mapping[str, Setting], read: RawReader
 ) -> dict[str, Setting]:
     """`read` is the emitter's reader of raw options, which refuses what the simulator cannot take."""
-    tuned = {}
+    tuned: dict[str, Setting] = {}
     for step in steps:
         before = settings.get(step.option)
         moved = before is not None and step.untuned not in ("", str(before.value))
         text = _carried(step, str(before.value)) if before and moved else step.tuned
-        why = f"tuned until {step.probe} reads right" if step.kind == "probed" else "fitted to whole programs"
+        why = _why(step, moved)
         origin = f"{why}, from {before.value}: {before.origin}" if before else why
         value = int(text) if re.fullmatch(r"[0-9]{1,12}", text) else text
         tuned |= {name: Setting(each.value, origin) for name, each in read({step.option: value}).items()}
     return tuned
+
+
+def _why(step: Step, moved: bool) -> str:
+    if moved:  # no probe ran on this value
+        return f"tuned by the correction that the target needed for {step.probe or 'whole programs'}"
+    claim = f"tuned until {step.probe} reads right" if step.kind == "probed" else "fitted to whole programs"
+    return step.caveat or claim
 
 
 def _carried(step: Step, moved: str) -> str:

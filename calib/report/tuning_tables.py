@@ -21,6 +21,8 @@ class Table:
 
 
 def summary(tuning: Tuning) -> Iterator[str]:
+    if tuning.edited:
+        yield "The steps were edited after these readings were taken, so they are not of the emitted files."
     within = sum(probe.reach == "within" for probe in tuning.probes)
     simulated = sum(probe.tuned is not None for probe in tuning.probes)
     yield f"Tuned on {tuning.simulator}: {within} of {simulated} probes read within tolerance."
@@ -29,6 +31,8 @@ def summary(tuning: Tuning) -> Iterator[str]:
     if errors := tuning.program_errors("tuned", held_out=True):
         middle, mean = errors
         yield f"On programs that the fit never saw, the median error is {middle:.1%} and the mean {mean:.1%}."
+    if lost := [each.name for each in tuning.programs if "tuned" not in each.cycles]:
+        yield f"No error counts those that did not run rightly on the tuned system: {', '.join(lost)}."
 
 
 def tables(tuning: Tuning) -> list[Table]:

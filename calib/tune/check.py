@@ -6,13 +6,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from calib.build.progress import Progress
+from calib.build.tuned import tuning_for
 from calib.core.calibration_file import read_calibration
 from calib.core.errors import BadInput
-from calib.core.tuning import FILE_NAME, Probe, read_tuning
+from calib.core.tuning import FILE_NAME, Probe
 from calib.runners.simulator import Runner, find_simulator
 from calib.spec import Spec
 from calib.tune.command import emitting_targets
 from calib.tune.prober import Prober, Reading
+
+UNKNOWN = Reading(None, "this calib has no such probe")
 
 
 @dataclass(frozen=True)
@@ -30,15 +33,21 @@ def check(
     for target in emitting_targets(spec, names):
         runner = Runner(find_simulator(target.emits[0].emitter), None, limit_s)
         folder = out / target.name
-        tuning, calibration = read_tuning(folder / FILE_NAME), read_calibration(folder)
-        if changed := tuning.changed_inputs(calibration):
-            raise BadInput(f"{folder / FILE_NAME} was for another value of {changed[0]}", "run `calib tune`")
+        if not (folder / FILE_NAME).exists():
+            raise BadInput(f"there is no {folder / FILE_NAME}", "`calib tune` writes it")
+        calibration = read_calibration(folder)
+        tuning = tuning_for(calibration, runner.simulator.name, folder / FILE_NAME)
+        probes = [probe for probe in tuning.probes if probe.tuned is not None]
+        if not probes:
+            raise BadInput(
+                f"{folder / FILE_NAME} has no probe to check",
+                "give the target a latency, and run `calib tune`",
+            )
         with TemporaryDirectory(prefix="calib-") as scratch:
             prober = Prober(target, calibration, runner, Path(scratch), progress)
-            known = prober.targets()
-            probes = [probe for probe in tuning.probes if probe.tuned is not None and probe.name in known]
-            readings = prober.read(tuning.steps, [probe.name for probe in probes])
-        moved = (movement(probe, readings[probe.name]) for probe in probes)
+            known = prober.probes()
+            readings = prober.read(tuning.steps, [probe.name for probe in probes if probe.name in known])
+        moved = (movement(probe, readings.get(probe.name, UNKNOWN)) for probe in probes)
         yield Checked(target.name, prober.version, len(probes), tuple(filter(None, moved)))
 
 

@@ -19,7 +19,7 @@ from calib.runners.simulator import TIME_LIMIT_S, Runner, find_simulator
 from calib.spec import Spec, Target
 from calib.toolchain.compiler import find_compiler
 from calib.tune.prober import Prober
-from calib.tune.programs import compile_programs, on_hardware
+from calib.tune.programs import compile_programs, on_hardware, refuse_repeats
 from calib.tune.tuner import Tuner
 from calib.tune.workload import Workload
 
@@ -46,24 +46,34 @@ def emitting_targets(spec: Spec, names: Sequence[str]) -> list[Target]:
 
 def tune(
     spec: Spec, options: Options, wishes: Wishes, progress: Progress
-) -> Iterator[tuple[Outcome, Tuning]]:
+) -> Iterator[tuple[Outcome, Tuning | None]]:
+    """A target that emits nothing is built too, and has no tuning."""
     targets = {each.name: each for each in emitting_targets(spec, options.targets)}
     simulators = {name: find_simulator(target.emits[0].emitter) for name, target in targets.items()}
-    built = [each for each in build(spec, options, progress) if each.calibration.target.name in targets]
-    tunings = {}
+    refuse_repeats(wishes.programs, wishes.held_out)
+    first = list(build(spec, options, progress))
+    copies = {each.calibration.target.name: each.notices for each in first}
+    built = [each for each in first if each.calibration.target.name in targets]
+    if (wishes.programs or wishes.held_out) and not any(_at_hand(each.calibration) for each in built):
+        raise BadInput(
+            f"'{built[0].calibration.target.name}' is not this machine's CPU, so no program can be timed",
+            "leave out --program and --hold-out, or tune on that machine",
+        )
+    tunings, notices = {}, {}
     for outcome in built:
         name = outcome.calibration.target.name
         runner = Runner(simulators[name], Cache(outcome.folder / ".cache").simulations, wishes.time_limit_s)
         runner.reuse = not options.force
         with locked(options.out, progress), TemporaryDirectory(prefix="calib-") as scratch:
-            progress.clear()
             prober = Prober(targets[name], outcome.calibration, runner, Path(scratch), progress)
             workload, notes = _workload(prober, wishes, Path(scratch, "programs"), progress)
             tunings[name] = Tuner(prober, workload).tune(notes)
-            _save(tunings[name], outcome.folder)
+            notices[name] = _save(tunings[name], outcome.folder)
     for outcome in build(spec, replace(options, force=False), progress):
-        if outcome.calibration.target.name in tunings:
-            yield outcome, tunings[outcome.calibration.target.name]
+        name = outcome.calibration.target.name
+        # The first build has already made any copies, so only it can say where they are.
+        warnings = tuple(dict.fromkeys((*outcome.warnings, *copies.get(name, ()), *notices.get(name, ()))))
+        yield replace(outcome, warnings=warnings), tunings.get(name)
 
 
 def _workload(
@@ -71,11 +81,6 @@ def _workload(
 ) -> tuple[Workload | None, list[str]]:
     fits = bool(prober.table.fitted)
     machine = _at_hand(prober.calibration) if fits else None
-    if machine is None and (wishes.programs or wishes.held_out):
-        raise BadInput(
-            f"'{prober.calibration.target.name}' is not this machine's CPU, so no program can be timed",
-            "leave out --program and --hold-out, or tune on that machine",
-        )
     if machine is None or not wishes.fit:
         return None, [NOT_AT_HAND] * (fits and wishes.fit)
     runner, compiler = prober.runner, find_compiler(machine.arch)
@@ -100,16 +105,21 @@ def _at_hand(calibration: Calibration) -> Machine | None:
     return host if same else None
 
 
-def _save(tuning: Tuning, folder: Path) -> None:
-    """An earlier file that holds more, or that this calib cannot read, is kept beside the new one."""
+def _save(tuning: Tuning, folder: Path) -> list[str]:
+    """An earlier file that holds more, was edited or cannot be read is kept. The result says where."""
     path, texts = folder / FILE_NAME, {}
     if path.is_file():
         try:
             earlier = read_tuning(path)
-            worth_keeping = bool(earlier.programs) and not tuning.programs
+            worth_keeping = earlier.edited or bool(_names(earlier) - _names(tuning))
         except BadInput:
             worth_keeping = True
         if worth_keeping:
             text = path.read_text(errors="replace")
             texts[folder / f"earlier-{digest(text)[:8]}" / FILE_NAME] = text
     write_together({**texts, path: tuning_text(tuning)})
+    return [f"the earlier {FILE_NAME} holds what this one lacks; it is kept as {kept}" for kept in texts]
+
+
+def _names(tuning: Tuning) -> set[str]:
+    return {program.name for program in tuning.programs}

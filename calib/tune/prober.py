@@ -1,6 +1,6 @@
 """Runs the library's probes in a simulator, on the files that a calibration and some steps emit."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -17,13 +17,13 @@ from calib.build.progress import Progress
 from calib.core.calibration import Calibration, Parameter
 from calib.core.errors import BadInput
 from calib.core.files import write_together
-from calib.core.tuning import Step
-from calib.core.units import UnitError, convert
+from calib.core.tuning import Step, value_of
 from calib.methods import REPORTED
 from calib.runners.gem5 import SCRIPT, Script
 from calib.runners.simulator import Runner
 from calib.spec import Measure, Target
 from calib.tune.knobs import table_of
+from calib.tune.targets import in_units
 
 SUITES = Path(__file__).with_name("suites")
 
@@ -52,9 +52,14 @@ class Prober:
             name: replace(each, range=None, known=()) if isinstance(each, Measure) else each
             for name, each in suite.definitions.items()
         }
-        options = {**target.options, "arch": arch}
+        options = {**target.options, **({} if arch == "unknown" else {"arch": arch})}
         self._suite = replace(
-            suite, position=target.position, options=options, definitions=definitions, checks=()
+            suite,
+            name=target.name,
+            position=target.position,
+            options=options,
+            definitions=definitions,
+            checks=(),
         )
         self.place: Gem5Place | AccelsimPlace
         if self.emitter == "gem5":
@@ -65,18 +70,18 @@ class Prober:
             self.place = AccelsimPlace(self._suite, runner, Cache(scratch), progress)
             self.version = self.place.version
 
+    def probes(self) -> list[str]:
+        return [
+            name
+            for name, each in self._suite.definitions.items()
+            if isinstance(each, Measure) and each.method != REPORTED.name
+            if not any(fnmatchcase(name, pattern) for pattern in self.table.typed)
+        ]
+
     def targets(self) -> dict[str, float]:
         """Each parameter that has both a value and a probe, in the probe's unit."""
-        found = {}
-        for name, measure in self._suite.definitions.items():
-            held = self.calibration.parameters.get(name)
-            is_probe = isinstance(measure, Measure) and measure.method != REPORTED.name
-            if is_probe and held and held.value and not any(fnmatchcase(name, p) for p in self.table.typed):
-                try:
-                    found[name] = convert(held.value, held.unit, measure.unit)
-                except UnitError:
-                    continue
-        return found
+        units = {name: self.unit(name) for name in self.probes() if value_of(self.calibration, name)}
+        return in_units(self.emitter, self.calibration, units)
 
     def unit(self, probe: str) -> str:
         return self._suite.definitions[probe].unit
@@ -97,9 +102,6 @@ class Prober:
         )
         crashed = {name for name, result in evaluation.results.items() if result.unfinished}
         return {name: _reading(evaluation.parameters[name], name in crashed) for name in probes}
-
-    def values(self, steps: Sequence[Step], probes: Collection[str]) -> Mapping[str, float | None]:
-        return {name: reading.value for name, reading in self.read(steps, probes).items()}
 
     def _laboratory(self, steps: Sequence[Step]) -> Laboratory:
         if isinstance(self.place, Gem5Place):  # no step changes a size, so the system is described only once

@@ -46,6 +46,15 @@ class Run:
     output: str
 
 
+def refuse_repeats(fitted: Sequence[Path], held_out: Sequence[Path]) -> None:
+    """One that came twice would count twice, or be reported as unseen after the fit had seen it."""
+    seen = {_hash(path): f"the shipped {path.name}" for path in SHIPPED.glob("*/*.c")}
+    for path in (*fitted, *held_out):
+        if _hash(path) in seen:
+            raise BadInput(f"{path} is the same program as {seen[_hash(path)]}", "give each program once")
+        seen[_hash(path)] = str(path)
+
+
 def compile_programs(
     fitted: Sequence[Path], held_out: Sequence[Path], compiler: Compiler, arch: str, folder: Path
 ) -> list[Built]:

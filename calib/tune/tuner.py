@@ -2,11 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from calib import emit
 from calib.build.cpu.simulated import STOCK, Gem5Place
 from calib.build.laboratory import now
 from calib.core.errors import CalibError
-from calib.core.tuning import Probe, Program, Reach, Step, Tuning, value_of
+from calib.core.tuning import Probe, Program, Reach, Step, Tuning, digest_of, value_of
 from calib.core.version import VERSION
 from calib.runners.gem5 import read_script
 from calib.tune.faults import faults_shown
@@ -14,10 +13,12 @@ from calib.tune.fit import fit, harmless
 from calib.tune.knobs import Knob
 from calib.tune.prober import Prober, Reading
 from calib.tune.search import adjust
+from calib.tune.targets import rests_on
 from calib.tune.workload import Workload
 from calib.validate.attempt import tidy
 
 PASSED_OVER = Reading(None, "no option follows it, so a tuning does not spend time on it")
+NOTHING_PROBED = "No probe was simulated, so nothing says that these files measure like the target."
 
 
 class Tuner:
@@ -26,6 +27,7 @@ class Tuner:
     def __init__(self, prober: Prober, workload: Workload | None) -> None:
         self.prober, self.workload = prober, workload
         self.targets, self.untuned = prober.targets(), prober.emitted(()).settings
+        self._unfinished: dict[str, str] = {}
 
     def tune(self, notes: Sequence[str]) -> Tuning:
         prober, calibration = self.prober, self.prober.calibration
@@ -33,7 +35,7 @@ class Tuner:
         before = {**dict.fromkeys(self.targets, PASSED_OVER), **_unbroken(prober.read((), wanted))}
         first = {name: reading.value for name, reading in before.items() if reading.value is not None}
         knobs = prober.table.knobs_for(first, self.untuned)
-        probed = adjust(knobs, self.targets, prober.table.tolerance, self.untuned, first, prober.values)
+        probed = adjust(knobs, self.targets, prober.table.tolerance, self.untuned, first, self._values)
         fitted = self._fit(probed)
         after = prober.read([*probed, *fitted], first)
         suspects = self._strays({name: reading.value for name, reading in after.items()})
@@ -45,7 +47,16 @@ class Tuner:
         _unbroken(after)
 
         probes = tuple(self._probe(name, before[name], after.get(name), knobs) for name in self.targets)
-        signature = next(each for each in emit.signatures() if each.name == prober.emitter)
+        inputs = {
+            name: value_of(calibration, name)
+            for name in rests_on(prober.emitter, calibration, prober.probes())
+        }
+        unusable = [
+            f"{name} was not probed: its value cannot be read in {prober.unit(name) or 'plain numbers'}."
+            for name in prober.probes()
+            if inputs.get(name) and name not in self.targets
+        ]
+        idle = [NOTHING_PROBED] * (not first)
         programs = self._programs([*probed, *fitted])
         lost = self.workload.failures if self.workload else {}
         incomplete = [f"{each.name}: {lost[each.name]}" for each in programs if len(each.cycles) < 3]
@@ -54,13 +65,22 @@ class Tuner:
             prober.version,
             now(),
             VERSION,
-            {name: value_of(calibration, name) for name in (*signature.parameters, *self.targets)},
+            inputs,
             (*probed, *fitted),
             probes,
             programs,
             tuple(faults_shown(prober.emitter, calibration.target.arch, probes)),
-            (*notes, *incomplete),
+            (*notes, *incomplete, *unusable, *idle),
+            calibration.target.arch,
+            {name: calibration.parameters[name].unit for name, value in inputs.items() if value is not None},
+            digest_of([*probed, *fitted]),
         )
+
+    def _values(self, steps: Sequence[Step], probes: Collection[str]) -> dict[str, float | None]:
+        """A trial may be more than the simulator can take, so here a crash is noted and does not end it."""
+        readings = self.prober.read(steps, probes)
+        self._unfinished |= {name: reading.reason for name, reading in readings.items() if reading.failed}
+        return {name: reading.value for name, reading in readings.items()}
 
     def _strays(self, values: Mapping[str, float | None]) -> set[str]:
         return {
@@ -70,7 +90,7 @@ class Tuner:
         }
 
     def _straying(self, steps: Sequence[Step], probes: Collection[str]) -> set[str]:
-        return self._strays(self.prober.values(steps, probes))
+        return self._strays(self._values(steps, probes))
 
     def _cycles(self, steps: Sequence[Step], what: str, held_out_too: bool) -> dict[str, float]:
         assert self.workload
@@ -115,6 +135,8 @@ class Tuner:
         wanted = table.option_of(name)
         owner = next((knob.probe for knob in knobs if knob.options[0] == wanted), "")
         reason = f"{wanted} is set by {owner}" if owner and not option else ""
+        if option and name in self._unfinished:
+            reason = f"a nearer value may exist, since one try did not finish: {self._unfinished[name]}"
         if tuned is None:
             reach, reason = "not_simulated", (after or before).reason
         elif not self._strays({name: tuned}):

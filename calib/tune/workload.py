@@ -39,7 +39,7 @@ class Workload:
         chosen = [each for each in self.programs if held_out_too or not each.held_out]
         self._progress.expect(SECONDS_A_PROGRAM * len(chosen))
         self._progress.say(f"simulating {len(chosen)} programs: {what}")
-        found = {}
+        found: dict[str, float] = {}
         for program, cycles in zip(chosen, self._runner.each(simulate, chosen), strict=True):
             self._progress.advance(SECONDS_A_PROGRAM)
             found |= {program.name: cycles} if cycles else {}

@@ -41,6 +41,7 @@ class SyntheticSimulator:
             "l1d_latency": int(options["l1d.data_latency"]) + 4,
             "l2_latency": int(options["l2.data_latency"]) + self.l2_path,
             "add_fp64_latency": int(options["SimdFloatAdd.opLat"]),
+            "clock": float(options["machine.clock"].removesuffix("MHz")),
         }
         return {
             name: Reading(None, self.crash, True) if self.crash else Reading(values[name]) for name in probes

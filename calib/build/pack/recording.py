@@ -11,9 +11,10 @@ from calib.build.pack.manifest import PackedTarget
 from calib.build.pack.nearest import NearestPoint
 from calib.build.pack.question import Question, Questions, needs_machine, timed_measures
 from calib.build.pack.raw import RawResults
-from calib.build.pack.writer import stated_options
+from calib.build.pack.writer import not_packed, stated_options
 from calib.build.progress import Progress
 from calib.build.selection import select
+from calib.build.simulation import is_simulated
 from calib.core.errors import BadInput
 from calib.core.version import VERSION
 from calib.spec import Assume, Reference, Spec, Target
@@ -35,9 +36,12 @@ class Recording:
     def selection(self, targets: Sequence[str], only: Sequence[str]) -> dict[str, frozenset[str]]:
         """What was packed, unless the user asks for less."""
         asked = [name for name in self._manifest.asked if name in self._questions.targets]
+        asked = asked or [each.name for each in self._spec.targets if not _simulates(each)]
         chosen = select(self._spec, targets or asked, only)
         for name in chosen:
             target = self._questions.targets[name]
+            if _simulates(target):
+                raise not_packed(target)
             if name in self._manifest.targets:
                 self._hold_against(target, self._manifest.targets[name])
         return chosen if only or not self._manifest.only else self._as_packed(chosen)
@@ -116,6 +120,10 @@ class Recording:
             f"the raw results in {self._raw.folder} belong to another spec than {self._spec.path}: {cause}",
             f"use the spec that was packed ({self._manifest.spec}), or pack and run again",
         )
+
+
+def _simulates(target: Target) -> bool:
+    return is_simulated(target) and needs_machine(target)
 
 
 def _call(kind: str, options: Mapping[str, str]) -> str:

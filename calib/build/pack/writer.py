@@ -19,6 +19,7 @@ from calib.build.pack.manifest import (
 )
 from calib.build.pack.question import Questions, needs_machine, timed_measures
 from calib.build.selection import select
+from calib.build.simulation import is_simulated
 from calib.core.errors import BadInput
 from calib.core.files import write_together
 from calib.core.isa import ARCHITECTURES
@@ -40,13 +41,18 @@ class Pack:
 
 
 def make_pack(spec: Spec, targets: Sequence[str] = (), only: Sequence[str] = ()) -> Pack:
-    """Needs no compiler and no device. Where a target says that it runs makes no difference."""
+    """Needs no compiler and no device. Which machine a target says that it runs on makes no difference."""
     selection, questions = select(spec, targets, only), Questions(spec)
     packed: dict[str, PackedTarget] = {}
     files: dict[str, str] = {}
     warnings: list[str] = []
-    for target in spec.targets:
-        if target.name in selection and needs_machine(target):
+    wanted = [target for target in spec.targets if target.name in selection and needs_machine(target)]
+    for target in wanted:
+        if is_simulated(target):
+            if target.name in targets or all(map(is_simulated, wanted)):
+                raise not_packed(target)
+            warnings.append(f"'{target.name}' is left out: it is simulated, and a pack measures hardware")
+        else:
             packed[target.name], own = _pack_target(target, selection[target.name], questions, warnings)
             files |= {f"targets/{target.name}/{path}": text for path, text in own.items()}
     if not packed:
@@ -68,6 +74,13 @@ def write_pack(pack: Pack, out: Path) -> None:
     for path in stale:
         if (out / path).resolve().is_relative_to(out.resolve() / "targets"):
             (out / path).unlink(missing_ok=True)
+
+
+def not_packed(target: Target) -> BadInput:
+    return BadInput(
+        f"{target.position}: '{target.name}' is simulated, and a pack measures hardware",
+        "use `calib build` for it, with no --from",
+    )
 
 
 def stated_options(target: Target) -> dict[str, str]:

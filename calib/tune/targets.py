@@ -1,0 +1,39 @@
+"""What a tuning aims at, and which of a calibration's values it rests on."""
+
+from collections.abc import Collection, Mapping
+
+from calib.core.calibration import Calibration
+from calib.core.errors import BadInput
+from calib.core.tuning import value_of
+from calib.emit.accelsim import tables as accelsim
+from calib.emit.gem5 import tables as gem5
+from calib.emit.inputs import Inputs
+from calib.emit.wanted import Wanted, units_of
+
+# A virtual machine's memory comes and goes, and no probe's reading follows it.
+NOT_TIMED = ("dram_size",)
+
+
+def in_units(emitter: str, calibration: Calibration, units: Mapping[str, str]) -> dict[str, float]:
+    """As the emitter reads them, so that a time becomes cycles by the clock. What cannot is left out."""
+    wanted = {**_wanted(emitter, calibration), **{name: Wanted(unit) for name, unit in units.items()}}
+    inputs, found = Inputs(emitter, wanted, calibration, {}), {}
+    for name in units:
+        try:
+            found[name] = inputs.calibrated(name)
+        except BadInput:
+            continue
+    return {name: value for name, value in found.items() if value}
+
+
+def rests_on(emitter: str, calibration: Calibration, probes: Collection[str]) -> list[str]:
+    """A reported figure counts only where it stands in for a value."""
+    wanted = _wanted(emitter, calibration)
+    unused = {each.reported for name, each in wanted.items() if value_of(calibration, name) is not None}
+    return [name for name in dict.fromkeys((*units_of(wanted), *probes)) if name not in {*unused, *NOT_TIMED}]
+
+
+def _wanted(emitter: str, calibration: Calibration) -> Mapping[str, Wanted]:
+    if emitter == "gem5":
+        return gem5.parameters()
+    return accelsim.parameters_for(accelsim.architecture(calibration.target.arch))
