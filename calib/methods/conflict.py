@@ -98,7 +98,7 @@ def _plan_l3_ways(request: Request) -> Experiment:
     def conclude(timings: Timings) -> Finding:
         points = _series(timings, stride, counts)
         past_l2 = next((lines for lines, cycles in points if cycles > 2 * l2_latency), counts[-1])
-        hit = points[past_l2 - 1][1]
+        hit = dict(points)[past_l2]
         # Replacement may keep most of an overfull set, so the first misses count, after two level points.
         last = last_under(points, SLOWER * hit)
         if last is None or points[last][0] == past_l2 or points[-1][1] < 2 * hit:

@@ -76,9 +76,13 @@ def charts(calibration: Calibration) -> list[Chart]:
     # The user's matplotlibrc must not change the page.
     defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
     with matplotlib.rc_context(cast(Any, {**defaults, **SETTINGS})):
+        bandwidth = _against_footprint(calibration, "read bandwidth", "GB/s")
+        expected = (
+            bool(bandwidth.svg) or calibration.target.kind == "cpu"
+        )  # the gpu library has no such sweep
         return [
             _against_footprint(calibration, "latency", "cycles"),
-            _against_footprint(calibration, "read bandwidth", "GB/s"),
+            *[bandwidth] * expected,
             _roofline(calibration),
         ]
 
