@@ -3,8 +3,8 @@ import json
 import pytest
 
 import calib
-from calib.build.cpu import laboratory, sampling
 from calib.build.check_output import check_outputs
+from calib.build.cpu import laboratory, sampling
 from calib.counters.metrics import CYCLES, INSTRUCTIONS
 from calib.runners.host import host_arch
 

@@ -34,7 +34,7 @@ CATALOGUE = Catalogue(
         ),
         EmitterSignature("accelsim", "cuda", {"clock": "MHz", "sm_count": "", "l2_size": "B"}),
     ),
-    counters=dict.fromkeys(("cpu", "cuda"), {"l1d_hit_rate": "%", "ipc": ""}),
+    counters={key: {"l1d_hit_rate": "%", "ipc": ""} for key in ("cpu", "cuda")},
 )
 
 LIBRARIES = {
