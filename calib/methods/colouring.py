@@ -61,10 +61,12 @@ def _plan_size(request: Request) -> Experiment:
 
 def _plan_ways(request: Request) -> Experiment:
     points = tuple((request.number("above"), request.number("size"), kind) for kind in range(3))
+    # Without noise, a cache that keeps most of an overfull set still shows.
+    slower = 1.15 if request.machine.simulator else 1.3
 
     def conclude(timings: Timings) -> Finding:
         fitting, one_more, hit = (timings[point] for point in points)
-        if fitting.found % 1 or fitting.cycles > 1.3 * hit.cycles or one_more.cycles < 1.3 * hit.cycles:
+        if fitting.found % 1 or not fitting.cycles <= slower * hit.cycles <= one_more.cycles:
             raise Inconclusive(
                 f"{fitting.found:g} pages of one colour do not fit, or one more does",
                 "`assume l2_ways` from the vendor's guide",

@@ -1,5 +1,7 @@
 """A cache's ways, size and line, from how many lines at a fixed stride it can hold."""
 
+from itertools import pairwise
+
 from calib.core.benchmark import SHORT_SWEEP, RunPlan
 from calib.core.signature import Argument, MethodSignature
 from calib.methods.chase import LOADS, chasing
@@ -10,6 +12,7 @@ STRIDES = grid(1 * KIB, 64 * KIB, 1)
 LINE_COUNTS = range(1, 27)
 SHIFTS = grid(8, 512, 1)
 SLOWER = 1.25  # than a hit: some of the loads miss
+LEVEL = 0.03
 
 
 def _series(timings: Timings, stride: int, counts: range) -> Series:
@@ -97,13 +100,15 @@ def _plan_l3_ways(request: Request) -> Experiment:
 
     def conclude(timings: Timings) -> Finding:
         points = _series(timings, stride, counts)
-        past_l2 = next((lines for lines, cycles in points if cycles > 2 * l2_latency), counts[-1])
-        hit = dict(points)[past_l2]
-        # Replacement may keep most of an overfull set, so the first misses count, after two level points.
+        cycles = [each for _, each in points]
+        # Replacement may keep most of an overfull set, so a hit in the L3 is where the slope first levels.
+        levels = (a for a, b in pairwise(cycles) if a > 1.5 * l2_latency and abs(b / a - 1) < LEVEL)
+        hit = next(levels, cycles[-1])
         last = last_under(points, SLOWER * hit)
-        if last is None or points[last][0] == past_l2 or points[-1][1] < 2 * hit:
+        if last is None or cycles[-1] < 2 * hit:
             raise Inconclusive(
-                "lines 2 MiB apart never fill a set: the L3 hashes its index, or the pages are scattered",
+                "lines 2 MiB apart never fill a set of the L3 alone: it hashes its index, "
+                "the pages are scattered, or the L1 or the L2 has as many ways",
                 "`assume l3_ways` from the vendor's guide",
             )
         return Finding(points[last][0])

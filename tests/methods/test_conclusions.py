@@ -145,3 +145,23 @@ def test_a_latency_that_is_still_rising_belongs_to_no_one_cache():
     experiment = plan("chase", footprint=2 * MIB, level_to=3 * MIB)
     with pytest.raises(Inconclusive, match="two levels"):
         experiment.conclude(timings(experiment, lambda size, *_: size / 2000))
+
+
+def l3_ways_of(cycles_by_lines):
+    experiment = plan("l3_conflict", l2_latency=20)
+    return experiment.conclude(timings(experiment, lambda _, lines: LOADS * cycles_by_lines(lines))).value
+
+
+@pytest.mark.parametrize("l3_latency", [38, 70])
+def test_l3_ways_are_found_however_near_its_latency_is_to_the_l2s(l3_latency):
+    assert l3_ways_of(lambda lines: 20 if lines <= 4 else l3_latency if lines <= 12 else 350) == 12
+
+
+def test_l3_ways_are_not_read_off_the_slope_of_an_overfull_l2():
+    with pytest.raises(Inconclusive):
+        l3_ways_of(lambda lines: 70 - 50 * min(1, 8 / lines))
+
+
+def test_an_l2_of_more_ways_hides_the_l3s():
+    with pytest.raises(Inconclusive, match="as many ways"):
+        l3_ways_of(lambda lines: 20 if lines <= 16 else 350)
