@@ -26,6 +26,10 @@ def timings(experiment, cycles, found=0):
     return {p: Timing(cycles(*p), cycles(*p) * NS_PER_CYCLE, 4000, found) for p in experiment.run.points}
 
 
+def at_1_ghz(cycles):
+    return Timing(cycles, cycles, 1000, 1)
+
+
 def sample(cycles, probe_rate=QUIET_RATE, doubling=2.0):
     once = round(cycles * TRIPS * NS_PER_CYCLE)
     chain, probe = round(20_000 * NS_PER_CYCLE), round(48_000 / probe_rate * NS_PER_CYCLE)

@@ -52,8 +52,10 @@ def _fillers(asm: Assembler, structure: str) -> list[Filler]:
     if structure == "load_queue":
         # Loads that extend or merge are several micro-ops in gem5, and would fill its reorder buffer first.
         word = asm.load("integer", asm.low_half(spare), "%[state]", SCRATCH)
-        loads = (word, asm.load("fp64", 0, "%[state]", SCRATCH + 8))
-        groups = {"load": replace(asm.loads("integer", 1), width=4), "vector load": asm.loads("fp64", 1)}
+        # The prover must tell these from the misses, by opcode or by width.
+        bank = "v128" if asm.loads("fp64", 1) == asm.loads("integer", 1) else "fp64"
+        loads = (word, asm.load(bank, 0, "%[state]", SCRATCH + asm.bytes(bank)))
+        groups = {"load": replace(asm.loads("integer", 1), width=4), "vector load": asm.loads(bank, 1)}
         return [Filler("loads", loads, groups, tuple(grid(4, 192, 16)), 2)]
     vector = operations()["xor_i32x4"]
     mixed = tuple(

@@ -6,7 +6,8 @@ from calib.core.machine import Machine
 from calib.methods.gpu import gpu_methods
 from calib.methods.gpu.chase import LOADS
 from calib.methods.gpu.method import GpuRequest
-from calib.methods.method import Inconclusive, Timing, Unsupported
+from calib.methods.method import Inconclusive, Unsupported
+from tests.synthetic import at_1_ghz
 
 KIB, MIB = 1 << 10, 1 << 20
 
@@ -17,7 +18,7 @@ def planned(method, arch="sm_90a", facts=None, **arguments):
 
 
 def concluded(experiment, cycles):
-    timings = {point: Timing(cycles(*point) * LOADS, 1, 1, 1) for point in experiment.points}
+    timings = {point: at_1_ghz(cycles(*point) * LOADS) for point in experiment.points}
     return experiment.conclude(timings).value
 
 

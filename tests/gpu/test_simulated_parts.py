@@ -11,9 +11,9 @@ from calib.counters.accelsim import added, metrics_of, read_statistics
 from calib.methods.gpu import gpu_methods
 from calib.methods.gpu.method import GpuRequest
 from calib.methods.gpu.traffic import Stream, ring_in_l1
-from calib.methods.method import Timing
 from calib.runners.accelsim_steps import steps_of
 from calib.toolchain.sass import read_sass
+from tests.synthetic import at_1_ghz
 
 KIB, MIB = 1 << 10, 1 << 20
 
@@ -52,7 +52,7 @@ def test_a_search_finds_a_synthetic_step_in_few_points(method, arguments, cycles
     experiment = gpu_methods()[method].plan(GpuRequest(arguments, machine, table="sm_90a", inspect=None))
     search, timings = experiment.simulating.search or (lambda _: experiment.points), {}
     while points := [point for point in search(timings) if point not in timings]:
-        timings |= {point: Timing(cycles(*point) * experiment.kernel.claim.ops, 1, 1, 1) for point in points}
+        timings |= {point: at_1_ghz(cycles(*point) * experiment.kernel.claim.ops) for point in points}
     assert experiment.conclude(timings).value == value
     assert len(timings) <= most_points
 
