@@ -16,6 +16,29 @@ REFERENCE = ROOT / "outputs/reference/zen3-vm"
 ZEN_3 = machine(features=frozenset({"avx", "avx2", "fma", "sse4_1", "popcnt"}), facts={"page_size": 4096})
 
 
+def concluded_again(name):
+    """What the recorded samples give, and the parameter as it was recorded."""
+    calibration = calib.load(REFERENCE)
+    measure, recorded = (
+        read_spec(ROOT / "examples/host.cal").targets[0].definitions[name],
+        calibration.parameters[name],
+    )
+
+    def lookup(reference):
+        return calibration.parameters[reference.name].value, calibration.parameters[reference.name].unit
+
+    arguments = {
+        key: held if isinstance(held, str) else held.evaluate(lookup)
+        for key, held in measure.arguments.items()
+    }
+    experiment = plan(measure.method, ZEN_3, len(recorded.attempts) - 1, **arguments)
+    visits = [parse_visit(line) for line in (REFERENCE / recorded.attempts[-1].raw).read_text().splitlines()]
+    finding = estimate(
+        experiment, sort_samples(experiment, visits, calibration.provenance["probe_rate"]), 0
+    ).finding
+    return finding, recorded
+
+
 def test_the_reference_run_is_valid():
     assert [each for each in check_outputs([REFERENCE]) if each.exit_status] == []
 
@@ -35,27 +58,14 @@ def test_the_reference_run_is_valid():
         ("l2_size", 524288),
         ("l1_dtlb_entries", 64),
         ("rob_size", 256),
-        ("store_queue_size", 64),
     ],
 )
 def test_recorded_samples_give_the_recorded_value_and_zen_3s_own(name, published):
-    calibration = calib.load(REFERENCE)
-    measure, recorded = (
-        read_spec(ROOT / "examples/host.cal").targets[0].definitions[name],
-        calibration.parameters[name],
-    )
-
-    def lookup(reference):
-        return calibration.parameters[reference.name].value, calibration.parameters[reference.name].unit
-
-    arguments = {
-        key: held if isinstance(held, str) else held.evaluate(lookup)
-        for key, held in measure.arguments.items()
-    }
-    experiment = plan(measure.method, ZEN_3, len(recorded.attempts) - 1, **arguments)
-    visits = [parse_visit(line) for line in (REFERENCE / recorded.attempts[-1].raw).read_text().splitlines()]
-    value = estimate(
-        experiment, sort_samples(experiment, visits, calibration.provenance["probe_rate"]), 0
-    ).finding.value
-    assert value == pytest.approx(recorded.value, rel=0.003)
+    finding, recorded = concluded_again(name)
+    assert finding.value == pytest.approx(recorded.value, rel=0.003)
     assert 0.99 * recorded.interval[0] <= published <= 1.01 * recorded.interval[1]
+
+
+def test_a_windows_step_is_read_at_its_first_slow_point():
+    finding, _ = concluded_again("store_queue_size")
+    assert finding.between == (62, 64)
