@@ -1,6 +1,7 @@
 """Finds a simulator, and runs it: side by side, within a time limit, and never twice for the same input."""
 
 import ctypes
+import glob
 import hashlib
 import json
 import os
@@ -28,6 +29,7 @@ MOST_AT_ONCE = 16
 LAST_WORDS = 6
 PR_SET_PDEATHSIG = 1
 LOG = "simulator.log"
+TIMING_MODEL = "lib/gcc-*/cuda-*/{build}/libcudart.so"  # Accel-Sim's is all in this library
 _COMPLAINT = re.compile(r"fatal|panic|error|assert|deadlock|unsupported|unknown option", re.IGNORECASE)
 _BACKTRACE = re.compile(r"--- BEGIN LIBC BACKTRACE.*", re.DOTALL)
 
@@ -66,6 +68,7 @@ class Simulator:
     name: str
     executable: str
     stamp: str
+    environment: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def title(self) -> str:
@@ -101,14 +104,36 @@ def find_simulator(name: str) -> Simulator:
             f"build it as {kind.instructions} says, and name the executable in {kind.variable}",
         )
     path = Path(found).absolute()
-    stats = [(str(each), each.stat().st_size, each.stat().st_mtime_ns) for each in (path, *_libraries(path))]
-    return Simulator(name, str(path), hashlib.sha256(repr(stats).encode(errors="replace")).hexdigest()[:24])
+    environment = _own_timing_model(path) if name == "accelsim" else {}
+    files = (path, *_libraries(path, environment))
+    stats = [(str(each), each.stat().st_size, each.stat().st_mtime_ns) for each in files]
+    stamp = hashlib.sha256(repr(stats).encode(errors="replace")).hexdigest()[:24]
+    return Simulator(name, str(path), stamp, environment)
 
 
-def _libraries(executable: Path) -> list[Path]:
-    """Accel-Sim's whole timing model is in a shared library."""
+def _own_timing_model(executable: Path) -> dict[str, str]:
+    """Unless its set-up script was sourced, Accel-Sim finds NVIDIA's library of that name, or none."""
+    folder = executable.resolve().parent
+    built = list(
+        folder.parent.parent.glob(f"gpgpu-sim/{TIMING_MODEL.format(build=glob.escape(folder.name))}")
+    )
+    if not built or any(each.match(TIMING_MODEL.format(build="*")) for each in _libraries(executable, {})):
+        return {}
+    newest = max(built, key=lambda path: path.stat().st_mtime_ns)
+    return {
+        "LD_LIBRARY_PATH": ":".join(filter(None, [str(newest.parent), os.environ.get("LD_LIBRARY_PATH")]))
+    }
+
+
+def _libraries(executable: Path, environment: Mapping[str, str]) -> list[Path]:
     try:
-        listed = subprocess.run(["ldd", executable], capture_output=True, errors="replace", timeout=30).stdout
+        listed = subprocess.run(
+            ["ldd", executable],
+            env={**os.environ, **environment},
+            capture_output=True,
+            errors="replace",
+            timeout=30,
+        ).stdout
     except (OSError, subprocess.SubprocessError):
         return []
     return [path for path in map(Path, re.findall(r"=> (/.*) \(0x", listed)) if path.is_file()]
@@ -182,6 +207,7 @@ class Runner:
                 process = subprocess.Popen(
                     [self.simulator.executable, *arguments],
                     cwd=folder,
+                    env={**os.environ, **self.simulator.environment},
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=subprocess.STDOUT,

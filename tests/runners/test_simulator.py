@@ -86,3 +86,23 @@ def test_a_simulator_ends_when_calib_is_killed(stand_in, tmp_path):
     while status.exists() and b"sleep" in status.read_bytes() and time.monotonic() < deadline:
         time.sleep(0.02)
     assert time.monotonic() < deadline
+
+
+def test_accelsim_in_its_tree_loads_the_trees_library_and_is_stamped_by_it(tmp_path, monkeypatch):
+    library = tmp_path / "gpgpu-sim/lib/gcc-12/cuda-11080/release/libcudart.so"
+    executable = tmp_path / "bin/release/accel-sim.out"
+    for path in (library, executable):
+        path.parent.mkdir(parents=True)
+
+    def compile_c(source, *flags):
+        subprocess.run(["cc", "-xc", "-", *flags], input=source, text=True, check=True)
+
+    def printed_with_model(value):
+        compile_c(f"int model(void) {{ return {value}; }}", "-shared", "-fPIC", "-o", library)
+        if not executable.exists():
+            main = '#include <stdio.h>\nint model(void); int main(void) { printf("result %d", model()); }'
+            compile_c(main, f"-L{library.parent}", "-lcudart", "-o", executable)
+        return Runner(find_simulator("accelsim"), tmp_path / "kept").run(answer())
+
+    monkeypatch.setenv("CALIB_ACCELSIM", str(executable))
+    assert [printed_with_model(1), printed_with_model(2)] == ["1", "2"]
