@@ -17,6 +17,6 @@ def faults_shown(emitter: str, arch: str, probes: Sequence[Probe]) -> Iterator[F
         if probe is None or not probe.tuned or arch not in entry["archs"]:
             continue
         slower = probe.tuned / probe.target if probe.unit == "cycles" else probe.target / probe.tuned
-        if (1 / slower if entry.get("faster") else slower) > SLOWER:
+        if (1 / slower if entry.get("faster") else slower) > entry.get("factor", SLOWER):
             cost = f"{probe.name} is {probe.tuned:.3g} {probe.unit}, against {probe.target:.3g} on the target"
             yield Fault(entry["name"], probe.name, cost, entry["place"], "cure" in entry)

@@ -74,6 +74,15 @@ class Table:
                 chosen.setdefault((knob.options, knob.fields), replace(knob, probes=at_hand))
         return list(chosen.values())
 
+    def lacking(self, rejected: Collection[str]) -> list[str]:
+        """A note, if a probe that would have set an option has no value."""
+        names = dict.fromkeys(knob.probe for knob in self.knobs if knob.probe in rejected)
+        note = (
+            f"Rejected on the target, and so setting no option: {', '.join(names)}. Whole programs can be far "
+            "off without them. Tune again with --force on an idle machine, or `assume` them."
+        )
+        return [note] if names else []
+
     def passes_over(self, probe: str) -> bool:
         return not self.option_of(probe) and any(fnmatchcase(probe, each) for each in self.passed_over)
 

@@ -56,6 +56,8 @@ class Tuner:
             for name in prober.probes()
             if inputs.get(name) and name not in self.targets
         ]
+        rejected = {name for name, held in calibration.parameters.items() if held.status == "rejected"}
+        lacking = prober.table.lacking(rejected)
         idle = [NOTHING_PROBED] * (not first)
         programs = self._programs([*probed, *fitted])
         lost = self.workload.failures if self.workload else {}
@@ -70,7 +72,7 @@ class Tuner:
             probes,
             programs,
             tuple(faults_shown(prober.emitter, calibration.target.arch, probes)),
-            (*notes, *incomplete, *unusable, *idle),
+            (*notes, *incomplete, *unusable, *lacking, *idle),
             calibration.target.arch,
             {name: calibration.parameters[name].unit for name, value in inputs.items() if value is not None},
             digest_of([*probed, *fitted]),

@@ -1,5 +1,5 @@
 # Where gem5 differs from hardware, and no option helps. `calib tune` names a fault when its `probe` reads
-# much slower than the target, or much `faster` where that is said.
+# much slower than the target, or much `faster` where that is said. A `factor` says how much.
 #
 # A `cure` is a list of edits for `calib mend`, which works them out on the user's own source:
 #   file     a path under `folder`
@@ -34,6 +34,7 @@ faults:
     name: An integer move waits for its destination
     archs: [x86_64]
     probe: move_then_add_i64_cost
+    factor: 1.8  # too few integer units slow this probe too, by less
     place: The micro-op Mov, in src/arch/x86/isa/microops/regop.isa, merges into the register that it writes.
 
   integer_zero_idiom:

@@ -97,3 +97,16 @@ def test_a_fault_is_named_only_where_its_probe_shows_it():
     (fault,) = shown(4)
     assert fault.mendable and "mediaop.isa" in fault.place and "4 cycles, against 0.5" in fault.cost
     assert shown(0.52) == shown(4, "aarch64") == []
+
+
+@pytest.mark.parametrize(("cycles", "faults"), [(1.03, 0), (2.0, 1)])
+def test_too_few_integer_units_are_not_taken_for_a_move_that_waits(cycles, faults):
+    probe = Probe("move_then_add_i64_cost", "cycles", 0.755, cycles, cycles, 0.05, "no_option", 0, "", "")
+    assert len(list(faults_shown("gem5", "x86_64", [probe]))) == faults
+
+
+def test_a_rejected_probe_is_noted_only_if_it_would_set_an_option():
+    table = table_of("gem5", "x86_64")
+    (note,) = table.lacking({"plain_integer_cost", "core_to_core_latency"})
+    assert "plain_integer_cost" in note and "core_to_core_latency" not in note
+    assert table.lacking({"core_to_core_latency"}) == []
