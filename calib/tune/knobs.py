@@ -78,8 +78,8 @@ class Table:
         """A note, if a probe that would have set an option has no value."""
         names = dict.fromkeys(knob.probe for knob in self.knobs if knob.probe in rejected)
         note = (
-            f"Rejected on the target, and so setting no option: {', '.join(names)}. Whole programs can be far "
-            "off without them. Tune again with --force on an idle machine, or `assume` them."
+            f"Rejected on the target, and so setting no option: {', '.join(names)}. Whole programs can be "
+            "far off without them. Tune again with --force on an idle machine, or `assume` them."
         )
         return [note] if names else []
 
