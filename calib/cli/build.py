@@ -13,10 +13,7 @@ from calib.cli.progress_bar import progress_on_terminal
 from calib.core.calibration_file import FILE_NAME, calibration_text
 from calib.report.table import results_table
 
-
-@click.command("build")
-@click.argument("spec_file", metavar="SPEC", type=click.Path(path_type=Path))
-@click.option(
+out_option = click.option(
     "--out",
     type=click.Path(path_type=Path),
     default="outputs",
@@ -24,6 +21,11 @@ from calib.report.table import results_table
     metavar="DIR",
     help="Each target gets a folder here.",
 )
+
+
+@click.command("build")
+@click.argument("spec_file", metavar="SPEC", type=click.Path(path_type=Path))
+@out_option
 @click.option(
     "--target", "targets", multiple=True, metavar="NAME", help="Build this target only. May be repeated."
 )

@@ -9,7 +9,7 @@ import click
 
 from calib.build.catalogue import read_spec
 from calib.build.pipeline import Options
-from calib.cli.build import summarise
+from calib.cli.build import out_option, summarise
 from calib.cli.progress_bar import progress_on_terminal
 from calib.core.records import to_json
 from calib.core.tuning import FILE_NAME, tuning_text
@@ -23,14 +23,7 @@ C_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 @click.command("tune")
 @click.argument("spec_file", metavar="SPEC", type=click.Path(path_type=Path))
-@click.option(
-    "--out",
-    type=click.Path(path_type=Path),
-    default="outputs",
-    show_default=True,
-    metavar="DIR",
-    help="Each target gets a folder here.",
-)
+@out_option
 @click.option(
     "--target", "targets", multiple=True, metavar="NAME", help="Tune this target only. May be repeated."
 )

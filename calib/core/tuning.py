@@ -10,7 +10,8 @@ from typing import Literal
 
 from calib.core.calibration import Calibration
 from calib.core.errors import BadInput
-from calib.core.records import Malformed, from_json, to_json
+from calib.core.records import to_json
+from calib.core.stored import read_stored
 
 FORMAT = 1
 FILE_NAME = "tuning.json"
@@ -147,21 +148,7 @@ def tuning_text(tuning: Tuning) -> str:
 
 
 def read_tuning(path: Path) -> Tuning:
-    try:
-        document = json.loads(path.read_bytes())
-    except OSError as error:
-        raise BadInput(f"cannot read {path}: {error.strerror}", "`calib tune` writes it") from error
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path} is not JSON: {error}") from error
-    found = document.get("format") if isinstance(document, dict) else None
-    if type(found) is not int or found < 1:
-        raise BadInput(f"{path} is not a tuning: it has no format number")
-    if found > FORMAT:
-        raise BadInput(f"{path} has format {found}, and this calib reads up to {FORMAT}", "upgrade calib")
-    try:
-        tuning = from_json(Tuning, document)
-    except Malformed as error:
-        raise BadInput(f"{path} is not a tuning: {error}") from error
+    tuning = read_stored(path, Tuning, FORMAT, "`calib tune` writes it")
     if not all([*(probe.target for probe in tuning.probes), *(each.hardware for each in tuning.programs)]):
         raise BadInput(f"{path} is not a tuning: one of its targets is 0")
     return tuning
