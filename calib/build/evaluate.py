@@ -31,7 +31,10 @@ class Recorded:
 
 @dataclass(frozen=True)
 class Scope:
-    """What one target's evaluation may read and use. Only `selected` measures are run."""
+    """What one target's evaluation may read and use. Only `selected` measures are run.
+
+    Those in `again` do not take their results from the cache.
+    """
 
     target: Target
     others: Mapping[str, Parameters]
@@ -40,6 +43,7 @@ class Scope:
     machine: Machine | None = None
     laboratory: Laboratory | None = None
     recorded: Recorded | None = None
+    again: frozenset[str] = frozenset()
 
 
 class _NotYet(Exception):
@@ -142,6 +146,7 @@ class Evaluation:
 
     def _timed(self, measure: Measure) -> Parameter:
         laboratory, selected = self.scope.laboratory, measure.name in self.scope.selected
+        again = measure.name in self.scope.again
         left_out = Parameter("not_run", None, measure.unit, reason="it was not selected")
         if laboratory is None:
             return left_out
@@ -149,7 +154,7 @@ class Evaluation:
             arguments = self._arguments(measure, stand_in=not laboratory.runs)
             recorded = self.scope.recorded if selected else None
             moved = recorded.nearest(measure, arguments) if recorded else Moved(arguments)
-            task = laboratory.task(measure, moved.arguments, measure.name in self._built_on)
+            task = laboratory.task(measure, moved.arguments, again or measure.name in self._built_on)
         except NotRecorded as error:
             return replace(left_out, reason=error.cause, remedy=error.remedy)
         except Unavailable as missing:
@@ -159,7 +164,7 @@ class Evaluation:
                 "rejected", None, measure.unit, reason=error.cause, remedy="correct the argument"
             )
         if selected:
-            result = laboratory.result(task, reuse=laboratory.runs and not self.scope.force)
+            result = laboratory.result(task, reuse=laboratory.runs and not (self.scope.force or again))
         else:
             result = laboratory.cache.result(task.key) if laboratory.runs else None
         if result:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,6 +31,8 @@ from calib.toolchain.compiler import find_compiler
 
 @dataclass(frozen=True)
 class Options:
+    """`again` names, for each target, the measures to take afresh with the patience of required ones."""
+
     out: Path = Path("outputs")
     targets: Sequence[str] = ()
     only: Sequence[str] = ()
@@ -38,6 +40,7 @@ class Options:
     force: bool = False
     strict: bool = False
     raw: Path | None = None
+    again: Mapping[str, frozenset[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,8 @@ def build(spec: Spec, options: Options, progress: Progress) -> Iterator[Outcome]
         for made in scopes:
             waited = _waits(made.target, [scope.target for scope in scopes], options)
             scope = _scope(made.target, made.selected, options, progress) if waited else made
-            outcome = _build_target(spec, replace(scope, others=built), options)
+            again = options.again.get(scope.target.name, frozenset())
+            outcome = _build_target(spec, replace(scope, others=built, again=again), options)
             built[scope.target.name] = outcome.calibration.parameters
             yield outcome
 

@@ -1,6 +1,6 @@
 """The whole of `calib tune`: build, tune each target that emits, and build again with the tuning."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,6 +9,7 @@ from calib.build.cache import Cache, digest
 from calib.build.pipeline import Options, Outcome, build, locked
 from calib.build.progress import Progress
 from calib.build.selection import select
+from calib.build.simulation import is_simulated
 from calib.core.calibration import Calibration
 from calib.core.errors import BadInput
 from calib.core.files import write_together
@@ -18,11 +19,13 @@ from calib.runners.host import describe_host, host_arch
 from calib.runners.simulator import TIME_LIMIT_S, Runner, find_simulator
 from calib.spec import Spec, Target
 from calib.toolchain.compiler import find_compiler
+from calib.tune.knobs import table_of
 from calib.tune.prober import Prober
 from calib.tune.programs import compile_programs, on_hardware, refuse_repeats
 from calib.tune.tuner import Tuner
 from calib.tune.workload import Workload
 
+MOST_REMEASURINGS = 4
 NOT_AT_HAND = "Nothing was fitted to programs, since the target is not this machine."
 
 
@@ -51,9 +54,11 @@ def tune(
     targets = {each.name: each for each in emitting_targets(spec, options.targets)}
     simulators = {name: find_simulator(target.emits[0].emitter) for name, target in targets.items()}
     refuse_repeats(wishes.programs, wishes.held_out)
-    first = list(build(spec, options, progress))
-    copies = {each.calibration.target.name: each.notices for each in first}
-    built = [each for each in first if each.calibration.target.name in targets]
+    copies: dict[str, list[str]] = {}
+    for outcomes in _builds(spec, options, targets, progress):
+        for outcome in outcomes:
+            copies.setdefault(outcome.calibration.target.name, []).extend(outcome.notices)
+    built = [each for each in outcomes if each.calibration.target.name in targets]
     if (wishes.programs or wishes.held_out) and not any(_at_hand(each.calibration) for each in built):
         raise BadInput(
             f"'{built[0].calibration.target.name}' is not this machine's CPU, so no program can be timed",
@@ -71,9 +76,35 @@ def tune(
             notices[name] = _save(tunings[name], outcome.folder)
     for outcome in build(spec, replace(options, force=False), progress):
         name = outcome.calibration.target.name
-        # The first build has already made any copies, so only it can say where they are.
+        # The earlier builds have already made any copies, so only they can say where they are.
         warnings = tuple(dict.fromkeys((*outcome.warnings, *copies.get(name, ()), *notices.get(name, ()))))
         yield replace(outcome, warnings=warnings), tunings.get(name)
+
+
+def _builds(
+    spec: Spec, options: Options, targets: Mapping[str, Target], progress: Progress
+) -> Iterator[list[Outcome]]:
+    """One build, and more while a rejected probe would have set an option: a neighbour may have left."""
+    for last in [False] * MOST_REMEASURINGS + [True]:
+        outcomes = list(build(spec, options, progress))
+        yield outcomes
+        again = {
+            name: lacking
+            for each in outcomes
+            if (name := each.calibration.target.name) in targets
+            if (lacking := _worth_another_try(targets[name], each.calibration))
+        }
+        if last or not again:
+            return
+        progress.say(f"measuring again: {', '.join(sorted(set().union(*again.values())))}")
+        options = replace(options, force=False, again=again)
+
+
+def _worth_another_try(target: Target, calibration: Calibration) -> frozenset[str]:
+    """A simulator would answer the same, and so would code that was never run."""
+    lacking = table_of(target.emits[0].emitter, calibration.target.arch).lacking(calibration)
+    timed = (name for name in lacking if any(each.raw for each in calibration.parameters[name].attempts))
+    return frozenset() if is_simulated(target) else frozenset(timed).intersection(target.definitions)
 
 
 def _workload(

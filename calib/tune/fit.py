@@ -22,15 +22,17 @@ def fit(
     cycles: Cycles,
 ) -> list[Step]:
     """One option at a time, keeping what lowers the mean error. A system that loses a program is no good."""
+    before = cycles(probed)
+    if not before:
+        return []
 
-    def loss(fitted: Sequence[Step]) -> float:
-        seen = cycles([*probed, *fitted])
+    def loss(seen: Mapping[str, float]) -> float:
         return mean(
-            abs(math.log(seen[name] / real)) if name in seen else math.inf for name, real in hardware.items()
+            abs(math.log(seen[name] / hardware[name])) if name in seen else math.inf for name in before
         )
 
     kept: list[Step] = []
-    least = loss(kept)
+    least = loss(before)
     for choice in choices:
         others = list(kept)
         for value in choice.values:
@@ -41,7 +43,7 @@ def fit(
                 *others,
                 *(Step(name, untuned.get(name, ""), to, "fitted") for name, to in changes.items()),
             ]
-            if (found := loss(trial)) < least - LEAST_GAIN:
+            if (found := loss(cycles([*probed, *trial]))) < least - LEAST_GAIN:
                 kept, least = trial, found
             elif choice.ordered:
                 break

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Literal
 
+from calib.core.calibration import Calibration
 from calib.core.records import from_json
 from calib.core.resources import data_folder, read_yaml
 from calib.emit.gem5.tables import architectures
@@ -74,14 +75,10 @@ class Table:
                 chosen.setdefault((knob.options, knob.fields), replace(knob, probes=at_hand))
         return list(chosen.values())
 
-    def lacking(self, rejected: Collection[str]) -> list[str]:
-        """A note, if a probe that would have set an option has no value."""
-        names = dict.fromkeys(knob.probe for knob in self.knobs if knob.probe in rejected)
-        note = (
-            f"Rejected on the target, and so setting no option: {', '.join(names)}. Whole programs can be "
-            "far off without them. Tune again with --force on an idle machine, or `assume` them."
-        )
-        return [note] if names else []
+    def lacking(self, calibration: Calibration) -> list[str]:
+        """The probes that would have set an option, had the target not rejected them."""
+        rejected = {name for name, held in calibration.parameters.items() if held.status == "rejected"}
+        return [*dict.fromkeys(knob.probe for knob in self.knobs if knob.probe in rejected)]
 
     def passes_over(self, probe: str) -> bool:
         return not self.option_of(probe) and any(fnmatchcase(probe, each) for each in self.passed_over)

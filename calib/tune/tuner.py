@@ -18,6 +18,10 @@ from calib.tune.workload import Workload
 from calib.validate.attempt import tidy
 
 PASSED_OVER = Reading(None, "no option follows it, so a tuning does not spend time on it")
+LACKING = (
+    "Rejected on the target, and so setting no option: {}. Whole programs can be far off without them. "
+    "Tune again on an idle machine, or `assume` them."
+)
 NOTHING_PROBED = "No probe was simulated, so nothing says that these files measure like the target."
 
 
@@ -56,8 +60,8 @@ class Tuner:
             for name in prober.probes()
             if inputs.get(name) and name not in self.targets
         ]
-        rejected = {name for name, held in calibration.parameters.items() if held.status == "rejected"}
-        lacking = prober.table.lacking(rejected)
+        rejected = prober.table.lacking(calibration)
+        lacking = [LACKING.format(", ".join(rejected))] * bool(rejected)
         idle = [NOTHING_PROBED] * (not first)
         programs = self._programs([*probed, *fitted])
         lost = self.workload.failures if self.workload else {}
@@ -107,8 +111,8 @@ class Tuner:
             what = f"{steps[-1].option} = {steps[-1].tuned}" if steps[len(probed) :] else "before the fit"
             return self._cycles(steps, what, held_out_too=False)
 
-        hardware = {name: self.workload.hardware[name].cycles for name in cycles(probed)}
-        return fit(self.prober.table.fitted, self.untuned, probed, hardware, cycles) if hardware else []
+        hardware = {name: run.cycles for name, run in self.workload.hardware.items()}
+        return fit(self.prober.table.fitted, self.untuned, probed, hardware, cycles)
 
     def _programs(self, steps: Sequence[Step]) -> tuple[Program, ...]:
         workload, place = self.workload, self.prober.place

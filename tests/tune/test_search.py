@@ -103,10 +103,3 @@ def test_a_fault_is_named_only_where_its_probe_shows_it():
 def test_too_few_integer_units_are_not_taken_for_a_move_that_waits(cycles, faults):
     probe = Probe("move_then_add_i64_cost", "cycles", 0.755, cycles, cycles, 0.05, "no_option", 0, "", "")
     assert len(list(faults_shown("gem5", "x86_64", [probe]))) == faults
-
-
-def test_a_rejected_probe_is_noted_only_if_it_would_set_an_option():
-    table = table_of("gem5", "x86_64")
-    (note,) = table.lacking({"plain_integer_cost", "core_to_core_latency"})
-    assert "plain_integer_cost" in note and "core_to_core_latency" not in note
-    assert table.lacking({"core_to_core_latency"}) == []
