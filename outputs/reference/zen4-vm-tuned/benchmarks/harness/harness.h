@@ -1,0 +1,58 @@
+// What a benchmark gives the harness, and what it may use from it.
+#ifndef HARNESS_H
+#define HARNESS_H
+#include <stddef.h>
+#include <stdint.h>
+
+enum { LINE = 64, PAGE = 4096 };
+
+// A kernel is one loop, which runs `trips` times. Its machine code is what the code stage proves.
+#define KERNEL __attribute__((noinline, used)) void
+#define ALL_REGISTERS "memory", "cc", \
+    "rax", "rbx", "rcx", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "rdx", "xmm0", "xmm1", \
+    "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", \
+    "xmm14", "xmm15"
+typedef void kernel_fn(long trips, void *state);
+
+// One set of run-time arguments, on one thread.
+struct point {
+    const long *arguments;
+    int thread, threads;
+
+    // Filled in by set_up:
+    kernel_fn *kernel;
+    void *state;
+    long warm_trips;  // to run before timing, and again after any wait
+    long found;       // what a search counted, where set_up makes one
+};
+
+struct benchmark {
+    const char *example;  // the point to time when the command names none
+    void (*set_up)(struct point *);
+    int (*computed_right)(struct point *);
+    int small_pages;
+};
+extern const struct benchmark benchmark;
+
+// This thread's buffer, aligned to a huge page. It keeps its contents from point to point.
+char *buffer(size_t bytes);
+size_t system_page_bytes(void);
+
+// Random, and different on each visit.
+uint64_t random_below(uint64_t limit);
+
+// A random order of 0 .. count-1 that needs no table, so that making it leaves the caches alone.
+struct order { uint64_t count, mask, key; int shift; };
+struct order random_order(size_t count);
+size_t nth(const struct order *, size_t position);
+
+// Links nodes into one cycle in random order, and returns a place to start.
+void *link_nodes(char *const *nodes, size_t count);
+// The same for every line of a buffer. It starts at the line that has been untouched longest.
+void *link_lines(char *base, size_t lines);
+void *walk(void *node, long steps);
+
+void fail(const char *what, const char *detail);
+long now_ns(void);
+int core_is_quiet(void);
+#endif
