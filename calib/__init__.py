@@ -24,11 +24,12 @@ def calibrate(
     A rejection does not raise: it is a parameter whose `status` says so and whose `value` is None.
     """
     from calib.build.catalogue import read_spec
-    from calib.build.pipeline import Options, build
+    from calib.build.pipeline import Options, build, require_fills
     from calib.build.progress import Progress
 
     options = Options(Path(out), only=(only,) if isinstance(only, str) else only, force=force)
-    outcomes = build(read_spec(Path(spec)), options, Progress())
+    outcomes = list(build(read_spec(Path(spec)), options, Progress()))
+    require_fills(outcomes)
     return {outcome.calibration.target.name: outcome.calibration for outcome in outcomes}
 
 

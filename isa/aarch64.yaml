@@ -2,7 +2,7 @@
 flags: [-mbranch-protection=none]
 first_argument: x0
 vector_clobber: "v{0}"
-low_half_prefix: w
+low_halves: {'x(\d+)': 'w\1'}
 baseline_flags: [-march=armv8-a]
 gem5_features: []
 
@@ -69,6 +69,31 @@ roles:
   - {opcodes: "[ct]bn?z", operands: [r], flow: branch}
   - {opcodes: "blr?", operands: [r], flow: call}
   - {opcodes: "ret", operands: [r], flow: return}
+
+# For an opcode that a claim names and `roles` lacks. No disassembler says reliably what these read, so any other
+# is taken to read all of its operands and write its first, and its benchmark shows on the core that it does.
+unlisted_roles:
+  - {opcodes: "ld(u|a|ap|apu|la|a?x|t)?r|ld(nt)?1[bhwd]?", operands: [w, r]}
+  - {opcodes: "st(u|l|lu|ll|t)?r|st(nt)?1[bhwd]?", operands: [r, w]}
+  - {opcodes: "(adc|sbc|ngc)s", operands: [w, r], reads: [flags], writes: [flags]}
+  - {opcodes: "adc|sbc|ngc|f?csel|c(s?(inc|inv|neg)|setm?)", operands: [w, r], reads: [flags]}
+  - {opcodes: "(add|sub|and|bic|neg)s", operands: [w, r], writes: [flags]}
+  - {opcodes: "cm[pn]|tst|fcmpe?|ptest|f?ccm[pn]e?|rmif|setf(8|16)", operands: [r], writes: [flags]}
+
+forbidden:
+  'bc?(\.[a-z]+)?|br[a-z]*|[ct]bn?z|e?ret[a-z]*|drps': jumps out of the hole
+  'bl|blr[a-z]*': is a call
+  '[sh]vc|smc|brk|hlt|udf|dcps[123]|sysl?|dc|ic|at|tlbi|t(start|commit|cancel|test)': is a system call or a trap
+  'mr?rs|msr|mrc': reads a clock or a counter, or the system's state
+  'wf[ei]t?|sevl?|yield|[di]sb|dmb|hint': waits
+
+set_up_opcodes: [cmp, tst]
+
+# What lets the assembler take a feature's instructions, and its name for each that Linux calls otherwise.
+enable: ".arch armv8.5-a+sve+{0}"
+extensions: {asimddp: dotprod, asimdrdm: rdma, asimdhp: fp16, fphp: fp16, asimdfhm: fp16fml, crc32: crc,
+  pmull: aes, sha1: sha2, sha512: sha3, sm3: sm4, lrcpc: rcpc, atomics: lse, svebitperm: sve2-bitperm,
+  sveaes: sve2-aes, svesha3: sve2-sha3, svei8mm: i8mm, svebf16: bf16, asimd: simd, fcma: simd, frint: simd, ilrcpc: rcpc}
 
 # By implementer and part. These cores have one thread each, so the probe needs no published width.
 cores:

@@ -2,7 +2,7 @@
 flags: [-masm=intel, -fcf-protection=none]
 first_argument: rdi
 vector_clobber: "xmm{0}"
-low_half_prefix: e  # in place of the first letter, as in eax
+low_halves: {'r([a-d]x)': 'e\1', 'r(\d+)': 'r\1d'}  # from a register's name to that of its low 32 bits
 
 # Code that any gem5 can run, and what it has beyond that. It runs AVX code with wrong results.
 baseline_flags: [-march=x86-64]
@@ -53,7 +53,8 @@ nops:
   8: ".byte 0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00"
 
 # What each opcode reads and writes; the first pattern that matches decides. The last of `operands`
-# stands for the rest. An opcode that is not here cannot be followed, and fails the code stage.
+# stands for the rest. An opcode that is not here fails the code stage, unless a claim names it: then
+# calib/toolchain/effects.py works its effects out from the machine code.
 #   idiom: with the same register as both sources, it depends on neither
 #   addend: the operand that is only added, and so is needed late
 #   step: it adds its immediate, times this
@@ -87,6 +88,18 @@ roles:
   - {opcodes: "j[a-z]+", operands: [r], reads: [flags], flow: branch}
   - {opcodes: "call", operands: [r], flow: call}
   - {opcodes: "ret", operands: [r], flow: return}
+
+# What no fill may hold, and what each does.
+forbidden:
+  'j[a-z]+|loop[a-z]*|ret[a-z]?|iret[dq]?|xbegin|xabort|xend': jumps out of the hole
+  'l?call': is a call
+  'sys[a-z]+|int[13o]?|ud[012]|vm(m?call|func)|tdcall|encl[suv]': is a system call or a trap
+  'rdtscp?|rdpmc|rdpru|rdpid|rdmsr': reads a clock or a counter
+  'cpuid|x[gs]etbv|(rd|wr)([fg]sbase|pkru|ssp[dq])|ls[ls]|lar|s[gil]dt|smsw|str': uses the system's state
+  'pause|tpause|u?m?wait[a-z]*|u?monitor[a-z]*|hlt|serialize': waits
+
+# What a fill's `before` may hold. None of them can take longer than the instruction that it serves.
+set_up_opcodes: [xor, mov, cmp, test, clc, stc]
 
 # Cores by vendor, family and model. `name` is what `known ... on` matches. `width` is the published
 # rename width, from github.com/jiegec/cpu (docs/*.d2): the neighbour probe must come near it.

@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any
 
 from calib.build.cache import Result
+from calib.build.filling import Filler
 from calib.build.laboratory import Laboratory, Moved, NotRecorded, Task
 from calib.core.calibration import Parameter
 from calib.core.machine import FACT_UNITS, Machine
@@ -44,6 +45,7 @@ class Scope:
     laboratory: Laboratory | None = None
     recorded: Recorded | None = None
     again: frozenset[str] = frozenset()
+    filler: Filler | None = None
 
 
 class _NotYet(Exception):
@@ -163,10 +165,11 @@ class Evaluation:
             return Parameter(
                 "rejected", None, measure.unit, reason=error.cause, remedy="correct the argument"
             )
+        answering = self.scope.filler or laboratory
         if selected:
-            result = laboratory.result(task, reuse=laboratory.runs and not (self.scope.force or again))
+            result = answering.result(task, reuse=laboratory.runs and not (self.scope.force or again))
         else:
-            result = laboratory.cache.result(task.key) if laboratory.runs else None
+            result = answering.cached(task) if laboratory.runs else None
         if result:
             self.results[measure.name] = result
             return _as_packed(result.parameter, moved.note) if recorded else result.parameter
@@ -196,7 +199,7 @@ def _as_packed(parameter: Parameter, note: str) -> Parameter:
     notes = (f"measured {note}",) if note else ()
     attempts = tuple(replace(each, notes=each.notes + notes) for each in parameter.attempts)
     remedy = parameter.remedy.replace("build again with --force", "repeat `make run`")
-    return replace(parameter, origin=note, remedy=remedy, attempts=attempts)
+    return replace(parameter, origin=f"{parameter.origin} {note}".strip(), remedy=remedy, attempts=attempts)
 
 
 def _within(argument: Argument, formula: Formula, evaluation: Evaluation) -> float:

@@ -75,6 +75,11 @@ class Laboratory(ABC):
         """What results are held to. When it rises, finished ones may have to be measured again."""
         return 0
 
+    @property
+    def table(self) -> str:
+        """The architecture whose entries of isa/ are used."""
+        return self.machine.arch
+
     def task(self, measure: Measure, arguments: Mapping[str, float | str], built_on: bool) -> Task:
         formulas = [
             *(measure.range or ()),
@@ -91,6 +96,10 @@ class Laboratory(ABC):
         if task.key not in self._results:
             self._results[task.key] = self.cache.result(task.key) if reuse else None
         return self._results[task.key]
+
+    def cached(self, task: Task) -> Result | None:
+        """For a measure that this build leaves out."""
+        return self.cache.result(task.key)
 
     def _tries_of(self, task: Task) -> Tries:
         return self._tries.setdefault(task.key, Tries())

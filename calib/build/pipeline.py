@@ -1,6 +1,7 @@
 """A whole build: for each target, measure, compare, emit and publish."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,6 +13,7 @@ from calib.build.cache import Cache, digest
 from calib.build.compare import compared
 from calib.build.cpu.laboratory import CpuLaboratory
 from calib.build.evaluate import Evaluation, Parameters, Scope
+from calib.build.filling import Account, Filler
 from calib.build.laboratory import Laboratory
 from calib.build.progress import Progress
 from calib.build.provenance import provenance
@@ -19,8 +21,9 @@ from calib.build.publish import earlier_calibration, evidence_beside, publish
 from calib.build.selection import select
 from calib.build.simulation import emits_config, is_simulated, simulated_place, simulator_of
 from calib.build.tuned import emit_tuned, standing_tuning
-from calib.core.calibration import Calibration, Gap, TargetIdentity
+from calib.core.calibration import Calibration, CheckResult, Gap, TargetIdentity
 from calib.core.errors import BadInput, CalibError, MissingTool
+from calib.core.fill import Spent
 from calib.core.machine import Machine
 from calib.core.tuning import Tuning
 from calib.methods import REPORTED
@@ -41,13 +44,16 @@ class Options:
     strict: bool = False
     raw: Path | None = None
     again: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    model: str = ""
+    may_ask: bool = True
 
 
 @dataclass(frozen=True)
 class Outcome:
     """`emitted` are the simulator files. `failures` fail the build, and `warnings` do not.
 
-    `notices` are the warnings that are about files from earlier builds.
+    `notices` are the warnings that are about files from earlier builds. `spent` is what a model took, and
+    `unfilled` says of each required measure that had no fill to judge what can be done.
     """
 
     calibration: Calibration
@@ -56,18 +62,30 @@ class Outcome:
     failures: tuple[str, ...]
     warnings: tuple[str, ...]
     notices: tuple[str, ...] = ()
+    spent: Spent = field(default_factory=Spent)
+    unfilled: tuple[str, ...] = ()
 
 
 def build(spec: Spec, options: Options, progress: Progress) -> Iterator[Outcome]:
     built: dict[str, Parameters] = {}
+    model = options.model or spec.agent.model or os.environ.get("CALIB_MODEL", "").strip()
+    model = model if options.may_ask else ""
     with _scopes(spec, options, progress) as scopes, locked(options.out, progress):
         for made in scopes:
             waited = _waits(made.target, [scope.target for scope in scopes], options)
             scope = _scope(made.target, made.selected, options, progress) if waited else made
             again = options.again.get(scope.target.name, frozenset())
-            outcome = _build_target(spec, replace(scope, others=built, again=again), options)
+            laboratory, recorded = scope.laboratory, bool(scope.recorded)
+            filler = Filler(spec, scope.target, laboratory, model, recorded) if laboratory else None
+            outcome = _build_target(spec, replace(scope, others=built, again=again, filler=filler), options)
             built[scope.target.name] = outcome.calibration.parameters
             yield outcome
+
+
+def require_fills(outcomes: Iterable[Outcome]) -> None:
+    """Called last, so that a missing fill costs no other parameter and no other target."""
+    if unfilled := [text for outcome in outcomes for text in outcome.unfilled]:
+        raise MissingTool("\nerror: ".join(unfilled))
 
 
 @contextmanager
@@ -86,7 +104,9 @@ def _scopes(spec: Spec, options: Options, progress: Progress) -> Iterator[list[S
     if not options.run:
         raise BadInput("--no-run and --from cannot be used together", "--from runs nothing either")
     from calib.build.pack.recording import Recording
+    from calib.build.saved_fills import with_saved_fills
 
+    spec = with_saved_fills(spec, options.targets)
     with TemporaryDirectory(prefix="calib-") as scratch:
         recording = Recording(spec, options.raw, Path(scratch))
         chosen = _chosen(spec, recording.selection(options.targets, options.only), options.out)
@@ -248,20 +268,45 @@ def _build_target(spec: Spec, scope: Scope, options: Options) -> Outcome:
     if refusal:
         raise refusal
 
+    account = scope.filler.account if scope.filler else Account()
     own = {name: calibration.parameters[name] for name in target.definitions if name in scope.selected}
+    unfilled = {
+        name: why for name, why in account.unfilled.items() if options.strict or not own[name].optional
+    }
+    faults = _faults(target, {name: own[name] for name in own if name not in unfilled}, checks, options.run)
+    failures = tuple(text for text, optional in faults if options.strict or not optional)
+    tolerated = [f"{text} (optional)" for text, optional in faults if optional and not options.strict]
+    chosen = [
+        f"{name} times `{held.fill.instruction}`, which {held.fill.author} chose: it has no `expect code`"
+        for name, held in own.items()
+        if held.fill and held.fill.chosen_by_author and not held.fill.fault and held.fill.instruction
+    ]
+    notices += account.notices
+    return Outcome(
+        calibration,
+        folder,
+        emitted,
+        failures,
+        (*warnings, *tolerated, *chosen, *notices),
+        tuple(notices),
+        account.spent,
+        tuple(f"{target.definitions[name].position}: {name}: {why}" for name, why in unfilled.items()),
+    )
+
+
+def _faults(
+    target: Target, own: Parameters, checks: Sequence[CheckResult], ran: bool
+) -> list[tuple[str, bool]]:
+    """Each with whether it is optional."""
     faults = [
         (f"{name} was rejected", held.optional) for name, held in own.items() if held.status == "rejected"
     ]
     faults += [(f"`{check.text}` failed", check.optional) for check in checks if check.outcome.failed]
-    missed = [name for name, held in own.items() if held.status == "not_run" and options.run]
-    faults += [
-        (f"{name} was not run: {own[name].reason}", own[name].optional)
-        for name in missed
-        if isinstance(target.definitions[name], Measure)
+    return faults + [
+        (f"{name} was not run: {held.reason}", held.optional)
+        for name, held in own.items()
+        if held.status == "not_run" and ran and isinstance(target.definitions[name], Measure)
     ]
-    failures = tuple(text for text, optional in faults if options.strict or not optional)
-    tolerated = [f"{text} (optional)" for text, optional in faults if optional and not options.strict]
-    return Outcome(calibration, folder, emitted, failures, (*warnings, *tolerated, *notices), tuple(notices))
 
 
 def _refuse_to_lose_values(evaluation: Evaluation, earlier: Calibration | None, folder: Path) -> None:
@@ -283,7 +328,7 @@ def measure_all(scope: Scope) -> Evaluation:
         evaluation = Evaluation(scope)
         if scope.laboratory and evaluation.tasks:
             waiting = len(evaluation.pending) - len(evaluation.tasks)
-            scope.laboratory.try_each(evaluation.tasks, waiting)
+            (scope.filler or scope.laboratory).try_each(evaluation.tasks, waiting)
         elif not scope.laboratory or scope.laboratory.standard == standard:
             return evaluation
 

@@ -17,14 +17,12 @@ from calib.toolchain.cuda import Module, Toolkit, find_toolkit
 from calib.toolchain.disassemble import NotDisassembled
 from calib.toolchain.lowering import find_lowering
 from calib.toolchain.ptx import PtxFunction, read_ptx
-from calib.toolchain.ptx_spelling import mac_count, same_instruction, same_operation
+from calib.toolchain.ptx_spelling import PTX_SPELLING, mac_count, same_instruction, same_operation
 from calib.toolchain.sass import read_sass, sass_text
 from calib.validate.gpu.code import prove_kernel, rejection
 from calib.validate.gpu.flaw import Flaw
 
 __all__ = ["Emulated", "Verification", "claim_for", "mac_count", "verify_file"]
-
-PTX_SPELLING = re.compile(r"[a-z][a-z0-9_]*(\.\w+(::\w+)*)*", re.ASCII)
 
 
 @dataclass(frozen=True)

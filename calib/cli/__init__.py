@@ -15,6 +15,8 @@ COMMANDS = (
     "mend",
     "pack",
     "check",
+    "brief",
+    "adopt",
     "verify",
     "explain",
     "diff",

@@ -7,11 +7,13 @@ from pathlib import Path
 import click
 
 from calib.build.catalogue import read_spec
-from calib.build.pipeline import Options, Outcome, build
+from calib.build.pipeline import Options, Outcome, build, require_fills
 from calib.build.publish import REPORT
 from calib.cli.progress_bar import progress_on_terminal
 from calib.core.calibration_file import FILE_NAME, calibration_text
 from calib.report.table import results_table
+from calib.report.terminal import visible
+from calib.report.wording import spent_text
 
 out_option = click.option(
     "--out",
@@ -20,6 +22,12 @@ out_option = click.option(
     show_default=True,
     metavar="DIR",
     help="Each target gets a folder here.",
+)
+model_option = click.option(
+    "--model",
+    default="",
+    metavar="NAME",
+    help="The model at OPENAI_BASE_URL that writes fills. Otherwise the spec's, or CALIB_MODEL.",
 )
 
 
@@ -45,6 +53,7 @@ out_option = click.option(
 )
 @click.option("--force", is_flag=True, help="Measure again, whatever earlier builds found.")
 @click.option("--strict", is_flag=True, help="Let the rejection of an optional measurement fail the build.")
+@model_option
 @click.option(
     "--json", "as_json", is_flag=True, help="Print each target's calibration in place of the table."
 )
@@ -57,15 +66,16 @@ def command(
     raw: Path | None,
     force: bool,
     strict: bool,
+    model: str,
     as_json: bool,
 ) -> None:
     """Measure, validate and emit what a spec asks for."""
     spec = read_spec(spec_file)
     for warning in spec.warnings:
         click.echo(warning, err=True)
-    outcomes = []
+    outcomes, options = [], Options(out, targets, only, not no_run, force, strict, raw, model=model)
     with progress_on_terminal() as progress:
-        for outcome in build(spec, Options(out, targets, only, not no_run, force, strict, raw), progress):
+        for outcome in build(spec, options, progress):
             progress.clear()
             outcomes.append(outcome)
             if not as_json:
@@ -76,13 +86,16 @@ def command(
             each.calibration.target.name: json.loads(calibration_text(each.calibration)) for each in outcomes
         }
         click.echo(json.dumps({"targets": documents}))
+    require_fills(outcomes)
     if any(outcome.failures for outcome in outcomes):
         raise SystemExit(1)
 
 
 def summarise(outcome: Outcome) -> None:
+    if outcome.spent.seconds:
+        click.echo(f"the model took {spent_text(outcome.spent)}", err=True)
     for warning in outcome.warnings:
-        click.echo(f"warning: {warning}", err=True)
+        click.echo(f"warning: {visible(warning)}", err=True)
     for failure in outcome.failures:
         click.echo(f"error: {failure}", err=True)
     for path in (outcome.folder / FILE_NAME, outcome.folder / REPORT, *outcome.emitted):

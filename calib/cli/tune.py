@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 
 from calib.build.catalogue import read_spec
-from calib.build.pipeline import Options
-from calib.cli.build import out_option, summarise
+from calib.build.pipeline import Options, require_fills
+from calib.cli.build import model_option, out_option, summarise
 from calib.cli.progress_bar import progress_on_terminal
 from calib.core.records import to_json
 from calib.core.tuning import FILE_NAME, tuning_text
@@ -46,6 +46,7 @@ C_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     help="For each run of the simulator.",
 )
 @click.option("--force", is_flag=True, help="Measure and simulate again, whatever earlier runs found.")
+@model_option
 @click.option("--json", "as_json", is_flag=True, help="Print each target's result in place of the tables.")
 def command(
     spec_file: Path,
@@ -57,6 +58,7 @@ def command(
     check: bool,
     time_limit: float,
     force: bool,
+    model: str,
     as_json: bool,
 ) -> None:
     """Build, then adjust the emitted files until the simulator measures like the target.
@@ -76,13 +78,13 @@ def command(
         raise SystemExit(_check(spec, out, targets, time_limit, as_json))
     from calib.tune.command import Wishes, tune
 
-    options, wishes = Options(out, targets, force=force), Wishes(programs, hold_out, not no_fit, time_limit)
-    documents, failed = {}, False
+    options = Options(out, targets, force=force, model=model)
+    wishes, documents, outcomes = Wishes(programs, hold_out, not no_fit, time_limit), {}, []
     with progress_on_terminal() as progress:
         for outcome, tuning in tune(spec, options, wishes, progress):
             progress.clear()
             name = outcome.calibration.target.name
-            failed = failed or bool(outcome.failures)
+            outcomes.append(outcome)
             if tuning is None:
                 summarise(outcome)
                 continue
@@ -93,7 +95,8 @@ def command(
             click.echo(f"wrote {outcome.folder / FILE_NAME}", err=True)
     if as_json:
         click.echo(json.dumps({"targets": documents}))
-    raise SystemExit(int(failed))
+    require_fills(outcomes)
+    raise SystemExit(int(any(outcome.failures for outcome in outcomes)))
 
 
 def _check(spec: Spec, out: Path, targets: Sequence[str], time_limit: float, as_json: bool) -> int:

@@ -43,6 +43,7 @@ class RunPlan:
     A visit first runs its kernel for `busy_ms`, or sleeps for `idle_ms`. `events` are counted on the PMU.
     Where `shares_core`, the team is the neighbour, and the probe is not heeded.
     `divided` is (bytes, step, arrays) where the one point is a thread's share of each array, in whole steps.
+    A benchmark that holds a fill is `confined`.
     """
 
     points: tuple[Point, ...] = ((0,),)
@@ -58,6 +59,7 @@ class RunPlan:
     shares_core: bool = False
     divided: tuple[int, int, int] | None = None
     short: ShortRun = ShortRun()
+    confined: bool = False
 
     @property
     def total_memory_bytes(self) -> int:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from calib.core.fill import FillUsed
+from calib.core.records import LEFT_OUT_IF_NONE
 from calib.core.verdict import Verdict
 
 Status = Literal[
@@ -65,6 +67,7 @@ class Parameter:
     optional: bool = False
     amendments: tuple[str, ...] = ()
     attempts: tuple[Attempt, ...] = ()
+    fill: FillUsed | None = field(default=None, metadata=LEFT_OUT_IF_NONE)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -59,7 +59,7 @@ class Architecture:
     gem5_features: tuple[str, ...]
     first_argument: str
     vector_clobber: str
-    low_half_prefix: str
+    low_halves: Mapping[str, str]
     integer_registers: tuple[str, ...]
     vector_registers: int
     probe_slack: float
@@ -68,6 +68,11 @@ class Architecture:
     nops: Mapping[int, str]
     roles: tuple[Role, ...]
     cores: tuple[CoreModel, ...]
+    forbidden: Mapping[str, str]
+    set_up_opcodes: tuple[str, ...]
+    enable: str = ""
+    extensions: Mapping[str, str] = field(default_factory=dict)
+    unlisted_roles: tuple[Role, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -82,7 +87,7 @@ class Lowering:
 
     @property
     def opcode(self) -> str:
-        return self.asm.split()[0]
+        return self.asm.removeprefix("{vex}").split()[0]
 
 
 @dataclass(frozen=True)
@@ -95,6 +100,12 @@ class Operation:
     k: float
     lowerings: Mapping[str, Lowering]
     check_k: float | None = None
+    approximate: bool = False
+
+    @property
+    def has_body(self) -> bool:
+        """Whether `computes` is a function's statements, as in a fill, and not one expression."""
+        return self.computes.rstrip().endswith((";", "}"))
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+ABSENT = "none"  # the device of a machine whose code is only proved or packed
+
 
 @dataclass(frozen=True)
 class Machine:

@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 Record = TypeVar("Record")
+LEFT_OUT_IF_NONE = {"left_out_if_none": True}
 
 
 class Malformed(ValueError):
@@ -33,6 +34,8 @@ def from_json(kind: type[Record], value: Any) -> Record:
 
 
 def _is_empty_default(field: "dataclasses.Field[Any]", held: Any) -> bool:
+    if held is None and field.metadata == LEFT_OUT_IF_NONE:
+        return True
     return field.default in ("", (), False) and held == field.default
 
 

@@ -18,6 +18,10 @@ def read_stored(path: Path, kind: type[Record], newest: int, if_unreadable: str 
         raise BadInput(f"cannot read {path}: {error.strerror}", if_unreadable) from error
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path} is not JSON: {error}") from error
+    return stored_record(document, path, kind, newest)
+
+
+def stored_record(document: object, path: Path, kind: type[Record], newest: int) -> Record:
     what = kind.__name__.lower()
     found = document.get("format") if isinstance(document, dict) else None
     if type(found) is not int or found < 1:

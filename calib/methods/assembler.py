@@ -1,6 +1,7 @@
 """Writes lines of assembly from the forms in isa/, and the claim's groups that go with them."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Collection
 
 from calib.core.claim import Group
 from calib.core.isa import Lowering, Operation, architecture, operations
@@ -32,7 +33,8 @@ class Assembler:
         return [*self.table.integer_registers] if bank == "integer" else [*range(self.table.vector_registers)]
 
     def low_half(self, register: str) -> str:
-        return self.table.low_half_prefix + register[1:]
+        names = self.table.low_halves.items()
+        return next(found.expand(half) for whole, half in names if (found := re.fullmatch(whole, register)))
 
     def bytes(self, bank: str) -> int:
         return self.table.banks[bank].bytes or self.machine.scalable_vector_bytes
@@ -49,24 +51,38 @@ class Assembler:
 
     def operate(self, op: Operation, x: Register, k: Register) -> str:
         lowering = self.lowering(op)
-        return "\n".join([*lowering.before, lowering.asm.format(x=x, k=k)])
+        return "\n".join(self.spell(line, x=x, k=k) for line in (*lowering.before, lowering.asm))
+
+    def spell(self, line: str, **places: Register) -> str:
+        """Puts registers in the places of a line. Other braces are the instruction's own."""
+        integers = {name: held for name, held in places.items() if held in self.table.integer_registers}
+        words = {**places, **{f"{name}32": self.low_half(str(held)) for name, held in integers.items()}}
+        words["vex"] = "%{vex%}"  # bare braces would choose between the compiler's dialects
+        return re.sub(r"\{(\w+)\}", lambda found: str(words.get(found[1], found[0])), line)
+
+    def enable(self, feature: str) -> str:
+        """The directive, if this assembler needs one, that lets it take the feature's instructions."""
+        return self.table.enable.format(self.table.extensions.get(feature, feature)) if feature else ""
+
+    def require(self, what: str, *features: str) -> None:
+        for feature in features:
+            if feature and feature not in self.machine.features:
+                if self.machine.simulator:
+                    raise Unsupported(f"{self.machine.simulator} does not run {feature} instructions")
+                raise Unsupported(f"{what} needs {feature}, which this CPU lacks")
 
     def lowering(self, op: Operation) -> Lowering:
         lowering = op.lowerings.get(self.machine.arch)
         if lowering is None:
             raise Unsupported(f"{self.machine.arch} has no instruction for {op.name}")
-        for feature in (self.table.banks[op.bank].needs, lowering.needs):
-            if feature and feature not in self.machine.features:
-                if self.machine.simulator:
-                    raise Unsupported(f"{self.machine.simulator} does not run {feature} instructions")
-                raise Unsupported(f"{op.name} needs {feature}, which this CPU lacks")
+        self.require(op.name, self.table.banks[op.bank].needs, lowering.needs)
         return lowering
 
-    def widest(self, verb: str, lane_type: str) -> Operation:
+    def widest(self, verb: str, lane_type: str, banks: Collection[str] = VECTOR_BANKS) -> Operation:
         """The operation on the longest vectors that the core has; of two equal ones, the older."""
         usable = []
         for op in operations().values():
-            if op.name.startswith(f"{verb}_") and op.type == lane_type and op.bank in VECTOR_BANKS:
+            if op.name.startswith(f"{verb}_") and op.type == lane_type and op.bank in banks:
                 try:
                     self.lowering(op)
                 except Unsupported:
@@ -88,7 +104,8 @@ class Assembler:
 
     def operating(self, op: Operation, count: int) -> Group:
         width = self.table.banks[op.bank].register_bytes or self.bytes(op.bank)
-        return Group(self.lowering(op).opcode, count, width=width)
+        # A fill may work on a part of its bank's registers.
+        return Group(self.lowering(op).opcode, count, width=0 if op.has_body else width)
 
     def advancing(self, pointers: int) -> dict[str, Group]:
         """The groups of the templates' `advance`."""

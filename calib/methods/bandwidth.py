@@ -1,19 +1,22 @@
 """Read, write and copy bandwidth and the STREAM kernels, with the widest vectors that the core has."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 from calib.core.benchmark import Benchmark, RunPlan, ShortRun
 from calib.core.claim import Claim, Feeds, Relation, Sweeps
 from calib.core.signature import Argument, MethodSignature
 from calib.methods import placement
-from calib.methods.assembler import Assembler
+from calib.methods.assembler import VECTOR_BANKS
 from calib.methods.chase import FOOTPRINT, LARGE, misses_every_cache
-from calib.methods.method import WARM_UP_MS, Experiment, Finding, Method, Request, Timings
+from calib.methods.filled import access_line, assembler_for, opcode_of
+from calib.methods.method import DESCRIPTION, WARM_UP_MS, Experiment, Finding, Method, Request, Timings
 from calib.methods.render import render_benchmark
 from calib.methods.sweep import KIB, MIB, Series, curve, grid
 
 VECTORS_PER_TRIP = (16, 8, 4)
+MOST_SVE_OFFSETS = 8  # only its plainest load and store reach further
 SCALAR_REGISTER = 15
 LARGEST_SIMULATED = 8 * MIB
 PADDING = 8 * KIB  # for each array: the template rounds it up to a page, and staggers it
@@ -45,19 +48,25 @@ KINDS = {
 }
 
 
-def _benchmark(asm: Assembler, kind: Kind, vectors: int) -> tuple[Benchmark, int]:
+def _benchmark(request: Request, kind: Kind, vectors: int) -> tuple[Benchmark, int]:
     """The benchmark, and the bytes of each array that one trip covers."""
-    multiply, add = asm.widest("mul", "double"), asm.widest("add", "double")
+    asm, fill = assembler_for(request), request.holes
+    banks = [fill["bank"]] if fill else VECTOR_BANKS
+    multiply, add = asm.widest("mul", "double", banks), asm.widest("add", "double", banks)
     bank, size, pointers = add.bank, asm.bytes(add.bank), asm.table.integer_registers
+    write = {"load": partial(asm.load, bank), "store": partial(asm.store, bank)}
     lines = []
+    if fill:
+        write[fill["access"]] = partial(access_line, asm, fill)
+        lines.append(asm.enable(fill["needs"]))
     for offset in range(0, vectors * size, size):
-        lines += [asm.load(bank, i, pointers[kind.stores + i], offset) for i in range(kind.loads)]
+        lines += [write["load"](i, pointers[kind.stores + i], offset) for i in range(kind.loads)]
         if kind.scales:
             lines.append(asm.operate(multiply, kind.loads - 1, SCALAR_REGISTER))
         if kind.loads == 2:
             lines.append(asm.operate(add, 0, 1))
         if kind.stores:
-            lines.append(asm.store(bank, 0 if kind.loads else SCALAR_REGISTER, pointers[0], offset))
+            lines.append(write["store"](0 if kind.loads else SCALAR_REGISTER, pointers[0], offset))
 
     groups = {
         "load": asm.loads(bank, vectors * kind.loads),
@@ -65,6 +74,8 @@ def _benchmark(asm: Assembler, kind: Kind, vectors: int) -> tuple[Benchmark, int
         "add": asm.operating(add, vectors * (kind.loads == 2)),
         "store": asm.stores(bank, vectors * kind.stores),
     }
+    if fill:
+        groups[fill["access"]] = replace(groups[fill["access"]], opcode=opcode_of(fill))
     steps = [name for name, group in groups.items() if group.count]
     relations: list[Relation] = [Feeds(source, group) for source, group in pairwise(steps)]
     walked = {"load": kind.loads, "store": kind.stores}
@@ -74,9 +85,8 @@ def _benchmark(asm: Assembler, kind: Kind, vectors: int) -> tuple[Benchmark, int
         kind.name, summary, {s: groups[s] for s in steps} | asm.advancing(kind.arrays), tuple(relations)
     )
     holes = {"kind": kind, "lines": lines, "bytes": size, "trip_bytes": vectors * size}
-    return render_benchmark(
-        "stream", f"stream_{kind.name}_{vectors}", asm, [claim], bank=bank, **holes
-    ), vectors * size
+    name = f"stream_{kind.name}_{vectors}" + (f"_{request.fill_tag}" if fill else "")
+    return render_benchmark("stream", name, asm, [claim], bank=bank, **holes), vectors * size
 
 
 def _array_bytes(footprint: int, shares: int, trip_bytes: int) -> int:
@@ -96,8 +106,10 @@ def _plan(request: Request) -> Experiment:
     team, footprint = placement.team(request), request.number("footprint")
     # Past the inner caches the loop's shape does not matter, and a retry just samples more.
     vectors = VECTORS_PER_TRIP[0 if footprint > LARGE else request.variant]
+    if (request.holes or {}).get("bank") == "sve":
+        vectors = min(vectors, MOST_SVE_OFFSETS)
     kind = KINDS[request.word("kernel", "read")]
-    benchmark, trip_bytes = _benchmark(Assembler(request.machine), kind, vectors)
+    benchmark, trip_bytes = _benchmark(request, kind, vectors)
     threads = 1 + len(team)
     array_bytes = _array_bytes(footprint, threads * kind.arrays, trip_bytes)
 
@@ -125,7 +137,7 @@ def _plan(request: Request) -> Experiment:
 
 def _plan_falloff(request: Request) -> Experiment:
     request.refuse_in_simulator("the sweep would take too long")
-    benchmark, trip_bytes = _benchmark(Assembler(request.machine), KINDS["read"], VECTORS_PER_TRIP[0])
+    benchmark, trip_bytes = _benchmark(request, KINDS["read"], VECTORS_PER_TRIP[0])
     up_to = request.number("up_to")
     footprints = [*grid(4 * KIB, min(up_to - 1, 16 * MIB), 2), *grid(32 * MIB, up_to // 2, 1), up_to]
     sizes = sorted({_array_bytes(footprint, 1, trip_bytes) for footprint in footprints})
@@ -156,7 +168,7 @@ def _plan_falloff(request: Request) -> Experiment:
 
 def methods() -> tuple[Method, ...]:
     kernel = Argument("kernel", "word", choices=tuple(KINDS), required=False)
-    arguments = (FOOTPRINT, kernel, placement.CORES, placement.MEMORY)
+    arguments = (FOOTPRINT, kernel, placement.CORES, placement.MEMORY, DESCRIPTION)
     up_to = Argument("up_to", "quantity", "B", minimum=8 * KIB, maximum=FOOTPRINT.maximum)
     return (
         Method(MethodSignature("bandwidth", "cpu", "GB/s", arguments), _plan),

@@ -6,11 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from calib.core.benchmark import SHORT_SWEEP, Benchmark, RunPlan, ShortRun
-from calib.core.claim import Chained, Claim
+from calib.core.claim import Chained, Claim, Group
+from calib.core.fill import Holes
 from calib.core.signature import Argument, MethodSignature
 from calib.methods import placement
 from calib.methods.assembler import Assembler
-from calib.methods.method import Experiment, Finding, Inconclusive, Method, Request, Timings
+from calib.methods.filled import assembler_for, opcode_of
+from calib.methods.method import DESCRIPTION, Experiment, Finding, Inconclusive, Method, Request, Timings
 from calib.methods.render import render_benchmark
 from calib.methods.sweep import KIB, MIB, Series, curve, grid, last_under, level
 
@@ -35,6 +37,15 @@ def chasing(template: str, request: Request, name: str = "", **holes: Any) -> Be
     """A benchmark whose only kernel is the chase."""
     asm = Assembler(request.machine)
     return render_benchmark(template, name or template, asm, [chase_claim(asm)], loads=LOADS, **holes)
+
+
+def _filled_chase(request: Request, holes: Holes) -> Benchmark:
+    asm = assembler_for(request)
+    group = Group(opcode_of(holes), LOADS, "load", 8)
+    claim = replace(chase_claim(asm), groups={"load": group})
+    line = f"{asm.enable(holes['needs'])}\n{asm.spell(holes['asm'], x=asm.registers('integer')[0])}"
+    name = f"chase_{request.fill_tag}"
+    return render_benchmark("chase", name, asm, [claim], loads=LOADS, load=line, stored=holes["stored"])
 
 
 def misses_every_cache(request: Request) -> bool:
@@ -67,9 +78,8 @@ def _plan_chase(request: Request) -> Experiment:
     )
     limit = 0.10 if footprint > 64 * KIB else 0.02
     floor = (1.0, "a load takes at least a cycle")
-    return Experiment(
-        "every line in random order", chasing("chase", request), run, conclude, None, limit, floor
-    )
+    benchmark = _filled_chase(request, holes) if (holes := request.holes) else chasing("chase", request)
+    return Experiment("every line in random order", benchmark, run, conclude, None, limit, floor)
 
 
 def capacity_sweep(
@@ -119,7 +129,8 @@ def methods() -> tuple[Method, ...]:
     )
     return (
         Method(
-            MethodSignature("chase", "cpu", "cycles", (FOOTPRINT, level_to, placement.MEMORY)), _plan_chase
+            MethodSignature("chase", "cpu", "cycles", (FOOTPRINT, level_to, placement.MEMORY, DESCRIPTION)),
+            _plan_chase,
         ),
         Method(MethodSignature("l3_capacity", "cpu", "B", bounds), _plan_l3_size, variants=1),
     )

@@ -1,21 +1,32 @@
 """Latency and throughput of one instruction, and the peak floating-point rate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from calib.core.benchmark import Benchmark, RunPlan
 from calib.core.claim import Apart, Chained, Claim, Group, Relation
-from calib.core.errors import MissingTool
 from calib.core.isa import Operation, operations
 from calib.core.signature import Argument, MethodSignature
 from calib.methods import placement
 from calib.methods.assembler import Assembler, Register
-from calib.methods.method import WARM_UP_MS, Experiment, Finding, Inconclusive, Method, Request, Timings
+from calib.methods.filled import assembler_for, operation_of
+from calib.methods.method import (
+    DESCRIPTION,
+    WARM_UP_MS,
+    Experiment,
+    Finding,
+    Inconclusive,
+    Method,
+    Request,
+    Timings,
+)
 from calib.methods.render import render_benchmark
 
 # Odd, so that an instruction that undoes itself still changes the result.
 CHAIN_LENGTHS = (61, 251, 509)
 STREAM_LENGTHS = (240, 480, 120)
-LANE_BYTES = {"double": 8, "uint64_t": 8, "float": 4, "uint32_t": 4}
+LANE_BYTES = {"double": 8, "uint64_t": 8, "float": 4, "uint32_t": 4, "uint16_t": 2, "uint8_t": 1}
+# Above this rate, the set-up beside each instruction may be what fills the core.
+MOST_WITH_SET_UP = 1.05
 
 
 @dataclass(frozen=True)
@@ -57,11 +68,14 @@ def _one_chain(asm: Assembler, op: Operation, length: int) -> Loop:
 
 
 def _render(asm: Assembler, op: Operation, name: str, loops: list[Loop]) -> Benchmark:
+    if op.has_body:
+        loops = [*loops, replace(_one_chain(asm, op, 1), function="once")]
     claims = [_claim(asm, op, loop) for loop in loops]
     size = asm.bytes(op.bank)
     holes = {"op": op, "loops": loops, "k": _operand(asm, op), "bytes": size}
+    template = "filled_instruction" if op.has_body else "instruction"
     return render_benchmark(
-        "instruction", name, asm, claims, bank=op.bank, lanes=size // LANE_BYTES[op.type], **holes
+        template, name, asm, claims, bank=op.bank, lanes=size // LANE_BYTES[op.type], **holes
     )
 
 
@@ -82,16 +96,13 @@ def _claim(asm: Assembler, op: Operation, loop: Loop) -> Claim:
 
 
 def _operation(request: Request) -> Operation:
-    if "describe" in request.arguments:
-        raise MissingTool(
-            "an instruction given by `describe` needs a model, and this version of calib cannot ask one",
-            "add the instruction to isa/operations.yaml, and name it with `op`",
-        )
+    if holes := request.holes:
+        return operation_of(holes, request.fill_tag, request.machine.arch)
     return operations()[request.word("op")]
 
 
 def _plan_latency(request: Request) -> Experiment:
-    asm, op = Assembler(request.machine), _operation(request)
+    asm, op = assembler_for(request), _operation(request)
     benchmark, loop = latency_benchmark(asm, op, request.variant)
     return Experiment(
         f"a chain of {loop.ops}",
@@ -104,7 +115,8 @@ def _plan_latency(request: Request) -> Experiment:
 
 def _plan_rate(request: Request, op: Operation, flops_each: int = 0) -> Experiment:
     """Instructions per cycle, or GFLOP/s when `flops_each` is given."""
-    benchmark, loop = throughput_benchmark(Assembler(request.machine), op, request.variant)
+    benchmark, loop = throughput_benchmark(assembler_for(request), op, request.variant)
+    has_set_up = len(benchmark.claims[0].groups) > 1
     team = placement.team(request)
 
     def conclude(timings: Timings) -> Finding:
@@ -113,6 +125,11 @@ def _plan_rate(request: Request, op: Operation, flops_each: int = 0) -> Experime
             raise Inconclusive(
                 f"{len(loop.registers)} chains of latency {latency:.1f} limit the rate, and the units do not",
                 "there are too few registers to fill this core's units with this instruction",
+            )
+        if has_set_up and per_cycle > MOST_WITH_SET_UP:
+            raise Inconclusive(
+                f"at {per_cycle:.1f} a cycle, the set-up beside each instruction may be what limits the rate",
+                "time a form that needs no fixed register and no set-up",
             )
         rate = loop.ops * flops_each / timings[0,].ns if flops_each else per_cycle
         return Finding(rate * (1 + len(team)), instructions_per_cycle=per_cycle)
@@ -137,7 +154,7 @@ def _plan_flops(request: Request) -> Experiment:
 def methods() -> tuple[Method, ...]:
     which = (
         Argument("op", "word", choices=tuple(operations()), required=False),
-        Argument("describe", "text", required=False),
+        DESCRIPTION,
     )
     one_of, lane = ("op", "describe"), Argument("type", "word", choices=("fp64", "fp32"))
     return (

@@ -1,17 +1,21 @@
 """What a method is: arguments become an experiment, and the experiment's timings become a value."""
 
+import hashlib
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from calib.core.benchmark import Benchmark, Point, RunPlan
 from calib.core.calibration import Curve
-from calib.core.errors import CalibError
+from calib.core.errors import CalibError, MissingTool
+from calib.core.fill import DESCRIBE, FILL, Holes
 from calib.core.machine import Machine
-from calib.core.signature import MethodSignature
+from calib.core.signature import Argument, MethodSignature
 
 # A core that has just been idle may throttle dense code; on Zen 3 that lasts up to 2.5 ms.
 WARM_UP_MS = 5
+DESCRIPTION = Argument(DESCRIBE, "text", required=False)
 
 
 class Unsupported(CalibError):
@@ -55,6 +59,18 @@ class Request:
     def refuse_in_simulator(self, why: str) -> None:
         if self.machine.simulator:
             raise Unsupported(f"not in {self.machine.simulator}: {why}")
+
+    @property
+    def holes(self) -> Holes | None:
+        """Those of the fill, which has been checked. None for the library's own benchmark."""
+        if DESCRIBE in self.arguments and FILL not in self.arguments:
+            raise MissingTool("the instruction is only described, and has no fill", "see `calib brief`")
+        return json.loads(self.word(FILL)) if FILL in self.arguments else None
+
+    @property
+    def fill_tag(self) -> str:
+        """Tells the benchmarks of two fills apart."""
+        return "fill_" + hashlib.sha256(self.word(FILL).encode()).hexdigest()[:8]
 
     def word(self, name: str, default: str = "") -> str:
         return str(self.arguments.get(name, default))

@@ -13,6 +13,7 @@ from calib.report.wording import (
     MEANINGS,
     amount,
     counted,
+    fill_facts,
     number,
     sample_counts,
     status_name,
@@ -76,6 +77,8 @@ def _summary(located: Located, pen: Pen) -> Iterator[str]:
         yield from _fact("saw", f"{amount(parameter.observed, parameter.unit)}, which is not a result")
     if parameter.optional:
         yield from _fact("optional", "a rejection warns, and does not fail the build")
+    for term, text in fill_facts(parameter.fill):
+        yield from _fact(term, text)
     for amendment in parameter.amendments:
         yield from _fact("amended", amendment)
 

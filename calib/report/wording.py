@@ -7,9 +7,11 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decima
 from typing import Any, get_args
 
 from calib.core.calibration import Attempt, Calibration, Parameter, Status
+from calib.core.fill import FillUsed, Spent
 
 DIGITS = 4
 SIZE_UNITS = ("B", "KiB", "MiB", "GiB", "TiB")
+OPERANDS = ("bank", "type", "start", "k", "before", "bits", "paired", "memory")
 MEANINGS: dict[Status, str] = {
     "measured": "timed on the target, and no stage failed",
     "simulated": "timed in a simulator, not on hardware",
@@ -90,3 +92,23 @@ def provenance_text(key: str, value: Any) -> str:
             return f"{number(100 * value)}%"
         return amount(value, "B" if key == "page_size" else "")
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def spent_text(spent: Spent) -> str:
+    tries = "1 try" if spent.tries == 1 else f"{spent.tries} tries"
+    return f"{tries}, {spent.tokens:,} tokens and {spent.seconds:.1f} s"
+
+
+def fill_facts(fill: FillUsed | None) -> list[tuple[str, str]]:
+    """What `origin` leaves out, as terms and texts."""
+    if fill is None:
+        return []
+    facts = {
+        "fill": fill.file,
+        "operands": ", ".join(
+            f"{name} = {held}" for name, held in fill.holes.items() if held and name in OPERANDS
+        ),
+        "briefed with": "; ".join(f"{each.source}: {each.title}" for each in fill.passages),
+        "model took": spent_text(fill.spent) if fill.spent else "",
+    }
+    return [(term, text) for term, text in facts.items() if text]

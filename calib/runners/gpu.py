@@ -5,11 +5,14 @@ import json
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
+from calib.core.environment import without_keys
 from calib.core.launch import FORMAT
 from calib.core.machine import GPU_FACTS, Machine
 from calib.core.records import Malformed, from_json
+from calib.runners.confinement import card_environment, limited, sandbox
 from calib.runners.local import RunFailed
 
 LAUNCHER = "launch"
@@ -65,11 +68,34 @@ def has_driver() -> bool:
     return True
 
 
-def run_launcher(folder: Path, index: int, *words: str, under: Sequence[str] = ()) -> str:
-    """What it printed. `under` is a profiler's command, whose complaints are part of that."""
+@cache
+def _sandbox_with_card(folder: Path, index: int) -> list[str]:
+    """Empty if the card cannot be reached from inside it."""
+    walls = sandbox(folder, with_devices=True)
+    command = [*walls, f"./{LAUNCHER}", str(index), "describe"]
+    try:
+        subprocess.run(
+            command, cwd=folder, env=card_environment(), capture_output=True, timeout=60, check=True
+        )
+    except (OSError, subprocess.SubprocessError):
+        return []
+    return walls
+
+
+def run_launcher(
+    folder: Path, index: int, *words: str, under: Sequence[str] = (), confined: bool = False
+) -> str:
+    """What it printed. `under` is a profiler's command, whose complaints are part of that.
+
+    The driver reserves terabytes of addresses, so a `confined` launch has no limit on memory but its plan's.
+    """
+    walls = (
+        [*(() if under else _sandbox_with_card(folder, index)), *limited(TIME_LIMIT_S)] if confined else []
+    )
     try:
         done = subprocess.run(
-            [*under, f"./{LAUNCHER}", str(index), *words],
+            [*walls, *under, f"./{LAUNCHER}", str(index), *words],
+            env=card_environment() if confined else without_keys(),
             cwd=folder,
             stdin=subprocess.DEVNULL,
             capture_output=True,

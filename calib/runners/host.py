@@ -8,7 +8,7 @@ from pathlib import Path
 
 from calib.core.errors import BadInput, MissingTool
 from calib.core.isa import ARCHITECTURES, architecture, operations
-from calib.core.machine import Machine
+from calib.core.machine import ABSENT, Machine
 
 CACHE_NAMES = {
     ("1", "Data"): "l1d",
@@ -89,7 +89,7 @@ def describe_absent(arch: str) -> Machine:
     """A machine with every feature of `arch`, for proving code that will not be run."""
     needed = {bank.needs for bank in architecture(arch).banks.values()}
     needed |= {op.lowerings[arch].needs for op in operations().values() if arch in op.lowerings}
-    return Machine(arch, "none", frozenset(needed - {""}), scalable_vector_bytes=32, peers=(1,))
+    return Machine(arch, ABSENT, frozenset(needed - {""}), scalable_vector_bytes=32, peers=(1,))
 
 
 def _cache_facts(cpus: Path, core: int, cores: list[int], threads: dict[int, list[int]]) -> dict[str, float]:

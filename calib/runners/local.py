@@ -6,9 +6,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from calib.core.benchmark import RunPlan
+from calib.core.environment import without_keys
+from calib.runners.confinement import SIGNAL_STATUS, limited, sandbox
 
 TIME_LIMIT_S = 15
 SLOWEST_SET_UP = 20e6  # bytes a second, when a hypervisor has to find every page
+ROOM_FOR_A_THREAD = 256 << 20  # address space for its stack, its heap and the libraries
 
 
 class RunFailed(Exception):
@@ -44,10 +47,25 @@ def timing_arguments(plan: RunPlan) -> list[str]:
 
 def run_visit(binary: Path, arguments: list[str], memory_bytes: int) -> str:
     """The line that the harness printed."""
-    limit_s = TIME_LIMIT_S + memory_bytes / SLOWEST_SET_UP
+    return _run([str(binary.absolute()), *arguments], binary, _limit_s(memory_bytes), without_keys())
+
+
+def run_confined(binary: Path, arguments: list[str], plan: RunPlan) -> str:
+    """As `run_visit`, for a benchmark that holds a fill."""
+    threads, limit_s = 1 + len(plan.team), _limit_s(plan.total_memory_bytes)
+    limits = limited(threads * limit_s, plan.total_memory_bytes + threads * ROOM_FOR_A_THREAD)
+    return _run([*sandbox(binary.parent), *limits, str(binary.resolve()), *arguments], binary, limit_s, {})
+
+
+def _limit_s(memory_bytes: int) -> float:
+    return TIME_LIMIT_S + memory_bytes / SLOWEST_SET_UP
+
+
+def _run(command: list[str], binary: Path, limit_s: float, environment: Mapping[str, str]) -> str:
     try:
         done = subprocess.run(
-            [binary.absolute(), *arguments],
+            command,
+            env=environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
@@ -60,8 +78,9 @@ def run_visit(binary: Path, arguments: list[str], memory_bytes: int) -> str:
         raise Hung(f"the benchmark hung, and was stopped after {limit_s:.0f} s") from error
     except OSError as error:
         raise RunFailed(f"the benchmark cannot be started: {error.strerror}") from error
-    if done.returncode < 0:
-        raise RunFailed(f"the benchmark crashed: {signal.strsignal(-done.returncode)}")
+    ended_by = -done.returncode if done.returncode < 0 else done.returncode - SIGNAL_STATUS
+    if ended_by in signal.valid_signals():
+        raise RunFailed(f"the benchmark crashed: {signal.strsignal(ended_by)}")
     if done.returncode:
         raise RunFailed(f"the benchmark stopped with status {done.returncode}: {done.stderr.strip()[-300:]}")
     return done.stdout.strip()

@@ -19,6 +19,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
+from calib.core.environment import without_keys
 from calib.core.errors import MissingTool
 from calib.core.files import write_atomically
 from calib.runners.local import RunFailed
@@ -207,7 +208,7 @@ class Runner:
                 process = subprocess.Popen(
                     [self.simulator.executable, *arguments],
                     cwd=folder,
-                    env={**os.environ, **self.simulator.environment},
+                    env={**without_keys(), **self.simulator.environment},
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=subprocess.STDOUT,

@@ -1,6 +1,7 @@
 """From text to a checked spec."""
 
 from calib.spec.checked import (
+    AgentSettings,
     Assume,
     Check,
     Definition,
@@ -20,6 +21,7 @@ from calib.spec.position import Position
 
 __all__ = [
     "LIBRARIES",
+    "AgentSettings",
     "Assume",
     "Check",
     "Definition",

@@ -143,6 +143,19 @@ class Target:
 
 
 @dataclass(frozen=True)
+class AgentSettings:
+    """The budgets are for each parameter. With `library`, its failed benchmarks are asked for too."""
+
+    model: str = ""
+    tries: int = 3
+    tokens: int = 60_000
+    time: float = 600
+    manuals: tuple[Path, ...] = ()
+    knowledge: bool = True
+    library: bool = True
+
+
+@dataclass(frozen=True)
 class Spec:
     """A target that reads another's values comes after it."""
 
@@ -150,3 +163,4 @@ class Spec:
     digest: str
     targets: tuple[Target, ...]
     warnings: tuple[str, ...] = ()
+    agent: AgentSettings = AgentSettings()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from calib.core.signature import Catalogue
 from calib.spec import arguments, syntax
+from calib.spec.agent import check_agent
 from calib.spec.checked import Assume, Check, Definition, Derive, Spec, Target
 from calib.spec.diagnostics import Diagnostics
 from calib.spec.emits import check_emits
@@ -45,10 +46,11 @@ def load_spec(path: Path, catalogue: Catalogue, libraries: Path = LIBRARIES) -> 
     chosen = [(draft.target, choose_definitions(draft.lines, diagnostics)) for draft in drafts]
     resolved = resolve_units(chosen, catalogue, diagnostics)
     targets = tuple(_target(draft, resolved[draft.target.name], catalogue) for draft in drafts)
+    agent = check_agent(gathered.agents, diagnostics)
     if diagnostics.failed:
         raise diagnostics.failure()
     warn_of_unused(drafts, targets, resolved, diagnostics)
-    return Spec(path, gathered.digest, targets, diagnostics.warnings())
+    return Spec(path, gathered.digest, targets, diagnostics.warnings(), agent)
 
 
 def _target(draft: Draft, parameters: Parameters, catalogue: Catalogue) -> Target:

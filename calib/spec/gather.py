@@ -33,6 +33,7 @@ class Gathered:
     top_level: tuple[Line, ...]
     blocks: tuple[Block, ...]
     digest: str
+    agents: tuple[tuple[syntax.Agent, Origin], ...]
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class _Gatherer:
         self._files: dict[Path, _File] = {}
         self._user_texts: list[str] = []
         self._blocks: list[Block] = []
+        self._agents: list[tuple[syntax.Agent, Origin]] = []
         self._top = _Level()
         self._bytes = 0
         self._lines = 0
@@ -82,7 +84,7 @@ class _Gatherer:
         origin = Origin(Rank.SPEC, self._path.parent, kind=spec.kind, used_at=start)
         self._walk(spec.statements, origin, self._top)
         digest = hashlib.sha256("\0".join(self._user_texts).encode()).hexdigest()
-        return Gathered(tuple(self._top.lines), tuple(self._blocks), digest)
+        return Gathered(tuple(self._top.lines), tuple(self._blocks), digest, tuple(self._agents))
 
     def _walk(self, statements: tuple[syntax.Statement, ...], origin: Origin, level: _Level) -> None:
         for statement in statements:
@@ -93,6 +95,8 @@ class _Gatherer:
                 self._use(statement, origin, level)
             elif isinstance(statement, syntax.Target):
                 self._target(statement, origin)
+            elif isinstance(statement, syntax.Agent):
+                self._agents.append((statement, origin))
             elif not isinstance(statement, syntax.Library | syntax.Loop):
                 line = Line.of(statement, origin, self._lines, self._catalogue)
                 level.lines.append(line)

@@ -94,6 +94,8 @@ class Unroller:
                 return syntax.Check(left, comparison, right, tolerance and self._value(tolerance, bound), at)
             case syntax.Emit(call, at):
                 return syntax.Emit(self._call(call, bound), at)
+            case syntax.Agent(call, at):
+                return syntax.Agent(self._call(call, bound), at)
         return written
 
     def _clause(self, clause: Clause, bound: Bindings) -> Clause:

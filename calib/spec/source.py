@@ -24,7 +24,7 @@ class Source:
 
     def __init__(self, name: str, data: bytes) -> None:
         self.name = name
-        self.text = _normalise(_decode(data))
+        self.text = decode_text(data)
         self._line_starts = [0, *(found.end() for found in re.finditer("\n", self.text))]
 
     def position(self, offset: int) -> Position:
@@ -33,6 +33,10 @@ class Source:
 
     def line(self, number: int) -> str:
         return self.text[self._line_starts[number - 1] :].partition("\n")[0]
+
+
+def decode_text(data: bytes) -> str:
+    return _normalise(_decode(data))
 
 
 def _decode(data: bytes) -> str:

@@ -125,6 +125,12 @@ class Emit:
 
 
 @dataclass(frozen=True)
+class Agent:
+    call: Call
+    at: Position
+
+
+@dataclass(frozen=True)
 class Loop:
     variables: tuple[Word, ...]
     items: tuple[Value, ...]
@@ -133,4 +139,4 @@ class Loop:
 
 
 Definition = Measure | Derive | Assume
-Statement = Library | Use | Target | Definition | Amend | Check | Emit | Loop
+Statement = Library | Use | Target | Definition | Amend | Check | Emit | Agent | Loop

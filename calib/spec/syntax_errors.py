@@ -6,7 +6,19 @@ from difflib import get_close_matches
 
 from calib.spec.diagnostics import either, suggestion
 
-STATEMENTS = ("use", "target", "measure", "derive", "assume", "amend", "check", "emit", "for", "library")
+STATEMENTS = (
+    "use",
+    "target",
+    "measure",
+    "derive",
+    "assume",
+    "amend",
+    "check",
+    "emit",
+    "agent",
+    "for",
+    "library",
+)
 CLAUSES = ("method", "expect", "range", "known", "optional", "required")
 
 _CLOSED_STRING = r'"(?:[^"\\\n]|\\.)*"|["“”„][^"“”\\\n]*["“”]'

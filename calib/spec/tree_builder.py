@@ -64,6 +64,9 @@ class TreeBuilder:
     def emit(self, children: Children) -> syntax.Emit:
         return syntax.Emit(children[1], _at(children[0]))
 
+    def agent(self, children: Children) -> syntax.Agent:
+        return syntax.Agent(syntax.Call(self.word(children), tuple(children[1:])), _at(children[0]))
+
     def loop(self, children: Children) -> syntax.Loop:
         keyword, *variables, items, body = children
         return syntax.Loop(tuple(variables), items.operands, body, _at(keyword))

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from calib.core.environment import without_keys
 from calib.core.errors import MissingTool
 
 TIME_LIMIT_S = 120
@@ -29,7 +30,7 @@ class Compiler:
             done = subprocess.run(
                 [*self.command, *arguments],
                 cwd=folder,
-                env={**os.environ, "LC_ALL": "C", "TMPDIR": str(folder)},
+                env={**without_keys(), "LC_ALL": "C", "TMPDIR": str(folder)},
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 encoding="utf-8",

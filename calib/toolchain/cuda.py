@@ -31,9 +31,13 @@ class Toolkit:
 
     def build(self, source: Path, arch: str, folder: Path, options: Sequence[str] = ()) -> Module:
         """Leaves the .ptx and the .cubin in `folder`. Raises CompileFailed or NotDisassembled."""
+        return self.assemble(self.translate(source, arch, folder, options), arch, folder)
+
+    def translate(self, source: Path, arch: str, folder: Path, options: Sequence[str] = ()) -> Path:
+        """To PTX. Raises CompileFailed."""
         ptx = f"./{source.stem}.ptx"
         self._run(["-ptx", f"-arch={arch}", *options, "-x", "cu", str(source.absolute()), "-o", ptx], folder)
-        return self.assemble(folder / ptx, arch, folder)
+        return folder / ptx
 
     def assemble(self, ptx: Path, arch: str, folder: Path) -> Module:
         """Leaves the .cubin in `folder`. Raises CompileFailed or NotDisassembled."""

@@ -20,14 +20,17 @@ def decode(arch: str, opcode: str, operand_text: str, size: int, scalable_bytes:
     plain = role_of(arch, opcode, 0)
     if plain and plain.operands == ("ignored",):
         return Instruction(opcode, text, size)
+    unknown = Instruction(opcode, text, size, flow="unknown")
     try:
         operands = read_operands(arch, operand_text, scalable_bytes)
     except Unreadable:
-        return Instruction(opcode, text, size, flow="unknown")
+        return unknown
     role = role_of(arch, opcode, len(operands))
-    if role is None:
-        return Instruction(opcode, text, size, flow="unknown")
+    return with_role(role, unknown, operands) if role else unknown
 
+
+def with_role(role: Role, named: Instruction, operands: list[Operand]) -> Instruction:
+    """`named` has only its opcode, text and size."""
     uses = list(zip(operands, _uses(role, operands), strict=True))
     sources = [
         (i, held.name) for i, (held, use) in enumerate(uses) if isinstance(held, Register) and "r" in use
@@ -46,9 +49,9 @@ def decode(arch: str, opcode: str, operand_text: str, size: int, scalable_bytes:
     access = _ACCESS.get(memory_use, "none")
     register_bytes = next((held.bytes for held in operands if isinstance(held, Register)), 0)
     return Instruction(
-        opcode,
-        text,
-        size,
+        named.opcode,
+        named.text,
+        named.size,
         reads=frozenset(reads),
         writes=frozenset(
             [*written, *role.writes, *([memory.address.base] if memory and memory.writes_back else [])]

@@ -49,7 +49,7 @@ def _x86_registers() -> dict[str, Register]:
     return table
 
 
-_X86_REGISTERS = _x86_registers()
+X86_REGISTERS = _x86_registers()
 
 
 def read_operands(arch: str, text: str, scalable_bytes: int) -> list[Operand]:
@@ -64,14 +64,14 @@ def _number(text: str) -> int:
 
 
 def _x86(text: str) -> Operand:
-    if text in _X86_REGISTERS:
-        return _X86_REGISTERS[text]
+    if text in X86_REGISTERS:
+        return X86_REGISTERS[text]
     memory = re.fullmatch(r"(?:(\w+) ptr )?\[(.*)\]", text)
     if not memory:
         return _number(text)
     base, index, displacement = "", "", 0
     for term in memory[2].replace(" - ", " + -").split(" + "):
-        register = _X86_REGISTERS.get(term.partition("*")[0])
+        register = X86_REGISTERS.get(term.partition("*")[0])
         if register is None:
             displacement = _number(term)
         elif base or "*" in term:

@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+PTX_SPELLING = re.compile(r"[a-z][a-z0-9_]*(\.\w+(::\w+)*)*", re.ASCII)
 IMPLIED = {"sync", "aligned", "weak", "cta", "uni"}
 TYPE = re.compile(r"(?:[bsuf]|bf|tf)\d+(?:x\d)?|u?e\dm\d(?:x\d)?|pred")
 UNTYPED = ("ld", "ldu", "st", "mov", "selp", "shfl", "and", "or", "xor", "not", "shl")

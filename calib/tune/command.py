@@ -13,6 +13,7 @@ from calib.build.simulation import is_simulated
 from calib.core.calibration import Calibration
 from calib.core.errors import BadInput
 from calib.core.files import write_together
+from calib.core.fill import Spent
 from calib.core.machine import Machine
 from calib.core.tuning import FILE_NAME, Tuning, read_tuning, tuning_text
 from calib.runners.host import describe_host, host_arch
@@ -55,9 +56,11 @@ def tune(
     simulators = {name: find_simulator(target.emits[0].emitter) for name, target in targets.items()}
     refuse_repeats(wishes.programs, wishes.held_out)
     copies: dict[str, list[str]] = {}
+    spent: dict[str, Spent] = {}
     for outcomes in _builds(spec, options, targets, progress):
         for outcome in outcomes:
             copies.setdefault(outcome.calibration.target.name, []).extend(outcome.notices)
+            spent.setdefault(outcome.calibration.target.name, outcome.spent)
     built = [each for each in outcomes if each.calibration.target.name in targets]
     if (wishes.programs or wishes.held_out) and not any(_at_hand(each.calibration) for each in built):
         raise BadInput(
@@ -74,11 +77,11 @@ def tune(
             workload, notes = _workload(prober, wishes, Path(scratch, "programs"), progress)
             tunings[name] = Tuner(prober, workload).tune(notes)
             notices[name] = _save(tunings[name], outcome.folder)
-    for outcome in build(spec, replace(options, force=False), progress):
+    for outcome in build(spec, replace(options, force=False, may_ask=False), progress):
         name = outcome.calibration.target.name
         # The earlier builds have already made any copies, so only they can say where they are.
         warnings = tuple(dict.fromkeys((*outcome.warnings, *copies.get(name, ()), *notices.get(name, ()))))
-        yield replace(outcome, warnings=warnings), tunings.get(name)
+        yield replace(outcome, warnings=warnings, spent=spent[name]), tunings.get(name)
 
 
 def _builds(
@@ -97,7 +100,7 @@ def _builds(
         if last or not again:
             return
         progress.say(f"measuring again: {', '.join(sorted(set().union(*again.values())))}")
-        options = replace(options, force=False, again=again)
+        options = replace(options, force=False, again=again, may_ask=False)
 
 
 def _worth_another_try(target: Target, calibration: Calibration) -> frozenset[str]:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from calib.build.cache import digest
 from calib.build.progress import Progress
+from calib.core.environment import without_keys
 from calib.core.errors import BadInput, CalibError
 from calib.core.files import write_atomically
 from calib.core.isa import architecture
@@ -130,7 +131,15 @@ def _run_here(program: Built, core: int) -> Run | None:
     (folder / "timing.txt").unlink(missing_ok=True)
     try:
         command = [str(program.binary), str(core)]
-        subprocess.run(command, cwd=folder, stdin=quiet, stderr=quiet, timeout=TIME_LIMIT_S, check=True)
+        subprocess.run(
+            command,
+            cwd=folder,
+            env=without_keys(),
+            stdin=quiet,
+            stderr=quiet,
+            timeout=TIME_LIMIT_S,
+            check=True,
+        )
         ns, before, after, adds = _timing(folder)
     except subprocess.CalledProcessError as error:
         raise BadInput(

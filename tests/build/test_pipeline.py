@@ -194,7 +194,7 @@ def test_a_target_may_not_overwrite_the_file_that_it_loads(bench):
     [
         (f"target t = cpu(arch = {OTHER_ARCH})\n" + MUL.format(""), "--no-run"),
         ('target t = cpu() on slurm(partition = "p")\n' + MUL.format(""), "on slurm"),
-        ('measure x: cycles { method latency(describe = "bit deposit") }', "needs a model"),
+        ('measure x: cycles { method latency(describe = "bit deposit") }', "calib brief"),
     ],
 )
 def test_what_cannot_run_here_is_exit_3_with_its_position(bench, spec, cause):

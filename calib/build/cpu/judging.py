@@ -12,6 +12,7 @@ from calib.build.laboratory import Laboratory, Task, decided, now
 from calib.build.progress import Progress
 from calib.core.calibration import Attempt, Parameter
 from calib.core.errors import MissingTool
+from calib.core.fill import FILL
 from calib.core.machine import Machine
 from calib.core.samples import Visit
 from calib.core.verdict import Verdict
@@ -31,7 +32,8 @@ def planned(measure: Measure, request: Request) -> Experiment:
         experiment = timed_methods()[measure.method].plan(request)
     except MissingTool as error:
         raise MissingTool(f"{measure.position}: {error.cause}", error.remedy) from error
-    return replace(experiment, run=replace(experiment.run, events=events_for(measure.counters)))
+    run = replace(experiment.run, events=events_for(measure.counters), confined=FILL in request.arguments)
+    return replace(experiment, run=run)
 
 
 class CpuJudge(Laboratory):
@@ -113,7 +115,10 @@ class CpuJudge(Laboratory):
 
         failure = next((verdict for verdict in attempt.stages.values() if verdict.failed), None)
         unfinished = bool(job and job.failure)
-        variants = timed_methods()[task.measure.method].variants
+        # A fill whose code is at fault goes back to its author.
+        variants = (
+            1 if code.failed and FILL in task.arguments else timed_methods()[task.measure.method].variants
+        )
         if failure and not unfinished and len(tries.attempts) < variants:
             bar = self._bar_to_retry(task, job)
             if not bar:

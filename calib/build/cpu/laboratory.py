@@ -14,6 +14,7 @@ from calib.build.progress import Progress
 from calib.core.isa import architecture
 from calib.core.machine import Machine
 from calib.methods.method import Experiment
+from calib.runners.confinement import sandbox
 from calib.runners.memory import memory_budget
 from calib.toolchain.compiler import Compiler
 from calib.validate.attempt import Trial
@@ -88,6 +89,8 @@ class CpuLaboratory(CpuJudge):
             return None
         run = harder(experiment.run, len(trial.earlier))
         described = f"{experiment.variant}; {run.visits} visits of {run.samples} samples or more"
+        if self.runs and run.confined:
+            described += ", under bubblewrap" if sandbox(self.cache.workshop) else ", with no sandbox"
         return replace(trial, experiment=replace(experiment, run=run, variant=described))
 
     def _bar_to_retry(self, task: Task, job: Job | None) -> str:

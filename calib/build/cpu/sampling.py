@@ -13,7 +13,7 @@ from calib.core.errors import CalibError
 from calib.core.records import Malformed
 from calib.core.samples import Visit, parse_visit
 from calib.methods.method import Experiment
-from calib.runners.local import Hung, RunFailed, harness_arguments, run_visit
+from calib.runners.local import Hung, RunFailed, harness_arguments, run_confined, run_visit
 from calib.validate.estimate import sort_samples, visits_needed
 from calib.validate.neighbour import QuietRate
 
@@ -107,10 +107,13 @@ class Sampler:
         started = time.monotonic()
         arguments = harness_arguments(plan, self.core, len(job.visits) + 1, self.quiet.rate, patience_ms)
         try:
-            line = run_visit(job.binary, arguments, plan.total_memory_bytes)
+            if plan.confined:
+                line = run_confined(job.binary, arguments, plan)
+            else:
+                line = run_visit(job.binary, arguments, plan.total_memory_bytes)
         except RunFailed as error:
             job.failure = str(error)
-            self._hangs += isinstance(error, Hung)
+            self._hangs += isinstance(error, Hung) and not plan.confined  # a fill says nothing of the machine
             if self._hangs == MOST_HANGS:
                 raise CalibError(
                     f"{MOST_HANGS} benchmarks have hung, the last being {job.binary.name}",

@@ -40,8 +40,11 @@ class Binaries:
 
     def _prove(self, binary: Path, claims: Sequence[Claim]) -> Built:
         functions = [claim.function for claim in claims]
+        claimed = {group.opcode for claim in claims for group in claim.groups.values()}
         try:
-            listings = disassemble(binary, self.machine.arch, functions, self.machine.scalable_vector_bytes)
+            listings = disassemble(
+                binary, self.machine.arch, functions, self.machine.scalable_vector_bytes, claimed
+            )
         except NotDisassembled as error:
             return Built(
                 binary, "", Verdict.fail(str(error), "use a compiler that keeps symbols in an ELF file")

@@ -77,7 +77,7 @@ class LiveBench:
         visits = []
         for _ in range(VISITS):
             try:
-                visits.append(read_visit(run_launcher(self._folder, self._index, "time", PLAN)))
+                visits.append(read_visit(self._launch(experiments, "time")))
             except (RunFailed, Malformed) as error:
                 raise CalibError(
                     f"the launcher failed: {error}", "earlier results are kept; run `calib doctor`"
@@ -92,9 +92,13 @@ class LiveBench:
         counted = self._write_plan(experiments)
         under = (ncu, *NCU_OPTIONS, "--metrics", ",".join(counters))
         try:
-            return read_counts(run_launcher(self._folder, self._index, "count", PLAN, under=under), counted)
+            return read_counts(self._launch(experiments, "count", under), counted)
         except RunFailed as error:
             return Verdict.skip(f"ncu failed: {error}", "name a working one in NCU")
+
+    def _launch(self, experiments: Sequence[GpuExperiment], job: str, under: Sequence[str] = ()) -> str:
+        confined = any(each.confined for each in experiments)
+        return run_launcher(self._folder, self._index, job, PLAN, under=under, confined=confined)
 
     @cached_property
     def _probe(self) -> Module:

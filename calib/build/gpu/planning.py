@@ -1,29 +1,40 @@
 """From a measure to its experiment, for a chip."""
 
 import tempfile
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from calib.build.gpu.architecture import Chip
 from calib.build.verify import claim_for, mac_count
-from calib.core.errors import BadInput, Emulated, MissingTool
-from calib.core.kernel import KernelClaim, Kind
+from calib.core.errors import CalibError, Emulated, MissingTool
+from calib.core.files import write_together
+from calib.core.fill import FILL
+from calib.core.kernel import Kernel, KernelClaim, Kind, Part
 from calib.methods.gpu import gpu_methods
 from calib.methods.gpu.method import GpuExperiment, GpuRequest, Inspected
+from calib.methods.gpu.render import harness_files
 from calib.methods.method import Inconclusive, Request, Unsupported
 from calib.spec import Measure
 from calib.toolchain.compiler import CompileFailed
 from calib.toolchain.cuda import find_toolkit
 from calib.toolchain.disassemble import NotDisassembled
+from calib.toolchain.lowering import find_lowering
 from calib.toolchain.ptx import read_ptx
+
+
+def request_for(arguments: Mapping[str, float | str], chip: Chip, variant: int = 0) -> GpuRequest:
+    lower = partial(_lowering, chip.machine.arch)
+    return GpuRequest(arguments, chip.machine, variant, table=chip.table, inspect=_inspect, lower=lower)
 
 
 def plan(measure: Measure, arguments: Mapping[str, float | str], chip: Chip, variant: int) -> GpuExperiment:
     """Raises Unsupported, or Inconclusive."""
-    request = GpuRequest(arguments, chip.machine, variant, table=chip.table, inspect=_inspect)
+    request = request_for(arguments, chip, variant)
     try:
-        return gpu_methods()[measure.method].plan(request)
+        return replace(gpu_methods()[measure.method].plan(request), confined=FILL in arguments)
     except MissingTool as error:
         raise MissingTool(f"{measure.position}: {error.cause}", error.remedy) from error
 
@@ -40,28 +51,36 @@ def _inspect(source: str, request: Request) -> Inspected:
 @cache
 def _inspected(source: str, arch: str, asked: KernelClaim) -> Inspected:
     toolkit = find_toolkit()
+    with _compiling(source, "make it one file that nvcc compiles") as path:
+        module = toolkit.build(path, arch, path.parent)
+        claim = claim_for(
+            toolkit, module, arch, asked.op, asked.kind, asked.ops, asked.threads, asked.level, asked.function
+        )
+    return Inspected(claim, read_ptx(module.ptx)[claim.function].parameters, mac_count(claim.op))
+
+
+@cache
+def _lowering(arch: str, kernel: Kernel) -> tuple[Part, ...]:
+    toolkit = find_toolkit()
+    with _compiling(kernel.source, "correct the fill") as path:
+        write_together({path.parent / name: text for name, text in harness_files().items()})
+        ptx = toolkit.translate(path, arch, path.parent).read_text(errors="replace")
+        return find_lowering(toolkit, kernel.claim.op, arch, ptx, read_ptx(ptx)[kernel.name], path.parent)
+
+
+@contextmanager
+def _compiling(source: str, remedy: str) -> Iterator[Path]:
+    """The source in a file of its own. What goes wrong with it is the measure's failure, not the build's."""
     with tempfile.TemporaryDirectory(prefix="calib-") as scratch:
         path = Path(scratch, "kernel.cu")
         path.write_text(source, encoding="utf-8")
         try:
-            module = toolkit.build(path, arch, path.parent)
-            claim = claim_for(
-                toolkit,
-                module,
-                arch,
-                asked.op,
-                asked.kind,
-                asked.ops,
-                asked.threads,
-                asked.level,
-                asked.function,
-            )
+            yield path
         except (CompileFailed, NotDisassembled) as error:
-            raise Inconclusive(
-                f"it does not compile: {error}", "make it one file that nvcc compiles"
-            ) from error
+            raise Inconclusive(f"it does not compile: {error}", remedy) from error
         except Emulated as error:
             raise Unsupported(error.cause) from error
-        except BadInput as error:
+        except MissingTool:
+            raise
+        except CalibError as error:
             raise Inconclusive(error.cause, error.remedy) from error
-    return Inspected(claim, read_ptx(module.ptx)[claim.function].parameters, mac_count(claim.op))

@@ -45,6 +45,10 @@ class KernelLaboratory(Laboratory):
         super().__init__(chip.machine, (proofs.bench.compiler, chip.table, place), cache, progress, run)
         self.chip, self.proofs = chip, proofs
 
+    @property
+    def table(self) -> str:
+        return self.chip.table
+
     @abstractmethod
     def _seconds_to_observe(self, trials: Sequence[GpuTrial]) -> float: ...
 
@@ -140,6 +144,8 @@ class KernelLaboratory(Laboratory):
 
     def _has_another_try(self, task: Task, trial: GpuTrial, last: Observed) -> bool:
         variant = len(trial.earlier) + 1
+        if trial.experiment.confined and last.attempt.stages["code"].failed:
+            return False  # it goes back to its author
         if variant >= gpu_methods()[task.measure.method].variants:
             return False
         following = plan(task.measure, task.arguments, self.chip, variant)

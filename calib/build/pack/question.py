@@ -7,6 +7,7 @@ from pathlib import Path
 from calib import methods
 from calib.build.cache import digest
 from calib.core.errors import BadInput
+from calib.core.fill import FILL
 from calib.core.signature import Argument
 from calib.core.units import convert
 from calib.spec import Formula, FormulaError, Measure, Reference, Spec, Target
@@ -41,7 +42,7 @@ class Question:
         return digest(self.measure.method, fixed, swept, counted)
 
     def _stated(self, name: str, value: float | str) -> object:
-        if self.signature[name].kind != "file":
+        if name == FILL or self.signature[name].kind != "file":
             return value if isinstance(value, str) else f"{value:.12g}"
         try:
             return Path(str(value)).read_bytes()

@@ -18,6 +18,7 @@ from calib.build.pack.manifest import (
     parse_manifest,
 )
 from calib.build.pack.question import Questions, needs_machine, timed_measures
+from calib.build.saved_fills import with_saved_fills
 from calib.build.selection import select
 from calib.build.simulation import is_simulated
 from calib.core.errors import BadInput
@@ -42,6 +43,7 @@ class Pack:
 
 def make_pack(spec: Spec, targets: Sequence[str] = (), only: Sequence[str] = ()) -> Pack:
     """Needs no compiler and no device. Which machine a target says that it runs on makes no difference."""
+    spec = with_saved_fills(spec, targets)
     selection, questions = select(spec, targets, only), Questions(spec)
     packed: dict[str, PackedTarget] = {}
     files: dict[str, str] = {}

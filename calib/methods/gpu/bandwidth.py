@@ -9,10 +9,11 @@ from calib.core.kernel import Kernel, KernelClaim, Kind, Part
 from calib.core.launch import Launch
 from calib.core.signature import Argument, MethodSignature
 from calib.methods.gpu.chase import BEYOND_L2, FOOTPRINT, require_level
+from calib.methods.gpu.filled import lowered
 from calib.methods.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest, Simulating
 from calib.methods.gpu.render import render_kernel
 from calib.methods.gpu.traffic import Stream
-from calib.methods.method import Finding, Inconclusive, Timings, Unsupported
+from calib.methods.method import DESCRIPTION, Finding, Inconclusive, Timings, Unsupported
 from calib.methods.sweep import KIB, MIB
 
 ACCESSES, WIDTH, THREADS = 8, 16, 1024
@@ -42,12 +43,16 @@ def _stream_kernel(request: GpuRequest, level: str, action: str, kind: Kind = "t
     if (level, action) not in _STREAMS:
         raise Inconclusive(f"there is no way to {action} {level} alone", "measure its reads")
     op, opcode = _STREAMS[level, action]
-    level = "L2" if level == "DRAM" else level
+    holes = request.holes
+    # The library streams from DRAM with its kernel for L2. A fill's load may pass through L1 on the way.
+    level = "L2" if level == "DRAM" and not holes else level
     copies = action == "copy"
     threads = 32 if kind == "latency" else COPYING_THREADS if copies else THREADS
     ops = ACCESSES // 2 if copies and kind == "throughput" else ACCESSES
     beside = (Part(_INTEGER, 2 * ops + 12), *((Part("LDGDEPBAR", ops),) * copies))
     name = f"async_copy_{kind}" if copies else f"stream_{level.lower()}_{action}"
+    if holes:
+        op, name = holes["ptx"], f"{name}_{request.fill_tag}"
     claim = KernelClaim(
         name, op, kind, ops, (Part(opcode),), threads, level, True, beside, r"DEPBAR\..*" * copies
     )
@@ -155,7 +160,8 @@ def _plan_bandwidth(request: GpuRequest) -> GpuExperiment:
     level = request.word("level")
     if request.machine.simulator and (level, request.word("kernel")) == ("DRAM", "write"):
         raise Unsupported("writes reach DRAM only once they have filled L2, which takes too long to simulate")
-    return _rate(request, _stream_kernel(request, level, request.word("kernel", "read")), level)
+    kernel = _stream_kernel(request, level, request.word("kernel", "read"))
+    return _rate(request, lowered(request, kernel), level)
 
 
 def _copy_kernel(request: GpuRequest, kind: Kind) -> Kernel:
@@ -190,7 +196,12 @@ def methods() -> tuple[GpuMethod, ...]:
     return (
         GpuMethod(
             MethodSignature(
-                "bandwidth", "cuda", "GB/s", (level, action, FOOTPRINT, per), "per", {"sm": "B/cycle"}
+                "bandwidth",
+                "cuda",
+                "GB/s",
+                (level, action, FOOTPRINT, per, DESCRIPTION),
+                "per",
+                {"sm": "B/cycle"},
             ),
             _plan_bandwidth,
         ),

@@ -4,9 +4,10 @@ from calib.core.kernel import LEVELS, Kernel, KernelClaim, Part
 from calib.core.launch import Launch
 from calib.core.signature import Argument, MethodSignature
 from calib.methods.gpu import traffic
+from calib.methods.gpu.filled import lowered
 from calib.methods.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest, Simulating
 from calib.methods.gpu.render import render_kernel
-from calib.methods.method import Finding, Inconclusive, Timings
+from calib.methods.method import DESCRIPTION, Finding, Inconclusive, Timings
 from calib.methods.sweep import KIB, MIB, Series, curve
 
 LOADS = 64
@@ -38,6 +39,12 @@ TRAFFIC = {
 
 def chase_claim(request: GpuRequest, name: str, level: str, threads: int = 1) -> tuple[KernelClaim, str]:
     op, opcode = _LOADS[level]
+    if holes := request.holes:
+        if level == "constant":
+            raise Inconclusive(
+                "a chase in constant memory has no hole for another load", "leave `describe` out"
+            )
+        op, name = holes["ptx"], f"{name}_{request.fill_tag}"
     loads = SIMULATED_LOADS.get(level, LOADS) if request.machine.simulator else LOADS
     claim = KernelClaim(name, op, "latency", loads, (Part(opcode),), threads, level, per_trip=True)
     return claim, f"{loads} {op}, each through the address that the last one gave"
@@ -91,7 +98,7 @@ def require_level(request: GpuRequest, level: str, footprint: int) -> None:
 
 def _plan_chase(request: GpuRequest) -> GpuExperiment:
     level = request.word("level")
-    kernel = chase_kernel(request, level)
+    kernel = lowered(request, chase_kernel(request, level))
     if level in FOOTPRINTS:
         footprint = request.number("footprint", FOOTPRINTS[level])
         require_level(request, level, footprint)
@@ -142,6 +149,6 @@ def methods() -> tuple[GpuMethod, ...]:
     units = {"banks": "", "penalty": "cycles"}
     find = Argument("find", "word", choices=tuple(units))
     return (
-        GpuMethod(MethodSignature("chase", "cuda", "cycles", (level, FOOTPRINT)), _plan_chase),
+        GpuMethod(MethodSignature("chase", "cuda", "cycles", (level, FOOTPRINT, DESCRIPTION)), _plan_chase),
         GpuMethod(MethodSignature("bank_conflicts", "cuda", "", (find,), "find", units), _plan_banks),
     )

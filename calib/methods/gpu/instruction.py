@@ -4,14 +4,16 @@ import re
 from dataclasses import replace
 from functools import partial
 
+from calib.core.fill import DESCRIBE, Holes
 from calib.core.kernel import Kernel, KernelClaim, Kind, Part
 from calib.core.launch import Launch
 from calib.core.ptx import Form, form_of, gpu_operations
 from calib.core.signature import Argument, MethodSignature
+from calib.methods.gpu.filled import unlowered_form
 from calib.methods.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest, Simulating
 from calib.methods.gpu.render import render_kernel
 from calib.methods.gpu.traffic import own_words
-from calib.methods.method import Finding, Timings, Unsupported
+from calib.methods.method import DESCRIPTION, Finding, Timings, Unsupported
 
 SPAN_CYCLES = 60_000
 FULL_BLOCK, CHAINS = 1024, 8
@@ -33,7 +35,26 @@ def instruction_kernel(
     Warps that take turns cannot reuse operands, and three registers then halve an FMA's rate. With
     `one_register`, the chain's value is every operand.
     """
-    form, arch = form_of(operation, request.table), request.machine.arch
+    return _kernel_of(request, operation, form_of(operation, request.table), kind, chains, one_register)
+
+
+def filled_form(request: GpuRequest, holes: Holes) -> Form:
+    """With the machine code that ptxas makes of its instruction."""
+    form = unlowered_form(holes)
+    sass = request.lower(_kernel_of(replace(request, variant=0), "lowering", form, "latency"))
+    quick = form.family == "scalar" and not holes["memory"] and sum(part.count for part in sass) == 1
+    return replace(form, sass=sass, holes={**form.holes, **({"quick": True} if quick else {})})
+
+
+def _kernel_of(
+    request: GpuRequest,
+    operation: str,
+    form: Form,
+    kind: Kind,
+    chains: int = CHAINS,
+    one_register: bool = False,
+) -> Kernel:
+    arch = request.machine.arch
     operands = "" if form.holes.get("paired") else form.holes.get("operands", "")
     if one_register := one_register and "%1" in operands:
         form = replace(form, holes={**form.holes, "operands": re.sub("%[12]", "%0", operands)})
@@ -86,9 +107,13 @@ def one_block(kernel: Kernel, threads: int = 0) -> Launch:
 
 
 def _plan(kind: Kind, request: GpuRequest) -> GpuExperiment:
-    kernel = instruction_kernel(request, request.word("op"), kind)
-    ops, is_matrix = kernel.claim.ops, _is_matrix(request.word("op"))
-    note = form_of(request.word("op"), request.table).holes.get("latency_note", "")
+    if holes := request.holes:
+        operation, form = request.fill_tag, filled_form(request, holes)
+    else:
+        operation, form = request.word("op"), form_of(request.word("op"), request.table)
+    kernel = _kernel_of(request, operation, form, kind)
+    ops, is_matrix = kernel.claim.ops, form.family in MATRIX_FAMILIES
+    note = form.holes.get("latency_note", "")
     note = note or "from issue until the wait for it ends" * (is_matrix and bool(kernel.claim.waits))
 
     def latency(timings: Timings) -> Finding:
@@ -116,11 +141,13 @@ def _is_matrix(operation: str) -> bool:
 
 
 def methods() -> tuple[GpuMethod, ...]:
-    op = (operation_argument(),)
+    which, one_of = (replace(operation_argument(), required=False), DESCRIPTION), ("op", DESCRIBE)
+    described = (replace(DESCRIPTION, required=True),)
     units = {name: "MAC/cycle" for name in gpu_operations() if _is_matrix(name)}
+    latency, throughput = partial(_plan, "latency"), partial(_plan, "throughput")
     return (
-        GpuMethod(MethodSignature("latency", "cuda", "cycles", op), partial(_plan, "latency")),
-        GpuMethod(
-            MethodSignature("throughput", "cuda", "op/cycle", op, "op", units), partial(_plan, "throughput")
-        ),
+        GpuMethod(MethodSignature("latency", "cuda", "cycles", which, one_of=one_of), latency),
+        GpuMethod(MethodSignature("throughput", "cuda", "op/cycle", which, "op", units, one_of), throughput),
+        GpuMethod(MethodSignature("matrix_latency", "cuda", "cycles", described), latency),
+        GpuMethod(MethodSignature("matrix_throughput", "cuda", "MAC/cycle", described), throughput),
     )

@@ -36,7 +36,11 @@ INPUTS = {
     "f16": Input(16, 0x3C00, 0),
     "bf16": Input(16, 0x3F80, 1),
     "s8": Input(8, 1, 1),
+    "u8": Input(8, 1, 0),
+    "s4": Input(4, 1),
+    "u4": Input(4, 1),
     "e4m3": Input(8, 0x38, 0),
+    "e5m2": Input(8, 0x3C, 1),
     "e3m2": Input(6, 0x0C, 4),
     "e2m1": Input(4, 0x2, 1),  # its code in the fp4 kinds; the 8-bit kinds call it 5
 }

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from calib.core.benchmark import Point
 from calib.core.calibration import Curve
-from calib.core.kernel import Kernel, KernelClaim
+from calib.core.kernel import Kernel, KernelClaim, Part
 from calib.core.launch import Launch
 from calib.core.signature import MethodSignature
 from calib.methods.method import Finding, Request, Timings
@@ -29,10 +29,12 @@ class GpuRequest(Request):
 
     A card's launches may not depend on `machine.facts`, since a pack is made without the card.
     `inspect` compiles a user's source, and works out the claim that the arguments make for it.
+    `lower` compiles a kernel, and finds what ptxas makes of the instruction that it claims.
     """
 
     table: str
     inspect: Callable[[str, Request], Inspected]
+    lower: Callable[[Kernel], tuple[Part, ...]] = lambda kernel: kernel.claim.lowering
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class GpuExperiment:
     `at_most` is a physical ceiling and its reason. The counters stage looks at the point `counted`,
     which is `counted_by_card` if the card's facts choose it.
     A value of the `whole_card` needs a block on every SM. A user's kernel is compiled alone, in `own_file`.
+    One that holds a fill is `confined`.
     """
 
     variant: str
@@ -72,6 +75,7 @@ class GpuExperiment:
     whole_card: bool = False
     own_file: str = ""
     simulating: Simulating = Simulating()
+    confined: bool = False
 
     @property
     def summary(self) -> str:

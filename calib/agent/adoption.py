@@ -1,0 +1,54 @@
+"""Turns an accepted fill into an entry of isa/."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from calib.core.errors import BadInput
+from calib.core.files import write_atomically
+from calib.core.fill import Holes
+from calib.core.ptx import TABLES, Form
+from calib.core.records import to_json
+from calib.core.resources import data_folder, read_yaml
+from calib.methods.filled import number_of
+
+
+def cpu_entry(holes: Holes, arch: str) -> dict[str, Any]:
+    lowering = {key: holes[key] for key in ("asm", "needs", "only_on", "before") if holes[key]}
+    numbers = {key: number_of(holes[key]) for key in ("start", "k")}
+    estimated = {"approximate": True} if holes["approximate"] else {}
+    return {
+        **{key: holes[key] for key in ("type", "bank", "computes")},
+        **numbers,
+        **estimated,
+        arch: lowering,
+    }
+
+
+def gpu_entry(form: Form, arch: str) -> dict[str, Any]:
+    """Only for the architecture whose machine code was seen."""
+    return {**to_json(form), "archs": [arch]}
+
+
+def entry_text(name: str, entry: dict[str, Any], description: str, author: str) -> str:
+    import yaml
+
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+        raise BadInput(
+            f"{name!r} cannot name an entry", "choose one with --as, in lower case, such as pdep_i64"
+        )
+    body = yaml.safe_dump({name: entry}, sort_keys=False, default_flow_style=None, width=110)
+    return f"# {json.dumps(description)}, filled by {json.dumps(author)}\n{body}"
+
+
+def add_to_table(name: str, entry: dict[str, Any], text: str) -> Path:
+    tables = [data_folder("isa") / table for table in (TABLES if "ptx" in entry else ("operations.yaml",))]
+    for path in tables:
+        if name in read_yaml(path):
+            raise BadInput(
+                f"{path} already has {name}", "choose another name with --as, or merge what --print shows"
+            )
+    path = tables[-1] if entry.get("family") == "mma" else tables[0]
+    write_atomically(path, f"{path.read_text(encoding='utf-8')}\n{text}")
+    return path

@@ -1,0 +1,83 @@
+"""The fills that lie beside a spec: SPEC.fills/NAME.ARCH.json."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from calib.agent.answers import Refused, json_object_in
+from calib.agent.question import Question
+from calib.core.errors import BadInput
+from calib.core.files import write_atomically
+from calib.core.fill import Passage, Spent
+from calib.core.records import to_json
+from calib.core.stored import stored_record
+from calib.spec.source import decode_text
+
+FORMAT = 1
+UNNAMED = "an unnamed person or coding agent"
+
+
+@dataclass(frozen=True)
+class Fill:
+    """It has `passed` the code stage or all five. A bare answer has no `template`, and has passed none."""
+
+    author: str
+    holes: Mapping[str, Any]
+    template: str = ""
+    describe: str = ""
+    passed: Literal["", "code", "all"] = ""
+    date: str = ""
+    passages: tuple[Passage, ...] = ()
+    spent: Spent | None = None
+
+    def answers(self, question: Question) -> bool:
+        return not self.template or (self.template, self.describe) == (
+            question.template,
+            question.description,
+        )
+
+
+class Store:
+    def __init__(self, spec: Path) -> None:
+        self.folder = spec.with_name(f"{spec.stem}.fills")
+
+    def path(self, question: Question) -> Path:
+        return self.folder / f"{question.name}.{question.machine.arch}.json"
+
+    def read(self, question: Question) -> Fill | None:
+        """Raises Refused for an answer that is not JSON, and BadInput for a record that cannot be read."""
+        path = self.path(question)
+        return _read(path) if path.is_file() else None
+
+    def others(self, question: Question) -> Iterator[tuple[str, Fill]]:
+        """The accepted fills of the same template and architecture, by their measure's name."""
+        for path in sorted(self.folder.glob(f"*.{question.machine.arch}.json")):
+            with suppress(Refused, BadInput, OSError):
+                fill = _read(path)
+                if path != self.path(question) and fill.passed and fill.template == question.template:
+                    yield path.name.partition(".")[0], fill
+
+    def save(self, question: Question, fill: Fill, keep_earlier: bool) -> Path | None:
+        """Returns where the earlier file is kept, if it is."""
+        path, kept = self.path(question), None
+        if keep_earlier and path.is_file():
+            data = path.read_bytes()
+            kept = self.folder / "earlier" / f"{path.stem}.{hashlib.sha256(data).hexdigest()[:8]}.json"
+            kept.parent.mkdir(exist_ok=True)
+            kept.write_bytes(data)
+        write_atomically(
+            path, json.dumps({"format": FORMAT, **to_json(fill)}, indent=1, ensure_ascii=False) + "\n"
+        )
+        return kept
+
+
+def _read(path: Path) -> Fill:
+    document = json_object_in(decode_text(path.read_bytes()))
+    if "format" in document:
+        return stored_record(document, path, Fill, FORMAT)
+    author = document.pop("author", None)
+    return Fill(author.strip()[:200] if isinstance(author, str) and author.strip() else UNNAMED, document)

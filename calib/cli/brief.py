@@ -1,0 +1,31 @@
+"""`calib brief`."""
+
+from pathlib import Path
+
+import click
+
+from calib.agent.store import Store
+from calib.agent.texts import render
+from calib.build.catalogue import read_spec
+from calib.build.saved_fills import brief_for, find_question
+from calib.cli.build import out_option
+
+
+@click.command("brief")
+@click.argument("spec_file", metavar="SPEC", type=click.Path(path_type=Path))
+@click.argument("name")
+@out_option
+def command(spec_file: Path, name: str, out: Path) -> None:
+    """Print what a model would be asked for the measure NAME, and where to save the answer.
+
+    The next build judges the answer. If it fails, the brief then says why. NAME may be TARGET.NAME.
+
+    \b
+    calib brief examples/new-instruction.cal deposit_latency
+    """
+    spec = read_spec(spec_file)
+    target, question = find_question(spec, name)
+    path = Store(spec.path).path(question)
+    click.echo(
+        brief_for(spec, target, question, out) + render("saving.md", path=path, spec=spec_file), nl=False
+    )

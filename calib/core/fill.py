@@ -1,0 +1,50 @@
+"""What a result says of the fill that its benchmark was made from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+# Method arguments. A spec gives the first; a build adds the second, which is the holes as JSON.
+DESCRIBE, FILL = "describe", "fill"
+
+Holes = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Spent:
+    """`seconds` are those spent waiting for the model."""
+
+    tries: int = 0
+    tokens: int = 0
+    seconds: float = 0
+
+    def __add__(self, other: "Spent") -> "Spent":
+        return Spent(
+            self.tries + other.tries, self.tokens + other.tokens, round(self.seconds + other.seconds, 3)
+        )
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Knowledge in a brief, from isa, a fill, the cookbook or a manual. Results leave out its text."""
+
+    source: str
+    title: str
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class FillUsed:
+    """`file` is relative to the spec. Its `instruction` was `chosen_by_author` if the spec names none.
+
+    `spent` is what the model took to write it, and `fault` is what was handed back about a fill that failed.
+    """
+
+    author: str
+    instruction: str = ""
+    chosen_by_author: bool = False
+    file: str = ""
+    holes: Mapping[str, Any] = field(default_factory=dict)
+    passages: tuple[Passage, ...] = ()
+    spent: Spent | None = None
+    fault: str = ""

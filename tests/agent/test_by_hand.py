@@ -1,0 +1,97 @@
+"""A person's or a coding agent's way: `calib brief`, a saved answer, `calib pack` and `calib adopt`."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from calib.core import isa, resources
+from tests.agent.fills import ROTATE, SPEC
+
+
+def test_the_brief_is_the_models_and_says_where_to_save_the_answer(bench, endpoint):
+    endpoint.says("no")
+    bench.spec.write_text(f"target t = cpu(){SPEC}")
+    printed = bench.calib("brief", "turn_latency").stdout
+    bench.build(f"agent(tries = 1){SPEC}", "--model", "m")
+    assert printed.startswith(endpoint.told(0)) and str(bench.fill_path()) in printed
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_saved_answer_is_judged_and_recorded_with_its_author(bench, encoding):
+    bench.fills.mkdir()
+    answer = json.dumps({**ROTATE, "start": 12345, "author": "a coding agent"}, indent=1)
+    bench.fill_path().write_text(f"```json\n{answer}\n```\n", encoding=encoding, newline="\r\n")
+    assert bench.build(SPEC, "--no-run").status == 0
+    assert (bench.saved()["author"], bench.saved()["passed"]) == ("a coding agent", "code")
+
+
+def test_a_failed_answer_stays_and_the_next_brief_says_what_failed(bench):
+    bench.save(wrong := {**ROTATE, "computes": "return x + 1;"})
+    built = bench.build(SPEC)
+    assert built.status == 1 and "calib brief" in built.stdout and bench.saved() == wrong
+    assert (
+        "and `computes` gives 0x12345678a"
+        in bench.calib("brief", "t.turn_latency", "--out", bench.out).stdout
+    )
+
+
+def test_a_model_that_replaces_a_failed_answer_is_shown_it_and_it_is_kept(bench, endpoint):
+    endpoint.says(ROTATE)
+    bench.save(wrong := {**ROTATE, "computes": "return x + 1;"})
+    assert bench.build(SPEC, "--model", "m").status == 0 and "return x + 1;" in endpoint.told()
+    assert [json.loads(path.read_text()) for path in bench.fills.glob("earlier/*")] == [wrong]
+
+
+@pytest.mark.parametrize(("name", "said"), [("turn_latncy", "did you mean"), ("ghz", "has no holes")])
+def test_a_brief_for_what_cannot_be_filled_is_bad_input(bench, name, said):
+    bench.spec.write_text(f"target t = cpu(){SPEC} measure ghz: MHz {{ method clock() }}")
+    result = bench.calib("brief", name)
+    assert result.exit_code == 2 and said in result.stderr
+
+
+def test_a_pack_takes_only_a_vetted_fill_and_its_run_is_concluded_with_that_one(bench):
+    bench.spec.write_text(f"target t = cpu(){SPEC}")
+    pack = bench.folder / "pack"
+    missing = bench.calib("pack", "--out", pack)
+    assert missing.exit_code == 3 and "calib brief" in missing.stderr
+    bench.save({**ROTATE, "computes": "return exit(0);"})
+    assert bench.calib("pack", "--out", pack).exit_code == 1 and not pack.exists()
+
+    bench.save(ROTATE)
+    assert bench.calib("pack", "--out", pack).exit_code == 0
+    subprocess.run(["make", "run"], cwd=pack, check=True, capture_output=True)
+    held = bench.build(SPEC, "--from", pack / "raw").parameters["turn_latency"]
+    assert held["stages"]["code"]["verdict"] == "pass" and held["fill"]["instruction"] == ROTATE["asm"]
+    assert held["attempts"][0]["samples_taken"]
+    bench.save({**ROTATE, "start": "77"})
+    assert bench.build(SPEC, "--from", pack / "raw").status == 2
+
+
+@pytest.fixture
+def own_tables(tmp_path, monkeypatch):
+    from calib import methods
+
+    def forget():
+        for table in (isa.operations, methods.timed_methods, methods.signatures):
+            table.cache_clear()
+
+    shutil.copytree(resources.data_folder("isa"), tmp_path / "isa")
+    for module in ("calib.core.isa", "calib.agent.adoption"):
+        monkeypatch.setattr(f"{module}.data_folder", lambda name: tmp_path / name)
+    yield forget
+    monkeypatch.undo()
+    forget()
+
+
+def test_an_adopted_fill_is_an_operation_that_needs_no_fill(bench, own_tables):
+    bench.save({**ROTATE, "author": 'a "coding"\nagent: [x]'})
+    bench.spec.write_text(f"target t = cpu(){SPEC}")
+    assert bench.calib("adopt", "turn_latency").exit_code == 2
+    bench.build(SPEC)
+    assert bench.calib("adopt", "turn_latency", "--as", "add_i64").exit_code == 2
+    assert bench.calib("adopt", "turn_latency", "--as", "rotate_i64").exit_code == 0
+    own_tables()
+    built = bench.build("measure rate: op/cycle { method throughput(op = rotate_i64) }", "--no-run")
+    assert built.status == 0 and "`ror` in" in built.parameters["rate"]["stages"]["code"]["reason"]

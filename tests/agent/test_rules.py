@@ -1,0 +1,255 @@
+"""What a fill may and may not hold, on both architectures. The fills are model-written."""
+
+import subprocess
+
+import pytest
+
+from calib.agent.answers import Refused, json_object_in
+from calib.agent.c_rules import checked_body
+from calib.agent.question import TEMPLATES, Question
+from calib.agent.vetting import vetted
+from calib.build.filling import fill_argument
+from calib.core.errors import MissingTool
+from calib.methods import timed_methods
+from calib.methods.method import Request, Unsupported
+from calib.runners.host import describe_absent, describe_host, host_arch
+from tests.toolchains import built, run, workshop_for
+
+X86, ARM = "x86_64", "aarch64"
+
+
+def vet(arch, method, fill, expected="", **words):
+    question = Question("q", describe_absent(arch), TEMPLATES["cpu"][method], method, "", expected, words)
+    try:
+        return vetted(fill, question)
+    except MissingTool as missing:
+        pytest.skip(missing.cause)
+
+
+def integer(asm, computes="x + k", **more):
+    return {
+        "asm": asm,
+        "bank": "integer",
+        "type": "uint64_t",
+        "start": "0x12345",
+        "k": "3",
+        "computes": computes,
+        **more,
+    }
+
+
+def vector(asm, lane, computes, **more):
+    return {**integer(asm, computes), "bank": "v128", "type": lane, **more}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '#include "/etc/passwd"\nreturn x;',
+        "%:include <x>\nreturn x;",
+        "return system(0);",
+        "return __builtin_ia32_rdtsc();",
+        "return now_ns();",
+        'asm("syscall"); return x;',
+        "return *(int *)x;",
+        "return (long)&x;",
+        "int a[2]; return a[x];",
+        "return x[k];",
+        "goto out; out: return x;",
+        "static int calls; return calls++;",
+        "extern int benchmark; return benchmark;",
+        "{ int signgam; } signgam = 1; return x;",
+        "return x; } int other(void) { return 1;",
+        "return x; /* the rest of the template",
+        "return x \\\n;",
+        "return (x ? sqrt : fabs)(x);",
+        "int sqrt = 0; return x;",
+        "struct s { int a; } b; return b.a;",
+        "return " + "(" * 3000 + "x" + ")" * 3000 + ";",
+    ],
+)
+def test_c_beyond_arithmetic_is_refused(text):
+    with pytest.raises(Refused):
+        checked_body("computes", text, ("x", "k"))
+
+
+def test_loops_comments_and_a_bare_expression_are_allowed():
+    body = "unsigned __int128 r = 0; /* a sum */ for (int b = 0; b < 8; b++) r += x >> b; return r;"
+    assert checked_body("computes", body, ("x",)) == body.replace("/* a sum */", " ")
+    assert checked_body("computes", "sqrtf(x)", ("x",)) == "return sqrtf(x);"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['```json\n{"a": 1}\n```', '<think>{"a": 2}</think>So: {"a": 1}.', 'Not {x} or {"a": 2} but {"a": 1}'],
+)
+def test_the_answer_is_found_among_other_text(text):
+    assert json_object_in(text) == {"a": 1}
+
+
+@pytest.mark.parametrize(
+    ("arch", "fill", "said"),
+    [
+        (X86, integer("syscall"), "system call"),
+        (X86, integer("int 0x80"), "system call"),
+        (X86, integer("call {k}"), "is a call"),
+        (X86, integer("jmp {k}"), "jumps"),
+        (X86, integer("rdtscp", only_on="rax"), "reads a clock"),
+        (X86, integer("rex64 syscall"), "disassembles as"),
+        (X86, integer("rep ret"), "disassembles as"),
+        (X86, integer(".byte 0x0f, 0x05"), "not one plain"),
+        (X86, integer("add {x}, {k}\nsyscall"), "not one plain"),
+        (X86, integer('add {x}, {k}"); exit(0); ("'), "not one plain"),
+        (X86, integer("add {x}, {k} /* "), "not one plain"),
+        (X86, integer("rdrand {x}"), "does not read x"),
+        (X86, integer("lzcnt {x}, {k}"), "does not read x"),
+        (X86, integer("xor {x}, {x}"), "does not read x"),
+        (X86, integer("add {x}, [{k}]"), "uses memory"),
+        (X86, integer("add {x}, rdi"), "reads rdi"),
+        (X86, integer("xadd {x}, {k}"), "writes rcx"),
+        (X86, integer("adc {x}, {k}"), "reads flags"),
+        (X86, integer("mulx {x}, {x}, {x}"), "reads rdx"),
+        (X86, integer("popcnt ax, cx", only_on="rax"), "template lacks"),
+        (X86, integer("add {x}, {k}", before=["xor edx, edx"]), "gives no constant"),
+        (X86, integer("adc {x}, {k}", before=["popcnt {k}, {k}"]), "is not set-up"),
+        (X86, integer("adc {x}, {k}", before=["cmp {x}, {k}"]), "gives no constant"),
+        (X86, integer("add {x}, {k}", "k"), "does not use x"),
+        (X86, integer("add {x}, {k}", start="1); exit(0"), "does not match"),
+        (X86, integer("add {x}, {k}", start="0.5"), "not a whole number"),
+        (X86, integer("add {x}, {k}", approximate=True), "only a real result"),
+        (X86, vector("pblendvb xmm{x}, xmm{k}", "uint32_t", "x"), "reads v0"),
+        (ARM, integer("svc #0"), "system call"),
+        (ARM, integer("bl #8"), "is a call"),
+        (ARM, integer("cbz {x}, #8"), "jumps"),
+        (ARM, integer("mrs {x}, fpcr"), "reads a clock"),
+        (ARM, integer("ldr {x}, [{x}]"), "uses memory"),
+        (ARM, integer("swp {x}, {x}, [{k}]", needs="atomics"), "not plain work"),
+        (ARM, integer("adc {x}, {x}, {k}"), "reads flags"),
+        (ARM, integer("madd {x}, {x}, {k}, x0"), "reads x0"),
+    ],
+)
+def test_assembly_that_leaves_its_hole_or_forms_no_chain_is_refused(arch, fill, said):
+    with pytest.raises(Refused, match=said):
+        vet(arch, "latency", fill)
+
+
+@pytest.mark.parametrize(
+    ("method", "fill", "said"),
+    [
+        ("chase", {"asm": "mov {x}, [{x} + 8]"}, "not a plain load"),
+        ("chase", {"asm": "lea {x}, [{x}]"}, "not a plain load"),
+        ("chase", {"asm": "xchg qword ptr [{x}], {x}"}, "not a plain load"),
+        (
+            "bandwidth",
+            {"asm": "vmovntpd {memory}, ymm{x}", "access": "store", "bank": "v256"},
+            "has no store",
+        ),
+        (
+            "bandwidth",
+            {"asm": "vbroadcastsd ymm{x}, {memory}", "access": "load", "bank": "v256"},
+            "of 32 bytes",
+        ),
+        ("bandwidth", {"asm": "vlddqu ymm{x}, [r9]", "access": "load", "bank": "v256"}, "address of its own"),
+    ],
+)
+def test_an_access_that_is_not_the_templates_is_refused(method, fill, said):
+    with pytest.raises(Refused, match=said):
+        vet(X86, method, fill)
+
+
+def test_expect_code_can_hold_a_fill_to_a_width():
+    fill = vector("vpabsd xmm{x}, xmm{x}", "uint32_t", "x")
+    assert vet(X86, "latency", fill, "VPABSD xmm")
+    with pytest.raises(Refused, match="expects `vpabsd ymm`"):
+        vet(X86, "latency", fill, "vpabsd ymm")
+
+
+def proved(arch, method, fill, folder, **arguments):
+    """The binary, and the points to run it at."""
+    words = {name: held for name, held in arguments.items() if isinstance(held, str)}
+    arguments["fill"] = fill_argument(vet(arch, method, fill, **words))
+    experiment = timed_methods()[method].plan(Request(arguments, describe_absent(arch)))
+    made = built(workshop_for(arch, folder), experiment.benchmark)
+    assert not made.verdict.failed, made.verdict
+    if arch == host_arch():
+        try:
+            timed_methods()[method].plan(Request(arguments, describe_host()))
+        except Unsupported as lacking:
+            pytest.skip(lacking.cause)
+    return (
+        made.binary,
+        "--memory",
+        experiment.run.memory_bytes,
+        *(",".join(map(str, at)) for at in experiment.points),
+    )
+
+
+DOT = "lane s = x; for (int b = 0; b < 32; b += 8) s += (x >> b & 255) * (k >> b & 255); return s;"
+SOUND = [
+    (
+        X86,
+        "throughput",
+        integer("mulx {x}, rax, {k}", "(__uint128_t)x * k >> 64", only_on="rdx", k="-5", needs="bmi2"),
+        {},
+    ),
+    (X86, "throughput", integer("bswap {x32}", "__builtin_bswap32(x)"), {}),
+    (X86, "latency", integer("adc {x}, {k}", before=["clc"]), {}),
+    (
+        X86,
+        "latency",
+        vector("rsqrtps xmm{x}, xmm{x}", "float", "1 / sqrtf(x)", start="2.5", approximate=True),
+        {},
+    ),
+    (
+        X86,
+        "chase",
+        {"asm": "movbe {x}, [{x}]", "stored": "__builtin_bswap64(x)", "needs": "movbe"},
+        {"footprint": 8192},
+    ),
+    (
+        X86,
+        "bandwidth",
+        {"asm": "movntpd {memory}, xmm{x}", "access": "store", "bank": "v128"},
+        {"footprint": 1 << 16, "kernel": "triad"},
+    ),
+    (ARM, "throughput", integer("add {x}, {k}, {x}, lsl #3", "k + (x << 3)"), {}),
+    (ARM, "latency", integer("adc {x}, {x}, {k}", "x + k + 1", before=["cmp {k}, {k}"]), {}),
+    (ARM, "latency", vector("udot v{x}.4s, v{x}.16b, v{k}.16b", "uint32_t", DOT, needs="asimddp"), {}),
+    (ARM, "throughput", {**vector("neg z{x}.s, p0/m, z{x}.s", "uint32_t", "-x"), "bank": "sve"}, {}),
+    (ARM, "chase", {"asm": "ldar {x}, [{x}]"}, {"footprint": 8192}),
+    (
+        ARM,
+        "bandwidth",
+        {"asm": "stnt1d {z{x}.d}, p0, {memory}", "access": "store", "bank": "sve"},
+        {"footprint": 4096, "kernel": "write"},
+    ),
+]
+
+
+@pytest.mark.parametrize(("arch", "method", "fill", "arguments"), SOUND)
+def test_a_sound_fill_is_proved_and_computes_what_it_says(arch, method, fill, arguments, tmp_path):
+    visit = run(arch, *proved(arch, method, fill, tmp_path, **arguments))
+    assert visit.points and all(point.correct for point in visit.points)
+
+
+@pytest.mark.parametrize(
+    ("arch", "fill", "said"),
+    [
+        (X86, vector("sqrtsd xmm{x}, xmm{k}", "double", "i ? x : sqrt(k)"), "no chain"),
+        (X86, vector("pcmpeqd xmm{x}, xmm{x}", "uint32_t", "x | ~x"), "no chain"),
+        (X86, vector("mulps xmm{x}, xmm{k}", "float", "x * k", k="0.5"), "drift"),
+        (ARM, integer("clz {x}, {k}", "x * 0 + 62"), "no chain"),
+        (ARM, integer("rbit {x}, {x}", "~x"), "wrong result"),
+    ],
+)
+def test_what_only_running_can_show_stops_the_benchmark(arch, fill, said, tmp_path):
+    with pytest.raises(subprocess.CalledProcessError) as stopped:
+        run(arch, *proved(arch, "latency", fill, tmp_path))
+    assert said in stopped.value.stderr
+
+
+def test_an_instruction_newer_than_capstone_is_proved():
+    fill = vector("{vex} vpdpbusd xmm{x}, xmm{x}, xmm{k}", "uint32_t", DOT, needs="avx_vnni")
+    assert vet(X86, "latency", fill, "vpdpbusd")
+    with pytest.raises(Refused, match="does not read x"):
+        vet(X86, "latency", vector("vcvtneps2bf16 xmm{x}, xmm{k}", "uint32_t", "x"))

@@ -1,0 +1,85 @@
+"""Model-written GPU fills, which are really compiled and proved, and launched on the synthetic driver."""
+
+import json
+
+import pytest
+import yaml
+
+from calib.agent.answers import Refused
+from calib.agent.question import Question
+from calib.agent.vetting import vetted
+from calib.core.machine import Machine
+
+REVERSE = {"ptx": "brev.b32", "operands": "%0, %0", "start": "0x3"}
+SPEC = 'measure m: cycles { method latency(describe = "an instruction") }'
+
+
+def save(card, fill):
+    (card.folder / "spec.fills").mkdir(exist_ok=True)
+    (card.folder / "spec.fills/m.sm_90a.json").write_text(json.dumps(fill))
+
+
+@pytest.mark.parametrize(
+    ("template", "fill", "said"),
+    [
+        ("gpu_instruction", {**REVERSE, "ptx": "brev.b32 %0, %0; exit"}, "not one PTX opcode"),
+        ("gpu_instruction", {**REVERSE, "operands": "%0, %0; trap"}, "not an operand"),
+        ("gpu_instruction", {**REVERSE, "ptx": "add.u32", "operands": "%0, %0, %%clock"}, "not an operand"),
+        ("gpu_instruction", {**REVERSE, "ptx": "call.uni"}, "is a call"),
+        ("gpu_instruction", {**REVERSE, "ptx": "bra"}, "jumps"),
+        ("gpu_instruction", {**REVERSE, "operands": "%0, %1"}, "no chain"),
+        (
+            "gpu_instruction",
+            {**REVERSE, "ptx": "atom.global.inc.u32", "operands": "%0, [%0], %0"},
+            "not an operand",
+        ),
+        (
+            "gpu_instruction",
+            {**REVERSE, "ptx": "atom.inc.u32", "operands": "%0, [%3], %0", "memory": "shared"},
+            "that space",
+        ),
+        ("gpu_instruction", {**REVERSE, "sass": "NOP"}, "'sass' was unexpected"),
+        ("gpu_matrix", {"ptx": "mma.sp.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32"}, "not a dense"),
+        ("gpu_chase", {"ptx": "ld.global.u32"}, "ends in .u64"),
+        ("gpu_stream", {"ptx": "st.global.v4.u32"}, "not an `ld`"),
+    ],
+)
+def test_ptx_that_leaves_its_hole_is_refused(template, fill, said):
+    question = Question("m", Machine("sm_90a", "", frozenset()), template, "", "", "", {"level": "L2"})
+    with pytest.raises(Refused, match=said):
+        vetted(fill, question)
+
+
+def test_a_fill_is_proved_launched_without_the_environment_and_adopted(card):
+    save(card, REVERSE)
+    card.setenv("SYNTHETIC_CYCLES", "4096")
+    built = card.build(SPEC)
+    assert built.status == 0 and "512 BREV in one chain" in built["m"]["stages"]["code"]["reason"]
+    assert built["m"]["value"] == pytest.approx(2048 / 512)
+    entry = yaml.safe_load(card.calib("adopt", card.spec, "m", "--as", "reverse_b32", "--print").stdout)
+    assert (entry["reverse_b32"]["sass"], entry["reverse_b32"]["archs"]) == (
+        [{"opcode": "BREV", "count": 1}],
+        ["sm_90a"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("method", "fill", "said"),
+    [
+        ("latency(", {**REVERSE, "ptx": "xor.b32", "operands": "%0, %0, %1"}, "ptxas is at fault"),
+        ("latency(", {**REVERSE, "ptx": "div.rn.f32", "operands": "%0, %0, %1"}, "has no instruction for"),
+        ("latency(", {**REVERSE, "ptx": "brev.b31"}, "brev"),
+        ("chase(level = L2, ", {"ptx": "ld.global.nc.u64"}, "may hit in L1"),
+    ],
+)
+def test_a_fill_that_ptxas_makes_something_else_of_is_rejected(card, method, fill, said):
+    save(card, fill)
+    built = card.build("target t = cuda(arch = sm_90a)\n" + SPEC.replace("latency(", method), "--no-run")
+    assert (built.status, built["m"]["status"]) == (1, "rejected") and said in built["m"]["fill"]["fault"]
+
+
+def test_a_stream_takes_another_load(card):
+    save(card, {"ptx": "ld.global.nc.v4.u32"})
+    spec = SPEC.replace("cycles", "GB/s").replace("latency(", "bandwidth(level = DRAM, ")
+    built = card.build(f"target t = cuda(arch = sm_90a)\n{spec}", "--no-run")
+    assert built.status == 0 and "LDG.E.128.CONSTANT" in built["m"]["stages"]["code"]["reason"]
