@@ -4,7 +4,7 @@ Keep x among the sources:
   for: [cpu_instruction]
   text: >-
     An instruction that only writes its destination forms a chain only if x is also a source. Where it has several
-    sources, put x in the one that carries the data, and k in the mask, count or control.
+    sources and the description does not choose, put x in the data, and k in the mask, count or control.
 Keep real values normal:
   for: [cpu_instruction]
   text: >-
@@ -13,7 +13,8 @@ Keep real values normal:
 Division and square root depend on their operands:
   for: [cpu_instruction]
   text: >-
-    Dividers finish early on short quotients and short mantissas. Choose values that keep x wide at every step.
+    Dividers finish early on short quotients and short mantissas. Choose values that keep x wide at every step:
+    an integer divide takes a k of 1, and a large x.
 Cores remove some instructions:
   for: [cpu_instruction]
   text: >-
@@ -40,8 +41,12 @@ Stores that bypass the caches:
 ptxas merges steps:
   for: [gpu_instruction]
   text: >-
-    Two adds, logic operations, minimums or maximums with the same constant become one instruction, and repeated
-    multiplies by one are regrouped. Set paired, and read %1, so that each step has a value of its own.
+    Two integer adds, low multiplies, logic operations, minimums or maximums with the same constant may become one
+    instruction. Set paired, and read %1, so that each step has a value of its own. Rounded arithmetic needs none
+    of this.
+A multiply-add's chain:
+  for: [gpu_instruction]
+  text: Unless the description says otherwise, put %0 in a factor, and not in the sum alone.
 Constants are folded:
   for: [gpu_instruction]
   text: >-

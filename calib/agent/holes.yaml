@@ -12,7 +12,7 @@ cpu_instruction:
     type: string
     pattern: '^-?(0[xX][0-9a-fA-F]{1,16}|[0-9]{1,20}(\.[0-9]{1,30})?([eE][-+]?[0-9]{1,2})?)$'
     description: the first value of lane 0 of x, in decimal or as 0x.... Lane i adds i to it, or i / 128 if it is real
-  k: {<<: *number, default: "0", description: the value of every lane of k}
+  k: {<<: *number, default: "0", description: "the value of every lane of k, written likewise"}
   computes:
     type: string
     maxLength: 4000
@@ -25,7 +25,7 @@ cpu_instruction:
     type: string
     default: ""
     pattern: '^[a-z0-9_]{0,30}$'
-    description: the one flag of /proc/cpuinfo that it needs, or "" for none
+    description: the flag of /proc/cpuinfo that brings the instruction, or "" if every CPU with its bank has it
   only_on:
     type: string
     default: ""

@@ -100,11 +100,9 @@ def _cpu_entries(question: Question) -> Iterator[tuple[str, Holes]]:
     for name, op in operations().items() if question.template == "cpu_instruction" else ():
         if lowering := op.lowerings.get(question.machine.arch):
             computes = op.computes if op.has_body else f"return {op.computes.replace('next', 'x_at(i + 1)')};"
-            # The table's divisor of 1 keeps x as it is, which a fill may not.
-            k = op.k if op.check_k is None else op.check_k
             values = {
                 "start": str(op.start),
-                "k": str(k),
+                "k": str(op.k),
                 "computes": computes,
                 "approximate": op.approximate,
             }

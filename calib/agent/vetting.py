@@ -65,6 +65,8 @@ def _instruction(holes: dict[str, Any], asm: Assembler, question: Question) -> I
     timed = read_instruction(holes, asm, find_compiler(arch))
     if not re.search(r"\b(x|x_at)\b", holes["computes"]):
         raise Refused("computes does not use x, so there is no chain")
+    if "div" in timed.opcode and not real and number_of(holes["k"]) != 1:
+        raise Refused("x would shrink to zero, and the divider would finish early", "set k to 1")
     if isinstance(own := question.replaces, Operation):
         same = (own.bank, own.type, asm.operating(own, 1).width) == (
             holes["bank"],

@@ -113,6 +113,7 @@ def test_the_answer_is_found_among_other_text(text):
         (X86, integer("add {x}, {k}", before=["xor edx, edx"]), "gives no constant"),
         (X86, integer("adc {x}, {k}", before=["popcnt {k}, {k}"]), "is not set-up"),
         (X86, integer("adc {x}, {k}", before=["cmp {x}, {k}"]), "gives no constant"),
+        (X86, integer("div {k32}", "x / k", only_on="rax", before=["xor edx, edx"]), "finish early"),
         (X86, integer("add {x}, {k}", "k"), "does not use x"),
         (X86, integer("add {x}, {k}", start="1); exit(0"), "does not match"),
         (X86, integer("add {x}, {k}", start="0.5"), "not a whole number"),
@@ -216,6 +217,7 @@ SOUND = [
     (ARM, "latency", integer("adc {x}, {x}, {k}", "x + k + 1", before=["cmp {k}, {k}"]), {}),
     (ARM, "latency", vector("udot v{x}.4s, v{x}.16b, v{k}.16b", "uint32_t", DOT, needs="asimddp"), {}),
     (ARM, "throughput", {**vector("neg z{x}.s, p0/m, z{x}.s", "uint32_t", "-x"), "bank": "sve"}, {}),
+    (ARM, "latency", integer("sdiv {x}, {x}, {k}", "(int64_t)x / (int64_t)k", k="1"), {}),
     (ARM, "chase", {"asm": "ldar {x}, [{x}]"}, {"footprint": 8192}),
     (
         ARM,

@@ -42,8 +42,15 @@ def filled_form(request: GpuRequest, holes: Holes) -> Form:
     """With the machine code that ptxas makes of its instruction."""
     form = unlowered_form(holes)
     sass = request.lower(_kernel_of(replace(request, variant=0), "lowering", form, "latency"))
-    quick = form.family == "scalar" and not holes["memory"] and sum(part.count for part in sass) == 1
-    return replace(form, sass=sass, holes={**form.holes, **({"quick": True} if quick else {})})
+    if form.family != "scalar":
+        return replace(form, sass=sass)
+    count = sum(part.count for part in sass)
+    note = (
+        {"latency_note": f"ptxas makes up to {count} instructions of it, and all are timed"}
+        if count > 1
+        else {}
+    )
+    return replace(form, sass=sass, holes={**form.holes, "quick": count == 1 and not holes["memory"], **note})
 
 
 def _kernel_of(
