@@ -47,6 +47,11 @@ ptxas merges steps:
 A multiply-add's chain:
   for: [gpu_instruction]
   text: Unless the description says otherwise, put %0 in a factor, and not in the sum alone.
+ptxas cancels inverses:
+  for: [gpu_instruction]
+  text: >-
+    Two negations in a row are removed, and so are two approximate reciprocals. Such an instruction cannot be timed
+    in a chain of its own. Another instruction that holds it would give another number, so do not offer one.
 Constants are folded:
   for: [gpu_instruction]
   text: >-
