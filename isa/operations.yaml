@@ -2,7 +2,8 @@
 #
 #   type      the C type of one lane
 #   bank      the registers that it works on, from the architecture's file
-#   computes  the same step in C: x is the lane, k the fixed operand, `next` the lane above
+#   computes  the same step in C: x is the lane, k the fixed operand, `next` the lane above. Or statements,
+#             as in a fill (docs/agent.md), with `approximate` for an instruction that only estimates
 #   start, k  lane 0's first value and the operand; check_k replaces k while the result is checked
 #   x86_64, aarch64
 #             the assembly, in which {x} is read and written and {k} is read, or a mapping of:
@@ -10,7 +11,7 @@
 #               needs     a feature flag, beyond the bank's own
 #               only_on   the one register that can hold x
 #               before    lines that each use needs, off the chain
-#               operands  r, w or rw for each operand, where the architecture's roles lack the opcode
+#               operands  r, w or rw for each operand, in place of what calib works out from the machine code
 
 # Integers
 add_i64: &add_i {type: uint64_t, bank: integer, computes: x + k, start: 3, k: 5,

@@ -19,6 +19,7 @@ from calib.methods import timed_methods
 from calib.methods.assembler import Assembler
 from calib.methods.chase import SMALL_PAGES
 from calib.methods.method import Request, Unsupported
+from calib.runners.confinement import sandbox
 from calib.runners.host import describe_host
 from calib.runners.memory import memory_budget
 from calib.runners.simulator import KINDS, find_simulator
@@ -55,7 +56,16 @@ def diagnose() -> list[Ability]:
         *abilities,
         *_gpu(),
         *map(_simulator, KINDS),
+        _sandbox(),
     ]
+
+
+def _sandbox() -> Ability:
+    if sandbox(Path()):
+        return Ability("sandbox", True, "filled code runs under bubblewrap")
+    return Ability(
+        "sandbox", False, "filled code has limits, and no sandbox", "install bubblewrap, and let it run"
+    )
 
 
 def _simulator(name: str) -> Ability:
