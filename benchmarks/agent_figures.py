@@ -3,8 +3,7 @@
     python benchmarks/agent_figures.py MODEL [--knowledge on|off] [--only GLOB] [--keep DIR]
 
 Each instruction has a folder of its own, so that no brief holds an earlier answer. A CPU's fill passes when
-it gives a measured value, and a GPU's when it passes the code stage. The CPU half needs x86-64 with AVX-512
-VNNI.
+it gives a measured value, and a GPU's when it passes the code stage. The CPU half needs x86-64 with AVX2.
 """
 
 import argparse

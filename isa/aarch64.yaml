@@ -71,8 +71,11 @@ roles:
   - {opcodes: "ret", operands: [r], flow: return}
 
 # For an opcode that a claim names and `roles` lacks. No disassembler says reliably what these read, so any other
-# is taken to read all of its operands and write its first, and its benchmark shows on the core that it does.
+# is taken to write its first operand and to read the rest. One that also reads its first can name it twice.
 unlisted_roles:
+  - {opcodes: "aes[de]|sha(1[cmp]|1su[01]|(256|512)(h2?|su[01]))|sm3(tt|partw)[12][ab]?|sm4e", operands: [rw, r]}
+  - {opcodes: "([su]|us|su|b?f)(dot|mmla)|(f|bf|fc|[su]|sqd|sqrd)?ml[as][a-z2]*|[su](aba[a-z2]*|adalp|r?sra)", operands: [rw, r]}
+  - {opcodes: "bsl|bi[ft]|bfi|bfxil|bfm|movk|s[lr]i|tbx", operands: [rw, r]}
   - {opcodes: "ld(u|a|ap|apu|la|a?x|t)?r|ld(nt)?1[bhwd]?", operands: [w, r]}
   - {opcodes: "st(u|l|lu|ll|t)?r|st(nt)?1[bhwd]?", operands: [r, w]}
   - {opcodes: "(adc|sbc|ngc)s", operands: [w, r], reads: [flags], writes: [flags]}
@@ -88,6 +91,12 @@ forbidden:
   'wf[ei]t?|sevl?|yield|[di]sb|dmb|hint': waits
 
 set_up_opcodes: [cmp, tst]
+
+# Instructions whose time may depend on real values, by the type that calib must watch their lanes as.
+real_lanes:
+  'f(c?add|sub|abd|n?mul|div|r?sqrt|recp|scale|[cn]?m(ad|s[bu]|l[as]))[a-z]* (s\d+|[vz]\d+\.\d*s),.*': float
+  'f(c?add|sub|abd|n?mul|div|r?sqrt|recp|scale|[cn]?m(ad|s[bu]|l[as]))[a-z]* (d\d+|[vz]\d+\.\d*d),.*': double
+  'f(divr?|sqrt) (h\d+|[vz]\d+\.\d*h),.*': half
 
 # What lets the assembler take a feature's instructions, and its name for each that Linux calls otherwise.
 enable: ".arch armv8.5-a+sve+{0}"

@@ -8,7 +8,7 @@
 #   paired    %1 is the chain's previous value, so that ptxas cannot merge two operations into one
 #   memory    the space that %3 points into
 #   moved     ptxas may move the value back to its first register, once a trip
-#   latency_note  what a reader of the latency should know
+#   note, latency_note  what a reader of its values, or of its latency alone, should know
 #   quick     it takes so few cycles that the loop must be long for its branch not to show
 
 add_i32:

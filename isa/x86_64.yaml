@@ -101,6 +101,12 @@ forbidden:
 # What a fill's `before` may hold. None of them can take longer than the instruction that it serves.
 set_up_opcodes: [xor, mov, cmp, test, clc, stc]
 
+# Instructions whose time may depend on real values, by the type that calib must watch their lanes as.
+real_lanes:
+  'v?(h?add|h?sub|addsub|mul|div|r?sqrt\d*|rcp\d*|dp|scalef|exp2|fn?m(add|sub)+\d*)[ps]s .*': float
+  'v?(h?add|h?sub|addsub|mul|div|r?sqrt\d*|rcp\d*|dp|scalef|exp2|fn?m(add|sub)+\d*)[ps]d .*': double
+  'v(div|sqrt)([ps]h|bf16) .*': half
+
 # Cores by vendor, family and model. `name` is what `known ... on` matches. `width` is the published
 # rename width, from github.com/jiegec/cpu (docs/*.d2): the neighbour probe must come near it.
 cores:

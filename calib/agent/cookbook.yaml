@@ -14,7 +14,8 @@ Division and square root depend on their operands:
   for: [cpu_instruction]
   text: >-
     Dividers finish early on short quotients and short mantissas. Choose values that keep x wide at every step:
-    an integer divide takes a k of 1, and a large x.
+    an integer divide takes a k of 1, and an x whose top two bits are 01. That is positive, so a signed divide too
+    needs only a cleared upper half.
 Cores remove some instructions:
   for: [cpu_instruction]
   text: >-
@@ -60,7 +61,8 @@ Constants are folded:
 Subnormal handling adds instructions:
   for: [gpu_instruction]
   text: >-
-    Without .ftz, an approximate single-precision function is wrapped in tests and scalings. With full precision,
+    Without .ftz, an approximate single-precision function is wrapped in tests and scalings, and is refused if
+    ptxas drops some of them from the loop. With full precision,
     division and square root become routines, which cannot be timed as one instruction.
 Start from ordinary values:
   for: [gpu_instruction]

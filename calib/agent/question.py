@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from calib.core.errors import BadInput
 from calib.core.fill import DESCRIBE, FILL
 from calib.core.isa import Operation, operations
 from calib.core.machine import Machine
@@ -52,6 +53,9 @@ def question_for(measure: Measure, kind: str, machine: Machine, table: str = "")
     template = TEMPLATES[kind].get(measure.method, "")
     if DESCRIBE in words:
         description = words.pop(DESCRIBE)
+        if kind == "cuda" and words.get("level") == "constant":
+            cause = "a chase in constant memory has no hole for another load"
+            raise BadInput(f"{measure.position}: {cause}", "leave `describe` out")
         return Question(measure.name, machine, template, measure.method, description, measure.code, words)
     if not template or "op" not in words:
         return None

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,6 +19,7 @@ from calib.spec.source import decode_text
 
 FORMAT = 1
 UNNAMED = "an unnamed person or coding agent"
+EDITED = ", and then edited"
 
 
 @dataclass(frozen=True)
@@ -62,22 +63,36 @@ class Store:
                     yield path.name.partition(".")[0], fill
 
     def save(self, question: Question, fill: Fill, keep_earlier: bool) -> Path | None:
-        """Returns where the earlier file is kept, if it is."""
+        """Returns where the earlier file is kept, if it is. One with text beside its JSON always is."""
         path, kept = self.path(question), None
-        if keep_earlier and path.is_file():
-            data = path.read_bytes()
+        data = path.read_bytes() if path.is_file() else b""
+        if data and (keep_earlier or not _is_json(data)):
             kept = self.folder / "earlier" / f"{path.stem}.{hashlib.sha256(data).hexdigest()[:8]}.json"
             kept.parent.mkdir(exist_ok=True)
             kept.write_bytes(data)
-        write_atomically(
-            path, json.dumps({"format": FORMAT, **to_json(fill)}, indent=1, ensure_ascii=False) + "\n"
-        )
+        document = {"format": FORMAT, **to_json(fill), "holes_digest": _digest(fill)}
+        write_atomically(path, json.dumps(document, indent=1, ensure_ascii=False) + "\n")
         return kept
+
+
+def _digest(fill: Fill) -> str:
+    return hashlib.sha256(json.dumps(fill.holes, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _is_json(data: bytes) -> bool:
+    try:
+        json.loads(data)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _read(path: Path) -> Fill:
     document = json_object_in(decode_text(path.read_bytes()))
     if "format" in document:
-        return stored_record(document, path, Fill, FORMAT)
+        fill = stored_record(document, path, Fill, FORMAT)
+        if document.get("holes_digest") == _digest(fill):
+            return fill
+        return replace(fill, passed="", author=fill.author.removesuffix(EDITED) + EDITED)
     author = document.pop("author", None)
     return Fill(author.strip()[:200] if isinstance(author, str) and author.strip() else UNNAMED, document)

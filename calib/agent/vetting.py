@@ -9,8 +9,9 @@ from calib.agent.assembly_rules import checked_line, read_access, read_instructi
 from calib.agent.c_rules import checked_body
 from calib.agent.ptx_rules import check_ptx
 from calib.agent.question import Question
+from calib.agent.widths import X86_VECTORS, check_width
 from calib.core.fill import Holes
-from calib.core.isa import Operation
+from calib.core.isa import Operation, architecture
 from calib.core.listing import Instruction
 from calib.core.ptx import Form
 from calib.methods.assembler import Assembler
@@ -18,6 +19,7 @@ from calib.methods.bandwidth import KINDS
 from calib.methods.filled import number_of
 from calib.methods.instruction import LANE_BYTES
 from calib.toolchain.compiler import find_compiler
+from calib.toolchain.effects import x86_may_need
 from calib.toolchain.ptx_spelling import same_instruction
 
 STEP_VARIABLES = ("x", "k", "i", "LANES")
@@ -37,8 +39,21 @@ def vetted(answer: Holes, question: Question) -> Holes:
         replace(question.machine, scalable_vector_bytes=question.machine.scalable_vector_bytes or 16)
     )
     reading = {"cpu_instruction": _instruction, "cpu_chase": _chase, "cpu_stream": _stream}[question.template]
-    _check_expected(reading(holes, asm, question), question.expected)
+    timed = reading(holes, asm, question)
+    _check_expected(timed, question.expected)
+    check_width(timed, holes, question, asm)
     return holes
+
+
+def is_beyond_machine(holes: Holes, question: Question) -> bool:
+    """Whether the CPU lacks the instruction that the spec names. An author's word for that is not enough."""
+    words, machine = question.expected.lower().split(), question.machine
+    if not (words and machine.arch == "x86_64"):
+        return False
+    banks = architecture(machine.arch).banks
+    brought = [banks[f"v{8 * X86_VECTORS[word]}"].needs for word in words if word in X86_VECTORS]
+    brought += [holes["needs"]] * x86_may_need(words[0], holes["needs"])
+    return any(feature and feature not in machine.features for feature in brought)
 
 
 def instruction_text(holes: Holes) -> str:
@@ -65,8 +80,7 @@ def _instruction(holes: dict[str, Any], asm: Assembler, question: Question) -> I
     timed = read_instruction(holes, asm, find_compiler(arch))
     if not re.search(r"\b(x|x_at)\b", holes["computes"]):
         raise Refused("computes does not use x, so there is no chain")
-    if "div" in timed.opcode and not real and number_of(holes["k"]) != 1:
-        raise Refused("x would shrink to zero, and the divider would finish early", "set k to 1")
+    _check_values(timed, holes, asm)
     if isinstance(own := question.replaces, Operation):
         same = (own.bank, own.type, asm.operating(own, 1).width) == (
             holes["bank"],
@@ -78,6 +92,22 @@ def _instruction(holes: dict[str, Any], asm: Assembler, question: Question) -> I
                 f"`{timed.text}` does not work on what {own.name} does", "keep its bank, type and width"
             )
     return timed
+
+
+def _check_values(timed: Instruction, holes: Holes, asm: Assembler) -> None:
+    """Where an instruction's time depends on its operands, they must be ordinary ones."""
+    lanes = next((kind for text, kind in asm.table.real_lanes.items() if re.fullmatch(text, timed.text)), "")
+    if lanes == "half":
+        raise Refused(f"the time of `{timed.text}` depends on its halves, which calib cannot watch")
+    if lanes and lanes != holes["type"]:
+        raise Refused(f"`{timed.text}` works on lanes of {lanes}", f"set type to {lanes}")
+    if "div" in timed.opcode and not lanes:
+        bits = 8 * min(timed.width, LANE_BYTES[holes["type"]])
+        if number_of(holes["k"]) != 1 or int(number_of(holes["start"])) % (1 << bits) >> bits - 2 != 1:
+            raise Refused(
+                "a divider may finish early, unless every quotient fills its register",
+                f"set k to 1, and start between {1 << bits - 2:#x} and {(1 << bits - 1) - 256:#x}",
+            )
 
 
 def _chase(holes: dict[str, Any], asm: Assembler, question: Question) -> Instruction:

@@ -11,7 +11,7 @@ from calib.agent.loop import ask_until_accepted
 from calib.agent.model import Model, Reply
 from calib.agent.question import Question, question_for
 from calib.agent.store import UNNAMED, Fill, Store
-from calib.agent.vetting import instruction_text, vetted
+from calib.agent.vetting import instruction_text, is_beyond_machine, vetted
 from calib.build.cache import Result
 from calib.build.laboratory import Laboratory, Task, now
 from calib.core.calibration import Attempt, Parameter
@@ -72,6 +72,8 @@ class Filler:
         question = self._question(task)
         try:
             fill = self._store.read(question) if question else None
+            if question and fill and fill.passed:
+                vetted(fill.holes, question)  # `expect code` may have changed
         except CalibError:
             fill = None
         own = self._laboratory.cache.result(task.key)
@@ -180,10 +182,11 @@ class Filler:
         while (result := self._laboratory.result(candidate, self._reuse[task.key])) is None:
             self._laboratory.try_each([candidate], 0)
         parameter = result.parameter
-        # Only a fill that has worked somewhere is believed when it says that this machine lacks something.
-        if not parameter.stages and (
-            parameter.status == "rejected" or (parameter.status == "unsupported" and not fill.passed)
-        ):
+        # A new fill may have invented the feature that this machine lacks.
+        doubted = parameter.status == "unsupported" and not (
+            fill.passed or (question.is_cpu and is_beyond_machine(fill.holes, question))
+        )
+        if not parameter.stages and (parameter.status == "rejected" or doubted):
             return self._refused(task, fill, CalibError(parameter.reason, parameter.remedy))
         fault = self._fault(result) if _is_faulty(result) else ""
         return Judged(fill, replace(result, unfinished=False), fault, candidate)

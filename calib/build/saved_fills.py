@@ -85,6 +85,10 @@ def entry_for(spec: Spec, target: Target, question: Question) -> tuple[dict[str,
     if fill is None or not fill.passed:
         raise BadInput(f"{question.name} has no accepted fill", "build the spec first")
     if question.is_cpu:
+        if fill.passed != "all":  # only a run shows that it computes what it says
+            raise BadInput(
+                f"the fill of {question.name} has not given a value yet", "build it on a CPU that has it"
+            )
         return cpu_entry(fill.holes, question.machine.arch), fill
     chip = _chip(target)
     return gpu_entry(filled_form(request_for({}, chip), fill.holes), chip.table), fill

@@ -70,6 +70,7 @@ class Architecture:
     cores: tuple[CoreModel, ...]
     forbidden: Mapping[str, str]
     set_up_opcodes: tuple[str, ...]
+    real_lanes: Mapping[str, str]
     enable: str = ""
     extensions: Mapping[str, str] = field(default_factory=dict)
     unlisted_roles: tuple[Role, ...] = ()

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from calib.core.benchmark import Benchmark, RunPlan
 from calib.core.claim import Apart, Chained, Claim, Group, Relation
-from calib.core.isa import Operation, operations
+from calib.core.isa import Lowering, Operation, operations
 from calib.core.signature import Argument, MethodSignature
 from calib.methods import placement
 from calib.methods.assembler import Assembler, Register
@@ -27,6 +27,7 @@ STREAM_LENGTHS = (240, 480, 120)
 LANE_BYTES = {"double": 8, "uint64_t": 8, "float": 4, "uint32_t": 4, "uint16_t": 2, "uint8_t": 1}
 # Above this rate, the set-up beside each instruction may be what fills the core.
 MOST_WITH_SET_UP = 1.05
+SHORTEST_LATENCY = (0.95, "a dependent instruction takes a cycle, unless the core folds it away")
 
 
 @dataclass(frozen=True)
@@ -82,15 +83,16 @@ def _render(asm: Assembler, op: Operation, name: str, loops: list[Loop]) -> Benc
 def _claim(asm: Assembler, op: Operation, loop: Loop) -> Claim:
     lowering, chains = asm.lowering(op), len(loop.registers)
     groups = {"result": asm.operating(op, loop.ops)}
-    groups |= {line: Group(line.split()[0], loop.ops) for line in lowering.before}
+    beside = [Lowering(line).opcode for line in lowering.before]
     relation: Relation = Chained(("result",), chains)
     summary = f"{loop.ops} `{lowering.opcode}` in " + (
         "one chain" if chains == 1 else f"{chains} separate chains"
     )
     if loop.restart is not None:
-        groups["restart"] = asm.group("move", loop.ops)
+        beside.append(asm.group("move", 0).opcode)
         relation, summary = Apart("result", "result"), f"{loop.ops} independent `{lowering.opcode}`"
-    if len(groups) > 1:
+    groups |= {f"set-up {opcode}": Group(opcode, loop.ops * beside.count(opcode)) for opcode in beside}
+    if beside:
         summary += ", each with its operand set-up"
     return Claim(loop.function, summary, groups, (relation,))
 
@@ -109,7 +111,7 @@ def _plan_latency(request: Request) -> Experiment:
         benchmark,
         RunPlan(busy_ms=WARM_UP_MS if asm.bytes(op.bank) > 32 else 0),
         lambda timings: Finding(timings[0,].cycles / loop.ops),
-        at_least=(0.95, "a dependent instruction takes a cycle, unless the core folds it away"),
+        at_least=SHORTEST_LATENCY,
     )
 
 
@@ -121,6 +123,11 @@ def _plan_rate(request: Request, op: Operation, flops_each: int = 0) -> Experime
 
     def conclude(timings: Timings) -> Finding:
         per_cycle, latency = loop.ops / timings[0,].cycles, timings[1,].cycles / CHAIN_LENGTHS[0]
+        if op.has_body and latency < SHORTEST_LATENCY[0]:
+            raise Inconclusive(
+                f"a chain of them takes {latency:.2f} cycles for each, so the core folds them away",
+                "time a form that reaches a unit",
+            )
         if loop.restart is None and per_cycle * latency > 0.95 * len(loop.registers):
             raise Inconclusive(
                 f"{len(loop.registers)} chains of latency {latency:.1f} limit the rate, and the units do not",

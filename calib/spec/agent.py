@@ -6,9 +6,10 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from calib.core.fill import DESCRIBE
 from calib.core.units import convert, convertible, unit_names
 from calib.spec import arguments, syntax
-from calib.spec.checked import AgentSettings
+from calib.spec.checked import AgentSettings, Measure, Target
 from calib.spec.diagnostics import Diagnostics, either
 from calib.spec.lines import Origin
 from calib.spec.paths import find_file, neighbours
@@ -30,6 +31,22 @@ def check_agent(lines: Sequence[tuple[syntax.Agent, Origin]], diagnostics: Diagn
     given = arguments.named(statement.call, [each.name for each in fields(AgentSettings)], diagnostics)
     checked = {key: _setting(key, value, origin.folder, diagnostics) for key, value in given.items()}
     return AgentSettings(**{key: value for key, value in checked.items() if value is not None})
+
+
+def check_descriptions(targets: Sequence[Target], diagnostics: Diagnostics) -> None:
+    """Fills are saved by name and architecture, so two that answer other questions must not share both."""
+    seen: dict[tuple[str, str], list[tuple[Target, Measure]]] = {}
+    for target in targets:
+        for held in target.definitions.values():
+            if not (isinstance(held, Measure) and DESCRIBE in held.arguments):
+                continue
+            for other, earlier in (alike := seen.setdefault((target.kind, held.name), [])):
+                archs = {each.options.get("arch") for each in (target, other)} - {None}
+                if len(archs) < 2 and earlier.arguments[DESCRIBE] != held.arguments[DESCRIBE]:
+                    message = f"'{other.name}' describes '{held.name}' otherwise, and they would share a fill"
+                    diagnostics.error(held.position, f"{message}; rename one")
+                    break
+            alike.append((target, held))
 
 
 def _setting(key: str, value: Value, folder: Path, diagnostics: Diagnostics) -> Any:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from calib.core.signature import Catalogue
 from calib.spec import arguments, syntax
-from calib.spec.agent import check_agent
+from calib.spec.agent import check_agent, check_descriptions
 from calib.spec.checked import Assume, Check, Definition, Derive, Spec, Target
 from calib.spec.diagnostics import Diagnostics
 from calib.spec.emits import check_emits
@@ -47,6 +47,7 @@ def load_spec(path: Path, catalogue: Catalogue, libraries: Path = LIBRARIES) -> 
     resolved = resolve_units(chosen, catalogue, diagnostics)
     targets = tuple(_target(draft, resolved[draft.target.name], catalogue) for draft in drafts)
     agent = check_agent(gathered.agents, diagnostics)
+    check_descriptions(targets, diagnostics)
     if diagnostics.failed:
         raise diagnostics.failure()
     warn_of_unused(drafts, targets, resolved, diagnostics)

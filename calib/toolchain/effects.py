@@ -61,6 +61,21 @@ def x86_effects(code: bytes) -> Instruction | None:
     )
 
 
+def x86_may_need(opcode: str, flag: str) -> bool:
+    """Whether some encoding of the opcode comes with that flag of /proc/cpuinfo."""
+    import iced_x86 as iced
+
+    mnemonics, features = _names(iced.Mnemonic), _names(iced.CpuidFeature)
+    for code in _names(iced.Code):
+        made = iced.Instruction()
+        made.code = code
+        if mnemonics[made.mnemonic] == opcode:
+            spelt = {features[each].replace("_", "") for each in made.cpuid_features()}
+            if flag.removesuffix("_ni").replace("_", "") in spelt:
+                return True
+    return False
+
+
 @lru_cache(maxsize=1024)
 def arm_effects(opcode: str, operand_text: str, scalable_bytes: int) -> Instruction:
     unknown = Instruction(opcode, f"{opcode} {operand_text}".strip(), 4, flow="unknown")
@@ -77,7 +92,7 @@ def arm_effects(opcode: str, operand_text: str, scalable_bytes: int) -> Instruct
         return unknown
     if role and opcode.startswith("st"):  # a predicate may stand between the register and the address
         role = Role(opcode, ("r",) * (len(operands) - 1) + ("w",))
-    return with_role(role or Role(opcode, ("rw", "r")), unknown, operands)
+    return with_role(role or Role(opcode, ("w", "r")), unknown, operands)
 
 
 @cache

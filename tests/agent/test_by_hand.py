@@ -25,6 +25,18 @@ def test_a_saved_answer_is_judged_and_recorded_with_its_author(bench, encoding):
     bench.fill_path().write_text(f"```json\n{answer}\n```\n", encoding=encoding, newline="\r\n")
     assert bench.build(SPEC, "--no-run").status == 0
     assert (bench.saved()["author"], bench.saved()["passed"]) == ("a coding agent", "code")
+    assert [path.read_text(encoding)[:3] for path in bench.fills.glob("earlier/*")] == ["```"]
+
+
+def test_only_a_fill_that_gave_a_value_as_it_stands_is_adopted(bench):
+    bench.save({**ROTATE, "author": "an agent"})
+    bench.build(SPEC, "--no-run")
+    assert "has not given a value" in bench.calib("adopt", "turn_latency", "--print").stderr
+    bench.build(SPEC)
+    assert bench.calib("adopt", "turn_latency", "--print").exit_code == 0
+    bench.save({**bench.saved(), "holes": {**ROTATE, "start": "77"}})
+    assert "no accepted fill" in bench.calib("adopt", "turn_latency", "--print").stderr
+    assert bench.build(SPEC).status == 0 and bench.saved()["author"] == "an agent, and then edited"
 
 
 def test_a_failed_answer_stays_and_the_next_brief_says_what_failed(bench):

@@ -7,6 +7,9 @@ import pytest
 from click.testing import CliRunner
 
 import calib
+from calib.agent.store import Fill, Store
+from calib.build.catalogue import read_spec
+from calib.build.saved_fills import find_question
 from calib.cli import main
 from calib.core.calibration_file import read_calibration
 from calib.report.page import render_page
@@ -132,7 +135,8 @@ def test_a_feature_that_the_model_invents_does_not_pass_for_an_unsupported_one(b
     endpoint.says({**ROTATE, "needs": "bmi9"})
     built = bench.build(SPEC, *MODEL)
     assert built.status == 1 and "needs bmi9" in endpoint.told()
-    bench.save({"format": 1, "author": "m", "passed": "all", "holes": {**ROTATE, "needs": "bmi9"}})
+    question = find_question(read_spec(bench.spec), "turn_latency")[1]
+    Store(bench.spec).save(question, Fill("m", {**ROTATE, "needs": "bmi9"}, passed="all"), keep_earlier=False)
     built = bench.build(SPEC)
     assert (built.status, built.parameters["turn_latency"]["status"]) == (0, "unsupported")
 
@@ -199,6 +203,15 @@ def test_a_build_of_other_parameters_keeps_the_filled_value(bench, endpoint):
     endpoint.says(ROTATE)
     first = bench.build(SPEC + PLAIN, *MODEL).parameters["turn_latency"]
     assert bench.build(SPEC + PLAIN, "--only", "add*").parameters["turn_latency"] == first
+    changed = SPEC.replace('"ror"', '"rol"') + PLAIN
+    assert bench.build(changed, "--only", "add*").parameters["turn_latency"]["value"] is None
+
+
+def test_two_targets_cannot_share_a_fill_for_different_descriptions(bench):
+    other = SPEC.replace("seven", "nine")
+    bench.spec.write_text(f"target a = cpu() {{{SPEC}}} target b = cpu() {{{other}}}")
+    checked = bench.calib("check")
+    assert checked.exit_code == 2 and "would share a fill" in checked.stderr
 
 
 ADD = {**ROTATE, "asm": on_host("add {x}, {k}", "add {x}, {x}, {k}"), "k": "9", "computes": "return x + k;"}

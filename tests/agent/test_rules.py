@@ -1,25 +1,29 @@
 """What a fill may and may not hold, on both architectures. The fills are model-written."""
 
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
 from calib.agent.answers import Refused, json_object_in
 from calib.agent.c_rules import checked_body
 from calib.agent.question import TEMPLATES, Question
-from calib.agent.vetting import vetted
+from calib.agent.vetting import is_beyond_machine, vetted
 from calib.build.filling import fill_argument
 from calib.core.errors import MissingTool
+from calib.core.machine import Machine
 from calib.methods import timed_methods
-from calib.methods.method import Request, Unsupported
+from calib.methods.method import Inconclusive, Request, Unsupported
 from calib.runners.host import describe_absent, describe_host, host_arch
 from tests.toolchains import built, run, workshop_for
 
 X86, ARM = "x86_64", "aarch64"
 
 
-def vet(arch, method, fill, expected="", **words):
-    question = Question("q", describe_absent(arch), TEMPLATES["cpu"][method], method, "", expected, words)
+def vet(arch, method, fill, expected="", describe="", **words):
+    question = Question(
+        "q", describe_absent(arch), TEMPLATES["cpu"][method], method, describe, expected, words
+    )
     try:
         return vetted(fill, question)
     except MissingTool as missing:
@@ -114,6 +118,14 @@ def test_the_answer_is_found_among_other_text(text):
         (X86, integer("adc {x}, {k}", before=["popcnt {k}, {k}"]), "is not set-up"),
         (X86, integer("adc {x}, {k}", before=["cmp {x}, {k}"]), "gives no constant"),
         (X86, integer("div {k32}", "x / k", only_on="rax", before=["xor edx, edx"]), "finish early"),
+        (X86, integer("div {k}", "x / k", k="1", only_on="rax", before=["xor edx, edx"]), "finish early"),
+        (ARM, integer("udiv {x}, {x}, {k}", "x / k", k="1"), "finish early"),
+        (X86, vector("mulsd xmm{x}, xmm{k}", "uint64_t", "x"), "lanes of double"),
+        (X86, vector("vfmadd231pd xmm{x}, xmm{x}, xmm{k}", "float", "x"), "lanes of double"),
+        (ARM, vector("fdiv v{x}.4s, v{x}.4s, v{k}.4s", "uint32_t", "x"), "lanes of float"),
+        (ARM, vector("fsqrt v{x}.8h, v{x}.8h", "uint16_t", "x", start="9", needs="asimdhp"), "cannot watch"),
+        (X86, {**vector("pabsd xmm{x}, xmm{x}", "uint32_t", "x"), "bank": "v256"}, "not of the bank"),
+        (ARM, integer("rbit {x}, {k}"), "does not read x"),
         (X86, integer("add {x}, {k}", "k"), "does not use x"),
         (X86, integer("add {x}, {k}", start="1); exit(0"), "does not match"),
         (X86, integer("add {x}, {k}", start="0.5"), "not a whole number"),
@@ -163,6 +175,43 @@ def test_expect_code_can_hold_a_fill_to_a_width():
     assert vet(X86, "latency", fill, "VPABSD xmm")
     with pytest.raises(Refused, match="expects `vpabsd ymm`"):
         vet(X86, "latency", fill, "vpabsd ymm")
+    shift = {**vector("vpsllq ymm{x}, ymm{x}, xmm{k}", "uint64_t", "x << k"), "bank": "v256"}
+    with pytest.raises(Refused, match="is wider"):
+        vet(X86, "latency", shift, "vpsllq xmm")
+
+
+def test_a_description_that_starts_with_a_width_holds_a_fill_to_it():
+    narrow = integer("pdep {x32}, {x32}, {k32}")
+    assert vet(X86, "latency", narrow, describe="32-bit deposit")
+    assert vet(X86, "latency", narrow, describe="deposit of half of a 64-bit word")
+    with pytest.raises(Refused, match="says 64-bit"):
+        vet(X86, "latency", narrow, describe="64-bit deposit")
+    with pytest.raises(Refused, match="says 256-bit"):
+        vet(X86, "latency", vector("vpabsd xmm{x}, xmm{x}", "uint32_t", "x"), describe="a 256-bit absolute")
+
+
+@pytest.mark.parametrize(
+    ("expected", "needs", "beyond"),
+    [
+        ("sha256rnds2", "sha_ni", True),
+        ("vpdpbusd", "avx512_vnni", True),
+        ("vpabsd zmm", "", True),
+        ("vpabsd ymm", "avx2", False),
+        ("ror", "avx512_vnni", False),
+        ("", "avx512_vnni", False),
+    ],
+)
+def test_a_missing_feature_is_believed_only_if_the_named_instruction_comes_with_it(expected, needs, beyond):
+    machine = Machine(X86, "a synthetic CPU", frozenset({"avx", "avx2"}))
+    question = Question("q", machine, "cpu_instruction", "latency", "", expected, {})
+    assert is_beyond_machine({"needs": needs}, question) == beyond
+
+
+def test_an_instruction_that_the_core_folds_away_has_no_throughput():
+    fill = fill_argument(vet(X86, "throughput", integer("mov {x32}, {x32}", "(uint32_t)x")))
+    experiment = timed_methods()["throughput"].plan(Request({"fill": fill}, describe_absent(X86)))
+    with pytest.raises(Inconclusive, match="folds them away"):
+        experiment.conclude({(0,): SimpleNamespace(cycles=40), (1,): SimpleNamespace(cycles=11)})
 
 
 def proved(arch, method, fill, folder, **arguments):
@@ -186,7 +235,17 @@ def proved(arch, method, fill, folder, **arguments):
 
 
 DOT = "lane s = x; for (int b = 0; b < 32; b += 8) s += (x >> b & 255) * (k >> b & 255); return s;"
+WIDE = "0x7edcba9876543210"
 SOUND = [
+    (
+        X86,
+        "throughput",
+        integer(
+            "idiv {k}", "(int64_t)x / (int64_t)k", k="1", start=WIDE, only_on="rax", before=["mov edx, 0"]
+        ),
+        {},
+    ),
+    (ARM, "latency", vector("sli v{x}.4s, v{k}.4s, #8", "uint32_t", "k << 8 | x & 255"), {}),
     (
         X86,
         "throughput",
@@ -217,7 +276,7 @@ SOUND = [
     (ARM, "latency", integer("adc {x}, {x}, {k}", "x + k + 1", before=["cmp {k}, {k}"]), {}),
     (ARM, "latency", vector("udot v{x}.4s, v{x}.16b, v{k}.16b", "uint32_t", DOT, needs="asimddp"), {}),
     (ARM, "throughput", {**vector("neg z{x}.s, p0/m, z{x}.s", "uint32_t", "-x"), "bank": "sve"}, {}),
-    (ARM, "latency", integer("sdiv {x}, {x}, {k}", "(int64_t)x / (int64_t)k", k="1"), {}),
+    (ARM, "latency", integer("sdiv {x}, {x}, {k}", "(int64_t)x / (int64_t)k", k="1", start=WIDE), {}),
     (ARM, "chase", {"asm": "ldar {x}, [{x}]"}, {"footprint": 8192}),
     (
         ARM,
@@ -240,7 +299,7 @@ def test_a_sound_fill_is_proved_and_computes_what_it_says(arch, method, fill, ar
         (X86, vector("sqrtsd xmm{x}, xmm{k}", "double", "i ? x : sqrt(k)"), "no chain"),
         (X86, vector("pcmpeqd xmm{x}, xmm{x}", "uint32_t", "x | ~x"), "no chain"),
         (X86, vector("mulps xmm{x}, xmm{k}", "float", "x * k", k="0.5"), "drift"),
-        (ARM, integer("clz {x}, {k}", "x * 0 + 62"), "no chain"),
+        (ARM, integer("bic {x}, {x}, {x}", "x * 0"), "no chain"),
         (ARM, integer("rbit {x}, {x}", "~x"), "wrong result"),
     ],
 )

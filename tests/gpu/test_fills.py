@@ -69,6 +69,7 @@ def test_a_fill_is_proved_launched_without_the_environment_and_adopted(card):
         ("latency(", {**REVERSE, "ptx": "xor.b32", "operands": "%0, %0, %1"}, "ptxas is at fault"),
         ("latency(", {**REVERSE, "ptx": "div.rn.f32", "operands": "%0, %0, %1"}, "has no instruction for"),
         ("latency(", {**REVERSE, "ptx": "brev.b31"}, "brev"),
+        ("latency(", {**REVERSE, "ptx": "mul24.lo.u32", "operands": "%0, %0, %1"}, "a trip holds"),
         ("chase(level = L2, ", {"ptx": "ld.global.nc.u64"}, "may hit in L1"),
     ],
 )
@@ -83,3 +84,16 @@ def test_a_stream_takes_another_load(card):
     spec = SPEC.replace("cycles", "GB/s").replace("latency(", "bandwidth(level = DRAM, ")
     built = card.build(f"target t = cuda(arch = sm_90a)\n{spec}", "--no-run")
     assert built.status == 0 and "LDG.E.128.CONSTANT" in built["m"]["stages"]["code"]["reason"]
+
+
+def test_a_throughput_says_that_ptxas_made_several_instructions(card):
+    save(card, {**REVERSE, "ptx": "clz.b32"})
+    card.setenv("SYNTHETIC_CYCLES", "400000")
+    built = card.build(SPEC.replace("cycles", "op/cycle").replace("latency", "throughput"))
+    assert "ptxas makes 2 instructions of it, and all are timed" in built["m"]["attempts"][-1]["notes"]
+
+
+def test_a_template_with_no_hole_is_bad_input(card):
+    spec = SPEC.replace("latency(", "chase(level = constant, ")
+    built = card.build(f"target t = cuda(arch = sm_90a)\n{spec}", "--no-run")
+    assert built.status == 2 and "no hole" in built.stderr

@@ -40,10 +40,6 @@ TRAFFIC = {
 def chase_claim(request: GpuRequest, name: str, level: str, threads: int = 1) -> tuple[KernelClaim, str]:
     op, opcode = _LOADS[level]
     if holes := request.holes:
-        if level == "constant":
-            raise Inconclusive(
-                "a chase in constant memory has no hole for another load", "leave `describe` out"
-            )
         op, name = holes["ptx"], f"{name}_{request.fill_tag}"
     loads = SIMULATED_LOADS.get(level, LOADS) if request.machine.simulator else LOADS
     claim = KernelClaim(name, op, "latency", loads, (Part(opcode),), threads, level, per_trip=True)

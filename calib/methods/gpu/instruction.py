@@ -14,6 +14,7 @@ from calib.methods.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest,
 from calib.methods.gpu.render import render_kernel
 from calib.methods.gpu.traffic import own_words
 from calib.methods.method import DESCRIPTION, Finding, Timings, Unsupported
+from calib.toolchain.sass_table import matches
 
 SPAN_CYCLES = 60_000
 FULL_BLOCK, CHAINS = 1024, 8
@@ -44,9 +45,12 @@ def filled_form(request: GpuRequest, holes: Holes) -> Form:
     sass = request.lower(_kernel_of(replace(request, variant=0), "lowering", form, "latency"))
     if form.family != "scalar":
         return replace(form, sass=sass)
-    count = sum(part.count for part in sass)
+    # Nobody has read this lowering, so no work of it may be left out or hoisted. Only moves may.
+    sass = tuple(replace(part, glue=part.glue and matches(part.opcode, "MOV")) for part in sass)
+    count, work = sum(part.count for part in sass), sum(part.count for part in sass if not part.glue)
+    said = f"{work} instructions of it, and all are timed" if work > 1 else "one instruction of it"
     note = (
-        {"latency_note": f"ptxas makes up to {count} instructions of it, and all are timed"}
+        {"note": f"ptxas makes {said}" + ", with the moves that it adds" * (count > work)}
         if count > 1
         else {}
     )
@@ -120,7 +124,8 @@ def _plan(kind: Kind, request: GpuRequest) -> GpuExperiment:
         operation, form = request.word("op"), form_of(request.word("op"), request.table)
     kernel = _kernel_of(request, operation, form, kind)
     ops, is_matrix = kernel.claim.ops, form.family in MATRIX_FAMILIES
-    note = form.holes.get("latency_note", "")
+    made_of = form.holes.get("note", "")
+    note = form.holes.get("latency_note", made_of)
     note = note or "from issue until the wait for it ends" * (is_matrix and bool(kernel.claim.waits))
 
     def latency(timings: Timings) -> Finding:
@@ -131,7 +136,8 @@ def _plan(kind: Kind, request: GpuRequest) -> GpuExperiment:
     def throughput(timings: Timings) -> Finding:
         rate = kernel.work / timings[ONLY].cycles
         issued = 0 if is_matrix else min(1, rate / ISSUE_LIMIT[0])
-        return Finding(rate, between=(rate, rate * (1 + issued * LOOP_INSTRUCTIONS / ops)))
+        between = (rate, rate * (1 + issued * LOOP_INSTRUCTIONS / ops))
+        return Finding(rate, between, notes=(made_of,) * bool(made_of))
 
     variant = f"{kernel.claim.threads} threads on one SM"
     launches = {ONLY: one_block(kernel)}
