@@ -7,7 +7,6 @@ it gives a measured value, and a GPU's when it passes the code stage. The CPU ha
 """
 
 import argparse
-import time
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -26,20 +25,20 @@ MOST_REMEASURINGS = 5
 
 @dataclass(frozen=True)
 class Score:
-    """`own_seconds` are the whole build's, less the model's, for each try."""
-
     passed: bool
     spent: Spent
-    own_seconds: float
     said: str
+
+    @property
+    def judging_seconds(self) -> float:
+        return self.spent.judging_seconds / max(1, self.spent.tries)
 
 
 def score(spec: Spec, target: Target, name: str, model: str, folder: Path) -> Score:
     spec = replace(spec, path=folder / INSTRUCTIONS.name)
     options = Options(folder / "outputs", [target.name], [name], run=target.kind == "cpu", model=model)
-    started = time.monotonic()
     (outcome,) = build(spec, options, Progress())
-    seconds, spent = time.monotonic() - started, outcome.spent
+    spent = outcome.spent
     held = outcome.calibration.parameters[name]
     stands = bool(held.fill and not held.fill.fault)
     for _ in range(MOST_REMEASURINGS):  # a neighbour is not the model's fault
@@ -49,7 +48,7 @@ def score(spec: Spec, target: Target, name: str, model: str, folder: Path) -> Sc
     passed = held.value is not None if options.run else stands
     value = f" = {held.value:g} {held.unit}" if held.value is not None else ""
     said = held.fill.instruction + value if passed and held.fill else held.reason
-    return Score(passed, spent, (seconds - spent.seconds) / max(1, spent.tries), said)
+    return Score(passed, spent, said)
 
 
 def score_all(spec: Spec, model: str, only: str, folder: Path) -> None:
@@ -60,16 +59,16 @@ def score_all(spec: Spec, model: str, only: str, folder: Path) -> None:
             said = last.said[:200]
             verdict = f"{'pass' if last.passed else 'FAIL'} {last.spent.tries}"
             print(
-                f"{name:26} {verdict} {last.own_seconds:4.1f} s  {said!r}",
+                f"{name:26} {verdict} {last.judging_seconds:4.1f} s  {said!r}",
                 flush=True,
             )
     spent, passing = sum((each.spent for each in scores), Spent()), [each for each in scores if each.passed]
     at_once = sum(each.spent.tries == 1 for each in passing)
-    seconds = [each.own_seconds for each in scores]
+    seconds = [each.judging_seconds for each in scores]
     print(
         f"{len(passing)} of {len(scores)} passed, {at_once} at the first "
         f"try; {spent.tries} tries, {spent.tokens:,} tokens and {spent.seconds:.0f} s of the model's\n"
-        f"calib's own time for a try: median {median(seconds):.1f} s, most {max(seconds):.1f} s\n"
+        f"judging a fill: median {median(seconds):.1f} s, most {max(seconds):.1f} s\n"
     )
 
 
@@ -80,6 +79,7 @@ def main() -> None:
     parser.add_argument("model")
     parser.add_argument("--knowledge", choices=("on", "off"), help="both, if left out")
     parser.add_argument("--only", default="*", metavar="GLOB")
+    parser.add_argument("--seconds", type=float, default=600, help="of the model's, for each instruction")
     parser.add_argument("--tokens", type=int, default=60_000, help="for each instruction")
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="a new folder for the builds and their fills"
@@ -92,7 +92,9 @@ def main() -> None:
     with TemporaryDirectory(prefix="calib-") as scratch:
         for knowledge in [arguments.knowledge] if arguments.knowledge else ["on", "off"]:
             print(f"knowledge {knowledge}")
-            agent = replace(spec.agent, knowledge=knowledge == "on", tokens=arguments.tokens)
+            agent = replace(
+                spec.agent, knowledge=knowledge == "on", tokens=arguments.tokens, time=arguments.seconds
+            )
             folder = (arguments.keep or Path(scratch)) / knowledge
             score_all(replace(spec, agent=agent), arguments.model, arguments.only, folder)
 

@@ -46,8 +46,9 @@ def ask_until_accepted(
             )
         except NoAnswer as why:
             return Asked(spent + Spent(seconds=time.monotonic() - started), why)
-        spent += Spent(1, reply.tokens, time.monotonic() - started)
+        answered = time.monotonic()
         fault = judge(reply)
+        spent += Spent(1, reply.tokens, answered - started, time.monotonic() - answered)
         if not fault:
             break
         messages += [

@@ -12,15 +12,19 @@ Holes = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Spent:
-    """`seconds` are those spent waiting for the model."""
+    """`seconds` are those spent waiting for the model, and `judging_seconds` those that its answers took."""
 
     tries: int = 0
     tokens: int = 0
     seconds: float = 0
+    judging_seconds: float = 0
 
     def __add__(self, other: "Spent") -> "Spent":
         return Spent(
-            self.tries + other.tries, self.tokens + other.tokens, round(self.seconds + other.seconds, 3)
+            self.tries + other.tries,
+            self.tokens + other.tokens,
+            round(self.seconds + other.seconds, 3),
+            round(self.judging_seconds + other.judging_seconds, 3),
         )
 
 

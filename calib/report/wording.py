@@ -95,8 +95,9 @@ def provenance_text(key: str, value: Any) -> str:
 
 
 def spent_text(spent: Spent) -> str:
-    tries = "1 try" if spent.tries == 1 else f"{spent.tries} tries"
-    return f"{tries}, {spent.tokens:,} tokens and {spent.seconds:.1f} s"
+    tries = counted(spent.tries, "try", "tries")
+    judging = f", and judging {spent.judging_seconds:.1f} s"
+    return f"{tries}, {spent.tokens:,} tokens and {spent.seconds:.1f} s{judging}"
 
 
 def fill_facts(fill: FillUsed | None) -> list[tuple[str, str]]:

@@ -3,6 +3,7 @@
 import re
 from functools import cache, lru_cache
 from types import ModuleType
+from typing import cast
 
 from calib.core.isa import Role, architecture
 from calib.core.listing import Access, Address, Instruction
@@ -68,7 +69,7 @@ def x86_may_need(opcode: str, flag: str) -> bool:
     mnemonics, features = _names(iced.Mnemonic), _names(iced.CpuidFeature)
     for code in _names(iced.Code):
         made = iced.Instruction()
-        made.code = code
+        made.code = cast("iced.Code", code)
         if mnemonics[made.mnemonic] == opcode:
             spelt = {features[each].replace("_", "") for each in made.cpuid_features()}
             if flag.removesuffix("_ni").replace("_", "") in spelt:
