@@ -64,12 +64,15 @@ class LiveBench:
     def modules(self, experiments: Sequence[GpuExperiment]) -> Mapping[str, Module | str]:
         fresh = [each for each in experiments if each.file not in self._built]
         if fresh:
-            _ = self._probe
-            write_together({self._folder / f"{each.file}.cu": each.kernel.source for each in fresh})
+            sources = {**harness_files(), **{f"{each.file}.cu": each.kernel.source for each in fresh}}
+            write_together({self._folder / name: text for name, text in sources.items()})
             cores = min(8, len(os.sched_getaffinity(0)))
             modules = grouped(fresh, f"kernels_{len(self._built)}", min(cores, 1 + len(fresh) // 8))
             with ThreadPoolExecutor(cores) as pool:
-                list(pool.map(self._build, modules, modules.values()))
+                probing = pool.submit(lambda: self._probe)
+                building = pool.map(self._build, modules, modules.values())
+                probing.result()
+                list(building)
         return self._built
 
     def visits(self, experiments: Sequence[GpuExperiment]) -> list[dict[str, Line]]:
@@ -102,8 +105,7 @@ class LiveBench:
 
     @cached_property
     def _probe(self) -> Module:
-        """Built first, so that an architecture unknown to nvcc is one error and not one for each kernel."""
-        write_together({self._folder / name: text for name, text in harness_files().items()})
+        """With it, an architecture unknown to nvcc is one error and not one for each kernel."""
         try:
             return self._toolkit.build(self._folder / f"harness/{PROBE_MODULE}.cu", self._arch, self._folder)
         except (CompileFailed, NotDisassembled) as error:
