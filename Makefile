@@ -7,7 +7,7 @@ demo: .venv/installed  ## measure this machine and write a gem5 system into outp
 	$(BIN)/calib build examples/host.cal
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -18,6 +18,7 @@ lint: .venv/installed-dev
 figures: .venv/installed-dev  ## the speed and accuracy figures of docs/figures.md
 	$(BIN)/python benchmarks/figures.py
 	$(BIN)/python benchmarks/gpu_figures.py
+	$(BIN)/python -m benchmarks.remote_figures
 
 clean:
 	rm -rf .venv
@@ -30,5 +31,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[dev,cuda]'
+	$(BIN)/python -m pip install --quiet --editable '.[dev,aws,cuda]'
 	touch $@ .venv/installed

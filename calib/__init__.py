@@ -18,18 +18,26 @@ def calibrate(
     *,
     only: Sequence[str] = (),
     force: bool = False,
+    budget: float | None = None,
 ) -> dict[str, Calibration]:
     """Do what `calib build` does, and return each target's calibration by name.
 
     A rejection does not raise: it is a parameter whose `status` says so and whose `value` is None.
+    Giving a `budget`, in dollars, is the consent to start instances on AWS that cost no more than it.
     """
     from calib.build.catalogue import read_spec
     from calib.build.pipeline import Options, build, require_fills
     from calib.build.progress import Progress
+    from calib.build.remote.budget import Reach
 
-    options = Options(Path(out), only=(only,) if isinstance(only, str) else only, force=force)
+    options = Options(
+        Path(out),
+        only=(only,) if isinstance(only, str) else only,
+        force=force,
+        reach=Reach(budget=budget, agreed=True),
+    )
     outcomes = list(build(read_spec(Path(spec)), options, Progress()))
-    require_fills(outcomes)
+    require_fills([text for outcome in outcomes for text in outcome.unfilled])
     return {outcome.calibration.target.name: outcome.calibration for outcome in outcomes}
 
 

@@ -1,4 +1,4 @@
-"""No test may reach a model that the developer has configured."""
+"""No test may reach a model or an AWS account that the developer has configured."""
 
 import os
 
@@ -9,3 +9,12 @@ import pytest
 def no_model(monkeypatch):
     for name in [name for name in os.environ if name.startswith(("OPENAI_", "CALIB_MODEL"))]:
         monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def no_cloud(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
+        monkeypatch.setenv(name, os.devnull)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")

@@ -172,7 +172,8 @@ class Evaluation:
             result = answering.cached(task) if laboratory.runs else None
         if result:
             self.results[measure.name] = result
-            return _as_packed(result.parameter, moved.note) if recorded else result.parameter
+            is_sent = recorded and "place" in recorded.provenance
+            return _as_packed(result.parameter, moved.note, bool(is_sent)) if recorded else result.parameter
         if not selected:
             return left_out
         self.tasks.append(task)
@@ -194,11 +195,12 @@ class Evaluation:
         return values
 
 
-def _as_packed(parameter: Parameter, note: str) -> Parameter:
-    """Says where a packed run measured it, and gives no remedy that only a live build has."""
+def _as_packed(parameter: Parameter, note: str, is_sent: bool) -> Parameter:
+    """Says where a packed run measured it, and how that run is repeated: by calib if it `is_sent`."""
     notes = (f"measured {note}",) if note else ()
     attempts = tuple(replace(each, notes=each.notes + notes) for each in parameter.attempts)
-    remedy = parameter.remedy.replace("build again with --force", "repeat `make run`")
+    ways = ("build again with --force", "repeat `make run`")
+    remedy = parameter.remedy.replace(*reversed(ways) if is_sent else ways)
     return replace(parameter, origin=f"{parameter.origin} {note}".strip(), remedy=remedy, attempts=attempts)
 
 

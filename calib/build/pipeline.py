@@ -1,7 +1,7 @@
 """A whole build: for each target, measure, compare, emit and publish."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -15,15 +15,18 @@ from calib.build.cpu.laboratory import CpuLaboratory
 from calib.build.evaluate import Evaluation, Parameters, Scope
 from calib.build.filling import Account, Filler
 from calib.build.laboratory import Laboratory
+from calib.build.outcome import Outcome
+from calib.build.pack.question import needs_machine
 from calib.build.progress import Progress
 from calib.build.provenance import provenance
 from calib.build.publish import earlier_calibration, evidence_beside, publish
-from calib.build.selection import select
+from calib.build.remote.budget import Reach
+from calib.build.remote.stage import RemoteStage
+from calib.build.selection import select, targets_read
 from calib.build.simulation import emits_config, is_simulated, simulated_place, simulator_of
 from calib.build.tuned import emit_tuned, standing_tuning
 from calib.core.calibration import Calibration, CheckResult, Gap, TargetIdentity
 from calib.core.errors import BadInput, CalibError, MissingTool
-from calib.core.fill import Spent
 from calib.core.machine import Machine
 from calib.core.tuning import Tuning
 from calib.methods import REPORTED
@@ -46,45 +49,48 @@ class Options:
     again: Mapping[str, frozenset[str]] = field(default_factory=dict)
     model: str = ""
     may_ask: bool = True
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """`emitted` are the simulator files. `failures` fail the build, and `warnings` do not.
-
-    `notices` are the warnings that are about files from earlier builds. `spent` is what a model took, and
-    `unfilled` says of each required measure that had no fill to judge what can be done.
-    """
-
-    calibration: Calibration
-    folder: Path
-    emitted: tuple[Path, ...]
-    failures: tuple[str, ...]
-    warnings: tuple[str, ...]
-    notices: tuple[str, ...] = ()
-    spent: Spent = field(default_factory=Spent)
-    unfilled: tuple[str, ...] = ()
+    reach: Reach = field(default_factory=Reach)
 
 
 def build(spec: Spec, options: Options, progress: Progress) -> Iterator[Outcome]:
+    """Raises TargetsLost at the very end, if any remote target gave no results."""
     built: dict[str, Parameters] = {}
     model = options.model or spec.agent.model or os.environ.get("CALIB_MODEL", "").strip()
     model = model if options.may_ask else ""
     with _scopes(spec, options, progress) as scopes, locked(options.out, progress):
-        for made in scopes:
-            waited = _waits(made.target, [scope.target for scope in scopes], options)
-            scope = _scope(made.target, made.selected, options, progress) if waited else made
+        targets, read = [scope.target for scope in scopes], targets_read(spec)
+
+        def finish(scope: Scope) -> Outcome:
             again = options.again.get(scope.target.name, frozenset())
             laboratory, recorded = scope.laboratory, bool(scope.recorded)
             filler = Filler(spec, scope.target, laboratory, model, recorded) if laboratory else None
             outcome = _build_target(spec, replace(scope, others=built, again=again, filler=filler), options)
-            built[scope.target.name] = outcome.calibration.parameters
-            yield outcome
+            if scope.target.name in read:
+                built[scope.target.name] = outcome.calibration.parameters
+            return outcome
+
+        # Remote jobs come first: following them would disturb this machine's own measurements.
+        remote = RemoteStage(
+            spec, [each for each in scopes if _is_sent(each.target, options)], options.out, progress
+        )
+        remote.gather(options.force, options.reach)
+        for made in scopes:
+            if _is_sent(made.target, options):
+                yield from remote.conclude(made.target, finish)
+            elif _waits(made.target, targets, options):
+                yield finish(_scope(made.target, made.selected, options, progress))
+            else:
+                yield finish(made)
+        remote.require_all()
 
 
-def require_fills(outcomes: Iterable[Outcome]) -> None:
+def _is_sent(target: Target, options: Options) -> bool:
+    return target.is_remote and options.run and options.raw is None and needs_machine(target)
+
+
+def require_fills(unfilled: Sequence[str]) -> None:
     """Called last, so that a missing fill costs no other parameter and no other target."""
-    if unfilled := [text for outcome in outcomes for text in outcome.unfilled]:
+    if unfilled:
         raise MissingTool("\nerror: ".join(unfilled))
 
 
@@ -96,7 +102,7 @@ def _scopes(spec: Spec, options: Options, progress: Progress) -> Iterator[list[S
         targets = [target for target, _ in chosen]
         yield [
             Scope(target, {}, selected)
-            if _waits(target, targets, options)
+            if _waits(target, targets, options) or _is_sent(target, options)
             else _scope(target, selected, options, progress)
             for target, selected in chosen
         ]
@@ -151,13 +157,13 @@ def _scope(target: Target, selected: frozenset[str], options: Options, progress:
     if is_simulated(target):
         simulated = _simulated(target, Cache(folder / ".cache"), options, progress)
         return Scope(target, {}, selected, options.force, simulated.machine, simulated)
-    if target.kind == "cuda" and not target.place:
+    if target.kind == "cuda":
         from calib.build.gpu.opening import open_laboratory
 
         on_card = open_laboratory(target, Cache(folder / ".cache"), progress, options.run)
         return Scope(target, {}, selected, options.force, on_card.machine, on_card)
     machine = _machine(target, options.run)
-    if all(measure.method == REPORTED.name for measure in measures):
+    if not target.is_remote and all(measure.method == REPORTED.name for measure in measures):
         return Scope(target, {}, selected, machine=machine)
     laboratory = CpuLaboratory(
         machine, find_compiler(machine.arch), Cache(folder / ".cache"), progress, options.run
@@ -182,12 +188,7 @@ def _simulated(target: Target, cache: Cache, options: Options, progress: Progres
 
 def _machine(target: Target, run: bool) -> Machine:
     arch, core = _arch(target), target.options.get("core")
-    if target.place:
-        raise MissingTool(
-            f"{target.position}: this version of calib cannot run `on {target.place.name}(...)`",
-            "use `calib pack`, run the folder there, and conclude here with --from",
-        )
-    if arch == host_arch():
+    if arch == host_arch() and not target.is_remote:
         try:
             return describe_host(None if core is None else int(core))
         except BadInput as error:

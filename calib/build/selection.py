@@ -45,5 +45,12 @@ def select(spec: Spec, targets: Sequence[str], only: Sequence[str]) -> dict[str,
     return {owner: frozenset(names) for owner, names in selected.items()}
 
 
+def targets_read(spec: Spec) -> set[str]:
+    """Those whose values another target names."""
+    readers = [each for target in spec.targets for each in (*target.definitions.values(), *target.checks)]
+    formulas = [each for target in spec.targets for emit in target.emits for each in emit.what_ifs.values()]
+    return {read.target for each in (*readers, *formulas) for read in each.reads if read.target}
+
+
 def _names(target: Target) -> list[str]:
     return [*target.definitions, *(target.loaded.parameters if target.loaded else ())]

@@ -20,6 +20,8 @@ COMMANDS = (
     "verify",
     "explain",
     "diff",
+    "compare",
+    "aws",
     "validate",
     "init",
     "doctor",

@@ -2,13 +2,19 @@
 
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
 from calib.build.catalogue import read_spec
-from calib.build.pipeline import Options, Outcome, build, require_fills
+from calib.build.comparing import compare_built
+from calib.build.outcome import Outcome
+from calib.build.pipeline import Options, build, require_fills
 from calib.build.publish import REPORT
+from calib.build.remote.budget import Reach
+from calib.build.remote.stage import TargetsLost
 from calib.cli.progress_bar import progress_on_terminal
 from calib.core.calibration_file import FILE_NAME, calibration_text
 from calib.report.table import results_table
@@ -29,6 +35,37 @@ model_option = click.option(
     metavar="NAME",
     help="The model at OPENAI_BASE_URL that writes fills. Otherwise the spec's, or CALIB_MODEL.",
 )
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+def reach_options(command: Command) -> Command:
+    """Gives it `jobs`, `budget` and `yes`, for `reach_of`."""
+    for option in (
+        click.option("--yes", is_flag=True, help="Start what the plan shows without asking. Needs --budget."),
+        click.option(
+            "--budget",
+            type=click.FloatRange(0, 1e9),
+            metavar="DOLLARS",
+            help="Start nothing on AWS if the build could cost more.",
+        ),
+        click.option(
+            "--jobs",
+            type=click.IntRange(1, 1000),
+            default=Reach.jobs,
+            show_default=True,
+            metavar="N",
+            help="How many remote targets run at once.",
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+def reach_of(jobs: int, budget: float | None, yes: bool) -> Reach:
+    if yes and budget is None:
+        raise click.UsageError("--yes needs a --budget")
+    return Reach(jobs, budget, yes)
 
 
 @click.command("build")
@@ -54,6 +91,7 @@ model_option = click.option(
 @click.option("--force", is_flag=True, help="Measure again, whatever earlier builds found.")
 @click.option("--strict", is_flag=True, help="Let the rejection of an optional measurement fail the build.")
 @model_option
+@reach_options
 @click.option(
     "--json", "as_json", is_flag=True, help="Print each target's calibration in place of the table."
 )
@@ -67,28 +105,43 @@ def command(
     force: bool,
     strict: bool,
     model: str,
+    jobs: int,
+    budget: float | None,
+    yes: bool,
     as_json: bool,
 ) -> None:
     """Measure, validate and emit what a spec asks for."""
     spec = read_spec(spec_file)
     for warning in spec.warnings:
         click.echo(warning, err=True)
-    outcomes, options = [], Options(out, targets, only, not no_run, force, strict, raw, model=model)
+    options = Options(
+        out, targets, only, not no_run, force, strict, raw, model=model, reach=reach_of(jobs, budget, yes)
+    )
+    unfilled: list[str] = []
+    documents, failed, lost = {}, False, None
     with progress_on_terminal() as progress:
-        for outcome in build(spec, options, progress):
-            progress.clear()
-            outcomes.append(outcome)
-            if not as_json:
-                click.echo(results_table(outcome.calibration, colour=sys.stdout.isatty()))
-            summarise(outcome)
+        try:
+            for outcome in build(spec, options, progress):
+                progress.clear()
+                unfilled += outcome.unfilled
+                failed |= bool(outcome.failures)
+                if as_json:
+                    documents[outcome.calibration.target.name] = json.loads(
+                        calibration_text(outcome.calibration)
+                    )
+                else:
+                    click.echo(results_table(outcome.calibration, colour=sys.stdout.isatty()))
+                summarise(outcome)
+        except TargetsLost as error:
+            lost = error
+    for path in compare_built(spec, out, lost.names if lost else ()) if not no_run else ():
+        click.echo(f"wrote {path}", err=True)
     if as_json:
-        documents = {
-            each.calibration.target.name: json.loads(calibration_text(each.calibration)) for each in outcomes
-        }
-        click.echo(json.dumps({"targets": documents}))
-    require_fills(outcomes)
-    if any(outcome.failures for outcome in outcomes):
-        raise SystemExit(1)
+        click.echo(json.dumps({"targets": documents, **({"lost": lost.names} if lost else {})}))
+    if lost:
+        click.echo(lost.render(), err=True)
+    require_fills(unfilled)
+    raise SystemExit(lost.exit_status if lost else int(failed))
 
 
 def summarise(outcome: Outcome) -> None:

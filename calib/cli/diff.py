@@ -1,6 +1,7 @@
 """`calib diff`."""
 
 import json
+import math
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -8,9 +9,10 @@ from pathlib import Path
 import click
 
 from calib.core.calibration_file import read_calibration
-from calib.report.difference import compare
+from calib.report.difference import compare, drift
 from calib.report.difference_table import difference_table
 from calib.report.locate import calibration_file
+from calib.report.terminal import visible
 
 
 @click.command("diff")
@@ -22,17 +24,39 @@ from calib.report.locate import calibration_file
     is_flag=True,
     help="Exit 1 when a parameter differs, changes status or is on one side only.",
 )
+@click.option(
+    "--drift",
+    "percent",
+    type=click.FloatRange(0, 1e6),
+    metavar="PERCENT",
+    help="Exit 1 when a value has left its interval and moved by more than this, or a required one has gone.",
+)
+@click.option("--watch", multiple=True, metavar="GLOB", help="Hold only these to --drift. May be repeated.")
 @click.option("--json", "as_json", is_flag=True, help="Print the comparison as JSON.")
-def command(a: Path, b: Path, target: str | None, exit_code: bool, as_json: bool) -> None:
+def command(
+    a: Path,
+    b: Path,
+    target: str | None,
+    exit_code: bool,
+    percent: float | None,
+    watch: tuple[str, ...],
+    as_json: bool,
+) -> None:
     """Compare two calibrations, with their intervals.
 
     A and B are each a calibration.json, a target's folder or an output folder.
     """
+    if (watch and percent is None) or (percent and math.isnan(percent)):
+        raise click.UsageError("--drift needs a number, and --watch needs --drift")
     a, b = calibration_file(a, target), calibration_file(b, target)
-    difference = compare(read_calibration(a), read_calibration(b))
+    before, after = read_calibration(a), read_calibration(b)
+    difference = compare(before, after)
+    drifted = [] if percent is None else drift(before, after, percent / 100, watch)
     if as_json:
-        click.echo(json.dumps({"a": str(a), "b": str(b), **asdict(difference)}, indent=1))
+        click.echo(json.dumps({"a": str(a), "b": str(b), **asdict(difference), "drift": drifted}, indent=1))
     else:
         click.echo(difference_table(difference, str(a), str(b), colour=sys.stdout.isatty()))
-    if exit_code and not difference.same:
+    for line in drifted:
+        click.echo(f"drift: {visible(line)}", err=True)
+    if drifted or (exit_code and not difference.same):
         raise SystemExit(1)

@@ -2,11 +2,14 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from calib.build.progress import Progress
+import click
+
+from calib.build.progress import Progress, Row
+from calib.cli.live_table import LiveTable
 
 if TYPE_CHECKING:
     import rich.progress
@@ -21,8 +24,21 @@ class ProgressBar(Progress):
     def __init__(self) -> None:
         self._bar: rich.progress.Progress | None = None
         self._done = self._total = self._drawn = self._started = 0.0
+        self._table = LiveTable()
+
+    def show(self, rows: Sequence[Row]) -> None:
+        self._table.show(rows)
+
+    def announce(self, text: str) -> None:
+        self.clear()
+        click.echo(text, err=True)
+
+    def confirm(self, question: str) -> bool:
+        self.clear()
+        return sys.stdin.isatty() and sys.stderr.isatty() and click.confirm(question, err=True)
 
     def say(self, text: str) -> None:
+        self._table.clear()
         if not sys.stderr.isatty():
             left = f" (about {self._seconds_left():.0f} s left)" if self._total > self._done else ""
             print(text + left, file=sys.stderr)
@@ -41,6 +57,7 @@ class ProgressBar(Progress):
             self._draw()
 
     def clear(self) -> None:
+        self._table.clear()
         if self._bar:
             self._bar.stop()
         self._bar, self._done, self._total, self._started = None, 0, 0, 0

@@ -9,7 +9,7 @@ import click
 
 from calib.build.catalogue import read_spec
 from calib.build.pipeline import Options, require_fills
-from calib.cli.build import model_option, out_option, summarise
+from calib.cli.build import model_option, out_option, reach_of, reach_options, summarise
 from calib.cli.progress_bar import progress_on_terminal
 from calib.core.records import to_json
 from calib.core.tuning import FILE_NAME, tuning_text
@@ -47,6 +47,7 @@ C_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 )
 @click.option("--force", is_flag=True, help="Measure and simulate again, whatever earlier runs found.")
 @model_option
+@reach_options
 @click.option("--json", "as_json", is_flag=True, help="Print each target's result in place of the tables.")
 def command(
     spec_file: Path,
@@ -59,6 +60,9 @@ def command(
     time_limit: float,
     force: bool,
     model: str,
+    jobs: int,
+    budget: float | None,
+    yes: bool,
     as_json: bool,
 ) -> None:
     """Build, then adjust the emitted files until the simulator measures like the target.
@@ -78,7 +82,7 @@ def command(
         raise SystemExit(_check(spec, out, targets, time_limit, as_json))
     from calib.tune.command import Wishes, tune
 
-    options = Options(out, targets, force=force, model=model)
+    options = Options(out, targets, force=force, model=model, reach=reach_of(jobs, budget, yes))
     wishes, documents, outcomes = Wishes(programs, hold_out, not no_fit, time_limit), {}, []
     with progress_on_terminal() as progress:
         for outcome, tuning in tune(spec, options, wishes, progress):
@@ -95,7 +99,7 @@ def command(
             click.echo(f"wrote {outcome.folder / FILE_NAME}", err=True)
     if as_json:
         click.echo(json.dumps({"targets": documents}))
-    require_fills(outcomes)
+    require_fills([text for outcome in outcomes for text in outcome.unfilled])
     raise SystemExit(int(any(outcome.failures for outcome in outcomes)))
 
 

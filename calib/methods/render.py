@@ -22,7 +22,7 @@ CHAIN_ADDS = 100
 PROBE_NOPS = 239  # with the loop's fused count and branch, a multiple of every common width
 
 # Sizes are run-time arguments, so a grid of them asks for one source many times. Holes are plain data.
-MOST_REMEMBERED = 16
+MOST_REMEMBERED = 512
 _LATEST: dict[str, str] = {}
 
 

@@ -1,11 +1,14 @@
 """Compares two calibrations, giving each value the benefit of its interval."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from fnmatch import fnmatchcase
 from typing import Any, Literal
 
 from calib.core.calibration import Calibration, Parameter, Status
 from calib.core.units import UnitError, convert
+from calib.report.wording import amount
 
 Outcome = Literal["differs", "unit_clash", "status_changed", "only_a", "only_b", "agrees", "no_value"]
 
@@ -52,6 +55,25 @@ def compare(a: Calibration, b: Calibration) -> Difference:
     }
     same = all(each.outcome in ("agrees", "no_value") for each in parameters.values())
     return Difference(same, provenance, parameters)
+
+
+def drift(a: Calibration, b: Calibration, share: float, only: Sequence[str] = ()) -> list[str]:
+    """How `b` has left `a`, a line for each parameter. A neighbour may take an optional value away."""
+    lines, compared = [], 0
+    for name, each in compare(a, b).parameters.items():
+        before = a.parameters.get(name)
+        wanted = not only or any(fnmatchcase(name, pattern) for pattern in only)
+        if not (wanted and before and before.value is not None and before.status != "assumed"):
+            continue
+        if each.b is None or each.b.value is None or each.outcome == "unit_clash":
+            lines += [f"{name} has no value to compare any more"] * (not before.optional)
+            continue
+        compared += 1
+        if each.outcome == "differs" and (each.change is None or abs(each.change) > share):
+            lines.append(
+                f"{name} went from {amount(before.value, before.unit)} to {amount(each.b.value, each.b.unit)}"
+            )
+    return lines or ["no parameter has a value in both"] * (not compared)
 
 
 def _context(calibration: Calibration) -> dict[str, Any]:

@@ -56,6 +56,12 @@ def calibration_file(place: Path, target: str | None = None) -> Path:
     return files[target or next(iter(files))]
 
 
+def calibration_files(place: Path) -> list[Path]:
+    """Those of every target, if `place` is an output folder."""
+    within = [] if (place / FILE_NAME).exists() else sorted(place.glob(f"*/{FILE_NAME}"))
+    return within or [calibration_file(place)]
+
+
 def locate(first: str, second: str | None, out: Path | None, target: str | None) -> Located:
     """The arguments are a parameter's name and a place, in either order."""
     name, place = (second, first) if second and _likeness(first) > _likeness(second) else (first, second)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -29,7 +30,13 @@ def render_page(
     calibration: Calibration, read: Callable[[str], str | None], tuning: Tuning | None = None
 ) -> str:
     """`read` gives the text of a try's source or listing, or None when it is gone."""
-    environment = Environment(
+    holes = {"calibration": calibration, "files": _embedded(calibration, read), "charts": charts(calibration)}
+    return environment().get_template("report.html.j2").render(**holes, tuning=tuning, tuned=tuning_tables)
+
+
+@cache
+def environment() -> Environment:
+    made = Environment(
         loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
@@ -37,12 +44,8 @@ def render_page(
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(
-        say=wording, sketch=sketch, stages=STAGES, calibration=calibration, files=_embedded(calibration, read)
-    )
-    return environment.get_template("report.html.j2").render(
-        charts=charts(calibration), tuning=tuning, tuned=tuning_tables
-    )
+    made.globals.update(say=wording, sketch=sketch, stages=STAGES)
+    return made
 
 
 def _embedded(calibration: Calibration, read: Callable[[str], str | None]) -> dict[str, Embedded]:

@@ -141,6 +141,10 @@ class Target:
     checks: tuple[Check, ...] = ()
     emits: tuple[Emit, ...] = ()
 
+    @property
+    def is_remote(self) -> bool:
+        return self.place is not None and self.place.name in ("ssh", "slurm", "aws")
+
 
 @dataclass(frozen=True)
 class AgentSettings:

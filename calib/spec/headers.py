@@ -14,13 +14,14 @@ from calib.spec.diagnostics import Diagnostics
 from calib.spec.gather import KINDS, Block
 from calib.spec.lines import Line
 from calib.spec.paths import find_file, neighbours
+from calib.spec.places import REMOTE, remote_place
 from calib.spec.syntax import Call
 from calib.spec.values import Compound, Name, Quantity, Value, start_of, word_of
 
 _OPTIONS = {"cpu": ("core", "arch"), "cuda": ("arch", "device", "like")}
 _CPU_ARCHITECTURES = ("x86_64", "aarch64")
 _GPU_ARCHITECTURE = re.compile(r"sm_[0-9]{2,3}[a-z]?")
-_PLACES = {"ssh": KINDS, "slurm": KINDS, "aws": KINDS, "gem5": ("cpu",), "accelsim": ("cuda",)}
+_PLACES = {**dict.fromkeys(REMOTE, KINDS), "gem5": ("cpu",), "accelsim": ("cuda",)}
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def _target(block: Block, calibrations: dict[Path, Calibration], diagnostics: Di
     given = arguments.named(statement.what, _OPTIONS[what.text], diagnostics)
     checked = {key: _option(what.text, key, value, diagnostics) for key, value in given.items()}
     options = {key: value for key, value in checked.items() if value is not None}
-    place = _place(statement.place, what.text, diagnostics) if statement.place else None
+    place = _place(statement.place, what.text, block.folder, diagnostics) if statement.place else None
     return Target(name, what.text, statement.at, options, place)
 
 
@@ -85,8 +86,10 @@ def _option(kind: str, key: str, value: Value, diagnostics: Diagnostics) -> int 
     return None
 
 
-def _place(call: Call, kind: str, diagnostics: Diagnostics) -> Place:
+def _place(call: Call, kind: str, folder: Path, diagnostics: Diagnostics) -> Place:
     name = call.name
+    if name.text in REMOTE:
+        return remote_place(call, folder, diagnostics)
     if name.text not in _PLACES:
         diagnostics.wrong_word(name.at, f"unknown place '{name}'", name.text, _PLACES)
     elif kind not in _PLACES[name.text]:

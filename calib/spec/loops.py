@@ -126,7 +126,10 @@ class Unroller:
         return Word(self._name(word.text, at, bound), at)
 
     def _name(self, text: str, at: Position, bound: Bindings) -> str:
-        return self._checked_name(self._splice(f"${{{text}}}" if text in bound else text, at, bound), at)
+        """Dots and hyphens become _, so that "c7i.large" and "node-1" can name targets."""
+        name = self._splice(f"${{{text}}}" if text in bound else text, at, bound)
+        as_name = re.sub(r"(?<=\w)[.-](?=\w)", "_", name)
+        return self._checked_name(as_name if _NAME.fullmatch(as_name) else name, at)
 
     def _checked_name(self, name: str, at: Position) -> str:
         if len(name.encode()) > limits.NAME_BYTES:

@@ -39,6 +39,11 @@ def decode_text(data: bytes) -> str:
     return _normalise(_decode(data))
 
 
+def decode_table(data: bytes) -> str:
+    """With its tabs, which may be what separates the cells."""
+    return "\t".join(map(_normalise, _decode(data).split("\t")))
+
+
 def _decode(data: bytes) -> str:
     for mark, encoding in _BYTE_ORDER_MARKS:
         if data.startswith(mark):

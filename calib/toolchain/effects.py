@@ -3,7 +3,7 @@
 import re
 from functools import cache, lru_cache
 from types import ModuleType
-from typing import cast
+from typing import Any
 
 from calib.core.isa import Role, architecture
 from calib.core.listing import Access, Address, Instruction
@@ -68,8 +68,8 @@ def x86_may_need(opcode: str, flag: str) -> bool:
 
     mnemonics, features = _names(iced.Mnemonic), _names(iced.CpuidFeature)
     for code in _names(iced.Code):
-        made = iced.Instruction()
-        made.code = cast("iced.Code", code)
+        made: Any = iced.Instruction()
+        made.code = code
         if mnemonics[made.mnemonic] == opcode:
             spelt = {features[each].replace("_", "") for each in made.cpuid_features()}
             if flag.removesuffix("_ni").replace("_", "") in spelt:

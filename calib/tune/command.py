@@ -6,10 +6,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from calib.build.cache import Cache, digest
-from calib.build.pipeline import Options, Outcome, build, locked
+from calib.build.outcome import Outcome
+from calib.build.pipeline import Options, build, locked
 from calib.build.progress import Progress
 from calib.build.selection import select
-from calib.build.simulation import is_simulated
 from calib.core.calibration import Calibration
 from calib.core.errors import BadInput
 from calib.core.files import write_together
@@ -104,10 +104,10 @@ def _builds(
 
 
 def _worth_another_try(target: Target, calibration: Calibration) -> frozenset[str]:
-    """A simulator would answer the same, and so would code that was never run."""
+    """A simulator would answer the same, and so would code that was never run. A remote run is dear."""
     lacking = table_of(target.emits[0].emitter, calibration.target.arch).lacking(calibration)
     timed = (name for name in lacking if any(each.raw for each in calibration.parameters[name].attempts))
-    return frozenset() if is_simulated(target) else frozenset(timed).intersection(target.definitions)
+    return frozenset() if target.place else frozenset(timed).intersection(target.definitions)
 
 
 def _workload(

@@ -193,7 +193,6 @@ def test_a_target_may_not_overwrite_the_file_that_it_loads(bench):
     ("spec", "cause"),
     [
         (f"target t = cpu(arch = {OTHER_ARCH})\n" + MUL.format(""), "--no-run"),
-        ('target t = cpu() on slurm(partition = "p")\n' + MUL.format(""), "on slurm"),
         ('measure x: cycles { method latency(describe = "bit deposit") }', "calib brief"),
     ],
 )

@@ -24,13 +24,13 @@ def test_the_examples_check_as_written(desk, examples, name, defines):
 
 def test_a_target_keeps_its_options_and_its_place(desk):
     targets = desk.targets("""
-        target node = cpu(core = 2, arch = aarch64) on slurm(partition = "icelake", nodes = 2,
-            exclusive = true, constraint = [fast, "a b"], memory = 4GB)
+        target node = cpu(core = 2, arch = aarch64) on slurm(partition = "icelake", gpus = 2,
+            time_limit = 2 h, exclusive = true, constraint = [fast, "a b"], memory = 4GB)
         target card = cuda(arch = sm_130, device = 1, like = sm_120a)
     """)
     assert targets["node"].options == {"core": 2, "arch": "aarch64"}
-    settings = {"partition": "icelake", "nodes": 2, "exclusive": True, "constraint": ("fast", "a b")}
-    assert targets["node"].place == Place("slurm", {**settings, "memory": "4 GB"})
+    settings = {"partition": "icelake", "gpus": "2", "exclusive": True, "constraint": ("fast", "a b")}
+    assert targets["node"].place == Place("slurm", {**settings, "memory": 4096, "time_limit": 7200})
     assert targets["card"].options == {"arch": "sm_130", "device": 1, "like": "sm_120a"}
 
 
@@ -135,3 +135,12 @@ def test_the_digest_follows_the_users_files(desk):
 def test_a_spec_that_cannot_be_read_is_bad_input(tmp_path, name):
     with pytest.raises(BadInput, match="cannot read"):
         load_spec(tmp_path / name, Catalogue((), (), {}))
+
+
+def test_a_loop_makes_a_matrix_of_instance_types_and_regions(desk):
+    targets = desk.targets("""
+        for type in ["c7i.large", "c7g.large"] { for where in ["us-east-1"] {
+            target ${type}_${where} = cpu() on aws(instance = type, region = where)
+        } }
+    """)
+    assert targets["c7g_large_us_east_1"].place.options == {"instance": "c7g.large", "region": "us-east-1"}

@@ -22,6 +22,7 @@ from calib.core.machine import Machine
 from calib.methods.assembler import Assembler
 from calib.methods.method import Experiment, Inconclusive, Request, Unsupported
 from calib.methods.render import harness_claims
+from calib.report.wording import counted
 from calib.runners.local import job_arguments
 from calib.spec import Measure
 from calib.toolchain.compiler import Compiler
@@ -73,7 +74,7 @@ class RecordedLaboratory(CpuJudge):
         return self._known[key]
 
     def try_each(self, tasks: Sequence[Task], waiting: int) -> None:
-        self.progress.say(f"proving and concluding {len(tasks)} parameters")
+        self.progress.say(f"proving and concluding {counted(len(tasks), 'parameter')}")
         for task in tasks:
             if trial := self._plan(task):
                 self._replay(task, trial)

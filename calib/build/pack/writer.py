@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from calib.build.cache import digest
 from calib.build.pack import kinds
 from calib.build.pack.checksum import cksum
 from calib.build.pack.filling import fill
@@ -30,6 +31,7 @@ from calib.spec import Measure, Spec, Target
 
 TEMPLATES = Path(__file__).with_name("templates")
 LONG_SWEEP = 40  # points that every machine runs
+MOST_REMEMBERED = 7
 
 
 @dataclass(frozen=True)
@@ -44,29 +46,99 @@ class Pack:
 def make_pack(spec: Spec, targets: Sequence[str] = (), only: Sequence[str] = ()) -> Pack:
     """Needs no compiler and no device. Which machine a target says that it runs on makes no difference."""
     spec = with_saved_fills(spec, targets)
-    selection, questions = select(spec, targets, only), Questions(spec)
-    packed: dict[str, PackedTarget] = {}
-    files: dict[str, str] = {}
-    warnings: list[str] = []
+    selection = select(spec, targets, only)
     wanted = [target for target in spec.targets if target.name in selection and needs_machine(target)]
-    for target in wanted:
-        if is_simulated(target):
-            if target.name in targets or all(map(is_simulated, wanted)):
-                raise not_packed(target)
-            warnings.append(f"'{target.name}' is left out: it is simulated, and a pack measures hardware")
-        else:
-            packed[target.name], own = _pack_target(target, selection[target.name], questions, warnings)
-            files |= {f"targets/{target.name}/{path}": text for path, text in own.items()}
-    if not packed:
+    simulated = [target for target in wanted if is_simulated(target)]
+    for target in simulated:
+        if target.name in targets or len(simulated) == len(wanted):
+            raise not_packed(target)
+    if not wanted:
         raise BadInput(f"{spec.path} has nothing to measure", "`calib build` needs no machine for it")
-    manifest = Manifest(VERSION, spec.path.name, spec.digest, packed, tuple(targets), tuple(only))
-    holes = {"targets": list(packed), "spec": spec.path.name, "version": VERSION}
-    files |= {name: fill(TEMPLATES, name, **holes) for name in ("Makefile", "README.txt")}
-    files |= {
-        "run.sh": (TEMPLATES / "run.sh").read_text(encoding="utf-8"),
-        FILE_NAME: manifest_text(manifest),
-    }
-    return Pack(manifest, files, tuple(warnings))
+    real = {target.name: selection[target.name] for target in wanted if not is_simulated(target)}
+    pack = Packer().pack(spec, real, targets, only)
+    left_out = (
+        f"'{each.name}' is left out: it is simulated, and a pack measures hardware" for each in simulated
+    )
+    return replace(pack, warnings=(*left_out, *pack.warnings))
+
+
+class Packer:
+    """Targets that ask the same share their files, which take seconds to make."""
+
+    def __init__(self) -> None:
+        self._made: dict[str, tuple[dict[str, str], dict[str, str]]] = {}
+
+    def pack(
+        self,
+        spec: Spec,
+        selection: Mapping[str, frozenset[str]],
+        asked: Sequence[str],
+        only: Sequence[str] = (),
+    ) -> Pack:
+        """The spec's measures hold their fills already."""
+        questions = Questions(spec)
+        packed: dict[str, PackedTarget] = {}
+        files: dict[str, str] = {}
+        warnings: list[str] = []
+        for name, selected in selection.items():
+            packed[name], own = self._pack_target(questions.targets[name], selected, questions, warnings)
+            files |= {f"targets/{name}/{path}": text for path, text in own.items()}
+        manifest = Manifest(VERSION, spec.path.name, spec.digest, packed, tuple(asked), tuple(only))
+        holes = {"targets": list(packed), "spec": spec.path.name, "version": VERSION}
+        files |= {name: fill(TEMPLATES, name, **holes) for name in ("Makefile", "README.txt")}
+        files |= {
+            "run.sh": (TEMPLATES / "run.sh").read_text(encoding="utf-8"),
+            FILE_NAME: manifest_text(manifest),
+        }
+        return Pack(manifest, files, tuple(warnings))
+
+    def _pack_target(
+        self, target: Target, selected: frozenset[str], questions: Questions, warnings: list[str]
+    ) -> tuple[PackedTarget, dict[str, str]]:
+        measures: dict[str, PackedMeasure] = {}
+        points: list[tuple[Measure, GridPoint]] = []
+        for measure in timed_measures(target):
+            question, swept = questions.of(target, measure), None
+            if measure.name in selected:
+                own = grid_points(question, target, questions)
+                points += [(measure, point) for point in own]
+                swept = tuple(tuple(float(p.arguments[name]) for name in sorted(question.swept)) for p in own)
+            measures[measure.name] = PackedMeasure(measure.method_text, question.digest(), swept)
+        blind = Counter(measure.name for measure, point in points if not point.windows)
+        warnings += [
+            f"{target.name}.{name} is swept at {count} points; "
+            "a `range` on what it reads would shorten the run"
+            for name, count in blind.items()
+            if count > LONG_SWEEP
+        ]
+
+        files, digests = self._files(target, points)
+        # A Makefile may be fitted to the machine: whatever it builds is proved afterwards.
+        sums = {
+            path: cksum(text.encode(errors="replace")) for path, text in files.items() if path != "Makefile"
+        }
+        listing = "".join(f"{checksum} {path}\n" for path, checksum in sums.items())
+        entry = PackedTarget(target.kind, stated_options(target), measures, digests, sums)
+        return entry, {**files, "packed.cksum": listing}
+
+    def _files(
+        self, target: Target, points: Sequence[tuple[Measure, GridPoint]]
+    ) -> tuple[dict[str, str], dict[str, str]]:
+        """With the digests of their benchmarks."""
+        measures = [each for each in target.definitions.values() if isinstance(each, Measure)]
+        key = digest(
+            target.kind,
+            arch := _arch(target),
+            target.options,
+            measures,
+            [(each.name, at) for each, at in points],
+        )
+        if key not in self._made:
+            files = kinds.target_files(target, arch, points)
+            requests = [(each, at.arguments) for each, at in points]
+            self._made = dict(list(self._made.items())[-MOST_REMEMBERED:])
+            self._made[key] = files, kinds.benchmark_digests(target, arch, requests, files)
+        return self._made[key]
 
 
 def write_pack(pack: Pack, out: Path) -> None:
@@ -87,35 +159,6 @@ def not_packed(target: Target) -> BadInput:
 
 def stated_options(target: Target) -> dict[str, str]:
     return {name: str(value) for name, value in sorted(target.options.items())}
-
-
-def _pack_target(
-    target: Target, selected: frozenset[str], questions: Questions, warnings: list[str]
-) -> tuple[PackedTarget, dict[str, str]]:
-    measures: dict[str, PackedMeasure] = {}
-    points: list[tuple[Measure, GridPoint]] = []
-    for measure in timed_measures(target):
-        question, swept = questions.of(target, measure), None
-        if measure.name in selected:
-            own = grid_points(question, target, questions)
-            points += [(measure, point) for point in own]
-            swept = tuple(tuple(float(p.arguments[name]) for name in sorted(question.swept)) for p in own)
-        measures[measure.name] = PackedMeasure(measure.method_text, question.digest(), swept)
-    blind = Counter(measure.name for measure, point in points if not point.windows)
-    warnings += [
-        f"{target.name}.{name} is swept at {count} points; a `range` on what it reads would shorten the run"
-        for name, count in blind.items()
-        if count > LONG_SWEEP
-    ]
-
-    arch = _arch(target)
-    files = kinds.target_files(target, arch, points)
-    digests = kinds.benchmark_digests(target, arch, [(each, at.arguments) for each, at in points], files)
-    # A Makefile may be fitted to the machine: whatever it builds is proved afterwards.
-    sums = {path: cksum(text.encode(errors="replace")) for path, text in files.items() if path != "Makefile"}
-    listing = "".join(f"{checksum} {path}\n" for path, checksum in sums.items())
-    entry = PackedTarget(target.kind, stated_options(target), measures, digests, sums)
-    return entry, {**files, "packed.cksum": listing}
 
 
 def _arch(target: Target) -> str:

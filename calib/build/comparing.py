@@ -1,0 +1,42 @@
+"""Writes the comparison of some calibrations: a page, a CSV file and a JSON file."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from calib.core.calibration_file import FILE_NAME, read_calibration
+from calib.core.errors import BadInput
+from calib.core.files import write_together
+from calib.report.locate import calibration_files
+from calib.report.machines.exports import as_csv, as_json
+from calib.report.machines.rates import Rates
+from calib.report.machines.summary import summarised
+from calib.report.machines.table import Table, tabulate
+from calib.spec import Spec
+
+STEM = "comparison"
+
+
+def comparison_of(places: Sequence[Path], rates: Rates, grid: float | None, only: Sequence[str]) -> Table:
+    files = dict.fromkeys(file.resolve() for place in places for file in calibration_files(place))
+    return tabulate([summarised(read_calibration(file), str(file)) for file in files], rates, grid, only)
+
+
+def write_comparison(table: Table, out: Path) -> list[Path]:
+    from calib.report.machines.page import as_page
+
+    writers = {"html": as_page, "csv": as_csv, "json": as_json}
+    texts = {out / f"{STEM}.{suffix}": write(table) for suffix, write in writers.items()}
+    write_together(texts)
+    return [*texts]
+
+
+def compare_built(spec: Spec, out: Path, lost: Collection[str]) -> list[Path]:
+    """For a spec with a remote target among several. What a lost one gave earlier is left out."""
+    machines = []
+    if len(spec.targets) < 2 or not any(target.is_remote for target in spec.targets):
+        return []
+    for file in (out / target.name / FILE_NAME for target in spec.targets if target.name not in lost):
+        with suppress(BadInput):  # it has not been built
+            machines.append(summarised(read_calibration(file), str(file)))
+    return write_comparison(tabulate(machines, Rates(), None), out) if machines else []

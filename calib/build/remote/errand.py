@@ -1,0 +1,218 @@
+"""One remote target, from its pack to its raw results. Every step can be taken up by a later build."""
+
+import secrets
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from threading import Event
+from typing import Any, TypeVar
+
+from calib.build.evaluate import Scope
+from calib.build.pack.recording import Recording
+from calib.build.progress import Progress, Row
+from calib.build.remote import archive
+from calib.build.remote.order import Order, Orders, deciding
+from calib.build.remote.ticket import Desk, Ticket
+from calib.core.errors import BadInput, CalibError, MissingTool
+from calib.core.files import write_atomically
+from calib.runners.remote.place import Job, Place, Settings, State, Unreachable
+from calib.spec import Target
+
+PAUSES_S = (1, 2, 4, 8, 15, 30, 60)  # between tries, once a link that worked has dropped
+LONGEST_WAIT_S = 30
+TIMED_OUT = (124, 137)
+STILL_OUT = "the job may still be running, and the next build picks it up"
+Answer = TypeVar("Answer")
+OpenPlace = Callable[[str, Settings, str], Place]
+
+
+class Interrupted(Exception):
+    """The build is ending, and the job is left to run."""
+
+
+class Errand:
+    def __init__(
+        self, target: Target, selected: frozenset[str], out: Path, open_place: OpenPlace, stop: Event
+    ) -> None:
+        assert target.place
+        self.target, self.place = target, open_place(target.place.name, target.place.options, target.kind)
+        self.row = Row(target.name, self.place.label, "waiting")
+        self.failure: CalibError | None = None
+        self.warnings: list[str] = []
+        self._place_name, self._selected, self._desk = target.place.name, selected, Desk(out / target.name)
+        self._open_place, self._stop, self._answered = open_place, stop, False
+        self._order: Order | None = None
+        self._out: Ticket | None = None
+        self._back: Ticket | None = None
+        self._is_submitted = False
+
+    @property
+    def will_submit(self) -> bool:
+        """Once it is prepared."""
+        return not (self.failure or self._back or self._is_submitted)
+
+    @property
+    def is_out(self) -> bool:
+        return self._is_submitted
+
+    def prepare(self, orders: Orders, force: bool) -> None:
+        """Finds what earlier builds left of it. This starts nothing, and costs nothing."""
+        if self._order:
+            return
+        self._show("packing")
+        out, back = self._desk.read("out"), self._desk.read("back")
+        if out and back and out.job.id == back.job.id:  # it came back, and only its clearing was cut off
+            self._close(out)
+            out = None
+        if out and (order := self._repeat(out, orders)):
+            self._out, self._order = out, order
+            self._is_submitted = self._patiently(self.place.state, out.job).phase != "absent"
+        elif back and not force and self._desk.raw(back).is_dir() and (order := self._repeat(back, orders)):
+            self._back, self._order = back, order
+        else:
+            arch = str(self.target.options.get("arch") or self._patiently(self.place.architecture))
+            self._order = orders.make(self.target, arch, self._selected, self.place)
+        self.warnings += self._order.warnings
+        self._show("waiting")
+
+    def run(self) -> None:
+        if (stale := self._desk.read("out")) and not self._out:
+            self._show("stopping", "a job for an earlier spec")
+            self._close(stale)
+        if self._back:
+            self._show("done", "from an earlier build")
+            return
+        if not self._is_submitted:
+            self._submit()
+        assert self._out
+        state = self._follow(self._out.job)
+        try:
+            self._receive(self._out, state)
+        except Unreachable:
+            raise
+        except CalibError:
+            self._close(self._out)
+            raise
+        self._close(self._out)
+        self._show("done")
+
+    def fail(self, error: CalibError) -> None:
+        if isinstance(error, Unreachable) and self._out:
+            error = Unreachable(error.cause, "; ".join(filter(None, (error.remedy, STILL_OUT))))
+        self.failure = error
+        self._show("timed out" if self.row.state == "timed out" else "failed", error.cause)
+
+    def scope(self, scratch: Path, progress: Progress) -> Scope:
+        """Results that cannot be read are dropped, so that the next build runs them again."""
+        assert self._order and self._back
+        try:
+            recording = Recording(self._order.spec, self._desk.raw(self._back), scratch)
+            scope = recording.scope(self._order.target, self._order.selected, progress)
+        except BadInput as error:
+            self._desk.drop("back")
+            raise CalibError(error.cause, "build again to repeat the run") from error
+        assert scope.recorded
+        cited = {**scope.recorded.provenance, "place": self._cited(self._back)}
+        return replace(scope, recorded=replace(scope.recorded, provenance=cited))
+
+    def _repeat(self, ticket: Ticket, orders: Orders) -> Order | None:
+        """The order of that job, if it still answers all that is asked."""
+        selected = frozenset(ticket.selected).intersection(self.target.definitions)
+        same_place = (ticket.place, deciding(ticket.settings)) == (
+            self._place_name,
+            deciding(self.place.settings),
+        )
+        if not same_place or self.target.options.get("arch", ticket.arch) != ticket.arch:
+            return None
+        order = orders.make(self.target, ticket.arch, selected | self._selected, self.place)
+        return order if order.key == ticket.key else None
+
+    def _submit(self) -> None:
+        assert self._order
+        order, job = self._order, self._out.job if self._out else Job(secrets.token_hex(12), self.target.name)
+        arch, selected = str(order.target.options["arch"]), tuple(sorted(order.selected))
+        ticket = Ticket(job, order.key, self._place_name, self.place.settings, arch, selected)
+        self._show("submitting")
+        self._out = self._desk.write("out", ticket)
+        try:
+            handle = self._patiently(self.place.submit, job, order.archive)
+        except Unreachable:
+            raise
+        except CalibError:
+            self._close(ticket)
+            raise
+        self._out = self._desk.write(
+            "out", replace(ticket, job=replace(job, handle=handle, since=time.time()))
+        )
+        self._order, self._is_submitted = replace(order, archive=b""), True
+
+    def _follow(self, job: Job) -> State:
+        wait_s = 1.0
+        self._show("submitted")
+        while (state := self._patiently(self.place.state, job, wait_s)).is_active:
+            self._show(state.phase, state.detail)
+            wait_s = min(LONGEST_WAIT_S, 1.5 * wait_s)
+        return state
+
+    def _receive(self, ticket: Ticket, state: State) -> None:
+        if state.phase in ("failed", "absent"):
+            raise CalibError(state.detail or "the job's folder has gone", "build again to repeat the run")
+        returned = None
+        if state.phase == "ended":
+            self._show("fetching")
+            returned = archive.opened(self._patiently(self.place.fetch, ticket.job), self.target.name)
+            write_atomically(self._desk.log, returned.log)
+        if returned is None or returned.status in TIMED_OUT:
+            self._show("timed out")
+            limit_s = self._open_place(ticket.place, ticket.settings, self.target.kind).time_limit_s
+            raise CalibError(f"it timed out after {limit_s} s", "raise its `time_limit`")
+        if returned.status:
+            lines = [line for line in returned.log.splitlines() if line.strip()]
+            first = next((at for at, line in enumerate(lines) if "error" in line.lower()), len(lines) - 1)
+            said = "; ".join(line.removeprefix("error: ") for line in lines[max(0, first - 1) : first + 1])
+            kind = MissingTool if returned.status == MissingTool.exit_status else CalibError
+            raise kind(f"the run failed: {said[-400:]}", f"its output is in {self._desk.log}")
+        archive.store(returned.raw, self._desk.raw(ticket))
+        cited = {"node": returned.node, **self._patiently(self.place.cited, ticket.job)}
+        self._back = self._desk.write("back", replace(ticket, cited=cited))
+
+    def _close(self, ticket: Ticket) -> None:
+        """A place that is gone for good must not hold up every later build, so the ticket goes either way."""
+        is_own = self._out is not None and ticket.job.id == self._out.job.id
+        place = self.place if is_own else self._open_place(ticket.place, ticket.settings, self.target.kind)
+        try:
+            self._patiently(place.clear, ticket.job)
+        except CalibError as error:
+            self.warnings.append(f"the job {ticket.job.id} may be left on {place.label}: {error.cause}")
+        self._desk.drop("out")
+        self._out, self._is_submitted = None, False
+
+    def _cited(self, ticket: Ticket) -> dict[str, Any]:
+        """The price and the power are today's spec's, and the rest is as it ran."""
+        ran = {
+            key: list(held) if isinstance(held, tuple) else held for key, held in deciding(ticket.settings)
+        }
+        stated = {key: self.place.settings[key] for key in ("price", "watts") if key in self.place.settings}
+        source = {"price_source": "the spec"} if "price" in stated else {}
+        return {"name": ticket.place, **ran, **ticket.cited, **stated, **source}
+
+    def _patiently(self, step: Callable[..., Answer], *arguments: object) -> Answer:
+        """A place that has never answered is tried only twice."""
+        for pause_s in (*(PAUSES_S if self._answered else PAUSES_S[:1]), None):
+            if self._stop.is_set():
+                raise Interrupted
+            try:
+                answer = step(*arguments)
+            except Unreachable as error:
+                if pause_s is None:
+                    raise
+                self._show("reconnecting", error.cause)
+                self._stop.wait(pause_s)
+            else:
+                break
+        self._answered = True
+        return answer
+
+    def _show(self, state: str, detail: str = "") -> None:
+        self.row = replace(self.row, state=state, detail=detail)

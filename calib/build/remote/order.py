@@ -1,0 +1,60 @@
+"""What a remote target asks to have run: its pack, with the scripts that make it a job."""
+
+import re
+from dataclasses import dataclass, replace
+from threading import Lock
+
+from calib.build.cache import digest
+from calib.build.pack.writer import Packer
+from calib.build.remote.archive import packed
+from calib.build.saved_fills import with_saved_fills
+from calib.core.errors import BadInput
+from calib.runners.remote.place import Place, Settings
+from calib.runners.remote.scripts import job_files
+from calib.spec import Spec, Target
+
+# These change what a result says, or how the place is reached, and not what runs where.
+BESIDE_THE_RUN = ("price", "watts", "time_limit", "config", "folder", "profile", "account", "qos")
+
+
+@dataclass(frozen=True)
+class Order:
+    """`target` names its architecture and holds its fills, and `spec` holds that target."""
+
+    spec: Spec
+    target: Target
+    selected: frozenset[str]
+    key: str
+    archive: bytes
+    warnings: tuple[str, ...]
+
+
+class Orders:
+    """Packing is Python's work, so threads gain nothing from it, and take turns."""
+
+    def __init__(self, spec: Spec) -> None:
+        self._spec, self._packer, self._lock = spec, Packer(), Lock()
+
+    def make(self, target: Target, arch: str, selected: frozenset[str], place: Place) -> Order:
+        assert target.place
+        if not re.fullmatch(r"\w+", arch):
+            example = "cpu(arch = aarch64)" if target.kind == "cpu" else "cuda(arch = sm_90a)"
+            raise BadInput(
+                f"the architecture of {place.label} cannot be known beforehand", f"name it, as in {example}"
+            )
+        with self._lock:
+            named = replace(target, options={**target.options, "arch": arch})
+            (named,) = with_saved_fills(replace(self._spec, targets=(named,)), ()).targets
+            spec = replace(
+                self._spec, targets=tuple(named if each is target else each for each in self._spec.targets)
+            )
+            pack = self._packer.pack(spec, {named.name: selected}, (named.name,))
+            key = digest(target.place.name, deciding(place.settings), pack.manifest.targets[named.name])
+            files = {**pack.files, **job_files(place, takes_turns=target.place.name == "ssh")}
+            return Order(spec, named, selected, key, packed(files), pack.warnings)
+
+
+def deciding(settings: Settings) -> list[tuple[str, object]]:
+    """The same for settings from a spec and from a ticket."""
+    held = ((key, tuple(value) if isinstance(value, list) else value) for key, value in settings.items())
+    return sorted((key, value) for key, value in held if key not in BESIDE_THE_RUN)

@@ -1,0 +1,85 @@
+"""What every chart shares: its style, its axes, and the way from matplotlib to inline SVG."""
+
+import io
+import math
+import re
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, cast
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullLocator
+
+from calib.core.calibration import Status
+from calib.report.wording import amount, number
+
+# Stand-ins that become the style sheet's variables, so that one drawing serves light and dark.
+INKS = {
+    name: f"#0000{at:02x}"
+    for at, name in enumerate(("ink", "soft", "rule", "line0", "line1", "line2", "line3", "line4"), 1)
+}
+LINES = 5
+MOST_TICKS = 6
+SETTINGS = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "font.size": 9,
+    "text.color": INKS["ink"],
+    "axes.labelcolor": INKS["soft"],
+    "axes.edgecolor": INKS["soft"],
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": INKS["rule"],
+    "xtick.color": INKS["soft"],
+    "ytick.color": INKS["soft"],
+}
+
+
+def own_style() -> AbstractContextManager[None]:
+    """The user's matplotlibrc must not change the page."""
+    return matplotlib.rc_context(_style())
+
+
+@cache
+def _style() -> Any:
+    return {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"} | SETTINGS
+
+
+def size_ticks(axes: Axes) -> None:
+    low, high = (math.log2(end) for end in axes.get_xlim())
+    powers = range(math.ceil(low), math.floor(high) + 1)
+    step = max(1, math.ceil(len(powers) / MOST_TICKS))
+    axes.xaxis.set_major_locator(FixedLocator([2.0**power for power in powers if power % step == 0]))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda size, _: amount(float(size), "B")))
+
+
+def stroke(ink: str, status: Status) -> dict[str, Any]:
+    return {"color": INKS[ink], "linewidth": 1.6, "linestyle": "-" if status == "measured" else (0, (3, 2))}
+
+
+def log_axes(x_label: str, y_label: str) -> Axes:
+    axes = Figure(figsize=(4.6, 3.4)).add_axes((0.135, 0.14, 0.82, 0.8))
+    axes.set(xscale="log", yscale="log", xlabel=x_label, ylabel=y_label)
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_minor_locator(NullLocator())
+        axis.set_major_formatter(FuncFormatter(lambda value, _: number(float(value))))
+    return axes
+
+
+def inline_svg(axes: Axes, title: str) -> str:
+    drawing, figure = io.StringIO(), cast(Figure, axes.figure)
+    # A salt of its own makes a chart's ids repeatable, and unlike those of the other charts.
+    with matplotlib.rc_context({"svg.hashsalt": title}):
+        unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        figure.savefig(drawing, format="svg", transparent=True, metadata=unsigned)
+    svg = re.sub(r'<g id="machine-(\d+)-\d+"', r'<g data-machine="\1"', drawing.getvalue())
+    svg = re.sub(r'<style.*?</style>|(?<=<g) id="[^"]*"| xmlns(:\w+)?="[^"]*"', "", svg[svg.index("<svg") :])
+    svg = re.sub(r"'DejaVu Sans'[^;\"]*", "system-ui, sans-serif", svg)
+    for name, stand_in in INKS.items():
+        svg = svg.replace(stand_in, f"var(--{name})")
+    return re.sub(r"\s*\n\s*", " ", svg)

@@ -1,0 +1,1 @@
+"""One report over many calibrations."""

@@ -1,0 +1,133 @@
+"""Checks the arguments of `on ssh(...)`, `on slurm(...)` and `on aws(...)`."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from calib.spec import arguments
+from calib.spec.checked import Place, Setting
+from calib.spec.diagnostics import Diagnostics
+from calib.spec.paths import find_file, neighbours
+from calib.spec.syntax import Call
+from calib.spec.values import Compound, Quantity, Value, start_of
+
+SECONDS = {"s": 1, "min": 60, "h": 3600}
+LONGEST_S = 24 * 3600
+RUNTIMES = ("apptainer", "singularity", "podman", "docker")
+
+# A reader gives the setting, or None. Beside it is what the argument must be.
+Kind = tuple[Callable[[Value], Setting | None], str]
+
+
+def _matching(pattern: str, wanted: str) -> Kind:
+    def read(value: Value) -> str | None:
+        held = arguments.scalar(value)
+        text = "" if held is None or isinstance(held, bool | float) else str(held)
+        return text if re.fullmatch(pattern, text, re.ASCII) else None
+
+    return read, wanted
+
+
+def _several(kind: Kind) -> Kind:
+    def read(value: Value) -> Setting | None:
+        listed = value.operands if isinstance(value, Compound) and value.operator == "[" else (value,)
+        held = [kind[0](each) for each in listed]
+        return None if None in held else tuple(map(str, held))
+
+    return read, f"{kind[1]}, or a list of them"
+
+
+def _truth(value: Value) -> bool | None:
+    return held if isinstance(held := arguments.scalar(value), bool) else None
+
+
+def _positive(value: Value) -> float | None:
+    held = arguments.scalar(value)
+    return held if isinstance(held, int | float) and not isinstance(held, bool) and held > 0 else None
+
+
+def _seconds(value: Value) -> int | None:
+    try:
+        seconds = float(value.number) * SECONDS[value.unit] if isinstance(value, Quantity) else 0
+    except (ValueError, KeyError):
+        return None
+    return math.ceil(seconds) if 0 < seconds <= LONGEST_S else None
+
+
+def _megabytes(value: Value) -> int | None:
+    scales = {"MB": 1, "MiB": 1, "GB": 1024, "GiB": 1024}
+    is_size = isinstance(value, Quantity) and value.unit in scales and value.number.isdecimal()
+    return int(value.number) * scales[value.unit] if is_size and isinstance(value, Quantity) else None
+
+
+TEXT = _matching(r"\s*\S.*", "a string")
+# These become a command's own words, so they must not pass for its options.
+NAME = _matching(r"[^-\s].*", "a string that does not start with '-'")
+TRUTH: Kind = (_truth, "true or false")
+EVERYWHERE: dict[str, Kind] = {
+    "compiler": NAME,
+    "flags": _several(TEXT),
+    "modules": _several(NAME),
+    "setup": _several(TEXT),
+    "container": NAME,
+    "runtime": _matching("|".join(RUNTIMES), f"one of {', '.join(RUNTIMES)}"),
+    "time_limit": (_seconds, "a time of up to a day, in s, min or h"),
+    "price": (_positive, "the dollars that an hour costs, as a plain number"),
+    "watts": (_positive, "the power that it draws, as a plain number"),
+}
+BY_SSH: dict[str, Kind] = {
+    # OpenSSH puts the name into a ProxyCommand's shell as it is.
+    "host": _matching(r"[\w\[][\w.@:/%\[\]+-]*", "a name, user@name or ssh://user@name:port"),
+    "config": TEXT,
+    "folder": TEXT,
+}
+REMOTE: Mapping[str, Mapping[str, Kind]] = {
+    "ssh": EVERYWHERE | BY_SSH,
+    "slurm": {
+        **EVERYWHERE,
+        **BY_SSH,
+        **dict.fromkeys(("partition", "account", "qos"), TEXT),
+        "constraint": _several(TEXT),
+        "gpus": _matching(r"([\w.-]+:)?\d+", 'a number, or a type and a number, as in "h100:1"'),
+        "memory": (_megabytes, "a whole number of MB or GB"),
+        "exclusive": TRUTH,
+        "options": _several(_matching(r"--[a-z][a-z-]*(=.*)?", 'an option of sbatch, as in "--nodelist=n7"')),
+    },
+    "aws": {
+        **EVERYWHERE,
+        "instance": _matching(r"[a-z][a-z0-9-]*\.[a-z0-9-]+", 'an instance type, such as "c7i.large"'),
+        "region": _matching(r"[a-z]+(-[a-z]+)+-\d+", 'a region, such as "us-east-1"'),
+        "spot": TRUTH,
+        "image": _matching(r"ami-[0-9a-f]+", 'the id of an image, as in "ami-0123abcd"'),
+        "subnet": _matching(r"subnet-[0-9a-f]+", 'the id of a subnet, as in "subnet-0123abcd"'),
+        "profile": TEXT,
+    },
+}
+REQUIRED = {"ssh": ("host",), "slurm": (), "aws": ("instance", "region")}
+GOES_WITH = {"config": "host", "runtime": "container"}
+
+
+def remote_place(call: Call, folder: Path, diagnostics: Diagnostics) -> Place:
+    """A time is in seconds, a size in megabytes, and `config` is a path that exists."""
+    name, options = call.name.text, {}
+    given = arguments.named(call, REMOTE[name], diagnostics)
+    for key, value in given.items():
+        read, wanted = REMOTE[name][key]
+        if (setting := read(value)) is None:
+            diagnostics.error(start_of(value), f"{key} is {wanted}")
+        elif key in GOES_WITH and GOES_WITH[key] not in given:
+            diagnostics.error(start_of(value), f"{key} needs a {GOES_WITH[key]}")
+        elif key != "config":
+            options[key] = setting
+        elif path := find_file(written := str(setting), folder, Path()):
+            options[key] = str(path.absolute())
+        else:
+            diagnostics.error(
+                value.at, f"there is no file {folder / written}", written, neighbours(written, folder)
+            )
+    # An argument that was misspelt has had its error.
+    for key in REQUIRED[name] if len(given) == len(call.arguments) else ():
+        if key not in given:
+            diagnostics.error(call.name.at, f"{name} needs its {key}, which is {REMOTE[name][key][1]}")
+    return Place(name, options)

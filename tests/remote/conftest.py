@@ -1,0 +1,82 @@
+"""Builds whose jobs really run, on servers that the tests start."""
+
+import json
+import signal
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from calib.build.remote import errand
+from calib.cli import main
+from tests.remote import servers
+
+# It needs a compiler and a run, and no timing.
+CORES = "measure cores { method reported(fact = core_count) }"
+
+
+@dataclass
+class Office:
+    """Where the user sits. Jobs have their folders in `far`."""
+
+    folder: Path
+
+    @property
+    def far(self):
+        return self.folder / "far 'away' $(touch x) %j"
+
+    @property
+    def out(self):
+        return self.folder / "out"
+
+    def write(self, targets, measures=CORES):
+        (self.folder / "spec.cal").write_text(f"{targets}\n{measures}")
+        return ["build", str(self.folder / "spec.cal"), "--out", str(self.out)]
+
+    def build(self, targets, *flags, measures=CORES):
+        return CliRunner().invoke(main, [*self.write(targets, measures), *flags], catch_exceptions=False)
+
+    def interrupt(self, targets, once, with_signal=signal.SIGINT, flags=()):
+        """A build in a process of its own, which is stopped `once` that holds."""
+        started = subprocess.Popen(
+            [sys.executable, "-m", "calib", *self.write(targets), *flags], stderr=subprocess.DEVNULL
+        )
+        try:
+            servers.wait_until(once, "the job to start")
+        finally:
+            started.send_signal(with_signal)
+        return started.wait(30)
+
+    def result(self, target):
+        file = self.out / target / "calibration.json"
+        return json.loads(file.read_text()) if file.exists() else None
+
+    def gate(self):
+        """Set-up lines that note each start, and then wait until `open` is called."""
+        return f'["echo >>{self.folder}/starts", "until [ -e {self.folder}/open ]; do sleep 0.1; done"]'
+
+    def open(self):
+        (self.folder / "open").touch()
+
+    def starts(self):
+        return len((self.folder / "starts").read_text()) if (self.folder / "starts").exists() else 0
+
+
+@pytest.fixture
+def office(tmp_path, monkeypatch):
+    monkeypatch.setattr(errand, "PAUSES_S", (0.05,) * 3)
+    monkeypatch.setattr(errand, "LONGEST_WAIT_S", 0.5)
+    made = Office(tmp_path)
+    yield made
+    made.open()
+
+
+@pytest.fixture(scope="session")
+def ssh_config(tmp_path_factory):
+    if not servers.program("sshd"):
+        pytest.skip("there is no sshd")
+    with servers.sshd(tmp_path_factory.mktemp("sshd")) as config:
+        yield config

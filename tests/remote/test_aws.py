@@ -1,0 +1,250 @@
+"""`on aws`, against moto. An instance's own script runs here, and takes and returns its job through moto."""
+
+import json
+import shutil
+import signal
+import threading
+import time
+from urllib.request import Request, urlopen
+
+import boto3
+import pytest
+from botocore.client import BaseClient
+from click.testing import CliRunner
+from werkzeug.wrappers import Response
+
+from calib.cli import main
+from calib.core.errors import MissingTool
+from calib.runners.host import host_arch
+from calib.runners.remote.aws import region
+from calib.runners.remote.aws.clients import Account
+from calib.runners.remote.aws.ec2 import Ec2Place
+from calib.runners.remote.aws.region import Regions
+from calib.runners.remote.place import Job
+from tests.remote import cloud
+from tests.remote.cloud import SYNTHETIC_PRICE, ec2_error
+
+REGION, YES = "eu-west-1", ("--yes", "--budget", "5")
+NATIVE = {"x86_64": "c6i.large", "aarch64": "c7g.large"}[host_arch()]
+
+
+def target(name="t", more="", instance=NATIVE):
+    place = ", ".join(filter(None, (f'instance = "{instance}", region = "{REGION}"', more)))
+    return f"target {name} = cpu() on aws({place})\n"
+
+
+@pytest.fixture(scope="module")
+def served():
+    with cloud.serving() as both:
+        yield both
+
+
+@pytest.fixture
+def front(served, monkeypatch):
+    """Every call is also held to the choices that botocore's model of it allows."""
+    front, variables = served
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(region, "LOOK_EVERY_S", 0.1)
+    call = BaseClient._make_api_call
+
+    def checked(client, operation, arguments):
+        assert client.meta.endpoint_url == variables["AWS_ENDPOINT_URL"]
+        fits(client.meta.service_model.operation_model(operation).input_shape, arguments)
+        return call(client, operation, arguments)
+
+    monkeypatch.setattr(BaseClient, "_make_api_call", checked)
+    front.reset()
+    yield front
+    front.reset()
+    assert calib_aws("--remove", "--yes").exit_code == 0
+
+
+def fits(shape, value):
+    """botocore itself checks names, types and lower limits."""
+    if isinstance(value, dict):
+        for name, held in value.items():
+            fits(shape.members[name], held)
+        for each in value.get("Filters", ()):
+            name = each.get("Name", "").partition(":")[0]
+            assert not name or f"<code>{name}" in shape.members["Filters"].documentation
+    elif isinstance(value, list):
+        for held in value:
+            fits(shape.member, held)
+    elif isinstance(value, str):
+        assert value in shape.metadata.get("enum", [value]) and len(value) <= shape.metadata.get(
+            "max", 16_384
+        )
+
+
+def calib_aws(*words):
+    return CliRunner().invoke(main, ["aws", "--region", REGION, *words], catch_exceptions=False)
+
+
+def left():
+    return [(each["kind"], each["about"]) for each in json.loads(calib_aws("--json").stdout)["found"]]
+
+
+def booting(office, asked=None):
+    if not shutil.which("curl"):
+        pytest.skip("there is no curl")
+
+    def on_launch(launch):
+        def run():
+            said = cloud.boot(launch["script"], office.folder / launch["id"])
+            (asked if asked is not None else []).extend(said)
+
+        threading.Thread(target=run, daemon=True).start()
+
+    return on_launch
+
+
+def end(launch):
+    boto3.Session().client("ec2", REGION).terminate_instances(InstanceIds=[launch["id"]])
+
+
+def test_an_instance_is_planned_tagged_given_a_deadline_priced_and_removed(office, front):
+    front.on_launch = booting(office, asked := [])
+    built = office.build(target(more="time_limit = 5 min"), *YES)
+    assert built.exit_code == 0 and office.result("t")["parameters"]["cores"]["value"] >= 1
+    assert "$0.2500  AWS" in built.stderr and "the most that it can cost is $0.19" in built.stderr
+    place, (launch,) = office.result("t")["provenance"]["place"], front.launches
+    assert (place["price"], place["instance"], place["zone"][:-1]) == (SYNTHETIC_PRICE, NATIVE, REGION)
+    assert asked[0] == "shutdown -h +15" and launch["InstanceInitiatedShutdownBehavior"] == "terminate"
+    tagged = {held for key, held in launch.items() if key.endswith(".ResourceType")}
+    assert (
+        tagged == {"instance", "volume", "network-interface"} and "synthetic-secret" not in launch["script"]
+    )
+    assert left() == [("bucket", "0 files")]
+    front.calls.clear()
+    assert office.build(target()).exit_code == 0 and not front.calls
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        ((), "--yes --budget 0.60"),
+        (("--budget", "5"), "consent"),
+        (("--yes", "--budget", "0.5"), "over the budget"),
+    ],
+)
+def test_nothing_starts_without_consent_or_past_the_budget(office, front, flags, said):
+    built = office.build(target("a") + target("b"), *flags)
+    assert built.exit_code == 2 and said in built.stderr and not front.launches and not front.calls["PUT"]
+
+
+def test_yes_needs_a_budget(office, front):
+    assert office.build(target(), "--yes").exit_code == 2 and not front.calls
+
+
+def test_with_no_price_nothing_starts_and_a_low_one_in_the_spec_does_not_lower_the_ceiling(office, front):
+    assert "$0.2500  AWS" in office.build(target(more="price = 0.001")).stderr
+    denied = Response(json.dumps({"__type": "AccessDeniedException", "message": "no"}), 400)
+    front.failures["GetProducts"] = [denied] * 9
+    built = office.build(target(), *YES)
+    assert built.exit_code == 3 and "a `price` in the spec" in built.stderr and not front.launches
+    assert "$0.5000  the spec" in office.build(target(more="price = 0.5")).stderr
+
+
+def test_throttling_is_waited_out_and_a_spot_instance_has_the_spot_price(office, front):
+    front.on_launch = booting(office)
+    for action in ("RunInstances", "DescribeInstances"):
+        front.failures[action] = [ec2_error(503, "RequestLimitExceeded")]
+    assert office.build(target(more="spot = true"), *YES).exit_code == 0
+    (launch,) = front.launches
+    assert float(launch["InstanceMarketOptions.SpotOptions.MaxPrice"]) == SYNTHETIC_PRICE
+    assert office.result("t")["provenance"]["place"]["price_source"].startswith("AWS spot price")
+
+
+def test_no_capacity_and_a_type_without_linux_cost_only_their_own_targets(office, front, monkeypatch):
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    front.on_launch, front.failures["RunInstances"] = (
+        booting(office),
+        [ec2_error(500, "InsufficientInstanceCapacity")],
+    )
+    built = office.build(
+        target("full") + target("odd", instance="mac2.metal") + target(), *YES, "--jobs", "1"
+    )
+    assert built.exit_code == 3 and "in another region" in built.stderr and "'odd' has no new" in built.stderr
+    assert office.result("t") and left() == [("bucket", "0 files")]
+
+
+@pytest.mark.parametrize(
+    ("reason", "said"),
+    [
+        ("Server.SpotInstanceTermination", "took the spot instance back"),
+        ("Client.InstanceInitiatedShutdown", "shut down with no results"),
+    ],
+)
+def test_an_instance_that_ends_early_says_why_and_is_not_replaced_unasked(office, front, reason, said):
+    model = boto3.Session().client("ec2", REGION).meta.service_model
+    assert reason in model.shape_for("StateReason").members["Message"].documentation
+    front.reason, front.on_launch = reason, end
+    built = office.build(target(more="spot = true"), *YES)
+    assert built.exit_code == 1 and said in built.stderr and len(front.launches) == 1
+
+
+def test_after_a_crash_the_instance_is_picked_up_with_no_new_consent(office, front):
+    office.interrupt(target(), lambda: front.launches, signal.SIGKILL, YES)
+    assert [kind for kind, _ in left()] == ["instance", "bucket"]
+    booting(office)(front.launches[0])
+    assert office.build(target()).exit_code == 0 and len(front.launches) == 1
+
+
+def test_results_that_hold_something_else_are_refused(office, front):
+    def answer(launch):
+        address = launch["script"].split()[-1].strip("'")
+        urlopen(Request(address, b"no archive", {"Content-Type": "text/plain"}, method="PUT")).close()
+
+    front.on_launch = answer
+    built = office.build(target(), *YES)
+    assert built.exit_code == 1 and "what came back is refused" in built.stderr and not office.result("t")
+
+
+def place(kind="cpu", regions=None, **settings):
+    return Ec2Place({"instance": NATIVE, "region": REGION, **settings}, kind, regions or Regions())
+
+
+def test_jobs_on_later_pages_are_followed_listed_and_removed(front):
+    front.page_size, regions = 5, Regions()
+    jobs = [Job(f"paged{number}", "t", since=time.time() - 600) for number in range(7)]
+    for job in jobs:
+        place(regions=regions).submit(job, b"")
+    assert {place(regions=regions).state(job).phase for job in jobs} == {"running"}
+    assert left()[7:] == [("bucket", "7 files")]
+    assert calib_aws("--remove").exit_code == 2 and len(left()) == 8
+    assert calib_aws("--remove", "--yes").exit_code == 0 and left() == []
+
+
+def test_an_instance_that_outlives_its_deadline_has_timed_out(front):
+    place().submit(job := Job("late", "t", since=time.time() - 3600), b"")
+    assert place().state(job).phase == "timed out"
+
+
+@pytest.mark.parametrize(
+    ("kind", "instance", "arch", "image"),
+    [
+        ("cpu", "c7g.large", "aarch64", "al2023-ami-kernel-default-arm64"),
+        ("cpu", "t3.micro", "x86_64", "al2023-ami-kernel-default-x86_64"),
+        ("cuda", "p5.48xlarge", "sm_90a", "nvidia-driver"),
+    ],
+)
+def test_the_type_decides_the_architecture_and_the_image(front, kind, instance, arch, image):
+    chosen = place(kind, instance=instance)
+    chosen.submit(job := Job(instance.replace(".", ""), "t"), b"")
+    assert chosen.architecture() == arch and image in front.parameters[-1]
+    assert chosen.cited(job).get("cards") == (8 if kind == "cuda" else None)
+    assert ("CreditSpecification.CpuCredits" in front.launches[-1]) == instance.startswith("t3")
+
+
+def test_no_client_falls_back_to_aws_or_to_the_metadata_service(served, monkeypatch):
+    """Nothing is sent: the clients are only made."""
+    monkeypatch.delenv("AWS_EC2_METADATA_DISABLED")
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.setenv(name, "synthetic")
+    monkeypatch.setenv("AWS_ENDPOINT_URL_EC2", served[1]["AWS_ENDPOINT_URL"])
+    account = Account()
+    with pytest.raises(MissingTool, match="s3 would still go to AWS"):
+        account.clients(REGION)
+    providers = account._session._session.get_component("credential_provider").providers
+    assert "iam-role" not in [each.METHOD for each in providers]

@@ -1,0 +1,166 @@
+"""`on ssh`, against a real sshd."""
+
+import os
+import shutil
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from calib.build.cpu import bundle
+from tests.remote.conftest import CORES
+from tests.remote.servers import wait_until
+
+
+@pytest.fixture
+def target(office, ssh_config):
+    def line(name="t", more="", host="node"):
+        place = f'host = "{host}", config = "{ssh_config}", folder = "{office.far}"'
+        return f"target {name} = cpu() on ssh({', '.join(filter(None, (place, more)))})\n"
+
+    return line
+
+
+def test_a_host_behind_a_jump_host_runs_proves_and_records_its_compiler(office, target, monkeypatch):
+    monkeypatch.setattr(bundle, "WAITING_S", 0)
+    monkeypatch.setattr(bundle, "SHORTEST_ROUND_S", 0)
+    timed = CORES + " measure mul: cycles { method latency(op = mul_i64) optional }"
+    wrapper = office.folder / "my cc; true"
+    wrapper.write_text(f'#!/bin/sh\necho "$CHOSEN $@" >>{office.folder}/compiled\nexec cc "$@"\n')
+    wrapper.chmod(0o755)
+    more = (
+        f"""compiler = "{wrapper}", flags = "-O1 -DNOTE='$(a b)'", setup = "export CHOSEN=yes", price = 2"""
+    )
+    built = office.build(target(more=more, host="inner"), measures=timed)
+    held = office.result("t")
+    assert built.exit_code == 0 and held["parameters"]["cores"]["value"] >= 1
+    assert held["parameters"]["mul"]["stages"]["code"]["verdict"] == "pass"
+    assert held["parameters"]["mul"]["attempts"][0]["samples_taken"]
+    place = held["provenance"]["place"]
+    assert (place["host"], place["flags"], place["price"]) == ("inner", ["-O1 -DNOTE='$(a b)'"], 2)
+    assert (place["setup"], place["node"]) == (["export CHOSEN=yes"], os.uname().nodename)
+    compiled = (office.folder / "compiled").read_text().splitlines()
+    assert all(line.startswith("yes ") and line.endswith(" -O1 -DNOTE=$(a b)") for line in compiled)
+    assert not any(office.far.iterdir())
+
+
+def test_a_result_stands_until_it_is_forced_or_its_run_changes(office, target):
+    office.open()
+    more = f"setup = {office.gate()}"
+    for line, flags, starts in [
+        (more, (), 1),
+        (more + ", price = 3", ("--only", "cores"), 1),
+        (more, ("--force",), 2),
+        (more + ', flags = "-g"', (), 3),
+    ]:
+        assert office.build(target(more=line), *flags).exit_code == 0 and office.starts() == starts
+
+
+def test_a_bad_host_a_failed_set_up_and_a_time_limit_cost_only_their_own_targets(office, target):
+    spec = (
+        target("stranger", host="stranger")
+        + target("unready", 'modules = "gcc/13; touch y"')
+        + target("bare", 'compiler = "no-such-cc"')
+        + target("slow", 'setup = "sleep 60", time_limit = 1 s')
+        + target("good")
+        + "target reader = cpu() { derive twice = 2 * slow.cores }"
+    )
+    built = office.build(spec)
+    assert built.exit_code == 3
+    for said in (
+        "Host key verification failed",
+        "module load gcc/13; touch y",
+        "no no-such-cc",
+        "timed out after 1 s",
+    ):
+        assert said in built.stderr
+    assert [name for name in ("stranger", "unready", "bare", "slow", "good") if office.result(name)] == [
+        "good"
+    ]
+    assert office.result("reader")["parameters"]["twice"]["status"] == "not_run"
+    assert "slow" not in (office.out / "comparison.csv").read_text() and not any(office.far.iterdir())
+
+
+@pytest.mark.parametrize("stopped_by", [signal.SIGINT, signal.SIGKILL])
+def test_the_next_build_picks_up_a_running_job(office, target, stopped_by):
+    spec = target(more=f"setup = {office.gate()}")
+    assert office.interrupt(spec, office.starts, stopped_by) == (130 if stopped_by == signal.SIGINT else -9)
+    office.open()
+    assert office.build(spec, "--force").exit_code == 0 and office.starts() == 1
+
+
+def test_a_job_for_an_earlier_spec_is_stopped(office, target):
+    office.interrupt(target(more=f"setup = {office.gate()}"), office.starts)
+    assert office.build(target()).exit_code == 0  # it could not take its turn while the first one waited
+    assert not any(office.far.iterdir())
+
+
+def test_jobs_on_one_machine_take_turns(office, target):
+    spec = target("a", f"setup = {office.gate()}") + target("b", f"setup = {office.gate()}")
+    with ThreadPoolExecutor() as pool:
+        building = pool.submit(office.build, spec)
+        wait_until(lambda: len([*office.far.glob("*/log.txt")]) == 2 and office.starts(), "both jobs")
+        waiting = len([*office.far.glob("*/node.txt")])
+        office.open()
+        assert (waiting, building.result().exit_code) == (1, 0)
+
+
+def test_a_job_that_is_killed_is_reported_and_run_again_next_time(office, target):
+    built = office.build(target(more='setup = "kill -9 $(cat submitted/pid); exit"'))
+    assert built.exit_code == 1 and "was killed" in built.stderr
+    assert not (office.out / "t/.remote/out.json").exists()
+
+
+@pytest.fixture
+def link(office, monkeypatch):
+    """An ssh that loses the answers to the calls which the file `dropped` numbers."""
+    wrapper, calls = office.folder / "bin/ssh", office.folder / "calls"
+    wrapper.parent.mkdir()
+    wrapper.write_text(
+        f"#!/bin/sh\necho >>{calls}\n"
+        f'grep -qx "$(wc -l <{calls})" {office.folder}/dropped || exec {shutil.which("ssh")} "$@"\n'
+        f'{shutil.which("ssh")} "$@" | head -c 30; exit 255\n'
+    )
+    wrapper.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{wrapper.parent}:{os.environ['PATH']}")
+    office.open()
+    return lambda *numbers: (office.folder / "dropped").write_text("".join(f"{each}\n" for each in numbers))
+
+
+def test_a_link_that_drops_is_made_again_and_the_job_runs_once(office, target, link):
+    link(2, 4, 5)
+    assert office.build(target(more=f"setup = {office.gate()}")).exit_code == 0 and office.starts() == 1
+
+
+def test_a_link_that_stays_down_leaves_the_job_for_the_next_build(office, target, link):
+    link(2, 3, 4, 5)
+    spec = target(more=f"setup = {office.gate()}")
+    built = office.build(spec)
+    assert built.exit_code == 3 and "the next build picks it up" in built.stderr
+    assert office.build(spec).exit_code == 0 and office.starts() == 1
+
+
+def test_a_container_runs_the_pack(office, target):
+    """The runtime is a stand-in, which notes its arguments and runs the last of them."""
+    runtime = office.folder / "bin/apptainer"
+    runtime.parent.mkdir()
+    runtime.write_text(f'#!/bin/sh\nprintf "%s\\n" "$@" >{office.folder}/given\nexec sh measure.sh\n')
+    runtime.chmod(0o755)
+    more = f'container = "gcc:14 $x", setup = "PATH={runtime.parent}:$PATH"'
+    assert office.build(target(more=more)).exit_code == 0
+    assert (office.folder / "given").read_text().splitlines()[-3:] == [
+        "docker://gcc:14 $x",
+        "sh",
+        "measure.sh",
+    ]
+    assert office.result("t")["provenance"]["place"]["container"] == "gcc:14 $x"
+
+
+def test_no_run_proves_the_code_here_and_reaches_no_host(office, target):
+    built = office.build(
+        target(host="stranger"), "--no-run", measures="measure mul: cycles { method latency(op = mul_i64) }"
+    )
+    assert (
+        built.exit_code == 0
+        and office.result("t")["parameters"]["mul"]["stages"]["code"]["verdict"] == "pass"
+    )
