@@ -2,6 +2,10 @@
 
 import gzip
 
+import pytest
+
+from tests.remote import servers
+
 SPEC = """
 target t = cuda(arch = sm_90a)
 measure l2_size: B { method reported(fact = l2_size) }
@@ -41,3 +45,14 @@ def test_a_pack_does_not_run_on_another_architecture(card, toolkit):
     done = card.make(packed(card), toolkit)
     assert done.returncode != 0
     assert "GPU 0 is not sm_90a" in done.stderr
+
+
+@pytest.mark.skipif(not servers.program("sshd"), reason="there is no sshd")
+def test_a_card_behind_ssh_is_asked_for_its_architecture_and_measured(card, toolkit, driver_folder):
+    (card.folder / "nvidia-smi").write_text("#!/bin/sh\necho 9.0; echo 9.0\n")
+    (card.folder / "nvidia-smi").chmod(0o755)
+    there = f"PATH={card.folder}:/usr/bin:/bin LD_LIBRARY_PATH={driver_folder} NCU=none"
+    with servers.sshd(card.folder, there) as config:
+        place = f'ssh(host = "node", config = "{config}", compiler = "{toolkit.nvcc.command[0]}")'
+        built = card.build(SPEC.replace("cuda(arch = sm_90a)", f"cuda() on {place}"))
+    assert (built.status, built["l2"]["value"], built.calibration["target"]["arch"]) == (0, 32, "sm_90a")

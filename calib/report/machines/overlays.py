@@ -11,7 +11,7 @@ from calib.report.drawing import inline_svg, log_axes, own_style, size_ticks, st
 from calib.report.machines.summary import Roof, Summary
 
 GOLDEN = 0.381966  # successive hues stay as far apart as they can
-DASHED = "A dashed line was not measured, or the value sought in it was rejected."
+DASHED = "Dashed steps join the levels' values. A dashed curve is a sweep whose own value was rejected."
 
 
 def colour(number: int) -> str:
@@ -39,7 +39,7 @@ def _latency(machines: Sequence[Summary]) -> Chart | None:
         for sweep in machine.latency:
             _line(axes, number, sweep.points, sweep.status)
     size_ticks(axes)
-    return Chart(title, f"{count} of {len(machines)} have a sweep. {DASHED}", inline_svg(axes, title))
+    return Chart(title, f"{count} of {len(machines)} are drawn. {DASHED}", inline_svg(axes, title))
 
 
 def _rooflines(title: str, roofs: Sequence[Roof]) -> Chart | None:

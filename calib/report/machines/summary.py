@@ -59,7 +59,23 @@ def summarised(calibration: Calibration, file: str) -> Summary:
         cited["place"] if isinstance(cited.get("place"), dict) else {},
         any(each.status == "simulated" for each in calibration.parameters.values()),
         {name: Side(p.status, p.value, p.unit, p.interval) for name, p in calibration.parameters.items()},
-        tuple(footprint_sweeps(calibration, "latency", "cycles")),
+        tuple(footprint_sweeps(calibration, "latency", "cycles") or _steps(calibration)),
         one_core,
         whole,
     )
+
+
+def _steps(calibration: Calibration) -> list[Sweep]:
+    """In place of a sweep: each level's latency up to its size, as far as the sizes are known."""
+    points, start = [], 0.0
+    for name in ("l1d", "l2", "l3", "dram") if calibration.target.kind == "cpu" else ("l1", "l2", "dram"):
+        latency = levels(calibration, {f"{name}_latency": ""}, "cycles")
+        size = levels(calibration, {f"{name}_size": ""}, "B") if name != "dram" else []
+        if not latency or not (size or start):
+            break
+        end = size[0].value if size else 4 * start
+        points += [(start or end / 8, latency[0].value), (end, latency[0].value)]
+        if not size:
+            break
+        start = end
+    return [Sweep("levels", "derived", tuple(points))] if points else []
