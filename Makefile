@@ -31,5 +31,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[dev,aws,cuda]'
+	$(BIN)/python -m pip install --quiet --editable '.[dev,audit,aws,cuda]'
 	touch $@ .venv/installed

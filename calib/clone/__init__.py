@@ -1,0 +1,1 @@
+"""Profiles a private workload, and writes an open program that behaves like it."""

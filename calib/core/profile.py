@@ -1,0 +1,109 @@
+"""A workload as numbers alone. Nothing here can hold its code, addresses, symbols, paths or arguments."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from calib.core.errors import BadInput
+from calib.core.records import to_json
+from calib.core.stored import read_stored
+
+FORMAT = 1
+MISSES = {
+    "l1i_mpki": "L1I misses",
+    "l1d_mpki": "L1D misses, of reads and writes",
+    "llc_mpki": "last-level misses",
+    "itlb_mpki": "instruction TLB misses",
+    "dtlb_mpki": "data TLB misses",
+    "btb_mpki": "branch target buffer misses",
+    "branch_mpki": "mispredicted branches, conditional and indirect",
+}
+# Shares, from 0 to 1: of the instructions, and of the issue slots.
+MIX = ("load_share", "store_share", "branch_share", "indirect_share")
+TOP_DOWN = (
+    *("retiring", "bad_speculation", "frontend_bound", "backend_bound"),
+    *("fetch_latency", "fetch_bandwidth", "memory_bound", "core_bound"),
+)
+METRICS = ("ipc", *MISSES, *MIX, *TOP_DOWN)
+CACHES = ("l1i", "l1d", "llc")
+
+
+@dataclass(frozen=True)
+class Cache:
+    size: int
+    ways: int
+    line: int
+
+
+@dataclass(frozen=True)
+class Geometry:
+    l1i: Cache
+    l1d: Cache
+    llc: Cache
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one tool counted. `metrics` has only those of METRICS that it gave, and `source` names it.
+
+    Cachegrind has a `geometry`. `notes` are calib's own words, and never quote the tool's file.
+    """
+
+    source: str
+    metrics: Mapping[str, float]
+    instructions: int | None = None
+    geometry: Geometry | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Effect:
+    """IPC with prefetchers on, over IPC with them off, less 1."""
+
+    gain: float
+    source: str
+
+
+@dataclass(frozen=True)
+class Sensitivities:
+    """`caches` are Cachegrind's counts at other sizes."""
+
+    caches: tuple[Reading, ...] = ()
+    prefetcher: Effect | None = None
+
+
+@dataclass(frozen=True)
+class Profile:
+    """`metrics` and `sources` have every one of METRICS, and None for what is missing.
+
+    `cachegrind` is that tool's count with the machine's own caches, whatever the source of `metrics`.
+    """
+
+    metrics: Mapping[str, float | None]
+    sources: Mapping[str, str | None] = field(default_factory=dict)
+    instructions: int | None = None
+    arch: str = ""
+    device: str = ""
+    cachegrind: Reading | None = None
+    sensitivities: Sensitivities = Sensitivities()
+    notes: tuple[str, ...] = ()
+
+
+def profile_text(profile: Profile) -> str:
+    return json.dumps({"format": FORMAT, **to_json(profile)}, indent=1) + "\n"
+
+
+def read_profile(path: Path) -> Profile:
+    profile = read_stored(path, Profile, FORMAT, "make one with `calib profile`")
+    readings = [*filter(None, [profile.cachegrind]), *profile.sensitivities.caches]
+    for metrics in (profile.metrics, *(each.metrics for each in readings)):
+        for name, value in metrics.items():
+            most = 32 if name == "ipc" else 10_000 if name in MISSES else 4
+            if (
+                name in METRICS
+                and value is not None
+                and not (0 <= value <= most and (value or name != "ipc"))
+            ):
+                raise BadInput(f"{path} is not a profile: {name} cannot be {value:g}")
+    return profile
