@@ -30,7 +30,7 @@ SUMMARY = {
     "Branches": "Bc Bi",
     "Mispredicts": "Bcm Bim",
 }
-_COUNT = r"(?<![\w.])\d[\d,]*(?![\w.])"
+_COUNT = r"(?<![\w.,])\d+(?:,\d{3})*(?![\w.,])"
 _SUMMARY_LINE = re.compile(r"^(?:==([\d:. ]+)== +)?([A-Z]\w*(?: +[a-z]+)?): +(\d.*)$", re.MULTILINE)
 
 
@@ -41,28 +41,54 @@ def is_cachegrind(text: str) -> bool:
 
 
 def cachegrind_runs(text: str) -> list[Reading]:
-    """A log has a summary for each process."""
-    if re.search(r"^(events|Events shown):", text, re.MULTILINE):
-        return [reading_of([events_in(text)], geometry_in(text))]
+    """A log has a summary for each process, and output files may have been joined."""
+    if not re.search(r"^(events|Events shown):", text, re.MULTILINE):
+        return [reading_of([events], None) for events in _summaries(text)]
+    *files, rest = re.split(r"(?m)(^(?:summary:|totals:|.*PROGRAM TOTALS).*\n?)", text)
+    parts = [start + totals for start, totals in zip(files[::2], files[1::2], strict=True)] + [rest]
+    headed = (part for part in parts if re.search(r"^(events|Events shown):", part, re.MULTILINE))
+    return [reading_of([events_in(part)], geometry_in(part)) for part in headed]
+
+
+def _summaries(text: str) -> list[dict[str, int]]:
+    """Processes that end together mix their lines, so each is followed by its number."""
     runs: list[dict[str, int]] = []
-    for _, label, rest in _SUMMARY_LINE.findall(text):
-        names, counts = SUMMARY.get(" ".join(label.split()), "").split(), _counts(rest)
-        runs += [{}] * (names == ["Ir"])
-        if names and runs:
-            if len(counts) != 2 * len(names) - 1 or counts[0] != sum(counts[-len(names) :]):
+    latest: dict[str, dict[str, int]] = {}
+    for line in _SUMMARY_LINE.finditer(text):
+        process, label = (line[1] or "").rpartition(" ")[2], " ".join(line[2].split())
+        names, counts = SUMMARY.get(label, "").split(), _counts(line[3])
+        if names == ["Ir"]:
+            latest[process] = {}
+            runs.append(latest[process])
+        if names and process in latest:
+            unended = line.end() == len(text) and len(names) == 1
+            if unended or len(counts) != 2 * len(names) - 1 or counts[0] != sum(counts[-len(names) :]):
                 raise BadInput(f"Cachegrind's line of {label} is cut short, or its parts do not add up")
-            runs[-1] |= zip(names, counts[-len(names) :], strict=True)
-    return [reading_of([events], None) for events in runs]
+            latest[process] |= zip(names, counts[-len(names) :], strict=True)
+    if any(("I1mr" in run) != ("DLmw" in run) or ("Bc" in run) != ("Bcm" in run) for run in runs):
+        raise BadInput("Cachegrind's summary is cut short", "run it again")
+    return runs
 
 
 def events_in(text: str) -> dict[str, int]:
     """The totals of an output file, or of cg_annotate's."""
-    names = re.search(r"^(?:events|Events shown): +(.*)", text, re.MULTILINE)
+    names = re.findall(r"^(?:events|Events shown): +(.*)", text, re.MULTILINE)
     totals = re.search(r"^(?:summary|totals): +(.*\n?)|^(.*)PROGRAM TOTALS", text, re.MULTILINE)
-    counts = _counts(re.sub(r"\(.*?\)", "", totals[1] or totals[2])) if totals else []
-    if not names or len(counts) != len(names[1].split()):
+    listed = re.sub(r"\([^()]*\)", "", totals[1] or totals[2] or "") if totals else ""
+    if re.search(r"-\d", listed):
+        raise BadInput("Cachegrind's totals are negative, so they are a difference of two runs")
+    counts = _counts(listed)
+    if len(names) != 1 or len(counts) != len(names[0].split()) or _lacks_last_digits(text, counts):
         raise BadInput("Cachegrind's file is cut short: its totals are missing or incomplete", "run it again")
-    return dict(zip(names[1].split(), counts, strict=True))
+    return dict(zip(names[0].split(), counts, strict=True))
+
+
+def _lacks_last_digits(text: str, totals: list[int]) -> bool:
+    """A file that stops at a digit is whole if its last column adds up."""
+    if not text[-1:].isdigit() or not totals:
+        return False
+    rows = (line.split() for line in re.findall(r"^\d[\d ]*$", text, re.MULTILINE))
+    return sum(int(row[-1]) for row in rows if len(row) == len(totals) + 1) > totals[-1]
 
 
 def geometry_in(text: str) -> Geometry | None:

@@ -1,0 +1,64 @@
+"""Tells which tool wrote a file of counters, and reads one of its runs."""
+
+import re
+from collections.abc import Sequence
+from typing import TypeVar
+
+from calib.core.errors import BadInput
+from calib.core.profile import MISSES, Reading
+from calib.counters import cachegrind, gem5_profile, perf_stat, toplev
+
+Run = TypeVar("Run")
+RECOGNISERS = {
+    perf_stat.SOURCE: perf_stat.is_perf_stat,
+    toplev.SOURCE: toplev.is_toplev,
+    cachegrind.SOURCE: cachegrind.is_cachegrind,
+    gem5_profile.SOURCE: gem5_profile.is_gem5,
+}
+# A terminal's colours, and numbers too long to be counts.
+_COLOUR, _ENDLESS = re.compile(r"\x1b\[[\d;]*m"), re.compile(r"\d(?:,?\d){40,}")
+
+
+def read_counters(text: str, run: int | None = None) -> Reading:
+    """`run` counts from 1, and is needed where the file holds several."""
+    text = _ENDLESS.sub("?", _COLOUR.sub("", text))
+    tools = [name for name, recognises in RECOGNISERS.items() if recognises(text)]
+    if len(tools) > 1:
+        raise BadInput(f"the file mixes the output of {' and '.join(tools)}", "give each a file of its own")
+    if tools == [gem5_profile.SOURCE]:
+        reading = gem5_profile.reading_of(_chosen(gem5_profile.gem5_dumps(text), run, "dumps of gem5"))
+    elif tools == [cachegrind.SOURCE]:
+        reading = _chosen(cachegrind.cachegrind_runs(text), run, "processes under Cachegrind")
+    elif tools == [toplev.SOURCE]:
+        reading = toplev.reading_of(_chosen(toplev.toplev_runs(text), run, "runs or cores from toplev"))
+    elif runs := perf_stat.perf_runs(text):  # an excerpt has nothing to be recognised by but its rows
+        reading = perf_stat.reading_of(_chosen(runs, run, "runs of perf stat"))
+    else:
+        raise BadInput(
+            "the file holds no counts from perf stat, toplev, Cachegrind or gem5"
+            if text.strip()
+            else "the file is empty",
+            "perf stat and toplev print to standard error: save their counts with -o FILE",
+        )
+    _require_possible(reading)
+    return reading
+
+
+def _chosen(runs: Sequence[Run], run: int | None, kind: str) -> Run:
+    if not runs:
+        raise BadInput(f"the file is cut short: it holds no {kind}")
+    if run is None and len(runs) > 1:
+        raise BadInput(f"the file holds {len(runs)} {kind}", f"choose one with --run, from 1 to {len(runs)}")
+    if run is not None and not 1 <= run <= len(runs):
+        raise BadInput(f"there is no run {run}: the file holds {len(runs)}", "--run counts from 1")
+    return runs[(run or 1) - 1]
+
+
+def _require_possible(reading: Reading) -> None:
+    for name, value in reading.metrics.items():
+        # gem5 counts micro-operations, so an instruction may make several loads.
+        if value > (32 if name == "ipc" else 10_000 if name in MISSES else 4):
+            raise BadInput(
+                f"{reading.source}'s counts make {name} {value:g}, which no processor can do",
+                "count a longer run, with fewer events at once",
+            )

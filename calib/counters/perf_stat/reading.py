@@ -1,0 +1,117 @@
+"""Makes the metrics of one run of perf."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from calib.core.errors import BadInput
+from calib.core.profile import Reading
+from calib.counters.perf_stat.counts import Counts, counts_of
+from calib.counters.perf_stat.events import MEANINGS, event_named
+from calib.counters.perf_stat.rows import Row
+from calib.counters.perf_stat.runs import AGAIN, Run
+from calib.counters.perf_stat.top_down import Printed, printed_shares, top_down
+
+SOURCE = "perf"
+SHARES = {"store_share": "stores", "branch_share": "branches", "indirect_share": "indirect"}
+READ_AND_WRITTEN = {"l1d": "L1D", "llc": "last-level", "dtlb": "data TLB"}
+CORE_TYPES = {"cpu_core": "the P-cores", "cpu_atom": "the E-cores"}
+PRIVILEGES = {"u": "user space", "k": "the kernel"}
+
+
+def reading_of(run: Run) -> Reading:
+    if run.fault:
+        raise BadInput(run.fault, AGAIN)
+    scopes, printed = _by_scope(run.rows), printed_shares(run.rows)
+    types = sorted({*scopes, *printed}, key=lambda each: (each != "cpu_core", each)) or [""]
+    busiest = max(types, key=lambda each: (_work(scopes.get(each, {})), each in printed))
+    intel = any(row.event.startswith(("cpu_core/", "cpu_atom/")) or "tma_" in row.metric for row in run.rows)
+    readings = {
+        privilege: _reading(counts_of(rows), printed.get(busiest, {}), intel)
+        for privilege, rows in (scopes.get(busiest) or {"": []}).items()
+    }
+    privilege = max(readings, key=lambda each: _worth(readings[each], each))
+    reading, notes = readings[privilege], []
+    if len(types) > 1:
+        kept = CORE_TYPES.get(busiest, "the busiest type of core")
+        notes.append(f"the counts are those of {kept}; those of other cores are not added")
+    if privilege:
+        notes.append(f"the counts are of {PRIVILEGES.get(privilege, 'some privilege levels')} only")
+    if len(readings) > 1:
+        notes.append("events that were counted at other privilege levels are left out")
+    if not reading.metrics and not reading.instructions:
+        raise _nothing_counted(run.rows, reading.notes)
+    return replace(reading, notes=(*notes, *reading.notes))
+
+
+def _by_scope(rows: Sequence[Row]) -> dict[str, dict[str, list[Row]]]:
+    """By core type, and then by privilege."""
+    known = [(event, row) for row in rows if (event := event_named(row.event)) and row.count is not None]
+    named = {event.core_type for event, _ in known} - {""}
+    # An Arm core of one type has one PMU, which events may or may not name.
+    one_pmu = len(named) == 1 and named <= {"armv8_pmuv3", "armv8_pmuv3_0"}
+    scopes: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    for event, row in known:
+        scopes["" if one_pmu else event.core_type][event.privilege].append(row)
+    return scopes
+
+
+def _work(by_privilege: Mapping[str, Sequence[Row]]) -> tuple[float, ...]:
+    """perf scales a count up to the whole run, however briefly the program was on that type of core."""
+    seen = dict.fromkeys(("cycles", "instructions", "slots"), 0.0)
+    for rows in by_privilege.values():
+        for row in rows:
+            if (event := event_named(row.event)) and MEANINGS[event.name] in seen:
+                seen[MEANINGS[event.name]] += (row.count or 0) * row.running
+    return (seen["cycles"] * bool(seen["instructions"]), seen["instructions"], seen["slots"])
+
+
+def _worth(reading: Reading, privilege: str) -> tuple[int, ...]:
+    useful = bool(reading.metrics) and privilege in ("", "u")
+    return ("ipc" in reading.metrics, useful, len(reading.metrics), bool(reading.instructions), not privilege)
+
+
+def _reading(counts: Counts, printed: Printed, intel: bool) -> Reading:
+    intel = intel or counts.has("slots")
+    shares, notes = top_down(counts, printed)
+    events = {f"{name}_mpki": [name] for name in ("l1i", "itlb", "btb", "branch")}
+    events |= {name: [meaning] for name, meaning in SHARES.items()}
+    reads_alone = not counts.has("loads") and (intel or counts.has("stores"))
+    events["load_share"] = ["loads_on_intel" if reads_alone else "loads"]
+    for cache, label in READ_AND_WRITTEN.items():
+        read, write = f"{cache}_read", f"{cache}_write"
+        choices = ([cache], [read, write], [f"{cache}_on_intel"] if intel else [cache], [read])
+        events[f"{cache}_mpki"] = next((each for each in choices if counts.has(*each)), [cache])
+        if events[f"{cache}_mpki"] == [read] and counts.has("instructions"):
+            notes.append(f"{label} misses are of reads only, as no event counted those of writes")
+    ratios = {name: counts.ratio(parts) for name, parts in events.items()}
+    metrics = {
+        name: ratio * (1000 if name.endswith("_mpki") else 1)
+        for name, ratio in ratios.items()
+        if ratio is not None
+    }
+    if ipc := counts.ratio(["instructions"], ["cycles"]):
+        metrics = {"ipc": ipc, **metrics}
+    else:
+        notes.append("there is no IPC, as perf did not count both cycles and instructions")
+    for name, meaning in (("load_share", "loads_on_intel"), ("llc_mpki", "llc_on_intel")):
+        if counts.has(meaning, "instructions") and name not in metrics:
+            notes.append(f"{name} is left out: perf's generic event for it means other things on AMD and Arm")
+    if counts.running < 0.995:
+        notes.append(f"some counts are perf's estimates from {counts.running:.0%} of the time")
+    instructions = sum(counts.cells.get("instructions", {}).values())
+    return Reading(SOURCE, metrics | shares, instructions or None, notes=tuple(notes))
+
+
+def _nothing_counted(rows: Sequence[Row], notes: Sequence[str]) -> BadInput:
+    known = [row for row in rows if event_named(row.event)]
+    if not rows:
+        return BadInput("perf printed no counts", "run it without --metric-only and --topdown")
+    if notes[0].startswith("top-down"):
+        return BadInput(notes[0])
+    if known and not any(row.count for row in known):
+        return BadInput(
+            "perf counted nothing: its hardware events are not supported, not counted or zero",
+            "the machine may have no PMU; use Cachegrind there",
+        )
+    return BadInput("perf did not count instructions, which the metrics need", "add -e cycles,instructions")
