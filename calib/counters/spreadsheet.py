@@ -24,24 +24,24 @@ def read_sheet(text: str, name: str, is_header: Callable[[Sequence[str]], bool],
     """The header is the first row that `is_header` accepts, and `wanted` describes it."""
     lines = text.replace("\0", "").split("\n")
     for start, line in enumerate(lines[:MOST_TITLE_ROWS]):
-        splits = [
-            (_trimmed(next(csv.reader([line[:100_000]], delimiter=each), [])), each) for each in SEPARATORS
-        ]
-        header, separator = max(splits, key=lambda split: len(split[0]))
-        if is_header(header):
-            return Sheet(
-                tuple(header),
-                _rows("\n".join(lines[start + 1 :]), start + 1, len(header), separator, name),
-                separator,
-            )
+        splits = [(split_line(line, each), each) for each in SEPARATORS]
+        # The widest split may be the wrong one: a title can hold more commas than the row has semicolons.
+        for cells, separator in sorted(splits, key=lambda split: -len(trimmed(split[0]))):
+            if is_header(header := trimmed(cells)):
+                rows = _rows("\n".join(lines[start + 1 :]), start + 1, len(header), separator, name)
+                return Sheet(tuple(header), rows, separator)
     raise BadInput(f"{name} has no header row", f"it needs {wanted}")
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
 
 
 def _rows(text: str, above: int, width: int, separator: str, name: str) -> list[tuple[int, Sequence[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     rows: list[tuple[int, Sequence[str]]] = []
     try:
-        for cells in filter(None, map(_trimmed, reader)):
+        for cells in filter(None, map(trimmed, reader)):
             if len(cells) > width:
                 line = above + reader.line_num
                 raise BadInput(
@@ -54,7 +54,7 @@ def _rows(text: str, above: int, width: int, separator: str, name: str) -> list[
     return rows
 
 
-def _trimmed(cells: Sequence[str]) -> list[str]:
+def trimmed(cells: Sequence[str]) -> list[str]:
     kept = [cell.strip() for cell in cells]
     while kept and not kept[-1]:
         kept.pop()
