@@ -17,11 +17,13 @@ RECOGNISERS = {
 }
 # A terminal's colours, and numbers too long to be counts.
 _COLOUR, _ENDLESS = re.compile(r"\x1b\[[\d;]*m"), re.compile(r"\d(?:,?\d){40,}")
+# Spaces that do not break, and the Arabic marks for decimals and thousands.
+_PLAINER = str.maketrans("\u00a0\u202f\u066b\u066c", "  .,")
 
 
 def read_counters(text: str, run: int | None = None) -> Reading:
     """`run` counts from 1, and is needed where the file holds several."""
-    text = _ENDLESS.sub("?", _COLOUR.sub("", text))
+    text = _ENDLESS.sub("?", _COLOUR.sub("", text)).translate(_PLAINER)
     tools = [name for name, recognises in RECOGNISERS.items() if recognises(text)]
     if len(tools) > 1:
         raise BadInput(f"the file mixes the output of {' and '.join(tools)}", "give each a file of its own")

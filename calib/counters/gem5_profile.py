@@ -90,7 +90,7 @@ def _working_cores(statistics: Statistics) -> list[Statistics]:
         raise BadInput("no core committed an instruction in this dump of gem5's statistics")
     if len({re.sub(r"\d+\.(?:core\.)?$", "", path) for path in working}) > 1:
         raise BadInput(
-            "cores of different kinds ran in this dump of gem5's statistics, and their counts cannot be added",
+            "cores of different kinds ran in this dump of gem5's, and their counts cannot be added",
             "reset the statistics when the cores are switched, or run on one kind",
         )
     return list(working.values())

@@ -29,7 +29,7 @@ SPELLINGS = {
     "dtlb": "l2_dtlb_misses dtlb_walk",
     "dtlb_read": "dtlb-load-misses dtlb-misses dtlb_load_misses.walk_completed",
     "dtlb_write": "dtlb-store-misses dtlb_store_misses.walk_completed",
-    # These are loads and last-level misses on Intel's cores. On others they take in stores, or a nearer cache.
+    # Loads and last-level misses on Intel's cores. On others they take in stores, or a nearer cache.
     "loads_on_intel": "l1-dcache-loads",
     "llc_on_intel": "cache-misses",
     "slots": "slots topdown.slots topdown.slots_p topdown-total-slots",

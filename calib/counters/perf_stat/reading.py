@@ -22,13 +22,14 @@ PRIVILEGES = {"u": "user space", "k": "the kernel"}
 def reading_of(run: Run) -> Reading:
     if run.fault:
         raise BadInput(run.fault, AGAIN)
-    scopes, printed = _by_scope(run.rows), printed_shares(run.rows)
+    rows = _without_sole_pmu(run.rows)
+    scopes, printed = _by_scope(rows), printed_shares(rows)
     types = sorted({*scopes, *printed}, key=lambda each: (each != "cpu_core", each)) or [""]
     busiest = max(types, key=lambda each: (_work(scopes.get(each, {})), each in printed))
     intel = any(row.event.startswith(("cpu_core/", "cpu_atom/")) or "tma_" in row.metric for row in run.rows)
     readings = {
-        privilege: _reading(counts_of(rows), printed.get(busiest, {}), intel)
-        for privilege, rows in (scopes.get(busiest) or {"": []}).items()
+        privilege: _reading(counts_of(scoped), printed.get(busiest, {}), intel)
+        for privilege, scoped in (scopes.get(busiest) or {"": []}).items()
     }
     privilege = max(readings, key=lambda each: _worth(readings[each], each))
     reading, notes = readings[privilege], []
@@ -44,15 +45,21 @@ def reading_of(run: Run) -> Reading:
     return replace(reading, notes=(*notes, *reading.notes))
 
 
+def _without_sole_pmu(rows: Sequence[Row]) -> Sequence[Row]:
+    """Arm cores of one type have one PMU, which an event may or may not name."""
+    named = {row.event.partition("/")[0] for row in rows if row.event.startswith("armv")}
+    if named not in ({"armv8_pmuv3"}, {"armv8_pmuv3_0"}):
+        return rows
+    (pmu,) = named
+    return [replace(row, event=row.event.replace(pmu, "cpu")) for row in rows]
+
+
 def _by_scope(rows: Sequence[Row]) -> dict[str, dict[str, list[Row]]]:
     """By core type, and then by privilege."""
-    known = [(event, row) for row in rows if (event := event_named(row.event)) and row.count is not None]
-    named = {event.core_type for event, _ in known} - {""}
-    # An Arm core of one type has one PMU, which events may or may not name.
-    one_pmu = len(named) == 1 and named <= {"armv8_pmuv3", "armv8_pmuv3_0"}
     scopes: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
-    for event, row in known:
-        scopes["" if one_pmu else event.core_type][event.privilege].append(row)
+    for row in rows:
+        if (event := event_named(row.event)) and row.count is not None:
+            scopes[event.core_type][event.privilege].append(row)
     return scopes
 
 

@@ -16,9 +16,9 @@ _CPU_OR_THREAD = r"CPU\d+|\S.{0,31}?-\d+"
 _UNCOUNTED = "<not (?:counted|supported)>"
 _EVENT = r"[\w.-]+/[^/ ]*/:?[A-Za-z]*|[A-Za-z][\w.-]*(?::[A-Za-z]\w*)*"
 _DECIMAL = r"-?\d+(?:[.,]\d+)?"
-_MARK = f"[.,\u066c{GROUPING_ONLY}]"
+_MARK = f"[.,{GROUPING_ONLY}]"
 _WHOLE = re.compile(rf"\d+|\d{{1,4}}(?:{_MARK}\d{{2,4}})*{_MARK}\d{{3,4}}")
-_SHARE_UNIT = r"(?:%|percent of)(?: ?slots)? +(?P<name>\w+)"
+_SHARE_UNIT = r"(?:%|percent of)(?: slots)? +(?P<name>\w+)"
 _SEPARATOR = re.compile(r"(\D{1,4}?)\d+\1\d{1,3}[.,]\d\d(?!\d)")
 _JSON_FIELD = re.compile(rf'"([\w-]+)" ?: ?(?:"([^"]*)"|({_DECIMAL}))')
 
@@ -41,7 +41,7 @@ class Row:
 
 def json_row(line: str) -> Row | None:
     """Not by a JSON parser: perf leaves out braces on some lines, and writes a locale's decimal commas."""
-    if '"counter-value"' not in line and '"metric-value"' not in line:
+    if not re.search('"(?:counter-value|metric-value|metricgroup)"', line):
         return None
     fields = {key: text or number for key, text, number in _JSON_FIELD.findall(line)}
     event = fields.get("event", fields.get("metricgroup", ""))
@@ -68,15 +68,17 @@ def separators_in(line: str) -> list[str]:
 def csv_row(line: str, separator: str) -> Row | None:
     counted, metric_only, share = _csv_patterns(separator)
     line = line.replace('"', "")
+    if " " not in separator:
+        line = separator.join(cell.strip(" ") for cell in line.split(separator))
     metric = share.search(line) if "%" in line or "percent" in line else None
-    found = counted.match(line) or (metric and metric_only.match(line))
+    found = counted.match(line) or ((metric or "Topdown" in line) and metric_only.match(line))
     return _row(found, metric) if found else None
 
 
 def plain_row(line: str) -> Row | None:
     counts, _, remarks = line.partition("#")
     running = re.search(r"[(\[] ?(\d+[.,]\d+)%[)\]]\s*$", line)
-    metric = re.match(rf"\s*(?P<percent>{_DECIMAL}) ?{_SHARE_UNIT}", remarks)
+    metric = re.match(rf"\s*(?P<percent>{_DECIMAL}) {_SHARE_UNIT}", remarks)
     found = _PLAIN.match(counts) or (metric and _PLAIN_METRIC_ONLY.fullmatch(counts))
     return _row(found, metric, running[1] if running else None) if found else None
 
@@ -104,7 +106,7 @@ def _csv_patterns(separator: str) -> tuple[re.Pattern[str], re.Pattern[str], re.
         rf"(?:{gap}[\w/.@-]*?)??(?:{gap}{_DECIMAL}%)?{gap}\d+{gap}(?P<running>\d{{1,3}}(?:[.,]\d\d?)?)"
         rf"(?:{gap}|\s*$)"
     )
-    metric_only = rf"{_start(gap)}(?:{gap})+(?P<event>[A-Za-z]\w*(?: \(\w+\))?)?"
+    metric_only = rf"{_start(gap)}{gap}(?:[^%]*?(?P<event>Topdown\w*(?: \(\w+\))?))?"
     percent = r"-?\d+(?:\.\d+)?" if separator == "," else _DECIMAL
     share = rf"{gap}(?P<percent>{percent}){gap}{_SHARE_UNIT}"
     return re.compile(counted), re.compile(metric_only), re.compile(share)

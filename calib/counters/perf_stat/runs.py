@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from calib.core.errors import BadInput
 from calib.counters.perf_stat.events import event_named
 from calib.counters.perf_stat.rows import SUMMARY, Row, csv_row, json_row, plain_row, separators_in
 
