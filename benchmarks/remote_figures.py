@@ -45,7 +45,7 @@ def calib(folder: Path, *words: str) -> tuple[float, float, float]:
         _, status, used = os.wait4(child.pid, 0)
     if (
         os.waitstatus_to_exitcode(status) not in (0, 1)
-        or "no new results" in (folder / "said.txt").read_text()
+        or "was not built" in (folder / "said.txt").read_text()
     ):
         sys.exit((folder / "said.txt").read_text()[-2000:])
     return time.monotonic() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024

@@ -3,10 +3,9 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
-from calib.agent.answers import schema_for_server
 from calib.agent.model import Model, NoAnswer, Reply, estimated_tokens
-from calib.agent.question import Question
 from calib.core.errors import CalibError
 from calib.core.fill import Spent
 from calib.spec import AgentSettings
@@ -27,7 +26,7 @@ class Asked:
 
 
 def ask_until_accepted(
-    model: Model, question: Question, brief: str, judge: Judge, budget: AgentSettings
+    model: Model, schema: dict[str, Any], brief: str, judge: Judge, budget: AgentSettings
 ) -> Asked:
     messages, spent = [{"role": "user", "content": brief}], Spent()
     for tries_left in range(budget.tries, 0, -1):
@@ -41,9 +40,7 @@ def ask_until_accepted(
             )
         started, share = time.monotonic(), max(SHORTEST_REPLY, room // tries_left)
         try:
-            reply = model.ask(
-                messages, schema_for_server(question), share, started + budget.time - spent.seconds
-            )
+            reply = model.ask(messages, schema, share, started + budget.time - spent.seconds)
         except NoAnswer as why:
             return Asked(spent + Spent(seconds=time.monotonic() - started), why)
         answered = time.monotonic()

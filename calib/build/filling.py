@@ -4,7 +4,7 @@ import json
 import shlex
 from dataclasses import dataclass, field, replace
 
-from calib.agent.answers import Refused, json_object_in
+from calib.agent.answers import Refused, json_object_in, schema_for_server
 from calib.agent.brief import brief_text, fault_text
 from calib.agent.knowledge import knowledge_for
 from calib.agent.loop import ask_until_accepted
@@ -164,7 +164,7 @@ class Filler:
 
         self._laboratory.progress.say(f"asking {model.name} for {question.name}")
         brief = brief_text(question, passages, tries[0].fill.holes if tries else None, fault)
-        asked = ask_until_accepted(model, question, brief, judge, self._spec.agent)
+        asked = ask_until_accepted(model, schema_for_server(question), brief, judge, self._spec.agent)
         self.account.spent += asked.spent
         if asked.spent.tries:
             tries[-1] = replace(tries[-1], fill=replace(tries[-1].fill, spent=asked.spent))

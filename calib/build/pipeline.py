@@ -58,7 +58,7 @@ def build(spec: Spec, options: Options, progress: Progress) -> Iterator[Outcome]
     model = options.model or spec.agent.model or os.environ.get("CALIB_MODEL", "").strip()
     model = model if options.may_ask else ""
     with _scopes(spec, options, progress) as scopes, locked(options.out, progress):
-        targets, read = [scope.target for scope in scopes], targets_read(spec)
+        targets, read = [scope.target for scope in scopes], targets_read(spec.targets)
 
         def finish(scope: Scope) -> Outcome:
             again = options.again.get(scope.target.name, frozenset())
@@ -70,17 +70,19 @@ def build(spec: Spec, options: Options, progress: Progress) -> Iterator[Outcome]
             return outcome
 
         # Remote jobs come first: following them would disturb this machine's own measurements.
-        remote = RemoteStage(
-            spec, [each for each in scopes if _is_sent(each.target, options)], options.out, progress
-        )
-        remote.gather(options.force, options.reach)
+        sent = [each for each in scopes if _is_sent(each.target, options)]
+        remote = RemoteStage(spec, sent, options.out, progress, finish)
+        yield from remote.gather(options.force, options.reach)
         for made in scopes:
-            if _is_sent(made.target, options):
-                yield from remote.conclude(made.target, finish)
-            elif _waits(made.target, targets, options):
-                yield finish(_scope(made.target, made.selected, options, progress))
-            else:
-                yield finish(made)
+            try:
+                if _is_sent(made.target, options):
+                    yield from remote.conclude(made.target)
+                elif _waits(made.target, targets, options):
+                    yield finish(_scope(made.target, made.selected, options, progress))
+                else:
+                    yield finish(made)
+            except CalibError as error:
+                remote.lose(made.target, error)
         remote.require_all()
 
 

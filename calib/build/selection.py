@@ -45,10 +45,10 @@ def select(spec: Spec, targets: Sequence[str], only: Sequence[str]) -> dict[str,
     return {owner: frozenset(names) for owner, names in selected.items()}
 
 
-def targets_read(spec: Spec) -> set[str]:
-    """Those whose values another target names."""
-    readers = [each for target in spec.targets for each in (*target.definitions.values(), *target.checks)]
-    formulas = [each for target in spec.targets for emit in target.emits for each in emit.what_ifs.values()]
+def targets_read(targets: Sequence[Target]) -> set[str]:
+    """Those whose values these name."""
+    readers = [each for target in targets for each in (*target.definitions.values(), *target.checks)]
+    formulas = [each for target in targets for emit in target.emits for each in emit.what_ifs.values()]
     return {read.target for each in (*readers, *formulas) for read in each.reads if read.target}
 
 

@@ -14,6 +14,7 @@ from calib.spec.values import Compound, Quantity, Value, start_of
 
 SECONDS = {"s": 1, "min": 60, "h": 3600}
 LONGEST_S = 24 * 3600
+OPTION = r"--(?!clusters?=|array|wrap|wait$)[a-z][a-z-]*(=.*)?"
 RUNTIMES = ("apptainer", "singularity", "podman", "docker")
 
 # A reader gives the setting, or None. Beside it is what the argument must be.
@@ -92,7 +93,9 @@ REMOTE: Mapping[str, Mapping[str, Kind]] = {
         "gpus": _matching(r"([\w.-]+:)?\d+", 'a number, or a type and a number, as in "h100:1"'),
         "memory": (_megabytes, "a whole number of MB or GB"),
         "exclusive": TRUTH,
-        "options": _several(_matching(r"--[a-z][a-z-]*(=.*)?", 'an option of sbatch, as in "--nodelist=n7"')),
+        "options": _several(
+            _matching(OPTION, 'an option of sbatch for one job on this cluster, as in "--nodelist=n7"')
+        ),
     },
     "aws": {
         **EVERYWHERE,

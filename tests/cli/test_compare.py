@@ -79,6 +79,9 @@ def test_one_card_bears_its_share_of_an_instance_and_a_cost_is_no_firmer_than_it
     save(tmp_path, "gpu", {"dram_bandwidth": (2, "TB/s", "assumed")}, "cuda", price=80, cards=8)
     cell = compared(tmp_path)["gpu"]["costs"]["cost_per_bandwidth"]
     assert (cell["value"], cell["status"]) == (pytest.approx(10 / 2000), "assumed")
+    (tmp_path / "prices.csv").write_text("name,price\na synthetic CPU,4")
+    by_card = compared(tmp_path, tmp_path, "--prices", tmp_path / "prices.csv")["gpu"]
+    assert costs(by_card)["cost_per_bandwidth"] == pytest.approx(4 / 2000)
 
 
 CLEAN = "name,region,price,watts\nc7i.large,,9,\nc7i.large,eu-west-1,0.125,360\nother,,1,1\n"
@@ -117,6 +120,8 @@ def test_a_price_file_is_read_as_people_save_it_and_its_most_particular_row_wins
         ("name;price\na;1.250", "in one locale"),
         ("name,price\na,1\nA,2", "other figures"),
         ("name,watts,price per month\na,1,700", "another unit"),
+        ("name,watts,Price (€)\na,1,2", "another unit"),
+        ("name,price,Location\na,1,Ireland", "another unit or form"),
     ],
 )
 def test_a_price_file_that_could_be_misread_is_refused(tmp_path, text, said):

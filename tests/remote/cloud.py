@@ -112,5 +112,7 @@ def boot(script, folder):
         "TMPDIR": str(folder),
         "no_proxy": "127.0.0.1",
     }
-    subprocess.run(["sh", "-c", script], env=environment, capture_output=True, timeout=200)
+    (part := folder / "cloud/instance/scripts/part-001").parent.mkdir(parents=True)
+    part.write_text(script)
+    subprocess.run(["sh", part], env=environment, capture_output=True, timeout=200)
     return (folder / "asked").read_text().splitlines()

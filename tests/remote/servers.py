@@ -59,7 +59,7 @@ def sshd(folder, environment=""):
     home.mkdir()
     (folder / "sshd_config").write_text(
         f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nAuthorizedKeysFile {folder}/user.pub\n"
-        f"PidFile none\nStrictModes no\nUsePAM no\nUseDNS no\nMaxStartups 100\n"
+        f"PidFile none\nStrictModes no\nUsePAM no\nUseDNS no\n"
         f"SetEnv HOME={home} {environment}\n"
     )
     (folder / "known_hosts").write_text(f"[127.0.0.1]:{port} {(folder / 'host.pub').read_text()}")

@@ -10,13 +10,14 @@ from urllib.request import Request, urlopen
 import boto3
 import pytest
 from botocore.client import BaseClient
+from botocore.stub import Stubber
 from click.testing import CliRunner
 from werkzeug.wrappers import Response
 
 from calib.cli import main
-from calib.core.errors import MissingTool
+from calib.core.errors import BadInput, MissingTool
 from calib.runners.host import host_arch
-from calib.runners.remote.aws import region
+from calib.runners.remote.aws import offers, region
 from calib.runners.remote.aws.clients import Account
 from calib.runners.remote.aws.ec2 import Ec2Place
 from calib.runners.remote.aws.region import Regions
@@ -115,6 +116,7 @@ def test_an_instance_is_planned_tagged_given_a_deadline_priced_and_removed(offic
     assert (
         tagged == {"instance", "volume", "network-interface"} and "synthetic-secret" not in launch["script"]
     )
+    assert "shutdown" in (office.folder / launch["id"] / "cloud/scripts/per-boot/calib").read_text()
     assert left() == [("bucket", "0 files")]
     front.calls.clear()
     assert office.build(target()).exit_code == 0 and not front.calls
@@ -165,7 +167,9 @@ def test_no_capacity_and_a_type_without_linux_cost_only_their_own_targets(office
     built = office.build(
         target("full") + target("odd", instance="mac2.metal") + target(), *YES, "--jobs", "1"
     )
-    assert built.exit_code == 3 and "in another region" in built.stderr and "'odd' has no new" in built.stderr
+    assert (
+        built.exit_code == 3 and "in another region" in built.stderr and "'odd' was not built" in built.stderr
+    )
     assert office.result("t") and left() == [("bucket", "0 files")]
 
 
@@ -189,6 +193,33 @@ def test_after_a_crash_the_instance_is_picked_up_with_no_new_consent(office, fro
     assert [kind for kind, _ in left()] == ["instance", "bucket"]
     booting(office)(front.launches[0])
     assert office.build(target()).exit_code == 0 and len(front.launches) == 1
+
+
+def test_results_that_cannot_be_fetched_stay_for_the_next_build(office, front, monkeypatch):
+    def refuse(*_):
+        raise MissingTool("a synthetic refusal")
+
+    front.on_launch = booting(office)
+    with monkeypatch.context() as patch:
+        patch.setattr(Ec2Place, "fetch", refuse)
+        assert "the next build picks it up" in office.build(target(), *YES).stderr
+    assert office.build(target()).exit_code == 0 and len(front.launches) == 1
+
+
+def test_no_instance_starts_beside_one_that_cannot_be_stopped(office, front):
+    office.interrupt(target(), lambda: front.launches, signal.SIGKILL, YES)
+    front.failures["TerminateInstances"] = [ec2_error(403, "UnauthorizedOperation")]
+    built = office.build(target(more='flags = "-g"'), *YES)
+    assert built.exit_code == 3 and "may be left" in built.stderr and len(front.launches) == 1
+
+
+def test_an_image_with_a_licence_is_refused(front):
+    images = boto3.Session().client("ec2", REGION).describe_images(Owners=["amazon"])["Images"]
+    licensed = {"Images": [{**images[0], "UsageOperation": "RunInstances:0010"}]}
+    stubber = Stubber((clients := Account().clients(REGION)).ec2)
+    stubber.add_response("describe_images", licensed)
+    with stubber, pytest.raises(BadInput, match="fees of its own"):
+        offers.image(clients, images[0]["ImageId"], "x86_64", for_gpu=False)
 
 
 def test_results_that_hold_something_else_are_refused(office, front):

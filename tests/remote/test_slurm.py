@@ -4,7 +4,9 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from click.testing import CliRunner
 
+from calib.cli import main
 from calib.runners.remote.place import Job
 from calib.runners.remote.slurm import SlurmPlace
 from tests.remote import servers
@@ -59,6 +61,14 @@ def test_a_pending_job_is_picked_up_and_not_submitted_again(office, target):
     office.interrupt(spec, lambda: slurm("squeue", "-h", "-t", "pending"))
     slurm("scontrol", "release", job := slurm("squeue", "-h", "-t", "pending", "-o", "%A"))
     assert office.build(spec).exit_code == 0 and office.result("t")["provenance"]["place"]["job"] == job
+
+
+def test_a_finished_target_does_not_wait_for_one_in_the_queue(office, target):
+    spec = target('options = "--hold"', "held") + target("partition = main")
+    office.interrupt(spec, lambda: office.result("t"))
+    assert office.result("held") is None and slurm("squeue", "-h", "-t", "pending")
+    assert CliRunner().invoke(main, ["cancel", "--out", str(office.out)]).exit_code == 0
+    assert not slurm("squeue", "-h", "-t", "pending")
 
 
 def test_a_pre_empted_job_is_followed_through_its_next_turn(office, target):

@@ -6,10 +6,12 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from click.testing import CliRunner
 
 from calib.build.cpu import bundle
+from calib.cli import main
 from tests.remote.conftest import CORES
-from tests.remote.servers import wait_until
+from tests.remote.servers import free_port, wait_until
 
 
 @pytest.fixture
@@ -86,7 +88,27 @@ def test_the_next_build_picks_up_a_running_job(office, target, stopped_by):
     spec = target(more=f"setup = {office.gate()}")
     assert office.interrupt(spec, office.starts, stopped_by) == (130 if stopped_by == signal.SIGINT else -9)
     office.open()
-    assert office.build(spec, "--force").exit_code == 0 and office.starts() == 1
+    moved = spec.replace(str(office.far), str(office.folder / "elsewhere"))
+    assert office.build(moved, "--force").exit_code == 0 and office.starts() == 1
+    assert not any(office.far.iterdir())
+
+
+def test_a_job_whose_target_has_gone_is_named_and_can_be_cancelled(office, target):
+    office.interrupt(target(more=f"setup = {office.gate()}"), office.starts)
+    assert "`calib cancel" in office.build("target u = cpu()").stderr
+    assert "stopped t on node" in CliRunner().invoke(main, ["cancel", "--out", str(office.out)]).stdout
+    assert not any(office.far.iterdir())
+
+
+def test_a_result_does_not_stand_for_another_machine_of_the_same_name(office, target, ssh_config):
+    assert office.build(target()).exit_code == 0
+    (other := office.folder / "config").write_text(f"Port {free_port()}\n{ssh_config.read_text()}")
+    assert office.build(target().replace(str(ssh_config), str(other))).exit_code == 3
+
+
+def test_a_local_targets_error_costs_no_remote_one(office, target):
+    built = office.build("target here = cpu() { emit gem5(l2_size = 3 B) }\n" + target())
+    assert built.exit_code == 2 and "'here' was not built" in built.stderr and office.result("t")
 
 
 def test_a_job_for_an_earlier_spec_is_stopped(office, target):
@@ -117,7 +139,7 @@ def link(office, monkeypatch):
     wrapper, calls = office.folder / "bin/ssh", office.folder / "calls"
     wrapper.parent.mkdir()
     wrapper.write_text(
-        f"#!/bin/sh\necho >>{calls}\n"
+        f'#!/bin/sh\n[ "$1" != -G ] || exit\necho >>{calls}\n'
         f'grep -qx "$(wc -l <{calls})" {office.folder}/dropped || exec {shutil.which("ssh")} "$@"\n'
         f'{shutil.which("ssh")} "$@" | head -c 30; exit 255\n'
     )

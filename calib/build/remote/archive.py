@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from calib.core.errors import CalibError
+from calib.runners.remote.place import JobFailed
 
 MOST_UNPACKED = 1 << 29
 MOST_FILES = 20_000
@@ -26,6 +26,13 @@ class Returned:
     node: str
     log: str
     raw: Mapping[str, bytes]
+
+    @property
+    def complaint(self) -> str:
+        """The log's first error, or else its end, with the line before."""
+        lines = [line for line in self.log.splitlines() if line.strip()]
+        first = next((at for at, line in enumerate(lines) if "error" in line.lower()), len(lines) - 1)
+        return "; ".join(line.removeprefix("error: ") for line in lines[max(0, first - 1) : first + 1])[-400:]
 
 
 def packed(files: Mapping[str, str]) -> bytes:
@@ -63,7 +70,7 @@ def opened(data: bytes, target: str) -> Returned:
         raw = {name.removeprefix("raw/"): held for name, held in files.items()}
         return Returned(int(status), node.strip()[:255], log, raw)
     except (OSError, EOFError, ValueError, RecursionError, zlib.error, tarfile.TarError) as error:
-        raise CalibError(f"what came back is refused: {error}", "build again to repeat the run") from error
+        raise JobFailed(f"what came back is refused: {error}", "build again to repeat the run") from error
 
 
 def store(raw: Mapping[str, bytes], folder: Path) -> None:

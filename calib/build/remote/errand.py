@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
@@ -16,13 +17,13 @@ from calib.build.remote.order import Order, Orders, deciding
 from calib.build.remote.ticket import Desk, Ticket
 from calib.core.errors import BadInput, CalibError, MissingTool
 from calib.core.files import write_atomically
-from calib.runners.remote.place import Job, Place, Settings, State, Unreachable
+from calib.runners.remote.place import Job, JobFailed, Place, Settings, State, Unreachable
 from calib.spec import Target
 
 PAUSES_S = (1, 2, 4, 8, 15, 30, 60)  # between tries, once a link that worked has dropped
 LONGEST_WAIT_S = 30
 TIMED_OUT = (124, 137)
-STILL_OUT = "the job may still be running, and the next build picks it up"
+STILL_OUT = "the job is still out, and the next build picks it up"
 Answer = TypeVar("Answer")
 OpenPlace = Callable[[str, Settings, str], Place]
 
@@ -40,6 +41,8 @@ class Errand:
         self.row = Row(target.name, self.place.label, "waiting")
         self.failure: CalibError | None = None
         self.warnings: list[str] = []
+        self.notices: list[str] = []  # to be said at once
+        self._stated = target.place.options
         self._place_name, self._selected, self._desk = target.place.name, selected, Desk(out / target.name)
         self._open_place, self._stop, self._answered = open_place, stop, False
         self._order: Order | None = None
@@ -62,13 +65,16 @@ class Errand:
             return
         self._show("packing")
         out, back = self._desk.read("out"), self._desk.read("back")
-        if out and back and out.job.id == back.job.id:  # it came back, and only its clearing was cut off
+        if out and back and out.job.id == back.job.id:  # it came back, and was not cleared
             self._close(out)
             out = None
+        stands = back and not (force and back.concluded) and self._desk.raw(back).is_dir()
         if out and (order := self._repeat(out, orders)):
-            self._out, self._order = out, order
-            self._is_submitted = self._patiently(self.place.state, out.job).phase != "absent"
-        elif back and not force and self._desk.raw(back).is_dir() and (order := self._repeat(back, orders)):
+            self._order, there = order, self._place_of(out)
+            self._out = out  # a failure to ask must say that it is still out
+            self._is_submitted = self._patiently(there.state, out.job).phase != "absent"
+            self.place = there if self._is_submitted else self.place
+        elif back and stands and (order := self._repeat(back, orders)):
             self._back, self._order = back, order
         else:
             arch = str(self.target.options.get("arch") or self._patiently(self.place.architecture))
@@ -79,27 +85,30 @@ class Errand:
     def run(self) -> None:
         if (stale := self._desk.read("out")) and not self._out:
             self._show("stopping", "a job for an earlier spec")
-            self._close(stale)
+            self._close(stale, must=stale.place == "aws")
         if self._back:
             self._show("done", "from an earlier build")
             return
         if not self._is_submitted:
             self._submit()
         assert self._out
-        state = self._follow(self._out.job)
         try:
-            self._receive(self._out, state)
-        except Unreachable:
-            raise
-        except CalibError:
+            self._receive(self._out, self._follow(self._out.job))
+        except JobFailed:
             self._close(self._out)
             raise
-        self._close(self._out)
+        with suppress(CalibError):  # the next build tries again
+            self._close(self._out, must=True)
+        self._out = None
         self._show("done")
 
+    def mark_concluded(self) -> None:
+        assert self._back
+        self._desk.write("back", replace(self._back, concluded=True))
+
     def fail(self, error: CalibError) -> None:
-        if isinstance(error, Unreachable) and self._out:
-            error = Unreachable(error.cause, "; ".join(filter(None, (error.remedy, STILL_OUT))))
+        if self._out:
+            error.remedy = "; ".join(filter(None, (error.remedy, STILL_OUT)))
         self.failure = error
         self._show("timed out" if self.row.state == "timed out" else "failed", error.cause)
 
@@ -142,9 +151,9 @@ class Errand:
         except CalibError:
             self._close(ticket)
             raise
-        self._out = self._desk.write(
-            "out", replace(ticket, job=replace(job, handle=handle, since=time.time()))
-        )
+        job = replace(job, handle=handle, since=time.time())
+        self._out = self._desk.write("out", replace(ticket, job=job))
+        self._out = self._desk.write("out", replace(self._out, cited=self.place.cited(job)))
         self._order, self._is_submitted = replace(order, archive=b""), True
 
     def _follow(self, job: Job) -> State:
@@ -156,35 +165,45 @@ class Errand:
         return state
 
     def _receive(self, ticket: Ticket, state: State) -> None:
+        """Raises JobFailed only where the place holds nothing more that is worth keeping."""
         if state.phase in ("failed", "absent"):
-            raise CalibError(state.detail or "the job's folder has gone", "build again to repeat the run")
-        returned = None
-        if state.phase == "ended":
-            self._show("fetching")
-            returned = archive.opened(self._patiently(self.place.fetch, ticket.job), self.target.name)
-            write_atomically(self._desk.log, returned.log)
-        if returned is None or returned.status in TIMED_OUT:
+            raise JobFailed(state.detail or "the job's folder has gone", "build again to repeat the run")
+        if state.phase == "timed out":
             self._show("timed out")
-            limit_s = self._open_place(ticket.place, ticket.settings, self.target.kind).time_limit_s
-            raise CalibError(f"it timed out after {limit_s} s", "raise its `time_limit`")
+            raise JobFailed("it timed out", "raise its `time_limit`")
+        self._show("fetching")
+        returned = archive.opened(self._patiently(self.place.fetch, ticket.job), self.target.name)
+        write_atomically(self._desk.log, returned.log)
+        if returned.status in TIMED_OUT:
+            self._show("timed out")
+            raise JobFailed(f"it timed out after {self.place.time_limit_s} s", "raise its `time_limit`")
         if returned.status:
-            lines = [line for line in returned.log.splitlines() if line.strip()]
-            first = next((at for at, line in enumerate(lines) if "error" in line.lower()), len(lines) - 1)
-            said = "; ".join(line.removeprefix("error: ") for line in lines[max(0, first - 1) : first + 1])
-            kind = MissingTool if returned.status == MissingTool.exit_status else CalibError
-            raise kind(f"the run failed: {said[-400:]}", f"its output is in {self._desk.log}")
+            failure = JobFailed(f"the run failed: {returned.complaint}", f"its output is in {self._desk.log}")
+            failure.exit_status = MissingTool.exit_status if returned.status == MissingTool.exit_status else 1
+            raise failure
         archive.store(returned.raw, self._desk.raw(ticket))
-        cited = {"node": returned.node, **self._patiently(self.place.cited, ticket.job)}
+        cited = {"node": returned.node, **(ticket.cited or self.place.cited(ticket.job))}
         self._back = self._desk.write("back", replace(ticket, cited=cited))
 
-    def _close(self, ticket: Ticket) -> None:
-        """A place that is gone for good must not hold up every later build, so the ticket goes either way."""
-        is_own = self._out is not None and ticket.job.id == self._out.job.id
-        place = self.place if is_own else self._open_place(ticket.place, ticket.settings, self.target.kind)
+    def _place_of(self, ticket: Ticket) -> Place:
+        """Where the job went, reached by today's configuration if that is of the same host."""
+        today = self.place.settings
+        same = ticket.settings.get("host") == today.get("host") and "config" in today
+        settings = {**ticket.settings, **({"config": today["config"]} if same else {})}
+        return self._open_place(ticket.place, settings, self.target.kind)
+
+    def _close(self, ticket: Ticket, must: bool = False) -> None:
+        """Unless it `must` be cleared, the ticket goes either way: a host may be gone for good."""
+        place = self.place if self._out else self._place_of(ticket)
         try:
             self._patiently(place.clear, ticket.job)
         except CalibError as error:
-            self.warnings.append(f"the job {ticket.job.id} may be left on {place.label}: {error.cause}")
+            left = f"the job {ticket.job.id} may be left on {place.label}: {error.cause}"
+            self.notices.append(left)
+            if must:
+                raise MissingTool(
+                    left, f"build again, or end it by hand and delete {self._desk.folder}"
+                ) from error
         self._desk.drop("out")
         self._out, self._is_submitted = None, False
 
@@ -193,7 +212,7 @@ class Errand:
         ran = {
             key: list(held) if isinstance(held, tuple) else held for key, held in deciding(ticket.settings)
         }
-        stated = {key: self.place.settings[key] for key in ("price", "watts") if key in self.place.settings}
+        stated = {key: self._stated[key] for key in ("price", "watts") if key in self._stated}
         source = {"price_source": "the spec"} if "price" in stated else {}
         return {"name": ticket.place, **ran, **ticket.cited, **stated, **source}
 

@@ -1,6 +1,7 @@
 """Runs remote targets side by side, within a limit, and asks before any of them costs money."""
 
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
@@ -9,8 +10,10 @@ from calib.build.progress import Progress
 from calib.build.remote.budget import Reach, approve
 from calib.build.remote.errand import Errand, Interrupted
 from calib.build.remote.order import Orders
-from calib.core.errors import CalibError
-from calib.runners.remote.aws.ec2 import Ec2Place
+from calib.build.remote.ticket import Desk
+from calib.core.errors import BadInput, CalibError
+from calib.report.terminal import visible
+from calib.runners.remote.aws.ec2 import Ec2Place, Quote
 from calib.runners.remote.aws.region import Regions
 from calib.runners.remote.place import Place, Settings
 from calib.runners.remote.slurm import SlurmPlace
@@ -30,38 +33,36 @@ class Fleet:
             for target, selected in chosen
         }
 
-    def gather(self, force: bool, reach: Reach) -> None:
-        """Afterwards each errand has its results or its failure."""
+    def gather(self, force: bool, reach: Reach) -> Iterator[Errand]:
+        """Afterwards each errand has its results or its failure. Some that have results are given early."""
 
         def prepare(errand: Errand) -> None:
             errand.prepare(self._orders, force)
             if isinstance(errand.place, Ec2Place) and errand.will_submit:
-                errand.place.quote()
+                quotes[errand.target.name] = errand.place.label, errand.place.quote
 
         def run(errand: Errand) -> None:
             errand.prepare(self._orders, force)
             errand.run()
+            ready.append(errand)
 
+        quotes: dict[str, tuple[str, Quote]] = {}
+        ready: deque[Errand] = deque()
         paid = [each for each in self.errands.values() if isinstance(each.place, Ec2Place)]
-        self._each(prepare, paid, reach.jobs)
-        planned = {
-            each.target.name: each.place
-            for each in paid
-            if each.will_submit and isinstance(each.place, Ec2Place)
-        }
-        if planned:
-            approve(
-                {name: (place.label, place.quote()) for name, place in planned.items()}, reach, self._progress
-            )
+        yield from self._each(prepare, paid, reach.jobs, ready)
+        if quotes:
+            approve({name: quotes[name] for name in self.errands if name in quotes}, reach, self._progress)
         # A job that is out already takes its place within the limit first.
-        self._each(run, sorted(self.errands.values(), key=lambda each: not each.is_out), reach.jobs)
+        yield from self._each(
+            run, sorted(self.errands.values(), key=lambda each: not each.is_out), reach.jobs, ready
+        )
 
     def _open_place(self, name: str, settings: Settings, kind: str) -> Place:
-        if name == "aws":
-            return Ec2Place(settings, kind, self._regions)
-        return SlurmPlace(settings, kind) if name == "slurm" else SshPlace(settings, kind)
+        return open_place(name, settings, kind, self._regions)
 
-    def _each(self, step: Callable[[Errand], None], errands: Sequence[Errand], limit: int) -> None:
+    def _each(
+        self, step: Callable[[Errand], None], errands: Sequence[Errand], limit: int, ready: deque[Errand]
+    ) -> Iterator[Errand]:
         """The threads are daemons, so that Ctrl-C waits for no link."""
         waiting: SimpleQueue[Errand] = SimpleQueue()
         faults: list[Exception] = []
@@ -77,13 +78,30 @@ class Fleet:
                 thread.start()
             for thread in threads:
                 while thread.is_alive():
-                    thread.join(REDRAW_S)
-                    self._progress.show([each.row for each in self.errands.values()])
+                    if ready and not self._may_be_measuring_here():
+                        yield ready.popleft()
+                    else:
+                        thread.join(REDRAW_S)
+                    self._tell()
         except BaseException:
             self._stop.set()
             raise
+        self._tell()
         if faults:
             raise faults[0]
+
+    def _may_be_measuring_here(self) -> bool:
+        """A host or a node may be this very machine, and concluding would disturb it."""
+        return any(
+            each.row.state in ("submitted", "running") and not isinstance(each.place, Ec2Place)
+            for each in self.errands.values()
+        )
+
+    def _tell(self) -> None:
+        for errand in self.errands.values():
+            while errand.notices:
+                self._progress.announce(f"warning: {visible(errand.notices.pop(0))}")
+        self._progress.show([each.row for each in self.errands.values()])
 
     def _work(
         self, step: Callable[[Errand], None], waiting: SimpleQueue[Errand], faults: list[Exception]
@@ -98,3 +116,21 @@ class Fleet:
                 errand.fail(error)
             except Exception as error:  # a full disk, or a fault of calib's: raised once the others are safe
                 faults.append(error)
+
+
+def open_place(name: str, settings: Settings, kind: str, regions: Regions) -> Place:
+    if name == "aws":
+        return Ec2Place(settings, kind, regions)
+    return SlurmPlace(settings, kind) if name == "slurm" else SshPlace(settings, kind)
+
+
+def cancel(out: Path, name: str) -> str:
+    """Stops a target's job, with no need for its spec. Returns where it was."""
+    desk = Desk(out / name)
+    ticket = desk.read("out")
+    if ticket is None:
+        raise BadInput(f"'{name}' has no job out in {out}")
+    place = open_place(ticket.place, ticket.settings, "cpu", Regions())
+    place.clear(ticket.job)
+    desk.drop("out")
+    return place.label

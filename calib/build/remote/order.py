@@ -42,6 +42,7 @@ class Orders:
             raise BadInput(
                 f"the architecture of {place.label} cannot be known beforehand", f"name it, as in {example}"
             )
+        where = (target.place.name, deciding(place.settings), place.address)
         with self._lock:
             named = replace(target, options={**target.options, "arch": arch})
             (named,) = with_saved_fills(replace(self._spec, targets=(named,)), ()).targets
@@ -49,7 +50,7 @@ class Orders:
                 self._spec, targets=tuple(named if each is target else each for each in self._spec.targets)
             )
             pack = self._packer.pack(spec, {named.name: selected}, (named.name,))
-            key = digest(target.place.name, deciding(place.settings), pack.manifest.targets[named.name])
+            key = digest(where, pack.manifest.targets[named.name])
             files = {**pack.files, **job_files(place, takes_turns=target.place.name == "ssh")}
             return Order(spec, named, selected, key, packed(files), pack.warnings)
 

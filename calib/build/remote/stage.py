@@ -1,5 +1,6 @@
 """The pipeline's side of remote targets. A build that has none imports nothing more."""
 
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +10,8 @@ from calib.build.evaluate import Scope
 from calib.build.outcome import Outcome
 from calib.build.progress import Progress
 from calib.build.remote.budget import Reach
+from calib.build.remote.ticket import names_out
+from calib.build.selection import targets_read
 from calib.core.errors import CalibError
 from calib.report.terminal import visible
 from calib.spec import Spec, Target
@@ -22,7 +25,7 @@ class TargetsLost(CalibError):
         self.exit_status = max(error.exit_status for _, error in lost)
         self._each = [
             CalibError(
-                f"{target.position}: '{target.name}' has no new results: {_own_words(target, error)}",
+                f"{target.position}: '{target.name}' was not built: {_own_words(target, error)}",
                 visible(error.remedy),
             )
             for target, error in lost
@@ -34,37 +37,60 @@ class TargetsLost(CalibError):
 
 
 class RemoteStage:
-    def __init__(self, spec: Spec, scopes: Sequence[Scope], out: Path, progress: Progress) -> None:
-        self._progress, self._fleet = progress, None
+    """`finish` concludes a scope, and publishes it."""
+
+    def __init__(
+        self,
+        spec: Spec,
+        scopes: Sequence[Scope],
+        out: Path,
+        progress: Progress,
+        finish: Callable[[Scope], Outcome],
+    ) -> None:
+        self._progress, self._finish, self._fleet = progress, finish, None
+        self._lost: list[tuple[Target, CalibError]] = []
+        self._concluded: set[str] = set()
+        for name in set(names_out(out)) - {target.name for target in spec.targets if target.is_remote}:
+            remedy = f"`calib cancel --out {shlex.quote(str(out))} {shlex.quote(name)}` stops it"
+            progress.announce(
+                visible(f"warning: '{name}' has a job out, and is no remote target here; {remedy}")
+            )
         if scopes:
             from calib.build.remote.fleet import Fleet
 
             self._fleet = Fleet(spec, [(scope.target, scope.selected) for scope in scopes], out, progress)
 
-    def gather(self, force: bool, reach: Reach) -> None:
-        if self._fleet:
-            self._fleet.gather(force, reach)
+    def gather(self, force: bool, reach: Reach) -> Iterator[Outcome]:
+        """A target that reads no other need not wait for a job that is long in a queue."""
+        for errand in self._fleet.gather(force, reach) if self._fleet else ():
+            if not targets_read([errand.target]) - {errand.target.name}:
+                yield from self.conclude(errand.target)
 
-    def conclude(self, target: Target, finish: Callable[[Scope], Outcome]) -> Iterator[Outcome]:
-        """Nothing, if the target is lost."""
+    def conclude(self, target: Target) -> Iterator[Outcome]:
+        """Nothing, if the target is lost or has been given."""
         assert self._fleet
         errand = self._fleet.errands[target.name]
-        if errand.failure:
+        if errand.failure or target.name in self._concluded:
             return
+        self._concluded.add(target.name)
         try:
             with TemporaryDirectory(prefix="calib-") as scratch:
-                outcome = finish(errand.scope(Path(scratch), self._progress))
+                outcome = self._finish(errand.scope(Path(scratch), self._progress))
         except CalibError as error:
             errand.fail(error)
         else:
+            errand.mark_concluded()
             yield replace(outcome, warnings=(*errand.warnings, *outcome.warnings))
+
+    def lose(self, target: Target, error: CalibError) -> None:
+        """A local target's error ends a build at once, unless remote results wait behind it."""
+        if not self._fleet:
+            raise error
+        self._lost.append((target, error))
 
     def require_all(self) -> None:
         errands = self._fleet.errands.values() if self._fleet else ()
-        for errand in errands:
-            for warning in errand.warnings if errand.failure else ():
-                self._progress.announce(f"warning: {visible(warning)}")
-        if lost := [(each.target, each.failure) for each in errands if each.failure]:
+        if lost := [*((each.target, each.failure) for each in errands if each.failure), *self._lost]:
             raise TargetsLost(lost)
 
 

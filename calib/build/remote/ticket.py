@@ -28,6 +28,12 @@ class Ticket:
     arch: str
     selected: tuple[str, ...]
     cited: Mapping[str, Any] = field(default_factory=dict)
+    concluded: bool = False
+
+
+def names_out(out: Path) -> list[str]:
+    """The targets in an output folder that have a job out."""
+    return sorted(path.parent.parent.name for path in out.glob("*/.remote/out.json"))
 
 
 class Desk:

@@ -40,10 +40,14 @@ def costs(machine: Summary, rates: Rates, grid: float | None) -> dict[str, Figur
         if (held := machine.stated(key))
     }
     given |= {"grid": Figure(grid, "--grid")} if grid is not None else {}
-    for row in rows_for(machine, rates):
-        given |= {key: Figure(held, rates.source) for key, held in rates.rows[row].items()}
-    # One card was measured, and the price and the power are those of all that the instance has.
+    # One card was measured. Figures are for all that the instance has, unless their row names the card.
     cards = machine.stated("cards") or 1
+    for row in rows_for(machine, rates):
+        times = cards if row[0] == machine.device.casefold() else 1
+        given |= {
+            key: Figure(held * (1 if key == "grid" else times), rates.source)
+            for key, held in rates.rows[row].items()
+        }
     share = f", for one of {cards:g} cards" if cards > 1 else ""
     found, roof = {}, machine.whole
 

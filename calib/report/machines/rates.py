@@ -13,7 +13,7 @@ from calib.spec.source import decode_table
 FIGURES = ("price", "watts", "grid")
 SPELLINGS = {
     "name": r"name|machine|target|instance( type)?",
-    "region": r"region",
+    "region": r"(aws )?region( code)?",
     "price": r"price( per hour)?( (usd|\$))?",
     "watts": r"watts|power( w)?",
     "grid": r"grid( intensity)?( g kwh)?",
@@ -46,8 +46,10 @@ def read_rates(path: Path) -> Rates:
     for title, column in zip(sheet.header, columns, strict=True):
         if column and columns.count(column) > 1:
             raise BadInput(f"{path} has two columns for the {column}")
-        if not column and re.match(r"price|watt|power|grid", title, re.IGNORECASE):
-            raise BadInput(f"{path}: the column {title!r} may be in another unit", f"it needs {WANTED}")
+        if not column and re.search(r"price|watt|power|grid|region|location", title, re.IGNORECASE):
+            raise BadInput(
+                f"{path}: the column {title!r} may be in another unit or form", f"it needs {WANTED}"
+            )
     table = [(line, dict(zip(columns, cells, strict=True))) for line, cells in sheet.rows]
     try:
         style = NumberStyle.of(_bare(row[figure]) for _, row in table for figure in FIGURES if figure in row)
@@ -81,5 +83,5 @@ def _bare(cell: str) -> str:
 
 
 def _meaning(title: str) -> str:
-    words = " ".join(re.findall(r"[a-z$]+", title.lower()))
+    words = " ".join(re.findall(r"[^\s()\[\]/_,-]+", title.lower()))
     return next((name for name, pattern in SPELLINGS.items() if re.fullmatch(pattern, words)), "")

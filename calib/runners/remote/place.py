@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from calib.core.errors import MissingTool
+from calib.core.errors import CalibError, MissingTool
 
 Settings = Mapping[str, Any]
 TIME_LIMIT_S = 1800
@@ -14,6 +14,10 @@ MOST_RETURNED = 256 << 20  # bytes; a whole library's results are a fortieth of 
 
 class Unreachable(MissingTool):
     """The place did not answer, so the job may or may not be running."""
+
+
+class JobFailed(CalibError):
+    """The job is over, and has no results to give."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,11 @@ class Place(ABC):
     def label(self) -> str:
         """A few words that say where it is."""
 
+    @property
+    def address(self) -> str:
+        """Whatever decides where a job goes, and is not among its settings."""
+        return ""
+
     @abstractmethod
     def architecture(self) -> str:
         """The CPU's or the GPU's, by `kind`. Empty if it cannot be known beforehand."""
@@ -71,5 +80,5 @@ class Place(ABC):
         """Stops the job, and removes all that it left."""
 
     def cited(self, job: Job) -> dict[str, Any]:
-        """What only the place knows about a job, for the result's provenance."""
+        """What only the place knows about a job, for the result's provenance. It does not fail."""
         return {}

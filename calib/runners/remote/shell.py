@@ -1,16 +1,19 @@
 """Runs a script in a POSIX shell, here or through the system's OpenSSH."""
 
 import base64
+import re
 import secrets
 import shutil
 import subprocess
 import time
+from functools import cached_property
 from tempfile import TemporaryFile
 
 from calib.core.environment import without_keys
 from calib.core.errors import CalibError, MissingTool
 from calib.runners.remote.place import MOST_RETURNED, Job, Place, Unreachable
 from calib.runners.remote.scripts import Shell, script
+from calib.runners.remote.sessions import SESSIONS
 
 FOLDER = ".cache/calib/jobs"
 SILENCE_S = 300
@@ -29,6 +32,15 @@ SSH_OPTIONS = (
 class ShellPlace(Place):
     """A job has a folder there. Scripts go in on standard input, so that no login shell reads a value."""
 
+    @cached_property
+    def address(self) -> str:
+        """What the configuration makes of the host's name. Nothing is connected to."""
+        if "host" not in self.settings:
+            return ""
+        asked = ["ssh", "-G", *self._command()[1:-1]]
+        said = subprocess.run(asked, stdin=subprocess.DEVNULL, capture_output=True, errors="replace").stdout
+        return " ".join(re.findall(r"^(?:hostname|port) (.*)", said, re.MULTILINE))
+
     def architecture(self) -> str:
         return self._run(Shell("uname -m")).strip() if self.kind == "cpu" else ""
 
@@ -39,6 +51,9 @@ class ShellPlace(Place):
         except ValueError as error:
             raise Unreachable(f"{self.label} sent something else than the results") from error
 
+    def _seconds(self, wait_s: float) -> int:
+        return SESSIONS.patience(self.settings.get("host", ""), wait_s)
+
     def _script(self, step: str, job: Job, **holes: object) -> str:
         return self._run(Shell(script(step, name=f"calib-{job.id}", no_answer=NO_ANSWER, **holes)), job)
 
@@ -47,7 +62,8 @@ class ShellPlace(Place):
         marker, folder = f"calib-{secrets.token_hex(8)}", self.settings.get("folder", FOLDER)
         jobs = folder if folder.startswith("/") else "./" + folder.removeprefix("~/")
         request = script("request", marker=marker, jobs=jobs, job=job.id if job else "", body=body)
-        printed, complaint = self._exchange(request)
+        with SESSIONS.one(self.settings.get("host", "")):
+            printed, complaint = self._exchange(request)
         parts = printed.split(f"\n{marker}")
         if len(parts) != 3:
             host = self.settings.get("host", "")

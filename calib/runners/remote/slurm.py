@@ -40,7 +40,9 @@ class SlurmPlace(ShellPlace):
         return said.strip().partition(";")[0]
 
     def state(self, job: Job, wait_s: float = 0) -> State:
-        first, *log = self._script("slurm_state", job, tenths=round(10 * wait_s)).strip().splitlines() or [""]
+        first, *log = self._script(
+            "slurm_state", job, seconds=self._seconds(wait_s)
+        ).strip().splitlines() or [""]
         if first == "absent":
             return State("absent")
         status, word, restarts, reason, *_ = [each.strip() for each in first.split("|")] + [""] * 3

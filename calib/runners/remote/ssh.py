@@ -23,7 +23,7 @@ class SshPlace(ShellPlace):
         return self._script("ssh_submit", job, archive=encoded(archive)).strip()
 
     def state(self, job: Job, wait_s: float = 0) -> State:
-        said = "; ".join(self._script("ssh_state", job, tenths=round(10 * wait_s)).strip().splitlines())
+        said = "; ".join(self._script("ssh_state", job, seconds=self._seconds(wait_s)).strip().splitlines())
         phase, _, detail = said.partition(" ")
         for known in (State("absent"), State("running"), State("ended"), State("pending", detail)):
             if phase == known.phase:

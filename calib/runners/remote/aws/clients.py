@@ -25,6 +25,7 @@ REMEDIES = {
     "VcpuLimitExceeded": OVER_QUOTA,
     "InstanceLimitExceeded": OVER_QUOTA,
     "MaxSpotInstanceCountExceeded": OVER_QUOTA,
+    "AuthFailure.ServiceLinkedRoleCreationNotPermitted": "docs/remote.md lists the permissions",
     "VPCIdNotSpecified": "the region has no default network, so name a `subnet`",
     "UnauthorizedOperation": "docs/remote.md lists the permissions",
     "AccessDenied": "docs/remote.md lists the permissions",

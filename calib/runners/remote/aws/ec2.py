@@ -9,11 +9,11 @@ from datetime import datetime, timezone
 from functools import cached_property
 from typing import Any
 
-from calib.core.errors import BadInput, CalibError
+from calib.core.errors import BadInput, CalibError, MissingTool
 from calib.runners.remote.aws import offers, region
 from calib.runners.remote.aws.clients import TAG, Refused, calling
 from calib.runners.remote.aws.region import PACKS, RESULTS, Region, Regions
-from calib.runners.remote.place import MOST_RETURNED, Job, Place, Settings, State
+from calib.runners.remote.place import MOST_RETURNED, Job, JobFailed, Place, Settings, State
 from calib.runners.remote.scripts import script
 
 SET_UP_MINUTES = 10  # for installing a compiler, and for the results to leave
@@ -53,14 +53,15 @@ class Ec2Place(Place):
             raise BadInput(f"{self._name} has no NVIDIA card")
         return offers.CARDS.get(self._type.card, "")
 
+    @cached_property
     def quote(self) -> Quote:
         """A price in the spec can raise the ceiling, and stands in for a list that cannot be read."""
         own, minutes = self.settings.get("price", 0), self._minutes + UNTIMED_MINUTES
         try:
             listed = self._listed_price() or 0
-        except Refused as refusal:
+        except MissingTool as error:
             if not own:
-                raise Refused(refusal.code, f"{refusal.cause}; a `price` in the spec would do") from refusal
+                raise MissingTool(f"{error.cause}; a `price` in the spec would do", error.remedy) from error
             listed = 0
         if not (own or listed):
             raise BadInput(
@@ -116,7 +117,7 @@ class Ec2Place(Place):
             found = self._region.clients.s3.get_object(**self._region.bucket, Key=RESULTS + job.id)
             with found["Body"] as body:
                 if found["ContentLength"] > MOST_RETURNED:
-                    raise CalibError(
+                    raise JobFailed(
                         f"its results have {found['ContentLength']:,} bytes, and cannot be a run's"
                     )
                 return bytes(body.read())
@@ -131,8 +132,9 @@ class Ec2Place(Place):
         where.forget(job.id)
 
     def cited(self, job: Job) -> dict[str, Any]:
-        zone, price = self._seen.get("Placement", {}).get("AvailabilityZone"), None
-        with suppress(Refused):  # a price is not worth the results
+        zone, price, cards = self._seen.get("Placement", {}).get("AvailabilityZone"), None, {}
+        with suppress(CalibError):  # a price is not worth the results
+            cards = {"cards": self._type.cards} if self.kind == "cuda" else {}
             if not self._is_spot:
                 price = self._listed_price()
             elif zone:
@@ -141,7 +143,6 @@ class Ec2Place(Place):
             f"AWS {'spot' if self._is_spot else 'on-demand'} price, {datetime.now(timezone.utc):%Y-%m-%d}"
         )
         priced = {"price": price, "price_source": source} if price else {}
-        cards = {"cards": self._type.cards} if self.kind == "cuda" else {}
         return {"zone": zone, "image": self._seen.get("ImageId"), **cards, **priced}
 
     @cached_property
@@ -210,7 +211,7 @@ class Ec2Place(Place):
             ],
         }
         if self._is_spot:
-            ceiling = f"{self.quote().per_hour:.5f}"
+            ceiling = f"{self.quote.per_hour:.5f}"
             options = {
                 "MaxPrice": ceiling,
                 "SpotInstanceType": "one-time",

@@ -70,7 +70,7 @@ def image(clients: Clients, named: str, processor: str, for_gpu: bool) -> Image:
         found = clients.ec2.describe_images(ImageIds=[chosen])["Images"]
     if not found:
         raise BadInput(f"this region has no image {chosen}")
-    if found[0].get("ProductCodes") or found[0].get("Platform"):
+    if found[0].get("ProductCodes") or found[0].get("UsageOperation", "RunInstances") != "RunInstances":
         raise BadInput(
             f"{chosen} has fees of its own, which no budget here counts", "name a plain Linux image"
         )

@@ -1,0 +1,101 @@
+"""Finds a table's header among its title rows, and what each column is for."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from statistics import median_low
+
+from calib.audit.cells import is_missing, is_number
+from calib.audit.settings import Settings, column_key
+from calib.core.errors import BadInput
+from calib.counters.spreadsheet import MOST_TITLE_ROWS, SEPARATORS, split_line, trimmed
+
+LINES_LOOKED_AT = 200
+USUAL = {
+    "name": ("name", "benchmark", "kernel", "program", "file", "id"),
+    "label": ("label", "class", "oracle", "best"),
+    "group": ("group", "suite"),
+}
+TIME_WORDS = frozenset(("time", "runtime", "timing"))
+TIME_UNITS = frozenset(("s", "sec", "seconds", "ms", "us", "\u03bcs", "ns"))
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Columns by their keys. `timings` maps a choice to its column, and `rest` may be features."""
+
+    texts: Mapping[str, str]
+    timings: Mapping[str, str]
+    rest: tuple[str, ...]
+
+
+def likeliest_header(text: str, settings: Settings) -> list[str] | None:
+    """Of the rows that hold no number and lie above some, the one with the most titles."""
+    lines = text.replace("\0", "").split("\n", LINES_LOOKED_AT)[:LINES_LOOKED_AT]
+    named = {*settings.timings, *settings.features}
+    found = [each for separator in SEPARATORS for each in _candidates(lines, separator, named)]
+    return max(found)[1] if found else None
+
+
+def _candidates(
+    lines: Sequence[str], separator: str, named: set[str]
+) -> Iterator[tuple[tuple[int, ...], list[str]]]:
+    split = (split_line(line, separator) for line in lines)
+    rows = [(trimmed(cells), len(cells)) for cells in split if trimmed(cells)]
+    numeric = [any(is_number(cell) and cell not in named for cell in cells) for cells, _ in rows]
+    for at, (cells, _) in enumerate(rows[:MOST_TITLE_ROWS]):
+        below = [row for row, is_data in zip(rows[at + 1 :], numeric[at + 1 :], strict=True) if is_data]
+        if not numeric[at] and below and len(cells) >= median_low(len(each) for each, _ in below):
+            fits = len(cells) <= max(width for _, width in below)
+            titles = len({cell for cell in cells if not is_missing(cell)})
+            yield (fits, titles, -sum(numeric[:at]), at), cells
+
+
+def roles_of(keys: Sequence[str], settings: Settings, name: str) -> Roles:
+    left = [key for key in keys if key and not matches(key, settings.ignored)]
+    asked = {"name": settings.name, "label": settings.label, "group": settings.group}
+    taken = {column_key(each) for each in (*asked.values(), *settings.features, *settings.timings)}
+    texts = {}
+    for role, title in asked.items():
+        usual = [key for key in USUAL[role] if key not in taken or role == "name"]
+        if key := next((key for key in ([column_key(title)] if title else usual) if key in left), ""):
+            texts[role] = key
+    left = [key for key in left if key not in texts.values()]
+    if settings.timings:
+        timed = [key for key in left if matches(key, settings.timings)]
+    else:
+        timed = [key for key in left if _is_timing(key) and not matches(key, settings.features)]
+    rest = [key for key in left if key not in timed and (key in taken or not _gives_away(key))]
+    if len(timed) > 2 and not settings.timings:  # a bare `runtime` beside others repeats one of them
+        timed = [key for key in timed if set(_words(key)) - TIME_WORDS - TIME_UNITS]
+    return Roles(texts, _choices(timed, name), tuple(rest))
+
+
+def matches(key: str, patterns: Sequence[str]) -> bool:
+    return any(key == each or fnmatchcase(key, each) for each in map(column_key, patterns))
+
+
+def _gives_away(key: str) -> bool:
+    """A row's number, its label or its speed-up would tell a model the answer."""
+    return any(key in titles for titles in USUAL.values()) or "speedup" in "".join(_words(key))
+
+
+def _is_timing(key: str) -> bool:
+    words = _words(key)
+    is_rate = "/" in key or "per" in words
+    has_unit = len(words) > 1 and words[-1] in TIME_UNITS
+    return not is_rate and (has_unit or not TIME_WORDS.isdisjoint(words))
+
+
+def _choices(timed: Sequence[str], name: str) -> dict[str, str]:
+    """`runtime_cpu` and `CPU time (ms)` both time the choice `cpu`."""
+    units = {words[-1] for words in map(_words, timed) if len(words) > 1 and words[-1] in TIME_UNITS}
+    if len(units) > 1:
+        raise BadInput(f"{name}: the timings {list(timed)} differ in unit", "convert them, or use --timing")
+    short = ["_".join(word for word in _words(key) if word not in TIME_WORDS | units) for key in timed]
+    return dict(zip(short if all(short) and len(set(short)) == len(short) else timed, timed, strict=True))
+
+
+def _words(key: str) -> list[str]:
+    return re.findall(r"[^\W_]+", key)

@@ -1,0 +1,45 @@
+"""From the command line's words to audit.json and audit.html."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from jinja2 import FileSystemLoader
+
+from calib.audit import summary
+from calib.audit.charts import charts_of
+from calib.audit.coverage import reach_of
+from calib.audit.findings import Audit, audit_of
+from calib.audit.sets import read_sets
+from calib.audit.settings import Settings
+from calib.audit.space import common_space
+from calib.core.files import write_together
+from calib.core.version import VERSION
+from calib.report.charts import Chart
+from calib.report.machines.overlays import colour
+from calib.report.page import TEMPLATES, environment
+
+FORMAT = 1
+
+
+def write_audit(
+    reference: str, others: Sequence[str], settings: Settings, out: Path
+) -> tuple[Audit, list[Path]]:
+    space = common_space(read_sets(reference, others, settings), settings)
+    reaches = [reach_of(each, space.reference) for each in space.others]
+    audit = audit_of(space, reaches, settings)
+    page = _as_page(audit, charts_of(audit, space, reaches))
+    texts = {out / "audit.json": as_json(audit), out / "audit.html": page}
+    write_together(texts)
+    return audit, list(texts)
+
+
+def as_json(audit: Audit) -> str:
+    return json.dumps({"format": FORMAT, "calib": VERSION, **asdict(audit)}, indent=1, allow_nan=False) + "\n"
+
+
+def _as_page(audit: Audit, charts: Mapping[str, Sequence[Chart]]) -> str:
+    loader = FileSystemLoader([Path(__file__).with_name("templates"), TEMPLATES])
+    template = environment().overlay(loader=loader).get_template("audit.html.j2")
+    return template.render(audit=audit, charts=charts, summary=summary, colour=colour)
