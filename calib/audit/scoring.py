@@ -39,12 +39,12 @@ class Answers:
         absent = np.full(len(reference), np.nan)
         log_times = np.log(np.column_stack([reference.timings.get(each, absent) for each in choices]))
         timed = [at for at, each in enumerate(choices) if each in reference.timings]
-        is_timed = np.isfinite(log_times[:, timed]).all(axis=1) & bool(timed)
+        is_timed = np.asarray(np.isfinite(log_times[:, timed]).all(axis=1) & bool(timed))
         fixed = timed[log_times[is_timed][:, timed].mean(axis=0).argmin()] if is_timed.any() else None
         return cls(labels, log_times, is_timed, fixed)
 
     def fastest(self, rows: Indices) -> Indices:
-        return np.nan_to_num(self.log_times[rows], nan=np.inf).argmin(axis=1)
+        return np.asarray(np.nan_to_num(self.log_times[rows], nan=np.inf).argmin(axis=1))
 
     def judge(self, rows: Indices, chosen: Indices) -> tuple[float, float]:
         """The accuracy, and the mean logarithm of the speed-up or NaN."""

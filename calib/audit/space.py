@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -117,13 +118,11 @@ def _shared_features(sets: Mapping[str, Points], settings: Settings) -> tuple[li
 
 def _complete(name: str, points: Points, features: Sequence[str]) -> Points:
     gaps = np.column_stack([np.isnan(points.features[each]) for each in features])
-    lacks = gaps.any(axis=1)
+    lacks = np.asarray(gaps.any(axis=1))
     if lacks.all():
         raise BadInput(f"every member of {name!r} lacks some feature", "leave some out with --ignore")
     left_out = [
-        LeftOut(
-            points.members[at], "it lacks " + ", ".join(features[each] for each in np.flatnonzero(gaps[at]))
-        )
+        LeftOut(points.members[at], "it lacks " + ", ".join(compress(features, gaps[at])))
         for at in np.flatnonzero(lacks)
     ]
     return replace(points.only(~lacks), left_out=(*points.left_out, *left_out))

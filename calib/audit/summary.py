@@ -26,10 +26,8 @@ def as_text(audit: Audit) -> str:
 
 
 def headline(audit: Audit) -> str:
-    points, features = audit.sets[audit.reference].members, len(audit.features)
-    return (
-        f"The reference, {audit.reference}, has {counted(points, 'point')} in {counted(features, 'feature')}."
-    )
+    points = counted(audit.sets[audit.reference].members, "point")
+    return f"{audit.reference} is the reference, with {points} in {counted(len(audit.features), 'feature')}."
 
 
 def gaps(audit: Audit) -> str:

@@ -85,9 +85,11 @@ def _members(sheet: Sheet) -> tuple[list[tuple[int, Sequence[str]]], tuple[LeftO
     for line, row in sheet.rows:
         if SUMMING_UP.fullmatch(row[0]):
             left_out.append(LeftOut(f"line {line}", f"it starts with {row[0]!r}, so it sums up other rows"))
-        elif row[0].startswith("#") and not any(row[1:]):
-            left_out.append(LeftOut(f"line {line}", "it is a comment"))
-        elif tuple(row) != sheet.header:
+        elif tuple(row) == sheet.header:
+            continue
+        elif not any(cells.is_number(cell) for cell in reversed(row)):  # a footnote, or a row of units
+            left_out.append(LeftOut(f"line {line}", "it holds no number"))
+        else:
             rows.append((line, row))
     return rows, tuple(left_out)
 

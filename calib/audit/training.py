@@ -153,7 +153,7 @@ class _Study:
                 "in some repeat, every row shares a group, a name or its features with a held-out one"
             ), None
         own = [np.count_nonzero(each & (rows.labels >= 0)) for each in self.splits if rows is self.reference]
-        withheld = float(labelled - np.mean([len(each) for each in pools]) - np.mean(own or [0]))
+        withheld = float(labelled - np.mean([len(each) for each in pools]) - sum(own) / len(pools))
         pools = [each[: self.settings.train_rows] for each in pools]
         curve, size = [], FIRST_SIZE
         while size < min(map(len, pools)):

@@ -30,6 +30,7 @@ def read(tmp_path):
             "utf-8-sig",
         ),
         (CLEAN.replace(",", "\t"), "utf-16"),
+        (CLEAN.replace("café", ",B,,ms,ms\ncafé") + "Measured on a quiet day\n", "utf-8"),
         ("One, two, three, four, five, six\n" + CLEAN.replace("mem size", "MEM_SIZE"), "utf-8"),
         (CLEAN.replace("1200", '"1,200"').replace("0.5", "50%") + "Total,1230,1.75,5.5,5\n", "utf-8"),
         (CLEAN.replace("fft", CLEAN.split("\n")[0] + "\nfft"), "utf-8"),
