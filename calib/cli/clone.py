@@ -1,0 +1,49 @@
+"""`calib clone`."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from calib.cli.progress_bar import progress_on_terminal
+from calib.clone.cloner import Cloner
+from calib.clone.outputs import FILES, RECORD, check_folder, write_clone
+from calib.clone.tables import match_table, matches
+from calib.core.profile import read_profile
+
+
+@click.command("clone")
+@click.argument("profile", type=click.Path(path_type=Path))
+@click.option(
+    "--out", type=click.Path(path_type=Path), required=True, metavar="DIR", help="Where clone.c goes."
+)
+@click.option(
+    "--model",
+    default="",
+    metavar="NAME",
+    help="The model at OPENAI_BASE_URL that may propose a kernel. Otherwise CALIB_MODEL, or none.",
+)
+@click.option("--strict", is_flag=True, help="Exit 1 if anything did not match.")
+@click.option("--json", "as_json", is_flag=True, help="Print clone.json in place of the table.")
+def command(profile: Path, out: Path, model: str, strict: bool, as_json: bool) -> None:
+    """Write an open C program that behaves like the workload of a profile.
+
+    It takes a minute or two, and needs a C compiler, Valgrind and an idle machine.
+
+    \b
+        calib clone mine.json --out clone && make -C clone && clone/clone
+    """
+    original = read_profile(profile)
+    check_folder(out, profile)
+    with progress_on_terminal() as progress:
+        clone = Cloner(original, model or os.environ.get("CALIB_MODEL", "").strip(), progress).clone()
+    rows = matches(clone)
+    record = write_clone(clone, rows, out)
+    click.echo(record.rstrip() if as_json else match_table(rows, sys.stdout.isatty()))
+    missed = [each.name for each in rows if each.matched is False]
+    for note in (*clone.notes, *[f"these did not match: {', '.join(missed)}"] * bool(missed)):
+        click.echo(f"warning: {note}", err=True)
+    for name in (*FILES, RECORD):
+        click.echo(f"wrote {out / name}", err=True)
+    raise SystemExit(int(strict and bool(missed)))

@@ -1,0 +1,122 @@
+"""`calib profile`."""
+
+import os
+import shutil
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import click
+
+from calib.cli.progress_bar import progress_on_terminal
+from calib.clone.profiling import Wishes, profile_command, profile_files, profile_process, with_effect
+from calib.clone.tables import profile_table
+from calib.core.errors import BadInput
+from calib.core.files import write_atomically
+from calib.core.profile import Profile, profile_text
+from calib.runners.workload import Workload
+
+FILE = click.Path(path_type=Path)
+
+
+@click.command("profile", context_settings={"allow_interspersed_args": False})
+@click.argument("words", metavar="[-- CMD...]", nargs=-1)
+@click.option("-o", "--out", type=FILE, required=True, metavar="FILE", help="Where the profile goes.")
+@click.option(
+    "--read",
+    "files",
+    type=FILE,
+    multiple=True,
+    metavar="FILE",
+    help="The output of perf stat, toplev, Cachegrind or gem5. May be repeated.",
+)
+@click.option("--run", type=click.IntRange(1), metavar="N", help="Which run, where a file holds several.")
+@click.option("--pid", type=click.IntRange(1), help="Attach to this process. Needs a PMU.")
+@click.option("--seconds", type=click.FloatRange(0.01, 1e6), default=10, show_default=True, help="For --pid.")
+@click.option(
+    "--input",
+    "given",
+    type=click.Path(path_type=Path, allow_dash=True),
+    metavar="FILE",
+    help="The command's standard input, or - for calib's own.",
+)
+@click.option("--any-status", is_flag=True, help="Accept a command that exits with a failure.")
+@click.option("--quick", is_flag=True, help="Try no other cache sizes.")
+@click.option(
+    "--gem5", "simulates", is_flag=True, help="Find the prefetchers' effect in gem5, which takes minutes."
+)
+@click.option(
+    "--prefetchers",
+    "pair",
+    type=(FILE, FILE),
+    metavar="ON OFF",
+    help="Two counter files that show that effect.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the profile in place of the table.")
+def command(
+    words: tuple[str, ...],
+    out: Path,
+    files: tuple[Path, ...],
+    run: int | None,
+    pid: int | None,
+    seconds: float,
+    given: Path | None,
+    any_status: bool,
+    quick: bool,
+    simulates: bool,
+    pair: tuple[Path, Path] | None,
+    as_json: bool,
+) -> None:
+    """Turn a workload into numbers that can be shared, for `calib clone`.
+
+    The command is run many times, and only the first run's output is shown, on standard error.
+
+    \b
+        calib profile -o mine.json -- ./server --replay trace.bin
+        calib profile -o mine.json --read perf.txt
+    """
+    if sum(map(bool, (words, files, pid))) != 1:
+        raise click.UsageError("give one of a command after --, --read and --pid")
+    if (simulates and (pair or not words)) or (run and not files):
+        raise click.UsageError("--gem5 goes with a command and without --prefetchers, and --run with --read")
+    if out.is_dir() or any(out.resolve() == each.resolve() for each in (*files, *(pair or ()))):
+        raise BadInput(f"{out} is a folder, or a file that is being read", "choose another with -o")
+    if pair:
+        with_effect(Profile({}), *pair)  # before the long part
+    if words:
+        with _input(given) as path, progress_on_terminal() as progress:
+            profile = profile_command(
+                Workload(words, path, any_status), Wishes(not quick, simulates), progress
+            )
+    else:
+        profile = profile_process(pid, seconds) if pid else profile_files(files, run)
+    profile = with_effect(profile, *pair) if pair else profile
+    write_atomically(out, profile_text(profile))
+    click.echo(profile_text(profile).rstrip() if as_json else profile_table(profile))
+    for note in profile.notes:
+        click.echo(f"warning: {note}", err=True)
+    click.echo(f"wrote {out}", err=True)
+
+
+@contextmanager
+def _input(given: Path | None) -> Iterator[Path]:
+    """Every run must read the same, so a stream is kept. A pipe may never end, and is read only if asked."""
+    if given is not None and str(given) != "-":
+        yield given
+    elif given is None and not _is_redirected():
+        yield Path(os.devnull)
+    else:
+        with NamedTemporaryFile(prefix="calib-") as kept:
+            shutil.copyfileobj(sys.stdin.buffer, kept)
+            kept.flush()
+            yield Path(kept.name)
+
+
+def _is_redirected() -> bool:
+    try:
+        return stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
+    except (OSError, ValueError, AttributeError):
+        return False

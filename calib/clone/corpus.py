@@ -1,0 +1,95 @@
+"""The small kernels that a clone is mixed from. Their C is in templates/kernels/."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from calib.core.profile import Cache
+from calib.report.wording import amount
+
+KIB, MIB = 1 << 10, 1 << 20
+IN_ORDER, AT_RANDOM = ("stride", "shuffle"), ("scatter", "chase")
+SHARING = (*IN_ORDER, *AT_RANDOM)
+PREFETCHED = ("stride", "stream")
+# Cachegrind's simple predictor misses these, and a real one does not.
+LEARNT = ("patterns", "dispatch")
+# They only spend time, so misses and mispredictions are preferred to them.
+STALLING = ("products", "quotients")
+LARGEST_CODE, LARGEST_STREAM = 320 * KIB, 256 * MIB
+
+
+@dataclass(frozen=True)
+class Member:
+    """`size` is in bytes for code and data."""
+
+    kind: str
+    size: int
+    title: str
+
+    @property
+    def level(self) -> str:
+        """The first-level cache that its size is for, if any."""
+        return "l1i" if self.kind == "code" else "l1d" if self.kind in (*SHARING, "stream") else ""
+
+    def missing(self, cache: Cache) -> float:
+        """The share of its lines that miss, where the least recently used one is replaced."""
+        over = self.size / cache.size
+        if self.kind in AT_RANDOM:
+            return max(0, 1 - 1 / over)
+        return 1 if self.kind == "stream" else min(1, max(0, (over - 1) * (cache.ways + 1) / over))
+
+
+@dataclass(frozen=True)
+class Surveyed:
+    """A member as it measured here. Its `rates` are per instruction, with every line missing."""
+
+    member: Member
+    instructions_a_unit: float
+    rates: Mapping[str, float]
+    cycles_an_instruction: float
+
+
+PLAIN = (
+    Member("sums", 1, "independent arithmetic"),
+    Member("loads", 1, "loads that hit"),
+    Member("stores", 1, "stores that hit"),
+    Member("tests", 1, "predictable branches"),
+    Member("calls", 1, "calls"),
+    Member("products", 1, "a chain of multiplications"),
+    Member("quotients", 1, "a chain of divisions"),
+    Member("coins", 1, "random branches"),
+    Member("coins", 3, "branches that are taken one time in eight"),
+    Member("patterns", 32, "branches in a short pattern"),
+    Member("patterns", 128, "branches in a long pattern"),
+    Member("dispatch", 4, "an indirect jump"),
+)
+WALKS = {
+    "stride": "a strided walk of {}",
+    "shuffle": "a shuffled walk of {}",
+    "scatter": "scattered reads of {}",
+    "chase": "a chase through {}",
+}
+
+
+def members(largest_code: int, largest_data: int) -> list[Member]:
+    """Small footprints come first, so that each finds the one before it in the cache."""
+    code = [Member("code", size, f"{amount(size, 'B')} of code") for size in _footprints(largest_code)]
+    data = [
+        Member(kind, size, title.format(amount(size, "B")))
+        for size in _footprints(largest_data)
+        for kind, title in WALKS.items()
+    ]
+    return [*PLAIN, *code, *data, Member("stream", LARGEST_STREAM, "a stream of new lines")]
+
+
+def cache_sizes(low: int, high: int) -> list[int]:
+    """Those that are built: powers of two, and half as much again."""
+    powers = range(int(math.log2(low)), int(math.log2(high)) + 1)
+    return [size for power in powers for size in (1 << power, 3 << power - 1) if low <= size <= high]
+
+
+def _footprints(largest: int) -> Iterator[int]:
+    """Each lies between two cache sizes, so it misses in the one and fits in the other."""
+    for power in range(13, 30):
+        sizes = (5 << power - 2, 7 << power - 2)
+        yield from (size for size in sizes[: 1 + (power < 19)] if size <= largest)

@@ -1,0 +1,124 @@
+"""What a clone must match: each figure of a profile, with how much it matters."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from calib.clone.corpus import cache_sizes
+from calib.core.profile import CACHES, MIX, Cache, Geometry, Profile
+from calib.report.wording import amount
+
+# IPC comes first, then L1I and branch misses, then the rest.
+WEIGHTS = {
+    "ipc": 10,
+    "l1i_mpki": 7,
+    "branch_mpki": 7,
+    "l1d_mpki": 5,
+    "llc_mpki": 1,
+    **dict.fromkeys(MIX, 0.15),
+}
+AT_OTHER_SIZES = {"l1i": 2, "l1d": 2, "llc": 0.4}
+TOLERANCE, SIZE_TOLERANCE, MIX_TOLERANCE = 0.1, 0.2, 0.25
+SMALLEST_RATE, SMALLEST_SHARE = 1, 0.2
+
+
+@dataclass(frozen=True)
+class Goal:
+    """A miss rate has its `cache`. One that was not `counted` is interpolated between two that were."""
+
+    metric: str
+    value: float
+    weight: float
+    tolerance: float
+    cache: Cache | None = None
+    is_own: bool = True
+    counted: bool = True
+
+    @property
+    def scale(self) -> float:
+        """Errors are shares of this: the value, or one miss in a thousand for a rate below that."""
+        return (
+            self.value
+            if self.metric == "ipc"
+            else max(self.value, SMALLEST_SHARE if self.metric in MIX else SMALLEST_RATE)
+        )
+
+    @property
+    def title(self) -> str:
+        return (
+            self.metric
+            if self.is_own or not self.cache
+            else f"{self.metric} at {amount(self.cache.size, 'B')}"
+        )
+
+    def error(self, got: float) -> float:
+        return (got - self.value) / self.scale
+
+    def found_in(self, profile: Profile) -> float | None:
+        if self.cache is None or self.is_own:
+            return wanted_metrics(profile).get(self.metric)
+        return _at(curve_of(profile, self.metric.removesuffix("_mpki")), self.cache)
+
+
+def wanted_metrics(profile: Profile) -> dict[str, float]:
+    """Cachegrind's where there are any, since the clone is counted by it too."""
+    known = {name: value for name, value in profile.metrics.items() if value is not None}
+    return known | dict(profile.cachegrind.metrics if profile.cachegrind else {})
+
+
+def curve_of(profile: Profile, level: str) -> dict[Cache, float]:
+    readings = [*profile.sensitivities.caches, *filter(None, [profile.cachegrind])]
+    found = {
+        getattr(each.geometry, level): each.metrics[f"{level}_mpki"]
+        for each in readings
+        if each.geometry and f"{level}_mpki" in each.metrics
+    }
+    return dict(sorted(found.items(), key=lambda pair: pair[0].size))
+
+
+def goals_of(profile: Profile, own: Geometry) -> list[Goal]:
+    wanted, caches = wanted_metrics(profile), {f"{level}_mpki": getattr(own, level) for level in CACHES}
+    goals = [
+        Goal(name, wanted[name], weight, MIX_TOLERANCE if name in MIX else TOLERANCE, caches.get(name))
+        for name, weight in WEIGHTS.items()
+        if name in wanted
+    ]
+    for level, weight in AT_OTHER_SIZES.items():
+        curve, blank = (
+            curve_of(profile, level),
+            Goal(f"{level}_mpki", 0, weight, SIZE_TOLERANCE, is_own=False),
+        )
+        goals += [
+            replace(blank, value=value, cache=cache)
+            for cache, value in curve.items()
+            if cache != getattr(own, level)
+        ]
+        sizes = [cache.size for cache in curve]
+        for size in cache_sizes(sizes[0], sizes[-1]) if sizes and level != "llc" else ():
+            if size not in sizes:
+                between = Cache(size, 8 if size.bit_count() == 1 else 12, own.l1d.line)
+                goals.append(
+                    replace(
+                        blank, value=_at(curve, between) or 0, cache=between, weight=weight / 2, counted=False
+                    )
+                )
+    return goals
+
+
+def overall_error(goals: Sequence[Goal], got: Profile) -> float:
+    """The weighted root mean square, over what was counted."""
+    errors = [(goal.weight**2, goal.error(goal.found_in(got) or 0)) for goal in goals if goal.counted]
+    return math.sqrt(sum(weight * error**2 for weight, error in errors) / sum(weight for weight, _ in errors))
+
+
+def _at(curve: Mapping[Cache, float], cache: Cache) -> float | None:
+    """Between two sizes, misses are taken to fall as a power of the size."""
+    if cache in curve:
+        return curve[cache]
+    for (small, before), (large, after) in pairwise(curve.items()):
+        if small.size < cache.size < large.size:
+            along = math.log(cache.size / small.size) / math.log(large.size / small.size)
+            floor = 0.1 * max(before, after)  # a working set that ends here falls further than any power
+            return float((before + floor) ** (1 - along) * (after + floor) ** along - floor)
+    return None

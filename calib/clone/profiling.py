@@ -1,0 +1,149 @@
+"""Makes a profile: by running a command, by attaching to a process, or from other tools' files."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from calib.build.progress import Progress
+from calib.clone import prefetching
+from calib.core.errors import BadInput, MissingTool
+from calib.core.machine import Machine
+from calib.core.profile import METRICS, Effect, Profile, Reading, Sensitivities
+from calib.counters.counter_file import read_counters
+from calib.runners import cachegrind, perf
+from calib.runners.host import describe_host
+from calib.runners.simulator import find_simulator
+from calib.runners.stopwatch import RULER, Stopwatch, Timed
+from calib.runners.workload import Workload
+from calib.spec.source import decode_table
+from calib.toolchain.compiler import find_compiler
+
+TIMED = "Cachegrind's instructions over a native run's cycles"
+TIMING_S = 6
+SHORTEST_S, NOISY = 0.02, 0.15
+MOST_SKIPPED = 100_000_000
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """`sweeps` tries other cache sizes, and `simulates` tries prefetchers in gem5."""
+
+    sweeps: bool = True
+    simulates: bool = False
+
+
+def profile_command(workload: Workload, wishes: Wishes, progress: Progress) -> Profile:
+    workload.check()
+    machine, counts = describe_host(), perf.has_counters()
+    if wishes.simulates:
+        find_simulator("gem5")
+    if not counts:
+        cachegrind.require_cachegrind("and perf has no counters here")
+    readings, others = [], []
+    with TemporaryDirectory(prefix="calib-") as scratch:
+        stopwatch = None if counts else stopwatch_in(Path(scratch), machine)
+        progress.say("running it")
+        if counts:
+            readings.append(perf.count(workload, shown=True))
+        else:
+            workload.run(shown=True)
+        if cachegrind.has_cachegrind():
+            own = cachegrind.geometry_of(machine)
+            geometries = [own, *(cachegrind.other_geometries(own.l1d.line) if wishes.sweeps else ())]
+            for number, geometry in enumerate(geometries, 1):
+                progress.say(f"counting under Cachegrind, {number} of {len(geometries)}")
+                others.append(cachegrind.count(workload, geometry))
+            readings.append(others.pop(0))
+        if stopwatch:
+            progress.say("timing it")
+            readings.append(timed_reading(readings[-1], stopwatch.time(workload, TIMING_S)))
+    profile = replace(combined(readings), arch=machine.arch, device=machine.device)
+    effect = None
+    if wishes.simulates:
+        progress.say("simulating it in gem5, with prefetchers and without")
+        window = prefetching.Window(max(1, min(MOST_SKIPPED, (profile.instructions or 0) // 2)))
+        effect = Effect(prefetching.gain_in_gem5(workload, window), prefetching.SOURCE)
+    notes = _doubts(machine, profile.cachegrind, others)
+    return replace(profile, sensitivities=Sensitivities(tuple(others), effect), notes=profile.notes + notes)
+
+
+def profile_process(pid: int, seconds: float) -> Profile:
+    if not perf.has_counters():
+        raise MissingTool(
+            "attaching needs perf and a PMU, and they do not work here", "give the command itself"
+        )
+    machine = describe_host()
+    return replace(combined([perf.attach(pid, seconds)]), arch=machine.arch, device=machine.device)
+
+
+def profile_files(paths: Sequence[Path], run: int | None) -> Profile:
+    """The first file that has a metric gives it. Cachegrind's later files are the counts at other sizes."""
+    readings = [reading_in(path, run) for path in paths]
+    if not any(each.metrics for each in readings):
+        raise BadInput(f"{paths[0]} counts only instructions", "count cycles, misses or branches with them")
+    sized = [each for each in readings if each.geometry]
+    return replace(combined(readings), sensitivities=Sensitivities(tuple(sized[1:])))
+
+
+def with_effect(profile: Profile, on: Path, off: Path) -> Profile:
+    readings = [reading_in(path, None) for path in (on, off)]
+    for path, reading in zip((on, off), readings, strict=True):
+        if not reading.metrics.get("ipc"):
+            raise BadInput(f"{path} has no IPC, by which the prefetchers' effect is known")
+    if readings[0].source != readings[1].source:
+        raise BadInput(
+            f"{on} is {readings[0].source}'s and {off} is {readings[1].source}'s", "use one tool for both"
+        )
+    effect = Effect(
+        readings[0].metrics["ipc"] / readings[1].metrics["ipc"] - 1, f"two files of {readings[0].source}"
+    )
+    return replace(profile, sensitivities=replace(profile.sensitivities, prefetcher=effect))
+
+
+def reading_in(path: Path, run: int | None) -> Reading:
+    try:
+        return read_counters(decode_table(path.read_bytes()), run)
+    except BadInput as error:
+        raise BadInput(f"{path}: {error.cause}", error.remedy) from error
+
+
+def combined(readings: Sequence[Reading]) -> Profile:
+    """An earlier reading comes before a later one."""
+    givers = {name: next((each for each in readings if name in each.metrics), None) for name in METRICS}
+    return Profile(
+        {name: giver.metrics[name] if giver else None for name, giver in givers.items()},
+        {name: giver.source if giver else None for name, giver in givers.items()},
+        next((each.instructions for each in readings if each.instructions), None),
+        cachegrind=next((each for each in readings if each.geometry), None),
+        notes=tuple(dict.fromkeys(note for each in readings for note in each.notes)),
+    )
+
+
+def stopwatch_in(folder: Path, machine: Machine) -> Stopwatch:
+    shutil.copy(RULER, folder)
+    find_compiler(machine.arch).run(["-O2", RULER.name, "-o", "ruler"], folder)
+    return Stopwatch(folder / "ruler", machine.core)
+
+
+def timed_reading(counted: Reading, timed: Timed) -> Reading:
+    if timed.seconds < SHORTEST_S / 10:
+        return Reading(TIMED, {}, notes=("it has no IPC, since it ran too briefly to be timed",))
+    doubts = {
+        f"its IPC is rough, since it ran for only {1000 * timed.seconds:.0f} ms": timed.seconds < SHORTEST_S,
+        f"its IPC is the quickest run's, and the median took {timed.spread:.0%} longer": timed.spread > NOISY,
+    }
+    notes = tuple(note for note, holds in doubts.items() if holds)
+    return Reading(TIMED, {"ipc": (counted.instructions or 0) / timed.cycles}, notes=notes)
+
+
+def _doubts(machine: Machine, own: Reading | None, others: Sequence[Reading]) -> tuple[str, ...]:
+    counts = [each.instructions or 0 for each in (own, *others) if each]
+    doubts = {
+        "the system does not report its caches, so usual ones were counted with": own
+        and "l1d_size" not in machine.facts,
+        "its runs differed in length by over 5%, so they may not have done the same": counts
+        and max(counts) > 1.05 * min(counts),
+    }
+    return tuple(note for note, holds in doubts.items() if holds)

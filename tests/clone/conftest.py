@@ -1,0 +1,3 @@
+from tests.agent.conftest import endpoint
+
+__all__ = ["endpoint"]

@@ -1,0 +1,122 @@
+"""`calib clone`, from synthetic profiles. The clones are short and really counted. IPC is not sought."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+from click.testing import CliRunner
+
+from calib.cli import main
+from calib.clone import cloner, corpus, search, workbench
+from calib.clone.corpus import Member, Surveyed
+from calib.clone.goals import Goal, goals_of
+from calib.clone.mixer import Mixer, rate_of
+from calib.core.profile import Cache, Profile, Reading, Sensitivities, profile_text
+from calib.runners import cachegrind
+from calib.runners.workload import Workload
+
+needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="there is no valgrind")
+SMALL, _, OWN, LARGE, *_ = cachegrind.other_geometries(64)
+
+
+def reading(geometry, **metrics):
+    return Reading("Cachegrind", metrics, 10**9, geometry)
+
+
+@pytest.fixture
+def cloning(tmp_path, monkeypatch):
+    for module, name, value in [
+        (workbench, "ROUNDS", 4),
+        (search, "TIMING_S", 0),
+        (cloner, "FINAL_TIMING_S", 0),
+    ]:
+        monkeypatch.setattr(module, name, value)
+
+    def run(profile, *flags):
+        (tmp_path / "p.json").write_text(profile if isinstance(profile, str) else profile_text(profile))
+        words = ["clone", str(tmp_path / "p.json"), "--out", str(tmp_path / "a clone"), *flags]
+        return CliRunner().invoke(main, words, catch_exceptions=False)
+
+    return run
+
+
+@needs_valgrind
+def test_the_clone_that_make_builds_has_the_profiles_misses_and_repeats_itself(cloning, tmp_path):
+    own = reading(OWN, l1i_mpki=0.15, l1d_mpki=20, branch_mpki=12)
+    other = reading(SMALL, l1i_mpki=15, l1d_mpki=45)
+    result = cloning(
+        Profile({**own.metrics, "btb_mpki": 3}, cachegrind=own, sensitivities=Sensitivities((other,))),
+        "--strict",
+    )
+    folder = tmp_path / "a clone"
+    assert result.exit_code == 0, result.stdout
+    subprocess.run(["make"], cwd=folder, check=True, capture_output=True)
+    assert len({subprocess.check_output([folder / "clone"]) for _ in range(2)}) == 1
+    for wanted in (own, other):
+        got = cachegrind.count(Workload([str(folder / "clone")]), wanted.geometry).metrics
+        assert {name: got[name] for name in wanted.metrics} == pytest.approx(wanted.metrics, rel=0.1, abs=0.3)
+    page = (folder / "report.html").read_text()
+    assert page.count("<svg") == 2 and "not measured" in page and "try 1" in (folder / "log.txt").read_text()
+
+    (folder / "clone.c").write_text("// mine")
+    assert cloning(Profile(own.metrics)).exit_code == 2 and (folder / "clone.c").read_text() == "// mine"
+
+
+@needs_valgrind
+def test_what_cannot_be_matched_is_said_and_a_models_kernel_stays_only_if_it_helps(
+    cloning, tmp_path, endpoint, monkeypatch
+):
+    monkeypatch.setattr(corpus, "members", lambda *_: list(corpus.PLAIN[:1]))
+    monkeypatch.setattr(search, "FEWEST_TRIES", 1)
+    endpoint.says(
+        {"body": "return system(0);"},
+        {"body": "return x + i;"},
+        {"body": "store(1, x); store(2, x); return x + 1;"},
+    )
+    result = cloning(Profile({"store_share": 0.3, "load_share": 0.3}), "--model", "m")
+    log, source = ((tmp_path / "a clone" / name).read_text() for name in ("log.txt", "clone.c"))
+    assert "a call of `system`" in endpoint.told(1) and log.count("is not kept") == 2
+    assert "store(2, x)" in source and "x + i" not in source
+    assert "diagnosis: the mix has too few of these: load_share" in log
+    record = json.loads((tmp_path / "a clone/clone.json").read_text())
+    assert [each["name"] for each in record["matches"] if not each["matched"]] == ["load_share"]
+    assert result.exit_code == 0 and "these did not match: load_share" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('{"format": 1, "metrics": {"retiring": 0.4}}', "no IPC, misses or mix"),
+        ('{"format": 1, "metrics": {"ipc": -1}}', "ipc cannot be -1"),
+        ('{"format": 2, "metrics": {}}', "upgrade calib"),
+        ("ipc 2", "is not JSON"),
+    ],
+)
+def test_a_profile_that_cannot_be_cloned_is_bad_input(cloning, text, said):
+    result = cloning(text)
+    assert result.exit_code == 2 and said in result.stderr
+
+
+def test_the_kind_of_miss_changes_while_its_rate_stays():
+    synthetic = [
+        Surveyed(Member(kind, size, kind), 10, {"l1d_mpki": rate}, cycles)
+        for kind, size, rate, cycles in [
+            ("sums", 1, 0, 0.25),
+            ("stride", 1 << 20, 400, 1),
+            ("chase", 1 << 20, 150, 4),
+        ]
+    ]
+    goal = Goal("l1d_mpki", 30, 5, 0.1, OWN.l1d)
+    for strided in (0, 0.25, 1):
+        shares = Mixer(synthetic, [goal], None).solve(strided)
+        misses = [share * rate_of(each, goal) for share, each in zip(shares, synthetic, strict=True)]
+        assert (sum(misses), misses[1]) == pytest.approx((30, 30 * strided), abs=0.1)
+
+
+def test_a_size_between_two_counted_ones_is_sought_too():
+    profile = Profile(
+        {}, cachegrind=reading(OWN, l1d_mpki=16), sensitivities=Sensitivities((reading(LARGE, l1d_mpki=4),))
+    )
+    (between,) = [goal for goal in goals_of(profile, OWN) if not goal.counted]
+    assert between.cache == Cache(48 << 10, 12, 64) and 6 < between.value < 9

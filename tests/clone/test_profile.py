@@ -1,0 +1,117 @@
+"""`calib profile`, on real commands and on synthetic counter files."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+from click.testing import CliRunner
+
+from calib.cli import main
+from calib.clone import profiling
+from calib.core.machine import Machine
+from calib.runners import cachegrind, perf
+
+needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="there is no valgrind")
+# It reads each line of 96 KiB, over and over, and checks that it was given its input.
+WALK = r"""
+#include <stdio.h>
+volatile char secret_table[96 << 10];
+int main(int count, char **words) {
+    for (int lap = 0; lap < 2000; lap++)
+        for (int at = 0; at < sizeof secret_table; at += 64) secret_table[at]++;
+    return getchar() != words[1][0];
+}
+"""
+
+
+def perf_file(instructions, cycles=1000):
+    counts = {"cycles": cycles, "instructions": instructions, "branch-misses": "<not supported>"}
+    return "".join(f"{count},,{event},9,100.00,,\n" for event, count in counts.items())
+
+
+def profile(folder, *words):
+    result = CliRunner().invoke(
+        main, ["profile", "-o", str(folder / "p.json"), *map(str, words)], catch_exceptions=False
+    )
+    return result, json.loads((folder / "p.json").read_text()) if (folder / "p.json").exists() else None
+
+
+@pytest.fixture
+def no_pmu(monkeypatch):
+    monkeypatch.setattr(perf, "has_counters", lambda: False)
+    monkeypatch.setattr(profiling, "TIMING_S", 0)
+
+
+@needs_valgrind
+def test_a_command_is_counted_at_each_size_and_leaves_no_trace_of_itself(tmp_path, no_pmu, monkeypatch):
+    monkeypatch.setattr(cachegrind, "OTHER_SIZES", ((16, 512), (128, 4096)))
+    (tmp_path / "secret.c").write_text(WALK)
+    (tmp_path / "secret.txt").write_text("s")
+    subprocess.run(["cc", "-O1", "-g", "secret.c", "-o", "secret"], cwd=tmp_path, check=True)
+    result, held = profile(
+        tmp_path, "--input", tmp_path / "secret.txt", "--", "sh", "-c", f"{tmp_path}/secret secret; exit"
+    )
+    small, large = (each["metrics"]["l1d_mpki"] for each in held["sensitivities"]["caches"])
+    assert result.exit_code == 0 and large < 1
+    assert small * held["instructions"] / 1000 == pytest.approx(2000 * 1536, rel=0.01)
+    assert (
+        held["sources"]["l1d_mpki"] == "Cachegrind"
+        and held["metrics"]["btb_mpki"] is held["sources"]["btb_mpki"] is None
+    )
+    text = (tmp_path / "p.json").read_text()
+    assert not any(word in text for word in ("secret", "main", str(tmp_path), "0x", "/"))
+
+
+@needs_valgrind
+@pytest.mark.parametrize(
+    ("command", "status", "said"), [("no-such-program", 2, "not a program"), ("false", 1, "status 1")]
+)
+def test_a_command_that_fails_gives_no_profile(tmp_path, no_pmu, command, status, said):
+    result, held = profile(tmp_path, "--", command)
+    assert (result.exit_code, held) == (status, None) and said in result.stderr
+
+
+def test_with_neither_counters_nor_valgrind_a_tool_is_missing(tmp_path, no_pmu, monkeypatch):
+    monkeypatch.setattr(cachegrind, "has_cachegrind", lambda: False)
+    assert [profile(tmp_path, *words)[0].exit_code for words in (("--", "true"), ("--pid", 1))] == [3, 3]
+
+
+def test_where_perf_counts_it_gives_the_metrics_and_can_attach(tmp_path, monkeypatch):
+    """The perf is a stand-in, which knows three events and prints synthetic counts."""
+    (tmp_path / "perf").write_text(
+        '#!/bin/sh\necho "$@" >>"$0.calls"\n'
+        'case "$*" in *"-o "*) exec 2>"$4" ;; *cycles* | *branch-misses*) ;; *) exit 1 ;; esac\n'
+        "printf '%s;;%s:u;9;100.00;;\\n' 1000 cycles 2000 instructions 10 branch-misses >&2\n"
+    )
+    (tmp_path / "perf").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    monkeypatch.setattr(cachegrind, "has_cachegrind", lambda: False)
+    for words in (("--", "true"), ("--pid", 77, "--seconds", 2)):
+        held = profile(tmp_path, *words)[1]
+        assert (held["metrics"]["ipc"], held["metrics"]["branch_mpki"], held["sources"]["ipc"]) == (
+            2,
+            5,
+            "perf",
+        )
+    assert (
+        (tmp_path / "perf.calls")
+        .read_text()
+        .endswith("cycles:u,instructions:u,branch-misses:u --pid 77 -- sleep 2.0\n")
+    )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_give_metrics_and_a_pair_of_them_the_prefetchers_effect(tmp_path, encoding):
+    for name, instructions in (("on", 1500), ("off", 1200)):
+        (tmp_path / name).write_text(perf_file(instructions), encoding=encoding, newline="\r\n")
+    held = profile(tmp_path, "--read", tmp_path / "on", "--prefetchers", tmp_path / "on", tmp_path / "off")[1]
+    assert (held["metrics"]["ipc"], held["metrics"]["branch_mpki"]) == (1.5, None)
+    assert held["sensitivities"]["prefetcher"]["gain"] == pytest.approx(0.25)
+
+
+def test_a_cache_whose_sets_are_no_power_of_two_keeps_its_size():
+    facts = {"l1d_size": 48 << 10, "l1d_ways": 12, "l3_size": 36 << 20, "l3_ways": 12}
+    geometry = cachegrind.geometry_of(Machine("x86_64", "a synthetic CPU", frozenset(), facts=facts))
+    assert (geometry.l1d.ways, geometry.llc.size, geometry.llc.ways) == (12, 36 << 20, 18)
