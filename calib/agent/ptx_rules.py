@@ -33,6 +33,17 @@ NOT_SCALAR = (
 OPERAND = re.compile(
     r"%[012]|\[%3\]|-?\d{1,20}|0[xX][0-9a-fA-F]{1,16}|0[fF][0-9a-fA-F]{8}|0[dD][0-9a-fA-F]{16}"
 )
+# Within each family, a type that the description names must be among the instruction's, if that has any.
+TYPES_IN_WORDS = (
+    {
+        r"bfloat(16)?s?|bf16|brain float": r"bf16(x2)?",
+        r"halves|half[ -]precision|fp16|f16": r"f16(x2)?",
+        r"single[ -]precision|fp32|f32": r"f32(x2)?",
+        r"double[ -]precision|doubles|fp64|f64": r"f64",
+        r"tf32": r"tf32",
+    },
+    {r"unsigned": r"u\d+(x\d)?", r"signed": r"s\d+(x\d)?"},
+)
 
 
 def check_ptx(holes: Holes, question: Question) -> None:
@@ -42,6 +53,7 @@ def check_ptx(holes: Holes, question: Question) -> None:
     mnemonic = ptx.partition(".")[0]
     if why := next((why for pattern, why in FORBIDDEN.items() if re.fullmatch(pattern, mnemonic)), ""):
         raise Refused(f"`{ptx}` {why}, which no fill may", "give only the instruction that is to be timed")
+    _check_types(ptx, question)
     if question.template == "gpu_instruction":
         _check_scalar(holes, mnemonic)
     elif question.template == "gpu_matrix":
@@ -68,6 +80,20 @@ def access_shape(question: Question) -> tuple[str, str]:
         rf"{verb}(\.[\w:]+)*\.{space}\b.*\.{size}",
         f"an `{verb}` in the space .{space} that ends in {words}",
     )
+
+
+def _check_types(ptx: str, question: Question) -> None:
+    """One opcode serves many types, so `expect code "fma"` alone would let another type's number through."""
+    for family in TYPES_IN_WORDS:
+        any_type = rf"\.({'|'.join(family.values())})\b"
+        if not re.search(any_type, ptx) or re.search(any_type, question.expected):
+            continue
+        for words, suffix in family.items():
+            named = re.search(rf"\b({words})\b", question.description, re.IGNORECASE)
+            if named and not re.search(rf"\.{suffix}\b", ptx):
+                raise Refused(
+                    f"the description says {named[0]}, and `{ptx}` is of another type", "give that type"
+                )
 
 
 def _check_scalar(holes: Holes, mnemonic: str) -> None:

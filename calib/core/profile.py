@@ -35,6 +35,17 @@ class Cache:
     ways: int
     line: int
 
+    @property
+    def can_be_modelled(self) -> bool:
+        """By Cachegrind."""
+        sets, left = divmod(self.size, max(1, self.ways * self.line))
+        return (
+            self.ways > 0
+            and 16 <= self.line < self.size < 1 << 31
+            and not left
+            and (sets * self.line).bit_count() == 1
+        )
+
 
 @dataclass(frozen=True)
 class Geometry:
@@ -97,6 +108,9 @@ def profile_text(profile: Profile) -> str:
 def read_profile(path: Path) -> Profile:
     profile = read_stored(path, Profile, FORMAT, "make one with `calib profile`")
     readings = [*filter(None, [profile.cachegrind]), *profile.sensitivities.caches]
+    for cache in (getattr(each.geometry, level) for each in readings if each.geometry for level in CACHES):
+        if not cache.can_be_modelled:
+            raise BadInput(f"{path} is not a profile: Cachegrind has no {cache}")
     for metrics in (profile.metrics, *(each.metrics for each in readings)):
         for name, value in metrics.items():
             most = 32 if name == "ipc" else 10_000 if name in MISSES else 4

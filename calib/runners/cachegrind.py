@@ -76,6 +76,7 @@ def count(workload: Workload, geometry: Geometry) -> Reading:
 
 def _modelled(size: int, ways: int, line: int) -> Cache:
     """The number of sets must be a power of two, so it is lowered, and the ways keep the size."""
+    size = min(size, 1 << 30)  # it takes sizes as 32-bit numbers
     sets = 1 << max(1, size // (ways * line)).bit_length() - 1
     ways = max(1, round(size / (sets * line)))
     return Cache(sets * ways * line, ways, line)

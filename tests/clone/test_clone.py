@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
@@ -90,6 +91,7 @@ def test_what_cannot_be_matched_is_said_and_a_models_kernel_stays_only_if_it_hel
         ('{"format": 1, "metrics": {"retiring": 0.4}}', "no IPC, misses or mix"),
         ('{"format": 1, "metrics": {"ipc": -1}}', "ipc cannot be -1"),
         ('{"format": 2, "metrics": {}}', "upgrade calib"),
+        (profile_text(Profile({}, cachegrind=reading(replace(OWN, l1d=Cache(1000, 0, 64))))), "has no Cache"),
         ("ipc 2", "is not JSON"),
     ],
 )

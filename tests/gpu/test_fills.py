@@ -50,6 +50,22 @@ def test_ptx_that_leaves_its_hole_is_refused(template, fill, said):
         vetted(fill, question)
 
 
+@pytest.mark.parametrize(
+    ("description", "expected", "right", "wrong"),
+    [
+        ("fused multiply-add on a pair of bfloat16", "fma", "fma.rn.bf16x2", "fma.rn.f16x2"),
+        ("the high half of an unsigned multiply", "mul.hi", "mul.hi.u32", "mul.hi.s32"),
+        ("signed maximum", "", "max.s32", "max.u32"),
+    ],
+)
+def test_a_type_that_the_description_names_is_held_to(description, expected, right, wrong):
+    machine = Machine("sm_90a", "", frozenset())
+    question = Question("m", machine, "gpu_instruction", "latency", description, expected, {})
+    assert vetted({**REVERSE, "ptx": right}, question)
+    with pytest.raises(Refused, match="of another type"):
+        vetted({**REVERSE, "ptx": wrong}, question)
+
+
 def test_a_fill_is_proved_launched_without_the_environment_and_adopted(card):
     save(card, REVERSE)
     card.setenv("SYNTHETIC_CYCLES", "4096")
