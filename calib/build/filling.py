@@ -248,6 +248,8 @@ class Filler:
         origin = f"filled by {fill.author}" + (f" with `{used.instruction}`" if used.instruction else "")
         if used.instruction and used.chosen_by_author:
             origin += f"; with no `expect code`, {fill.author} chose the instruction"
+        elif used.instruction and not question.is_cpu and fill.holes["ptx"] != question.expected:
+            origin += f"; {fill.author} chose what `expect code` leaves open"
         attempts = tuple(attempt for each in results for attempt in each.parameter.attempts)
         parameter = replace(last.result.parameter, origin=origin, attempts=attempts, fill=used)
         files = {path: name for each in results for path, name in each.files.items()}

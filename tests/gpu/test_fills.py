@@ -55,15 +55,24 @@ def test_ptx_that_leaves_its_hole_is_refused(template, fill, said):
     [
         ("fused multiply-add on a pair of bfloat16", "fma", "fma.rn.bf16x2", "fma.rn.f16x2"),
         ("the high half of an unsigned multiply", "mul.hi", "mul.hi.u32", "mul.hi.s32"),
+        ("exchange of a word", "atom", "atom.exch.b32", "atom.add.u32"),
         ("signed maximum", "", "max.s32", "max.u32"),
     ],
 )
-def test_a_type_that_the_description_names_is_held_to(description, expected, right, wrong):
+def test_a_type_or_an_operation_that_the_description_names_is_held_to(description, expected, right, wrong):
     machine = Machine("sm_90a", "", frozenset())
     question = Question("m", machine, "gpu_instruction", "latency", description, expected, {})
     assert vetted({**REVERSE, "ptx": right}, question)
-    with pytest.raises(Refused, match="of another type"):
+    with pytest.raises(Refused, match="of another kind"):
         vetted({**REVERSE, "ptx": wrong}, question)
+
+
+@pytest.mark.parametrize("description", ["16 by 8 by 8 multiply", "a 16x8x8 tile", "m16n8k8"])
+def test_a_shape_that_the_description_names_is_held_to(description):
+    question = Question("m", Machine("sm_90a", "", frozenset()), "gpu_matrix", "", description, "mma", {})
+    assert vetted({"ptx": "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32"}, question)
+    with pytest.raises(Refused, match="another shape"):
+        vetted({"ptx": "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"}, question)
 
 
 def test_a_fill_is_proved_launched_without_the_environment_and_adopted(card):
@@ -93,6 +102,12 @@ def test_a_fill_that_ptxas_makes_something_else_of_is_rejected(card, method, fil
     save(card, fill)
     built = card.build("target t = cuda(arch = sm_90a)\n" + SPEC.replace("latency(", method), "--no-run")
     assert (built.status, built["m"]["status"]) == (1, "rejected") and said in built["m"]["fill"]["fault"]
+
+
+def test_a_result_says_when_expect_code_leaves_part_of_the_opcode_to_its_author(card):
+    save(card, REVERSE)
+    spec = "target t = cuda(arch = sm_90a)\n" + SPEC.replace(" }", ' expect code "brev" }')
+    assert "chose what `expect code` leaves open" in card.build(spec, "--no-run")["m"]["origin"]
 
 
 def test_a_stream_takes_another_load(card):
