@@ -14,6 +14,7 @@ from calib.cli.validate import command
 from calib.core.calibration import Calibration, Parameter, TargetIdentity
 from calib.emit import emit
 from calib.emit.accelsim.tables import signature
+from calib.runners.simulator import find_simulator
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 BASE = 0x10000000
@@ -111,8 +112,14 @@ class Simulator:
         names = (f"kernel-{number + 1}.traceg\n" for number in range(len(kernels)))
         (self.folder / "kernelslist.g").write_text("".join(names))
         arguments = ["-config", "gpgpusim.config", "-config", "trace.config", "-trace", "./kernelslist.g"]
+        environment = {**os.environ, **find_simulator("accelsim").environment}
         return subprocess.run(
-            [self.executable, *arguments], cwd=self.folder, capture_output=True, text=True, timeout=timeout
+            [self.executable, *arguments],
+            env=environment,
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            timeout=timeout,
         )
 
     def cycles(self, files, kernels, changes=""):
