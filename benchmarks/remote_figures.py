@@ -32,7 +32,6 @@ measure core_count { method reported(fact = core_count) }
 """
 INSTANCE = {"x86_64": "c6i.large", "aarch64": "c7g.large"}[host_arch()]
 REGIONS = ("us-east-1", "eu-west-1")
-REPEATS = 3
 
 
 def calib(folder: Path, *words: str) -> tuple[float, float, float]:
@@ -51,7 +50,7 @@ def calib(folder: Path, *words: str) -> tuple[float, float, float]:
     return time.monotonic() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
 
 
-def ssh_overhead(scratch: Path, config: Path, title: str, measures: str) -> None:
+def ssh_overhead(scratch: Path, config: Path, title: str, measures: str, repeats: int) -> None:
     """The far side's own time runs from its set-up line to the end of its make."""
     beyond, own, clocked = [], [], scratch / "bin/make"
     clocked.parent.mkdir(exist_ok=True)
@@ -61,7 +60,7 @@ def ssh_overhead(scratch: Path, config: Path, title: str, measures: str) -> None
     (scratch / "spec.cal").write_text(
         f'target t = cpu() on ssh(host = "node", config = "{config}", {setup})\n{measures}'
     )
-    for _ in range(REPEATS):
+    for _ in range(repeats):
         whole = calib(scratch, "build", "spec.cal", "--force")[0]
         beyond.append(whole - ((scratch / "ended").stat().st_mtime - (scratch / "began").stat().st_mtime))
         own.append(calib(scratch, "build", "spec.cal")[0])
@@ -132,8 +131,8 @@ def main() -> None:
     with TemporaryDirectory(prefix="calib-") as scratch:
         if arguments.only != "aws":
             with servers.sshd(Path(scratch)) as config:
-                ssh_overhead(Path(scratch), config, "four measures", SMALL)
-                ssh_overhead(Path(scratch), config, "the whole cpu library", "use cpu")
+                ssh_overhead(Path(scratch), config, "four measures", SMALL, 3)
+                ssh_overhead(Path(scratch), config, "the whole cpu library", "use cpu", 1)
         if arguments.only != "ssh":
             aws_scaling(Path(scratch), arguments.targets)
 

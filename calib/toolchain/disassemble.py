@@ -1,8 +1,10 @@
 """Reads functions out of an ELF file as listings."""
 
+import struct
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from calib.core.isa import architecture
 from calib.core.listing import Instruction, Listing
@@ -81,14 +83,24 @@ def _machine_code(path: Path, functions: Iterable[str]) -> dict[str, bytes]:
         with path.open("rb") as stream:
             elf = ELFFile(stream)
             table = elf.get_section_by_name(".symtab")
-            listed = table.iter_symbols() if isinstance(table, SymbolTableSection) else ()
-            symbols = {symbol.name: symbol for symbol in listed if symbol["st_size"]}
+            symbols = _sized_symbols(table) if isinstance(table, SymbolTableSection) else {}
             for name in functions:
                 if name not in symbols:
                     raise NotDisassembled(f"the binary has no function {name}")
-                section = elf.get_section(symbols[name]["st_shndx"])
-                stream.seek(section["sh_offset"] + symbols[name]["st_value"] - section["sh_addr"])
-                code[name] = stream.read(symbols[name]["st_size"])
-    except (ELFError, FileNotFoundError) as error:
+                number, address, size = symbols[name]
+                section = elf.get_section(number)
+                stream.seek(section["sh_offset"] + address - section["sh_addr"])
+                code[name] = stream.read(size)
+    except (ELFError, FileNotFoundError, struct.error) as error:
         raise NotDisassembled(f"the compiler left no readable ELF file: {error}") from error
     return code
+
+
+def _sized_symbols(table: Any) -> dict[str, tuple[int, int, int]]:
+    """Section, address and size by name. pyelftools takes longer over the symbols than the proof does."""
+    names, entries = table.stringtable.data(), struct.iter_unpack("<IxxHQQ", table.data())
+    return {
+        names[at : names.find(0, at)].decode(errors="replace"): (section, address, size)
+        for at, section, address, size in entries
+        if size
+    }
