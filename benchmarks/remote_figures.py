@@ -51,14 +51,15 @@ def calib(folder: Path, *words: str) -> tuple[float, float, float]:
 
 
 def ssh_overhead(scratch: Path, config: Path, title: str, measures: str, repeats: int) -> None:
-    """The far side's own time runs from its set-up line to the end of its make."""
+    """The far side's own time is that of its make."""
     beyond, own, clocked = [], [], scratch / "bin/make"
     clocked.parent.mkdir(exist_ok=True)
-    clocked.write_text(f'#!/bin/sh\nPATH=${{PATH#*:}} make "$@" && touch {scratch}/ended\n')
+    clocked.write_text(
+        f'#!/bin/sh\ntouch {scratch}/began\nPATH=${{PATH#*:}} make "$@" && touch {scratch}/ended\n'
+    )
     clocked.chmod(0o755)
-    setup = f'setup = "touch {scratch}/began; PATH={clocked.parent}:$PATH"'
     (scratch / "spec.cal").write_text(
-        f'target t = cpu() on ssh(host = "node", config = "{config}", {setup})\n{measures}'
+        f'target t = cpu() on ssh(host = "node", config = "{config}")\n{measures}'
     )
     for _ in range(repeats):
         whole = calib(scratch, "build", "spec.cal", "--force")[0]
@@ -66,7 +67,8 @@ def ssh_overhead(scratch: Path, config: Path, title: str, measures: str, repeats
         own.append(calib(scratch, "build", "spec.cal")[0])
     print(
         f"ssh, {title}: {median(beyond):.1f} s beyond the far side's make; "
-        f"a rebuild, which packs and concludes with no link, takes {median(own):.1f} s"
+        f"a rebuild, which packs and concludes with no link, takes {median(own):.1f} s",
+        flush=True,
     )
 
 
@@ -130,7 +132,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with TemporaryDirectory(prefix="calib-") as scratch:
         if arguments.only != "aws":
-            with servers.sshd(Path(scratch)) as config:
+            with servers.sshd(Path(scratch), f"PATH={scratch}/bin:/usr/bin:/bin") as config:
                 ssh_overhead(Path(scratch), config, "four measures", SMALL, 3)
                 ssh_overhead(Path(scratch), config, "the whole cpu library", "use cpu", 1)
         if arguments.only != "ssh":

@@ -1,7 +1,7 @@
 """Reads functions out of an ELF file as listings."""
 
 import struct
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,8 +20,14 @@ def disassemble(
     path: Path, arch: str, functions: Iterable[str], scalable_bytes: int, claimed: Collection[str] = ()
 ) -> dict[str, Listing]:
     """An opcode that isa/ lacks can be followed only if it is `claimed`."""
+    return listings_of(machine_code(path, functions), arch, scalable_bytes, claimed)
+
+
+def listings_of(
+    functions: Mapping[str, bytes], arch: str, scalable_bytes: int, claimed: Collection[str]
+) -> dict[str, Listing]:
     listings = {}
-    for name, code in _machine_code(path, functions).items():
+    for name, code in functions.items():
         index_at: dict[int, int] = {}
         decoded: list[Instruction] = []
         for offset, instruction in _instructions(code, arch, scalable_bytes, claimed):
@@ -73,7 +79,7 @@ def _linked(branch: Instruction, target: int | None) -> Instruction:
     return replace(branch, target=target, flow="unknown" if target is None else branch.flow)
 
 
-def _machine_code(path: Path, functions: Iterable[str]) -> dict[str, bytes]:
+def machine_code(path: Path, functions: Iterable[str]) -> dict[str, bytes]:
     from elftools.common.exceptions import ELFError
     from elftools.elf.elffile import ELFFile
     from elftools.elf.sections import SymbolTableSection

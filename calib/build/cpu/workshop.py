@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from calib.build.cache import digest
 from calib.build.progress import Progress
 from calib.core.benchmark import Benchmark
 from calib.core.claim import Claim
@@ -16,11 +17,13 @@ from calib.core.verdict import Verdict
 from calib.methods.assembler import Assembler
 from calib.methods.render import HARNESS_SOURCE, LIBRARIES, compiler_flags, harness_claims, render_harness
 from calib.toolchain.compiler import CompileFailed, Compiler
-from calib.toolchain.disassemble import NotDisassembled, disassemble
+from calib.toolchain.disassemble import NotDisassembled, listings_of, machine_code
 from calib.toolchain.listing_text import listing_text
 from calib.validate.code import check_code
 
 SECONDS_EACH = 0.05
+# By the very bytes and the claims. Every binary holds the rulers, and like machines build the same code.
+_PROOFS: dict[str, tuple[str, Verdict]] = {}
 
 
 @dataclass(frozen=True)
@@ -39,18 +42,19 @@ class Binaries:
         self.harness = render_harness(Assembler(machine))
 
     def _prove(self, binary: Path, claims: Sequence[Claim]) -> Built:
-        functions = [claim.function for claim in claims]
-        claimed = {group.opcode for claim in claims for group in claim.groups.values()}
+        machine, claimed = self.machine, {group.opcode for claim in claims for group in claim.groups.values()}
         try:
-            listings = disassemble(
-                binary, self.machine.arch, functions, self.machine.scalable_vector_bytes, claimed
-            )
+            code = machine_code(binary, [claim.function for claim in claims])
+            key = digest(machine.arch, machine.scalable_vector_bytes, claims, code)
+            if key not in _PROOFS:
+                listings = listings_of(code, machine.arch, machine.scalable_vector_bytes, claimed)
+                text = "\n".join(listing_text(listings[claim.function], claim.summary) for claim in claims)
+                _PROOFS[key] = text, check_code(claims, listings)
         except NotDisassembled as error:
             return Built(
                 binary, "", Verdict.fail(str(error), "use a compiler that keeps symbols in an ELF file")
             )
-        text = "\n".join(listing_text(listings[claim.function], claim.summary) for claim in claims)
-        return Built(binary, text, check_code(claims, listings))
+        return Built(binary, *_PROOFS[key])
 
 
 class Workshop(Binaries):

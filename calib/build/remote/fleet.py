@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
@@ -83,6 +84,8 @@ class Fleet:
                     else:
                         thread.join(REDRAW_S)
                     self._tell()
+                    if any(each.is_out for each in errands):
+                        import_module("calib.report.page")  # a second that is better spent while waiting
         except BaseException:
             self._stop.set()
             raise
