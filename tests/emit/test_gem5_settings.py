@@ -248,6 +248,11 @@ def test_an_unusable_value_is_refused_by_name(script, name, value):
         script(**{name: value})
 
 
+def test_more_ways_than_gem5_takes_are_refused_by_the_parameters_name(script):
+    with pytest.raises(BadInput, match="l3_ways"):
+        script(l3_ways=100_000)
+
+
 @settings(derandomize=True, deadline=None, max_examples=100, database=None)
 @given(
     st.dictionaries(st.sampled_from(list(PARAMETERS)), st.floats(-6, 18).map(lambda x: 10**x), max_size=6),

@@ -18,6 +18,7 @@ PATH_CYCLES = {"l1d": 1, "l2": 5, "l3": 9}
 # The cycles for which a write-back can hold the L3's bus without delaying the next dependent miss.
 L3_BUS_SLACK = 6
 SIZE_TOLERANCE = 1 / 32
+MOST_WAYS = 65_536
 
 
 def line_size(inputs: Inputs) -> Setting:
@@ -83,6 +84,8 @@ def _geometry(inputs: Inputs, cache: str, line: int) -> tuple[Setting, Setting]:
     while sets > 1 and abs(nearest_whole(lines / sets) * sets / lines - 1) > SIZE_TOLERANCE:
         sets //= 2
     assoc = nearest_whole(lines / sets)
+    if assoc > MOST_WAYS:
+        raise BadInput(f"gem5 cannot use {ways.name}: {assoc:,} ways are more than {MOST_WAYS:,}")
     held = sets * assoc * line
 
     size_origin, ways_origin = size.origin, ways.origin
