@@ -1,5 +1,6 @@
 """`on slurm`, against a real one-node cluster."""
 
+import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -59,6 +60,9 @@ def test_a_job_through_a_login_host_is_exclusive_and_has_what_the_spec_asks(
 def test_a_pending_job_is_picked_up_and_not_submitted_again(office, target):
     spec = target('options = "--hold"')
     office.interrupt(spec, lambda: slurm("squeue", "-h", "-t", "pending"))
+    ticket = office.out / "t/.remote/out.json"
+    held = json.loads(ticket.read_text())  # as if it had ended before sbatch answered
+    ticket.write_text(json.dumps({**held, "cited": {}, "job": {**held["job"], "handle": ""}}))
     slurm("scontrol", "release", job := slurm("squeue", "-h", "-t", "pending", "-o", "%A"))
     assert office.build(spec).exit_code == 0 and office.result("t")["provenance"]["place"]["job"] == job
 

@@ -2,9 +2,12 @@
 
 import math
 import time
+from contextlib import suppress
 from typing import Any
 
+from calib.core.errors import CalibError
 from calib.runners.remote.place import Job, Settings, State
+from calib.runners.remote.scripts import Shell
 from calib.runners.remote.shell import ShellPlace, encoded
 
 FILE_LAG_S = 90  # a network file system may show a node's file a minute late
@@ -68,7 +71,10 @@ class SlurmPlace(ShellPlace):
         self._script("slurm_clear", job)
 
     def cited(self, job: Job) -> dict[str, Any]:
-        return {"job": job.handle, "exclusive": self.settings.get("exclusive", True)}
+        number = job.handle
+        with suppress(CalibError):  # a build may have ended before sbatch answered it
+            number = number or self._run(Shell('cat "$job/id"'), job).strip().partition(";")[0]
+        return {"job": number, "exclusive": self.settings.get("exclusive", True)}
 
     def _options(self, job: Job) -> list[str]:
         settings = self.settings
