@@ -7,14 +7,13 @@ The features are independent, which is the worst case for the search for neighbo
 
 import argparse
 import json
-import os
-import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+
+from benchmarks.timed import timed_calib
 
 
 def write_synthetic(path: Path, rows: int, features: int, spread: float, seed: int) -> None:
@@ -44,18 +43,14 @@ def main() -> None:
         generated, reference = folder / "generated.csv", folder / "reference.csv"
         write_synthetic(generated, asked.rows, asked.features, spread=0.5, seed=1)
         write_synthetic(reference, asked.reference_rows, asked.features, spread=1, seed=2)
-        words = ["audit", generated, "--reference", reference, "--out", folder]
-        started = time.monotonic()
-        child = subprocess.Popen([sys.executable, "-m", "calib", *words])
-        _, status, used = os.wait4(child.pid, 0)
-        seconds = time.monotonic() - started
-        if status:
+        took = timed_calib("audit", generated, "--reference", reference, "--out", folder)
+        if took.status:
             sys.exit("the audit failed")
         if reason := json.loads((folder / "audit.json").read_text())["training"]["not_run"]:
             sys.exit(f"the time would leave out training: {reason}")
     print(
         f"\n{asked.rows:,} synthetic rows against {asked.reference_rows:,}, {asked.features} features: "
-        f"{seconds:.1f} s, {used.ru_utime + used.ru_stime:.1f} s of CPU, {used.ru_maxrss / 1024:.0f} MB"
+        f"{took.seconds:.1f} s, {took.cpu_seconds:.1f} s of CPU, {took.megabytes:.0f} MB"
     )
 
 

@@ -1,6 +1,6 @@
 """Clones real programs, and holds each clone against its original, also at sizes that its profile lacked.
 
-    python benchmarks/clone_figures.py DIR [--only GLOB] [--gem5] [--audit]
+    python -m benchmarks.clone_figures DIR [--only GLOB] [--gem5] [--audit]
 
 It needs Debian's perl, gcc, sqlite3, xz-utils, gawk and jq. The inputs are generated, and DIR keeps
 everything. With --audit, it profiles each member of the corpus alone, and asks whether the clones are
@@ -14,11 +14,11 @@ import random
 import shutil
 import subprocess
 import sys
-import time
 from fnmatch import fnmatchcase
 from pathlib import Path
 from statistics import mean
 
+from benchmarks.timed import Timed, timed_calib
 from calib.clone import corpus
 from calib.clone.workbench import Workbench
 from calib.core.profile import Cache, Geometry, profile_text, read_profile
@@ -64,16 +64,11 @@ def programs(folder: Path) -> dict[str, list[str]]:
     }
 
 
-def calib(*words: object) -> tuple[float, float]:
-    """Its seconds, and the megabytes of its largest process."""
-    started, quiet = time.monotonic(), subprocess.DEVNULL
-    child = subprocess.Popen(
-        [sys.executable, "-m", "calib", *map(str, words)], stdin=quiet, stdout=quiet, stderr=quiet
-    )
-    _, status, used = os.wait4(child.pid, 0)
-    if status:
+def calib(*words: object) -> Timed:
+    run = timed_calib(*words, **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL))
+    if run.status:
         sys.exit(f"calib {' '.join(map(str, words))} failed")
-    return time.monotonic() - started, used.ru_maxrss / 1024
+    return run
 
 
 def error(name: str, got: float, wanted: float) -> float:
@@ -83,7 +78,7 @@ def error(name: str, got: float, wanted: float) -> float:
 def clone_one(name: str, command: list[str], folder: Path, simulates: bool) -> None:
     original, clone = folder / f"originals/{name}.json", folder / name
     calib("profile", "-o", original, *["--gem5"] * simulates, "--", *command)
-    seconds, megabytes = calib("clone", original, "--out", clone)
+    took = calib("clone", original, "--out", clone)
     subprocess.run(["make", "-C", clone], check=True, capture_output=True)
     calib("profile", "-o", folder / f"clones/{name}.json", "--quick", "--", clone / "clone")
     wanted, got = read_profile(original), read_profile(folder / f"clones/{name}.json")
@@ -105,7 +100,7 @@ def clone_one(name: str, command: list[str], folder: Path, simulates: bool) -> N
     if effect := wanted.sensitivities.prefetcher:
         found = read_profile(clone / "clone-profile.json").sensitivities.prefetcher
         said.append(f"prefetchers {effect.gain:+.1%}, clone {found.gain:+.1%}")
-    print(f"{name}: {'; '.join(said)}; {seconds:.0f} s, {megabytes:.0f} MB", flush=True)
+    print(f"{name}: {'; '.join(said)}; {took.seconds:.0f} s, {took.megabytes:.0f} MB", flush=True)
 
 
 def audit(folder: Path) -> None:

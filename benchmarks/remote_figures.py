@@ -13,13 +13,13 @@ import re
 import subprocess
 import sys
 import tarfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from urllib.request import Request, urlopen
 
+from benchmarks.timed import Timed, timed_calib
 from calib.build.pack.checksum import cksum
 from calib.runners.host import host_arch
 from tests.remote import cloud, servers
@@ -34,20 +34,13 @@ INSTANCE = {"x86_64": "c6i.large", "aarch64": "c7g.large"}[host_arch()]
 REGIONS = ("us-east-1", "eu-west-1")
 
 
-def calib(folder: Path, *words: str) -> tuple[float, float, float]:
-    """Seconds on the clock, seconds of calib's own processor time, and its most megabytes."""
-    started = time.monotonic()
-    with (folder / "said.txt").open("w") as said:
-        child = subprocess.Popen(
-            [sys.executable, "-m", "calib", *words], cwd=folder, stdout=said, stderr=said
-        )
-        _, status, used = os.wait4(child.pid, 0)
-    if (
-        os.waitstatus_to_exitcode(status) not in (0, 1)
-        or "was not built" in (folder / "said.txt").read_text()
-    ):
-        sys.exit((folder / "said.txt").read_text()[-2000:])
-    return time.monotonic() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
+def calib(folder: Path, *words: str) -> Timed:
+    with (folder / "said.txt").open("w") as file:
+        run = timed_calib(*words, cwd=folder, stdout=file, stderr=file)
+    said = (folder / "said.txt").read_text()
+    if run.status not in (0, 1) or "was not built" in said:
+        sys.exit(said[-2000:])
+    return run
 
 
 def ssh_overhead(scratch: Path, config: Path, title: str, measures: str, repeats: int) -> None:
@@ -62,9 +55,9 @@ def ssh_overhead(scratch: Path, config: Path, title: str, measures: str, repeats
         f'target t = cpu() on ssh(host = "node", config = "{config}")\n{measures}'
     )
     for _ in range(repeats):
-        whole = calib(scratch, "build", "spec.cal", "--force")[0]
+        whole = calib(scratch, "build", "spec.cal", "--force").seconds
         beyond.append(whole - ((scratch / "ended").stat().st_mtime - (scratch / "began").stat().st_mtime))
-        own.append(calib(scratch, "build", "spec.cal")[0])
+        own.append(calib(scratch, "build", "spec.cal").seconds)
     print(
         f"ssh, {title}: {median(beyond):.1f} s beyond the far side's make; "
         f"a rebuild, which packs and concludes with no link, takes {median(own):.1f} s",
@@ -115,11 +108,12 @@ def aws_scaling(scratch: Path, counts: list[int]) -> None:
             (scratch / "spec.cal").write_text(targets + SMALL)
             front.calls.clear()
             flags = ("--out", f"out{count}{warming}", "--jobs", str(count), "--yes", "--budget", "1000")
-            seconds, busy, megabytes = calib(scratch, "build", "spec.cal", *flags)
+            took = calib(scratch, "build", "spec.cal", *flags)
             if not warming:
                 print(
-                    f"aws, {count} targets: {seconds:.1f} s, of which calib computed for {busy:.1f}; "
-                    f"{megabytes:.0f} MB; {sum(front.calls.values())} requests"
+                    f"aws, {count} targets: {took.seconds:.1f} s, "
+                    f"of which calib computed for {took.cpu_seconds:.1f}; "
+                    f"{took.megabytes:.0f} MB; {sum(front.calls.values())} requests"
                 )
 
 

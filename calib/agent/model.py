@@ -38,6 +38,11 @@ class Reply:
     problem: str = ""
 
 
+def chosen_model(named: str) -> str:
+    """Empty if the user has configured none."""
+    return named or os.environ.get("CALIB_MODEL", "").strip()
+
+
 def estimated_tokens(*texts: str) -> int:
     return sum(map(len, texts)) // CHARACTERS_A_TOKEN
 

@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from jinja2 import FileSystemLoader
-
 from calib.audit import summary
 from calib.audit.charts import charts_of
 from calib.audit.coverage import reach_of
@@ -18,7 +16,7 @@ from calib.core.files import write_together
 from calib.core.version import VERSION
 from calib.report.charts import Chart
 from calib.report.machines.overlays import colour
-from calib.report.page import TEMPLATES, environment
+from calib.report.page import template_in
 
 FORMAT = 1
 
@@ -40,6 +38,5 @@ def as_json(audit: Audit) -> str:
 
 
 def _as_page(audit: Audit, charts: Mapping[str, Sequence[Chart]]) -> str:
-    loader = FileSystemLoader([Path(__file__).with_name("templates"), TEMPLATES])
-    template = environment().overlay(loader=loader).get_template("audit.html.j2")
+    template = template_in(Path(__file__).with_name("templates"), "audit.html.j2")
     return template.render(audit=audit, charts=charts, summary=summary, colour=colour)

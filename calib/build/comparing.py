@@ -1,6 +1,6 @@
 """Writes the comparison of some calibrations: a page, a CSV file and a JSON file."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +12,6 @@ from calib.report.machines.exports import as_csv, as_json
 from calib.report.machines.rates import Rates
 from calib.report.machines.summary import summarised
 from calib.report.machines.table import Table, tabulate
-from calib.spec import Spec
 
 STEM = "comparison"
 
@@ -31,12 +30,9 @@ def write_comparison(table: Table, out: Path) -> list[Path]:
     return [*texts]
 
 
-def compare_built(spec: Spec, out: Path, lost: Collection[str]) -> list[Path]:
-    """For a spec with a remote target among several. What a lost one gave earlier is left out."""
+def compare_targets(names: Iterable[str], out: Path) -> list[Path]:
     machines = []
-    if len(spec.targets) < 2 or not any(target.is_remote for target in spec.targets):
-        return []
-    for file in (out / target.name / FILE_NAME for target in spec.targets if target.name not in lost):
+    for file in (out / name / FILE_NAME for name in names):
         with suppress(BadInput):  # it has not been built
             machines.append(summarised(read_calibration(file), str(file)))
     return write_comparison(tabulate(machines, Rates(), None), out) if machines else []

@@ -1,6 +1,5 @@
 """A whole build: for each target, measure, compare, emit and publish."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -9,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from calib import emit
+from calib.agent.model import chosen_model
 from calib.build.cache import Cache, digest
 from calib.build.compare import compared
 from calib.build.cpu.laboratory import CpuLaboratory
@@ -55,8 +55,7 @@ class Options:
 def build(spec: Spec, options: Options, progress: Progress) -> Iterator[Outcome]:
     """Raises TargetsLost at the very end, if any remote target gave no results."""
     built: dict[str, Parameters] = {}
-    model = options.model or spec.agent.model or os.environ.get("CALIB_MODEL", "").strip()
-    model = model if options.may_ask else ""
+    model = chosen_model(options.model or spec.agent.model) if options.may_ask else ""
     with _scopes(spec, options, progress) as scopes, locked(options.out, progress):
         targets, read = [scope.target for scope in scopes], targets_read(spec.targets)
 

@@ -9,12 +9,11 @@ from typing import TypeVar
 import click
 
 from calib.build.catalogue import read_spec
-from calib.build.comparing import compare_built
 from calib.build.outcome import Outcome
 from calib.build.pipeline import Options, build, require_fills
 from calib.build.publish import REPORT
 from calib.build.remote.budget import Reach
-from calib.build.remote.stage import TargetsLost
+from calib.build.remote.stage import TargetsLost, compare_built
 from calib.cli.progress_bar import progress_on_terminal
 from calib.core.calibration_file import FILE_NAME, calibration_text
 from calib.report.table import results_table

@@ -1,11 +1,11 @@
 """`calib clone`."""
 
-import os
 import sys
 from pathlib import Path
 
 import click
 
+from calib.agent.model import chosen_model
 from calib.cli.progress_bar import progress_on_terminal
 from calib.clone.cloner import Cloner
 from calib.clone.outputs import FILES, RECORD, check_folder, write_clone
@@ -37,7 +37,7 @@ def command(profile: Path, out: Path, model: str, strict: bool, as_json: bool) -
     original = read_profile(profile)
     check_folder(out, profile)
     with progress_on_terminal() as progress:
-        clone = Cloner(original, model or os.environ.get("CALIB_MODEL", "").strip(), progress).clone()
+        clone = Cloner(original, chosen_model(model), progress).clone()
     rows = matches(clone)
     record = write_clone(clone, rows, out)
     click.echo(record.rstrip() if as_json else match_table(rows, sys.stdout.isatty()))

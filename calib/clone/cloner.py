@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 
 from calib.build.progress import Progress
 from calib.clone import corpus, prefetching, proposals
-from calib.clone.corpus import KIB, LARGEST_CODE, LEARNT, MIB, Member
+from calib.clone.corpus import LARGEST_CODE, LEARNT, Member
 from calib.clone.diagnosis import diagnose
 from calib.clone.goals import Goal, goals_of, wanted_metrics
 from calib.clone.mixer import Mixer
@@ -16,6 +16,7 @@ from calib.clone.workbench import ROUND, ROUNDS, Step, Workbench
 from calib.core.errors import BadInput, MissingTool
 from calib.core.profile import Effect, Geometry, Profile
 from calib.counters.cachegrind import SOURCE
+from calib.methods.sweep import KIB, MIB
 from calib.runners import cachegrind
 from calib.runners.host import describe_host
 from calib.runners.simulator import find_simulator

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from calib.core.profile import Cache
+from calib.methods.sweep import KIB, MIB
 from calib.report.wording import amount
 
-KIB, MIB = 1 << 10, 1 << 20
 IN_ORDER, AT_RANDOM = ("stride", "shuffle"), ("scatter", "chase")
 SHARING = (*IN_ORDER, *AT_RANDOM)
 PREFETCHED = ("stride", "stream")

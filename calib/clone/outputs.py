@@ -4,7 +4,6 @@ import hashlib
 import json
 from pathlib import Path
 
-from jinja2 import ChoiceLoader, FileSystemLoader
 from matplotlib.ticker import AutoLocator
 
 from calib.clone.cloner import Clone
@@ -15,9 +14,9 @@ from calib.core.errors import BadInput
 from calib.core.files import write_together
 from calib.core.profile import CACHES, MISSES, profile_text
 from calib.core.records import to_json
-from calib.report import page
 from calib.report.charts import Chart
 from calib.report.drawing import inline_svg, log_axes, own_style, size_ticks, stroke
+from calib.report.page import template_in
 
 FORMAT = 1
 RECORD = "clone.json"
@@ -42,8 +41,7 @@ def check_folder(out: Path, profile: Path) -> None:
 
 def write_clone(clone: Clone, rows: list[Match], out: Path) -> str:
     """Returns the record."""
-    loader = ChoiceLoader([FileSystemLoader(TEMPLATES), FileSystemLoader(page.TEMPLATES)])
-    template = page.environment().overlay(loader=loader).get_template("clone.html.j2")
+    template = template_in(TEMPLATES, "clone.html.j2")
     texts = (
         clone.source,
         clone.makefile,

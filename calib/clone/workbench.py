@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from calib.build.pack.filling import fill
-from calib.clone.corpus import KIB, MIB, SHARING, Member, Surveyed
+from calib.clone.corpus import SHARING, Member, Surveyed
 from calib.clone.profiling import combined, stopwatch_in, timed_reading
 from calib.core.machine import Machine
 from calib.core.profile import Geometry, Profile, Reading, Sensitivities
+from calib.methods.sweep import KIB, MIB
 from calib.runners import cachegrind
 from calib.runners.workload import Workload
 from calib.toolchain.compiler import CompileFailed, find_compiler

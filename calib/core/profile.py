@@ -101,6 +101,11 @@ class Profile:
     notes: tuple[str, ...] = ()
 
 
+def most_possible(metric: str) -> float:
+    """gem5 counts micro-operations, so an instruction may make several loads."""
+    return 32 if metric == "ipc" else 10_000 if metric in MISSES else 4
+
+
 def profile_text(profile: Profile) -> str:
     return json.dumps({"format": FORMAT, **to_json(profile)}, indent=1) + "\n"
 
@@ -113,11 +118,10 @@ def read_profile(path: Path) -> Profile:
             raise BadInput(f"{path} is not a profile: Cachegrind has no {cache}")
     for metrics in (profile.metrics, *(each.metrics for each in readings)):
         for name, value in metrics.items():
-            most = 32 if name == "ipc" else 10_000 if name in MISSES else 4
             if (
                 name in METRICS
                 and value is not None
-                and not (0 <= value <= most and (value or name != "ipc"))
+                and not (0 <= value <= most_possible(name) and (value or name != "ipc"))
             ):
                 raise BadInput(f"{path} is not a profile: {name} cannot be {value:g}")
     return profile

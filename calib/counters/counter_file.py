@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from calib.core.errors import BadInput
-from calib.core.profile import MISSES, Reading
+from calib.core.profile import Reading, most_possible
 from calib.counters import cachegrind, gem5_profile, perf_stat, toplev
 
 Run = TypeVar("Run")
@@ -58,8 +58,7 @@ def _chosen(runs: Sequence[Run], run: int | None, kind: str) -> Run:
 
 def _require_possible(reading: Reading) -> None:
     for name, value in reading.metrics.items():
-        # gem5 counts micro-operations, so an instruction may make several loads.
-        if value > (32 if name == "ipc" else 10_000 if name in MISSES else 4):
+        if value > most_possible(name):
             raise BadInput(
                 f"{reading.source}'s counts make {name} {value:g}, which no processor can do",
                 "count a longer run, with fewer events at once",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from calib.core.calibration import Calibration
 from calib.core.tuning import Tuning
@@ -32,6 +32,11 @@ def render_page(
     """`read` gives the text of a try's source or listing, or None when it is gone."""
     holes = {"calibration": calibration, "files": _embedded(calibration, read), "charts": charts(calibration)}
     return environment().get_template("report.html.j2").render(**holes, tuning=tuning, tuned=tuning_tables)
+
+
+def template_in(folder: Path, name: str) -> Template:
+    """Another package's page, which may include the report's style sheet."""
+    return environment().overlay(loader=FileSystemLoader([folder, TEMPLATES])).get_template(name)
 
 
 @cache

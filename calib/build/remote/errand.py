@@ -48,16 +48,12 @@ class Errand:
         self._order: Order | None = None
         self._out: Ticket | None = None
         self._back: Ticket | None = None
-        self._is_submitted = False
+        self.is_out = False
 
     @property
     def will_submit(self) -> bool:
         """Once it is prepared."""
-        return not (self.failure or self._back or self._is_submitted)
-
-    @property
-    def is_out(self) -> bool:
-        return self._is_submitted
+        return not (self.failure or self._back or self.is_out)
 
     def prepare(self, orders: Orders, force: bool) -> None:
         """Finds what earlier builds left of it. This starts nothing, and costs nothing."""
@@ -72,8 +68,8 @@ class Errand:
         if out and (order := self._repeat(out, orders)):
             self._order, there = order, self._place_of(out)
             self._out = out  # a failure to ask must say that it is still out
-            self._is_submitted = self._patiently(there.state, out.job).phase != "absent"
-            self.place = there if self._is_submitted else self.place
+            self.is_out = self._patiently(there.state, out.job).phase != "absent"
+            self.place = there if self.is_out else self.place
         elif back and stands and (order := self._repeat(back, orders)):
             self._back, self._order = back, order
         else:
@@ -89,7 +85,7 @@ class Errand:
         if self._back:
             self._show("done", "from an earlier build")
             return
-        if not self._is_submitted:
+        if not self.is_out:
             self._submit()
         assert self._out
         try:
@@ -154,7 +150,7 @@ class Errand:
         job = replace(job, handle=handle, since=time.time())
         self._out = self._desk.write("out", replace(ticket, job=job))
         self._out = self._desk.write("out", replace(self._out, cited=self.place.cited(job)))
-        self._order, self._is_submitted = replace(order, archive=b""), True
+        self._order, self.is_out = replace(order, archive=b""), True
 
     def _follow(self, job: Job) -> State:
         wait_s = 1.0
@@ -205,7 +201,7 @@ class Errand:
                     left, f"build again, or end it by hand and delete {self._desk.folder}"
                 ) from error
         self._desk.drop("out")
-        self._out, self._is_submitted = None, False
+        self._out, self.is_out = None, False
 
     def _cited(self, ticket: Ticket) -> dict[str, Any]:
         """The price and the power are today's spec's, and the rest is as it ran."""

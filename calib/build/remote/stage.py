@@ -1,7 +1,7 @@
 """The pipeline's side of remote targets. A build that has none imports nothing more."""
 
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -92,6 +92,15 @@ class RemoteStage:
         errands = self._fleet.errands.values() if self._fleet else ()
         if lost := [*((each.target, each.failure) for each in errands if each.failure), *self._lost]:
             raise TargetsLost(lost)
+
+
+def compare_built(spec: Spec, out: Path, lost: Collection[str]) -> list[Path]:
+    """For a spec with a remote target among several. What a lost one gave earlier is left out."""
+    if len(spec.targets) < 2 or not any(target.is_remote for target in spec.targets):
+        return []
+    from calib.build.comparing import compare_targets
+
+    return compare_targets((target.name for target in spec.targets if target.name not in lost), out)
 
 
 def _own_words(target: Target, error: CalibError) -> str:
