@@ -15,19 +15,22 @@ import shutil
 import subprocess
 import sys
 from fnmatch import fnmatchcase
+from itertools import pairwise
 from pathlib import Path
 from statistics import mean
 
 from benchmarks.timed import Timed, timed_calib
 from calib.clone import corpus
+from calib.clone.goals import curve_of
+from calib.clone.sizes import FIRST_LEVELS, halfway
 from calib.clone.workbench import Workbench
-from calib.core.profile import Cache, Geometry, profile_text, read_profile
+from calib.core.profile import MIX, Cache, Geometry, Profile, profile_text, read_profile
 from calib.runners import cachegrind
 from calib.runners.host import describe_host
 from calib.runners.workload import Workload
 
 HEADLINES = ("ipc", "l1i_mpki", "l1d_mpki", "branch_mpki")
-HELD_OUT = [Cache(size << 10, ways, 64) for size, ways in ((12, 6), (20, 5), (48, 12), (80, 10), (192, 12))]
+OCTAVES = [size << 10 for size in (8, 16, 32, 64, 128)]
 SQL = """
 create table t(a integer primary key, b, c);
 with recursive n(i) as (select 1 union all select i + 1 from n where i < 20000)
@@ -75,6 +78,13 @@ def error(name: str, got: float, wanted: float) -> float:
     return (got - wanted) / (wanted if name == "ipc" else max(1, wanted))
 
 
+def held_out(profile: Profile, level: str, low: int) -> Cache:
+    """The size in an octave that is farthest from any that was counted; of equals, where misses fall most."""
+    curve = curve_of(profile, level)
+    gaps = pairwise(cache for cache in curve if low <= cache.size <= 2 * low)
+    return halfway(*max(gaps, key=lambda gap: (gap[1].size - gap[0].size, curve[gap[0]] - curve[gap[1]])))
+
+
 def clone_one(name: str, command: list[str], folder: Path, simulates: bool) -> None:
     original, clone = folder / f"originals/{name}.json", folder / name
     calib("profile", "-o", original, *["--gem5"] * simulates, "--", *command)
@@ -86,14 +96,19 @@ def clone_one(name: str, command: list[str], folder: Path, simulates: bool) -> N
         f"{key} {wanted.metrics[key]:.2f} {error(key, got.metrics[key], wanted.metrics[key]):+.1%}"
         for key in HEADLINES
     ]
+    said += [
+        f"{key} {wanted.metrics[key]:.2f} {got.metrics[key] - wanted.metrics[key]:+.2f}" for key in MIX[:3]
+    ]
     errors = []
-    for cache in HELD_OUT:
-        geometry = Geometry(cache, cache, wanted.cachegrind.geometry.llc)
+    for low in OCTAVES:
+        caches = {level: held_out(wanted, level, low) for level in FIRST_LEVELS}
+        geometry = Geometry(**caches, llc=wanted.cachegrind.geometry.llc)
         theirs, ours = (
             cachegrind.count(Workload(each), geometry).metrics for each in (command, [str(clone / "clone")])
         )
         errors += [
-            (error(key, ours[key], theirs[key]), f"{key} at {cache.size >> 10} KiB") for key in HEADLINES[1:3]
+            (error(key, ours[key], theirs[key]), f"{key} at {cache.size >> 10} KiB")
+            for key, cache in zip(HEADLINES[1:3], caches.values(), strict=True)
         ]
     worst, within = max(errors, key=lambda pair: abs(pair[0])), sum(abs(each) <= 0.2 for each, _ in errors)
     said.append(f"held out: {within} of {len(errors)} within 20%, worst {worst[0]:+.0%} ({worst[1]})")
@@ -107,7 +122,7 @@ def audit(folder: Path) -> None:
     machine, scratch = describe_host(), folder / "corpus-build"
     for each in (scratch, folder / "corpus"):
         each.mkdir(exist_ok=True)
-    members = [each for each in corpus.members(corpus.LARGEST_CODE, 4 << 20) if each.kind != "stream"]
+    members = [each for each in corpus.members(corpus.LARGEST_CODE, 4 << 20, {}) if each.kind != "stream"]
     bench = Workbench(scratch, machine, members, {})
     for each in bench.survey():
         # A fifth of a clone's length is enough for one kernel, and less for a slow one.

@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 
 from pycparser.c_parser import CParser, ParseError
 
-from calib.audit.plain_c import plain_c
 from calib.core.errors import BadInput
 from calib.toolchain.compiler import CompileFailed, Compiler
+from calib.toolchain.plain_c import plain_c
 
 SIZES = ("bytes", "lines", "nodes", "depth")
 LAYOUT = ("bytes", "lines")  # comments and spacing change these, so they are no features

@@ -12,6 +12,7 @@ from calib.clone.diagnosis import diagnose
 from calib.clone.goals import Goal, goals_of, wanted_metrics
 from calib.clone.mixer import Mixer
 from calib.clone.search import Search, Try
+from calib.clone.sizes import FIRST_LEVELS
 from calib.clone.workbench import ROUND, ROUNDS, Step, Workbench
 from calib.core.errors import BadInput, MissingTool
 from calib.core.profile import Effect, Geometry, Profile
@@ -111,7 +112,11 @@ class Cloner:
         ]
         cold_lines = wanted_metrics(self.profile).get("llc_mpki", 1) * ROUND * ROUNDS / 1000
         largest_data = min(40 * MIB, max(320 * KIB, int(64 * cold_lines)))
-        members = corpus.members(min(LARGEST_CODE, int(1.5 * max(missed, default=0))), largest_data)
+        caches = {
+            level: {goal.cache.size for goal in self._goals if goal.cache and goal.metric == f"{level}_mpki"}
+            for level in FIRST_LEVELS
+        }
+        members = corpus.members(min(LARGEST_CODE, int(1.5 * max(missed, default=0))), largest_data, caches)
         # Mispredictions that a PMU or gem5 counted were real ones.
         is_cachegrinds = self.profile.cachegrind or self.profile.sources.get("branch_mpki") == SOURCE
         return [each for each in members if is_cachegrinds or each.kind not in LEARNT]

@@ -1,8 +1,8 @@
 """The small kernels that a clone is mixed from. Their C is in templates/kernels/."""
 
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 from calib.core.profile import Cache
 from calib.methods.sweep import KIB, MIB
@@ -71,25 +71,25 @@ WALKS = {
 }
 
 
-def members(largest_code: int, largest_data: int) -> list[Member]:
-    """Small footprints come first, so that each finds the one before it in the cache."""
-    code = [Member("code", size, f"{amount(size, 'B')} of code") for size in _footprints(largest_code)]
+def members(largest_code: int, largest_data: int, caches: Mapping[str, Collection[int]]) -> list[Member]:
+    """`caches` has the sizes that each level is matched at.
+
+    Small footprints come first, so that each finds the one before it in the cache.
+    """
+    code = [
+        Member("code", size, f"{amount(size, 'B')} of code")
+        for size in _footprints(largest_code, caches.get("l1i", ()))
+    ]
     data = [
         Member(kind, size, title.format(amount(size, "B")))
-        for size in _footprints(largest_data)
+        for size in _footprints(largest_data, caches.get("l1d", ()))
         for kind, title in WALKS.items()
     ]
     return [*PLAIN, *code, *data, Member("stream", LARGEST_STREAM, "a stream of new lines")]
 
 
-def cache_sizes(low: int, high: int) -> list[int]:
-    """Those that are built: powers of two, and half as much again."""
-    powers = range(int(math.log2(low)), int(math.log2(high)) + 1)
-    return [size for power in powers for size in (1 << power, 3 << power - 1) if low <= size <= high]
-
-
-def _footprints(largest: int) -> Iterator[int]:
+def _footprints(largest: int, caches: Collection[int]) -> list[int]:
     """Each lies between two cache sizes, so it misses in the one and fits in the other."""
-    for power in range(13, 30):
-        sizes = (5 << power - 2, 7 << power - 2)
-        yield from (size for size in sizes[: 1 + (power < 19)] if size <= largest)
+    usual = {size for power in range(13, 30) for size in (5 << power - 2, 7 << power - 2)[: 1 + (power < 19)]}
+    between = {(small + large) // (2 * KIB) * KIB for small, large in pairwise(sorted(caches))}
+    return sorted(size for size in usual | between if 0 < size <= largest)

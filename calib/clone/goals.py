@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from calib.clone.corpus import cache_sizes
+from calib.clone.sizes import curve_in, halfway
 from calib.core.profile import CACHES, MIX, Cache, Geometry, Profile
 from calib.report.wording import amount
 
@@ -68,13 +68,7 @@ def wanted_metrics(profile: Profile) -> dict[str, float]:
 
 
 def curve_of(profile: Profile, level: str) -> dict[Cache, float]:
-    readings = [*profile.sensitivities.caches, *filter(None, [profile.cachegrind])]
-    found = {
-        getattr(each.geometry, level): each.metrics[f"{level}_mpki"]
-        for each in readings
-        if each.geometry and f"{level}_mpki" in each.metrics
-    }
-    return dict(sorted(found.items(), key=lambda pair: pair[0].size))
+    return curve_in([*profile.sensitivities.caches, *filter(None, [profile.cachegrind])], level)
 
 
 def goals_of(profile: Profile, own: Geometry) -> list[Goal]:
@@ -94,15 +88,11 @@ def goals_of(profile: Profile, own: Geometry) -> list[Goal]:
             for cache, value in curve.items()
             if cache != getattr(own, level)
         ]
-        sizes = [cache.size for cache in curve]
-        for size in cache_sizes(sizes[0], sizes[-1]) if sizes and level != "llc" else ():
-            if size not in sizes:
-                between = Cache(size, 8 if size.bit_count() == 1 else 12, own.l1d.line)
-                goals.append(
-                    replace(
-                        blank, value=_at(curve, between) or 0, cache=between, weight=weight / 2, counted=False
-                    )
-                )
+        goals += [
+            replace(blank, value=_at(curve, between) or 0, cache=between, weight=weight / 2, counted=False)
+            for pair in pairwise(curve)
+            if level != "llc" and (between := halfway(*pair))
+        ]
     return goals
 
 

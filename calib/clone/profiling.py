@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from calib.build.progress import Progress
 from calib.clone import prefetching
+from calib.clone.sizes import next_to_count
 from calib.core.errors import BadInput, MissingTool
 from calib.core.machine import Machine
 from calib.core.profile import METRICS, Effect, Profile, Reading, Sensitivities
@@ -24,6 +25,7 @@ TIMED = "Cachegrind's instructions over a native run's cycles"
 TIMING_S = 6
 SHORTEST_S, NOISY = 0.02, 0.15
 MOST_SKIPPED = 100_000_000
+MOST_REFINEMENTS = 5
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,10 @@ def profile_command(workload: Workload, wishes: Wishes, progress: Progress) -> P
             for number, geometry in enumerate(geometries, 1):
                 progress.say(f"counting under Cachegrind, {number} of {len(geometries)}")
                 others.append(cachegrind.count(workload, geometry))
+            for _ in range(MOST_REFINEMENTS * wishes.sweeps):
+                if closer := next_to_count(others):
+                    progress.say("counting under Cachegrind, where misses fall steeply")
+                    others.append(cachegrind.count(workload, closer))
             readings.append(others.pop(0))
         if stopwatch:
             progress.say("timing it")

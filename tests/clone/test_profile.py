@@ -53,8 +53,14 @@ def test_a_command_is_counted_at_each_size_and_leaves_no_trace_of_itself(tmp_pat
     result, held = profile(
         tmp_path, "--input", tmp_path / "secret.txt", "--", "sh", "-c", f"{tmp_path}/secret secret; exit"
     )
-    small, large = (each["metrics"]["l1d_mpki"] for each in held["sensitivities"]["caches"])
-    assert result.exit_code == 0 and large < 1
+    curve = {
+        each["geometry"]["l1d"]["size"] >> 10: each["metrics"]["l1d_mpki"]
+        for each in held["sensitivities"]["caches"]
+    }
+    small = curve[16]
+    assert result.exit_code == 0 and curve[128] < 1
+    # The walk covers 96 KiB, and further sizes close in on that cliff.
+    assert max(size for size in curve if curve[size] > small / 2) >= 80
     assert small * held["instructions"] / 1000 == pytest.approx(2000 * 1536, rel=0.01)
     assert (
         held["sources"]["l1d_mpki"] == "Cachegrind"
