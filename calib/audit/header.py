@@ -9,7 +9,7 @@ from statistics import median_low
 from calib.audit.cells import is_missing, is_number
 from calib.audit.settings import Settings, column_key
 from calib.core.errors import BadInput
-from calib.counters.spreadsheet import MOST_TITLE_ROWS, SEPARATORS, split_line, trimmed
+from calib.counters.spreadsheet import MOST_TITLE_ROWS, SEPARATORS, lines_of, split_line, trimmed
 
 LINES_LOOKED_AT = 200
 USUAL = {
@@ -19,6 +19,9 @@ USUAL = {
 }
 TIME_WORDS = frozenset(("time", "runtime", "timing"))
 TIME_UNITS = frozenset(("s", "sec", "seconds", "ms", "us", "\u03bcs", "ns"))
+OTHER_UNITS = frozenset(("b", "kb", "mb", "kib", "mib", "bytes", "count", "cycles"))
+SPREAD_WORDS = frozenset(("std", "stdev", "stddev", "sd", "var", "variance", "err", "error", "stderr", "ci"))
+ROW_NUMBER = re.compile(r"unnamed:_\d+|#|index|row|n[or]\.?")
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Roles:
 
 def likeliest_header(text: str, settings: Settings) -> list[str] | None:
     """Of the rows that hold no number and lie above some, the one with the most titles."""
-    lines = text.replace("\0", "").split("\n", LINES_LOOKED_AT)[:LINES_LOOKED_AT]
+    lines = lines_of(text)[:LINES_LOOKED_AT]
     named = {*settings.timings, *settings.features}
     found = [each for separator in SEPARATORS for each in _candidates(lines, separator, named)]
     return max(found)[1] if found else None
@@ -49,7 +52,14 @@ def _candidates(
         if not numeric[at] and below and len(cells) >= median_low(len(each) for each, _ in below):
             fits = len(cells) <= max(width for _, width in below)
             titles = len({cell for cell in cells if not is_missing(cell)})
-            yield (fits, titles, -sum(numeric[:at]), at), cells
+            yield (fits, titles, -sum(numeric[:at]), _likeness_to_titles(cells), at), cells
+
+
+def _likeness_to_titles(cells: Sequence[str]) -> int:
+    """Tells a header from a row of units, or of failed runs, that lies just under it."""
+    keys = [column_key(cell).strip("()[]") for cell in cells]
+    known = any(_gives_away(key) or _is_timing(key) for key in keys)
+    return known - all(key in TIME_UNITS | OTHER_UNITS for key in keys)
 
 
 def roles_of(keys: Sequence[str], settings: Settings, name: str) -> Roles:
@@ -66,6 +76,8 @@ def roles_of(keys: Sequence[str], settings: Settings, name: str) -> Roles:
         timed = [key for key in left if matches(key, settings.timings)]
     else:
         timed = [key for key in left if _is_timing(key) and not matches(key, settings.features)]
+        left = [key for key in left if key not in timed]
+        timed = [key for key in timed if SPREAD_WORDS.isdisjoint(_words(key))]
     rest = [key for key in left if key not in timed and (key in taken or not _gives_away(key))]
     if len(timed) > 2 and not settings.timings:  # a bare `runtime` beside others repeats one of them
         timed = [key for key in timed if set(_words(key)) - TIME_WORDS - TIME_UNITS]
@@ -78,7 +90,8 @@ def matches(key: str, patterns: Sequence[str]) -> bool:
 
 def _gives_away(key: str) -> bool:
     """A row's number, its label or its speed-up would tell a model the answer."""
-    return any(key in titles for titles in USUAL.values()) or "speedup" in "".join(_words(key))
+    is_usual = any(key in titles for titles in USUAL.values())
+    return is_usual or bool(ROW_NUMBER.fullmatch(key)) or "speedup" in "".join(_words(key))
 
 
 def _is_timing(key: str) -> bool:
@@ -86,6 +99,10 @@ def _is_timing(key: str) -> bool:
     is_rate = "/" in key or "per" in words
     has_unit = len(words) > 1 and words[-1] in TIME_UNITS
     return not is_rate and (has_unit or not TIME_WORDS.isdisjoint(words))
+
+
+def time_units_in(cells: Sequence[str]) -> set[str]:
+    return {column_key(cell).strip("()[]") for cell in cells} & TIME_UNITS
 
 
 def _choices(timed: Sequence[str], name: str) -> dict[str, str]:

@@ -3,16 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from calib.audit import cells
-from calib.audit.header import likeliest_header, matches, roles_of
+from calib.audit.header import likeliest_header, matches, roles_of, time_units_in
 from calib.audit.points import Floats, LeftOut, Points, Texts
 from calib.audit.settings import Settings, column_key
+from calib.audit.totals import summing_rows
 from calib.core.errors import BadInput
-from calib.counters.spreadsheet import Sheet, read_sheet
+from calib.counters.spreadsheet import MOST_TITLE_ROWS, Sheet, read_sheet, split_line, trimmed
 from calib.spec.source import decode_table
 
 WANTED = "a row of column names, none of them a number, above rows of numbers"
@@ -24,7 +26,7 @@ def read_table(path: Path, settings: Settings) -> Points:
     name, text = str(path), decode_table(path.read_bytes())
     header = likeliest_header(text, settings)
     sheet = read_sheet(text, name, lambda row: list(row) == header, WANTED)
-    rows, left_out = _members(sheet)
+    rows, left_out = _members(sheet, name)
     if not rows:
         raise BadInput(f"{name} has no rows under its header")
     keys, lines = [column_key(title) for title in sheet.header], [line for line, _ in rows]
@@ -40,8 +42,13 @@ def read_table(path: Path, settings: Settings) -> Points:
         [table[key] for key in numeric], lines, sheet.separator, name
     )
     values = {key: cells.numbers(table[key], lines, mark, name, key) for key in numeric}
-    for key in roles.timings.values():
-        if len(wrong := np.flatnonzero(values[key] <= 0)):
+    _require_one_unit(sheet, [keys.index(key) for key in roles.timings.values()], lines[0], name)
+    titles = [_title(row) for _, row in rows]
+    sums = summing_rows(titles, list(values.values()))
+    is_member = ~np.isin(np.arange(len(rows)), sums)
+    left_out += tuple(LeftOut(f"line {lines[at]}", "its numbers sum up the rows above") for at in sums)
+    for key in roles.timings.values() if len(roles.timings) > 1 else ():
+        if len(wrong := np.flatnonzero((values[key] <= 0) & is_member)):
             raise BadInput(
                 f"{name}:{lines[wrong[0]]}: the time in the column {key!r} is not above zero",
                 "leave the cell empty for a run that failed, or name the columns of times with --timing",
@@ -56,13 +63,16 @@ def read_table(path: Path, settings: Settings) -> Points:
     labels = np.array([spellings.get(label, label) for label in labels], object)
     notes = [f"the column {key!r} holds text, and is no feature" for key in wanted if key not in features]
     notes += ["a column with no title is no feature"] if "" in keys and any(table[""]) else []
+    notes += _header_doubts(text, sheet)
+    if len(rivals := sorted(set(features) & set(labels))) > 1 and not settings.features:
+        notes.append(f"the features {rivals} are named as labels are; if they hold times, give --timing")
     if len(roles.timings) == 1:
         notes.append(f"{numeric[-1]!r} is the only timing, so it offers no choice; it is no feature either")
     if timings and not settings.timings and not set(timings) <= {*labels, "cpu", "gpu"}:
         notes.append(f"{list(roles.timings.values())} are taken for rival choices' times; --timing decides")
     if slower := np.count_nonzero(np.isin(labels, list(timings)) & (fastest != "") & (labels != fastest)):
         notes.append(f"the label is not the fastest choice in {slower:,} of its rows; the label is used")
-    return Points(
+    points = Points(
         "table",
         members=np.array([each or f"row {at}" for at, each in enumerate(texts("name"), 1)], object),
         features={key: values[key] for key in features},
@@ -75,19 +85,46 @@ def read_table(path: Path, settings: Settings) -> Points:
             "timing": tuple(roles.timings.values()),
             "unused": tuple(key for key in keys if key and key not in (*numeric, *roles.texts.values())),
         },
-        left_out=left_out,
-        notes=tuple(notes),
     )
+    return replace(points.only(is_member), left_out=left_out, notes=tuple(notes))
 
 
-def _members(sheet: Sheet) -> tuple[list[tuple[int, Sequence[str]]], tuple[LeftOut, ...]]:
-    rows, left_out = [], []
+def _title(row: Sequence[str]) -> str:
+    """A table need not start in the sheet's first column."""
+    first = next(filter(None, row), "")
+    return "" if not first[:1].isalpha() and cells.is_number(first) else first
+
+
+def _header_doubts(text: str, sheet: Sheet) -> list[str]:
+    rows = [trimmed(split_line(line, sheet.separator)) for line in text.split("\n", MOST_TITLE_ROWS)[:-1]]
+    at = rows.index(list(sheet.header)) if list(sheet.header) in rows else 0
+    if at and len(rows[at - 1]) == len(sheet.header) and all(rows[at - 1]):
+        return [f"line {at + 1} is taken for the header; remove it if line {at} is the header"]
+    return []
+
+
+def _require_one_unit(sheet: Sheet, timed: Sequence[int], first_member: int, name: str) -> None:
+    for line, row in sheet.rows[:MOST_TITLE_ROWS]:
+        if line < first_member and len(units := time_units_in([row[at] for at in timed])) > 1:
+            raise BadInput(f"{name}:{line}: the timings differ in unit, {sorted(units)}", "convert them")
+
+
+def _members(sheet: Sheet, name: str) -> tuple[list[tuple[int, Sequence[str]]], tuple[LeftOut, ...]]:
+    rows: list[tuple[int, Sequence[str]]] = []
+    left_out = []
+    keys = [column_key(title) for title in sheet.header]
     for line, row in sheet.rows:
-        if SUMMING_UP.fullmatch(row[0]):
-            left_out.append(LeftOut(f"line {line}", f"it starts with {row[0]!r}, so it sums up other rows"))
+        if SUMMING_UP.fullmatch(first := next(filter(None, row))):
+            left_out.append(LeftOut(f"line {line}", f"it starts with {first!r}, so it sums up other rows"))
         elif tuple(row) == sheet.header:
             continue
         elif not any(cells.is_number(cell) for cell in reversed(row)):  # a footnote, or a row of units
+            own = [column_key(cell) for cell in row]
+            if rows and own != keys and len(set(filter(None, own)) & set(keys)) > 1:
+                raise BadInput(
+                    f"{name}:{line}: a second table starts here, with other columns",
+                    "give each table a file of its own",
+                )
             left_out.append(LeftOut(f"line {line}", "it holds no number"))
         else:
             rows.append((line, row))

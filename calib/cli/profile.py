@@ -82,7 +82,8 @@ def command(
         raise click.UsageError("give one of a command after --, --read and --pid")
     if (simulates and (pair or not words)) or (run and not files):
         raise click.UsageError("--gem5 goes with a command and without --prefetchers, and --run with --read")
-    if out.is_dir() or any(out.resolve() == each.resolve() for each in (*files, *(pair or ()))):
+    read = (*files, *(pair or ()), *filter(None, [given]), *map(Path, words[:1]))
+    if out.is_dir() or any(out.resolve() == each.resolve() for each in read):
         raise BadInput(f"{out} is a folder, or a file that is being read", "choose another with -o")
     if pair:
         with_effect(Profile({}), *pair)  # before the long part

@@ -1,7 +1,7 @@
 """Reads a table as a spreadsheet may have saved it: with any separator, title rows and empty rows."""
 
 import csv
-import io
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -9,6 +9,9 @@ from calib.core.errors import BadInput
 
 SEPARATORS = ",;\t|"
 MOST_TITLE_ROWS = 50
+MOST_WRAPPED_LINES = 6
+_CELL = rf'(?: *"(?:[^"]|"")*" *|[^"\n{SEPARATORS}]*)'
+_RECORD = re.compile(rf"{_CELL}(?:[{SEPARATORS}]{_CELL})*")
 
 
 @dataclass(frozen=True)
@@ -22,26 +25,52 @@ class Sheet:
 
 def read_sheet(text: str, name: str, is_header: Callable[[Sequence[str]], bool], wanted: str) -> Sheet:
     """The header is the first row that `is_header` accepts, and `wanted` describes it."""
-    lines = text.replace("\0", "").split("\n")
+    lines = lines_of(text)
     for start, line in enumerate(lines[:MOST_TITLE_ROWS]):
         splits = [(split_line(line, each), each) for each in SEPARATORS]
         # The widest split may be the wrong one: a title can hold more commas than the row has semicolons.
         for cells, separator in sorted(splits, key=lambda split: -len(trimmed(split[0]))):
             if is_header(header := trimmed(cells)):
-                rows = _rows("\n".join(lines[start + 1 :]), start + 1, len(header), separator, name)
+                rows = _rows(lines[start + 1 :], start + 1, len(header), separator, name)
                 return Sheet(tuple(header), rows, separator)
     raise BadInput(f"{name} has no header row", f"it needs {wanted}")
+
+
+def lines_of(text: str) -> list[str]:
+    """A title that wraps in its cell is put on one line. Empty lines follow, so that none is renumbered."""
+    lines = text.replace("\0", "").split("\n")
+    for at in range(min(len(lines), MOST_TITLE_ROWS)):
+        if lines[at].count('"') % 2 == 0:
+            continue
+        for end in range(at + 2, at + MOST_WRAPPED_LINES + 1):
+            if _RECORD.fullmatch("\n".join(parts := lines[at:end])):
+                lines[at:end] = [" ".join(parts), *[""] * (len(parts) - 1)]
+                break
+        else:
+            break  # from here on, a quote may close a cell as well as open one
+    return lines
 
 
 def split_line(line: str, separator: str) -> list[str]:
     return next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
 
 
-def _rows(text: str, above: int, width: int, separator: str, name: str) -> list[tuple[int, Sequence[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+def _rows(
+    lines: Sequence[str], above: int, width: int, separator: str, name: str
+) -> list[tuple[int, Sequence[str]]]:
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
     rows: list[tuple[int, Sequence[str]]] = []
+    end = 0
     try:
-        for cells in filter(None, map(trimmed, reader)):
+        for cells in map(trimmed, reader):
+            start, end = end, reader.line_num
+            if end - start > 1 and not _closes_its_quotes(lines[start:end], separator):
+                raise BadInput(
+                    f"{name}:{above + start + 1}: a quote opens here, and takes in the rows below",
+                    "close it or remove it",
+                )
+            if not cells:
+                continue
             if len(cells) > width:
                 line = above + reader.line_num
                 raise BadInput(
@@ -52,6 +81,13 @@ def _rows(text: str, above: int, width: int, separator: str, name: str) -> list[
     except csv.Error as error:
         raise BadInput(f"{name}:{above + reader.line_num}: {error}") from error
     return rows
+
+
+def _closes_its_quotes(record: Sequence[str], separator: str) -> bool:
+    try:
+        return bool(list(csv.reader(record, delimiter=separator, skipinitialspace=True, strict=True)))
+    except csv.Error:
+        return False
 
 
 def trimmed(cells: Sequence[str]) -> list[str]:

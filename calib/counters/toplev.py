@@ -74,7 +74,7 @@ def reading_of(intervals: Intervals) -> Reading:
     shares, notes = within_range({name: percent / 100 for name, percent in values.items()}, notes)
     if not shares:
         raise BadInput(
-            "toplev gave no share that is in every interval and between 0 and 100%",
+            "; ".join(["toplev gave no usable share that is in every interval", *notes]),
             "run it for longer, with -v",
         )
     if not shares.keys() >= set(LEVEL_ONE):

@@ -196,6 +196,8 @@ def test_printed_shares_of_intervals_weigh_by_their_slots():
         ("done" + csv(), "run into it"),
         (csv(start=f"{EARLY},") + csv({"cycles": 5}, start=f"{LATE},"), "last interval"),
         (csv({"cycles": "5.12E+09"}), "no whole count"),
+        (csv({"cycles": "5.12E+09"}, end=("1.6E+09", "100")), "a spreadsheet has rounded"),
+        (csv(start="CPU0,") + csv({"cycles": 5, "instructions": 9}, start="CPU1,"), "lacks CPUs"),
         (csv() + csv({"instructions": 7}), "disagree"),
         (csv({"cycles": 1, "instructions": 900}), "no processor"),
         (csv({"cycles": 5}), "did not count instructions"),
@@ -211,6 +213,12 @@ def test_printed_shares_of_intervals_weigh_by_their_slots():
 def test_a_file_that_cannot_be_trusted_is_refused_with_its_cause(text, cause):
     with pytest.raises(BadInput, match=cause):
         read_counters(text)
+
+
+@pytest.mark.parametrize(("again", "noted"), [(1001, False), (1050, True)])
+def test_counts_of_one_event_that_differ_are_noted(again, noted):
+    reading = read_counters(csv({"cycles": 500, "instructions": 1000}) + csv({"instructions": again}))
+    assert (reading.metrics, "the first is used" in " ".join(reading.notes)) == ({"ipc": 2}, noted)
 
 
 def test_a_real_file_of_three_runs():

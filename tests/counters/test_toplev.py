@@ -67,3 +67,10 @@ def test_real_output(name, memory, latency):
         pytest.skip("CALIB_SAMPLES is not set")
     metrics = read_counters((Path(samples) / f"toplev_l2_{name}.txt").read_text()).metrics
     assert (len(metrics), metrics["memory_bound"], metrics["fetch_latency"]) == approx((8, memory, latency))
+
+
+@pytest.mark.parametrize(("each", "total"), [("45.0", "180%"), ("10.0", "40%")])
+def test_a_first_level_that_is_far_from_the_whole_is_refused(each, total):
+    nodes = ("Frontend_Bound", "Bad_Speculation", "Backend_Bound", "Retiring")
+    with pytest.raises(BadInput, match=f"adds up to {total}"):
+        read_counters("".join(f"{node} % Slots {each}\n" for node in nodes))

@@ -12,8 +12,8 @@ from calib.counters.perf_stat.rows import Row
 Cell = tuple[str, str]
 # A program that ran has some of these, so a zero is a counter that does not work.
 NEVER_ZERO = ("cycles", "instructions", "branches", "loads", "loads_on_intel", "stores", "slots")
-# How far two scaled counts of one event may differ.
-AGREEMENT = 0.1
+# How far two scaled counts of one event may differ, and how far without a note.
+AGREEMENT, CLOSE = 0.1, 0.01
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Counts:
 
     cells: Mapping[str, Mapping[Cell, int]]
     running: float
+    copies_differ: bool
 
     def has(self, *meanings: str) -> bool:
         return all(meaning in self.cells for meaning in meanings)
@@ -41,7 +42,7 @@ def counts_of(rows: Iterable[Row]) -> Counts:
         if (event := event_named(row.event)) and row.count is not None and (row.count or row.running):
             copies[event.name][row.time, row.place].append(row)
     cells: dict[str, dict[Cell, int]] = {}
-    running = 1.0
+    running, copies_differ = 1.0, False
     for name, meaning in MEANINGS.items():
         if name not in copies or meaning in cells:
             continue
@@ -55,5 +56,6 @@ def counts_of(rows: Iterable[Row]) -> Counts:
                 )
         elif most or meaning not in NEVER_ZERO:
             cells[meaning] = {cell: same[0] for cell, same in counted.items()}
+            copies_differ |= most - least > CLOSE * most
             running = min(running, sum(same[0].running for same in copies[name].values()) / len(counted))
-    return Counts(cells, running)
+    return Counts(cells, running, copies_differ)

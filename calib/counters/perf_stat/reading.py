@@ -104,6 +104,8 @@ def _reading(counts: Counts, printed: Printed, intel: bool) -> Reading:
     for name, meaning in (("load_share", "loads_on_intel"), ("llc_mpki", "llc_on_intel")):
         if counts.has(meaning, "instructions") and name not in metrics:
             notes.append(f"{name} is left out: perf's generic event for it means other things on AMD and Arm")
+    if counts.copies_differ:
+        notes.append("an event has counts that differ, as if of several runs or cgroups; the first is used")
     if counts.running < 0.995:
         notes.append(f"some counts are perf's estimates from {counts.running:.0%} of the time")
     instructions = sum(counts.cells.get("instructions", {}).values())

@@ -103,7 +103,7 @@ def _csv_patterns(separator: str) -> tuple[re.Pattern[str], re.Pattern[str], re.
     gap = re.escape(separator)
     counted = (
         rf"{_start(gap)}(?P<count>{_UNCOUNTED}|\d[\d.,]*?(?:[eE]\+\d+)?){gap}[A-Za-z]*{gap}(?P<event>{_EVENT})"
-        rf"(?:{gap}[\w/.@-]*?)??(?:{gap}{_DECIMAL}%)?{gap}\d+{gap}(?P<running>\d{{1,3}}(?:[.,]\d\d?)?)"
+        rf"(?:{gap}[\w/.@-]*?)??(?:{gap}{_DECIMAL}%)?{gap}(?:\d+|\d[\d.,]*E\+\d+){gap}(?P<running>\d{{1,3}}(?:[.,]\d\d?)?)"
         rf"(?:{gap}|\s*$)"
     )
     metric_only = rf"{_start(gap)}{gap}(?:[^%]*?(?P<event>Topdown\w*(?: \(\w+\))?))?"
@@ -129,6 +129,11 @@ def _count(event: str, text: str) -> int | None:
     known = event_named(event)
     if not known or text.startswith("<"):
         return None
+    if "E+" in text:
+        raise BadInput(
+            f"'{text}' is no whole count of {known.name}: a spreadsheet has rounded it",
+            "give perf's own file",
+        )
     if not _WHOLE.fullmatch(text):
         raise BadInput(f"'{text}' is no whole count of {known.name} in any locale", REMEDY)
     return int(re.sub(r"\D", "", text))

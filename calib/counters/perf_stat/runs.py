@@ -1,7 +1,7 @@
 """Finds perf's rows among other output, and tells its runs apart."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -141,6 +141,16 @@ def _uneven(rows: Sequence[Row]) -> str:
         first, last = ({row.event for row in rows if row.time == end.time} for end in (rows[0], rows[-1]))
         if any(map(event_named, first - last)):
             return "perf's output is cut short: its last interval lacks events that the first has"
+    cpus: dict[str, dict[str, set[tuple[str, str]]]] = defaultdict(lambda: defaultdict(set))
+    for row in rows:
+        if re.fullmatch(r"(?:CPU)?\d+|[SN]\d+(?:-[A-Z]+\d+)*", row.place) and (
+            event := event_named(row.event)
+        ):
+            cpus[event.core_type][row.event].add((row.time, row.place))
+    for events in cpus.values():
+        *earlier, latest = events.values()
+        if earlier and all(latest < each for each in earlier):
+            return "perf's output is cut short: its last event lacks CPUs that the others have"
     return ""
 
 

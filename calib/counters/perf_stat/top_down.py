@@ -16,6 +16,8 @@ REMAINDERS = {
 }
 # Shares are differences of counts, so they overstep their range a little.
 OVERSTEP = 0.03
+# Multiplexed shares come from different moments, so their sum strays further.
+STRAY = 0.15
 Printed = dict[str, dict[Cell, str]]
 
 
@@ -53,6 +55,9 @@ def top_down(counts: Counts, printed: Printed) -> tuple[dict[str, float], list[s
 def within_range(shares: dict[str, float], notes: Sequence[str]) -> tuple[dict[str, float], list[str]]:
     if any(not -OVERSTEP <= share <= 1 + OVERSTEP for share in shares.values()):
         return {}, [*notes, "top-down shares are left out: some are below 0 or above 100%"]
+    first = [shares[name] for name in LEVEL_ONE if name in shares]
+    if sum(first) > 1 + STRAY or (len(first) == len(LEVEL_ONE) and sum(first) < 1 - STRAY):
+        return {}, [*notes, f"top-down shares are left out: the first level adds up to {sum(first):.0%}"]
     return {name: min(1.0, max(0.0, share)) for name, share in shares.items()}, list(notes)
 
 
