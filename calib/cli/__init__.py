@@ -26,6 +26,7 @@ COMMANDS = (
     "aws",
     "profile",
     "clone",
+    "offload",
     "validate",
     "init",
     "doctor",

@@ -10,12 +10,12 @@ def write_atomically(path: Path, text: str) -> None:
     write_together({path: text})
 
 
-def write_together(texts: Mapping[Path, str]) -> None:
+def write_together(texts: Mapping[Path, str | bytes]) -> None:
     """Replace all of the files or none. One that already holds its text is left alone, date included."""
     partials: dict[Path, Path] = {}
     try:
         for path, text in texts.items():
-            data = text.encode("utf-8", errors="replace")
+            data = text if isinstance(text, bytes) else text.encode("utf-8", errors="replace")
             if path.is_file() and path.read_bytes() == data:
                 continue
             partials[path] = path.with_name(f".{os.getpid()}.{len(partials)}.partial")

@@ -29,6 +29,13 @@ def sandbox(folder: Path, with_devices: bool = False) -> list[str]:
     return [*command, "--dev", "/dev", *private, "--ro-bind", place, place, "--chdir", place]
 
 
+def standing_in(copy: Path, folder: Path) -> list[str]:
+    """The copy appears at the folder's path, which a build may have recorded. Empty without bubblewrap."""
+    command = _bubblewrap(shutil.which("bwrap"))
+    places = ["--dev-bind", "/", "/", "--bind", str(copy), str(folder), "--chdir", str(folder)]
+    return [command[0], "--die-with-parent", *places] if command else []
+
+
 def card_environment() -> dict[str, str]:
     return {name: os.environ[name] for name in FOR_A_CARD if name in os.environ}
 

@@ -1,10 +1,10 @@
 """Rewrites a preprocessor's output as the standard C that pycparser reads.
 
-Headers are not measured, and are full of extensions, so only the names of their types are kept.
+Headers are full of extensions, so `plain_c` keeps only the names of their types.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 TOKEN = re.compile(
@@ -14,6 +14,7 @@ TOKEN = re.compile(
 LINE_MARK = re.compile(r'# (\d+) ".*"( [12])?')
 OPENING, CLOSING = frozenset("([{"), frozenset(")]}")
 ASSEMBLY = frozenset(("asm", "__asm", "__asm__"))
+HAS_ASSEMBLY = "__assembly"
 RESPELLED = {
     **{f"__{word}{end}": word for word in ("const", "volatile", "signed", "inline") for end in ("", "__")},
     **dict.fromkeys(("__restrict", "__restrict__"), "restrict"),
@@ -58,13 +59,18 @@ def plain_c(preprocessed: str) -> tuple[str, str, int]:
         if any(token.is_own for token in declaration):
             own += declaration
         else:
-            types |= dict.fromkeys(_type_names([token.text for token in declaration], types))
+            types |= dict.fromkeys(type_names([token.text for token in declaration], types))
     code, line = [], 0
     for token in own:
         code.append(token.text if token.line == line else f"\n#line {token.line}\n{token.text}")
         line = token.line
     assembly = sum(token.is_own and token.text in ASSEMBLY for token in tokens)
     return "".join(f"typedef int {name};" for name in types), " ".join(code), assembly
+
+
+def declarations_in(preprocessed: str) -> Iterator[Sequence[Token]]:
+    """Each one at the top level, in standard C. Where there was assembly, there is HAS_ASSEMBLY."""
+    return _declarations(list(_standard(list(_tokens(preprocessed)), HAS_ASSEMBLY)))
 
 
 def _tokens(preprocessed: str) -> Iterator[Token]:
@@ -78,7 +84,7 @@ def _tokens(preprocessed: str) -> Iterator[Token]:
         line += 1
 
 
-def _standard(tokens: Sequence[Token]) -> Iterator[Token]:
+def _standard(tokens: Sequence[Token], for_assembly: str = "") -> Iterator[Token]:
     texts, at = [*(token.text for token in tokens), "", ""], 0
     while at < len(tokens):
         token, text, before, after = tokens[at], texts[at], texts[at - 1], texts[at + 1]
@@ -87,10 +93,10 @@ def _standard(tokens: Sequence[Token]) -> Iterator[Token]:
             while text in ASSEMBLY and RESPELLED.get(texts[at], texts[at]) in ("volatile", "inline", "goto"):
                 at += 1
             if texts[at] == "(":
-                text, at = BRACKETED[text], _past_brackets(texts, at)
+                text, at = for_assembly if text in ASSEMBLY else BRACKETED[text], past_brackets(texts, at)
         elif text == "..." and before not in (",", "("):  # a range keeps its first value
             while texts[at] not in (":", "]", ""):
-                at = _past_brackets(texts, at)
+                at = past_brackets(texts, at)
             text = ""
         elif text == "?" and after == ":":
             text = "? 0"
@@ -102,7 +108,7 @@ def _standard(tokens: Sequence[Token]) -> Iterator[Token]:
             yield token if text == token.text else token._replace(text=text)
 
 
-def _past_brackets(texts: Sequence[str], at: int) -> int:
+def past_brackets(texts: Sequence[str], at: int) -> int:
     """Where the token at `at` ends, with all that it encloses."""
     depth = 0
     while texts[at]:
@@ -116,14 +122,14 @@ def _past_brackets(texts: Sequence[str], at: int) -> int:
 def _declarations(tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:
     texts, start, at = [*(token.text for token in tokens), ""], 0, 0
     while at < len(tokens):
-        is_last = texts[at] == ";" or (texts[at] == "{" and texts[at - 1] == ")")
-        at = _past_brackets(texts, at)
+        is_last = texts[at] == ";" or (texts[at] == "{" and texts[at - 1] in (")", ";"))
+        at = past_brackets(texts, at)
         if is_last or at == len(tokens):
             yield tokens[start:at]
             start = at
 
 
-def _type_names(texts: list[str], known: dict[str, None]) -> Iterator[str]:
+def type_names(texts: list[str], known: Container[str]) -> Iterator[str]:
     """Each declarator of a typedef names its first word that is no type or tag."""
     texts, at, is_typedef, is_named = [*texts, ""], 0, "typedef" in texts[:4], False
     while is_typedef and (text := texts[at]):
@@ -132,4 +138,4 @@ def _type_names(texts: list[str], known: dict[str, None]) -> Iterator[str]:
         if text == "," or (is_new and is_last and not is_named and texts[at - 1] not in TAGGED):
             is_named = text != ","
             yield from [text] * is_named
-        at = _past_brackets(texts, at) if is_named or text in "{[" else at + 1
+        at = past_brackets(texts, at) if is_named or text in "{[" else at + 1

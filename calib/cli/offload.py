@@ -1,0 +1,81 @@
+"""`calib offload`."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from calib.agent.model import chosen_model
+from calib.cli.progress_bar import progress_on_terminal
+from calib.offload.break_even import read_mix
+from calib.offload.offloader import Offloader, Wishes
+from calib.offload.outputs import PATCH, RECORD, REPORT, check_folder, summary, write_offload
+from calib.offload.project import read_sources
+
+
+@click.command("offload")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--out", type=click.Path(path_type=Path), required=True, metavar="DIR", help="Where the patch goes."
+)
+@click.option("--cflags", default="", metavar="FLAGS", help="The compiler's flags, as one argument.")
+@click.option(
+    "--compile-commands",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Has each file's flags. Otherwise compile_commands.json, here or in build/.",
+)
+@click.option("--run", default="", metavar="COMMAND", help="Rank functions by their share of its time.")
+@click.option("--test", default="", metavar="COMMAND", help="Must pass, in a patched copy of this folder.")
+@click.option(
+    "--timeout",
+    type=click.IntRange(1),
+    default=Wishes.seconds,
+    show_default=True,
+    metavar="SECONDS",
+    help="For each of those commands.",
+)
+@click.option(
+    "--sizes", default="", metavar="MIX", help="The sizes of your calls, as 16:9,4K, or a file of them."
+)
+@click.option(
+    "--model",
+    default="",
+    metavar="NAME",
+    help="The model at OPENAI_BASE_URL that is sent functions, to adapt. Otherwise CALIB_MODEL, or none.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print offload.json in place of the findings.")
+def command(
+    files: tuple[Path, ...],
+    out: Path,
+    cflags: str,
+    compile_commands: Path | None,
+    run: str,
+    test: str,
+    timeout: int,
+    sizes: str,
+    model: str,
+    as_json: bool,
+) -> None:
+    """Find C functions that a unit of the processor can run, and write a patch where that pays.
+
+    Your files are not changed. It needs a C compiler with its sanitizers, and an idle machine.
+
+    \b
+        calib offload src/*.c --cflags "-O2 -Iinclude" --test "make check" --out offload
+        git apply offload/offload.patch
+    """
+    sources = read_sources(files, cflags, compile_commands)
+    wishes = Wishes(run, test, timeout, read_mix(sizes), chosen_model(model))
+    check_folder(out)
+    with progress_on_terminal() as progress:
+        offload = Offloader(wishes, progress).offload(sources)
+    record = write_offload(offload, out)
+    click.echo(record if as_json else "\n".join(summary(offload)))
+    for note in offload.notes:
+        click.echo(f"note: {note}", err=True)
+    for name in (RECORD, REPORT):
+        click.echo(f"wrote {out / name}", err=True)
+    if offload.patch:
+        click.echo(f"to use it: git apply {shlex.quote(str(out / PATCH))}", err=True)
+    raise SystemExit(int(offload.tests is not None and offload.tests.verdict == "fail"))

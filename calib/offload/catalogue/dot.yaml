@@ -1,0 +1,22 @@
+title: 8-bit dot product
+function: >-
+  int64_t fast(const void *a, const void *b, size_t count) is the exact sum of products. Its options `a_signed` and
+  `b_signed` say how the bytes are read.
+reference: dot_reference
+shape: [["*"], [loop]]
+options: {a_signed: true, b_signed: true}
+forms:
+  - operands:
+      a: {is: read, of: [8], bytes: count}
+      b: {is: read, of: [8], bytes: count}
+      count: {is: length}
+    choose: {a_signed: [true, false], b_signed: [true, false]}
+    value: $fast($a, $b, $count)
+implementations:
+  - {name: avx2, arch: x86_64, needs: [avx2], template: dot, has_run: hardware}
+  - {name: avx_vnni, arch: x86_64, needs: [avx2, avx_vnni], template: dot, has_run: never}
+  - {name: avx512_vnni, arch: x86_64, needs: [avx512vl, avx512_vnni], template: dot, has_run: never}
+  - {name: dotprod, arch: aarch64, needs: [asimddp], template: dot, has_run: emulator}
+pitfalls:
+  - vpmaddubsw saturates each pair of products, so the AVX2 code widens to 16 bits first.
+  - The sum is exact, and then cut to the function's type. An original that saturates is a near miss.

@@ -1,0 +1,117 @@
+"""Writes the patch, the record and the report."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from calib.core.errors import BadInput
+from calib.core.files import write_together
+from calib.core.records import to_json
+from calib.offload.catalogue import TEMPLATES, entries
+from calib.offload.findings import FORMAT, Finding, Offload, Timed
+from calib.offload.timing import WARM
+from calib.report.terminal import visible, wrapped
+from calib.report.wording import counted, number
+
+PATCH, RECORD, REPORT = "offload.patch", "offload.json", "report.html"
+METHOD = "Old and new were compared on many inputs. That is testing, and not proof."
+MOST_UNHANDLED = 8
+
+
+def check_folder(out: Path) -> None:
+    """Only an earlier run's files may be replaced."""
+    if any(each.exists() and not each.is_dir() for each in (out, *out.parents)):
+        raise BadInput(f"{out} is not a folder", "choose another with --out")
+    try:
+        is_ours = {"format", "findings"} <= set(json.loads((out / RECORD).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        is_ours = False
+    for path in (out / name for name in (PATCH, RECORD, REPORT)):
+        if path.exists() and not is_ours:
+            raise BadInput(
+                f"{path} would be replaced, and is not an earlier run's", "choose another folder with --out"
+            )
+
+
+def write_offload(offload: Offload, out: Path) -> str:
+    """Returns the record."""
+    from calib.report.page import template_in
+
+    held = {key: value for key, value in to_json(offload).items() if key != "patch"}
+    record = json.dumps(
+        {"format": FORMAT, "patch": PATCH if offload.patch else None, "method": METHOD, **held}, indent=1
+    )
+    patch = offload.patch.encode("latin-1")
+    page = template_in(TEMPLATES, "offload.html.j2").render(
+        offload=offload,
+        patch=patch.decode(errors="replace"),
+        method=METHOD,
+        entries=entries(),
+        chart=_chart,
+        number=number,
+    )
+    files: dict[Path, str | bytes] = {out / RECORD: f"{record}\n", out / REPORT: page}
+    write_together(files | ({out / PATCH: patch} if patch else {}))
+    if not patch:
+        (out / PATCH).unlink(missing_ok=True)
+    return record
+
+
+def summary(offload: Offload) -> Iterator[str]:
+    unhandled = [
+        each for each in offload.findings if each.status == "unhandled" and each.function and not each.entry
+    ]
+    for each in (each for each in offload.findings if each not in unhandled[MOST_UNHANDLED:]):
+        share = f", {each.share_of_time:.0%} of the time" if each.share_of_time else ""
+        where = f"{each.file}:{each.line}: {each.function}" if each.function else each.file
+        yield visible(f"{where}: {each.status.replace('_', ' ')}{share}")
+        for text in (each.reason, *each.notes):
+            yield from wrapped(text)
+    if unhandled[MOST_UNHANDLED:]:
+        yield f"{counted(len(unhandled) - MOST_UNHANDLED, 'more unhandled function')}: see {REPORT}"
+    for opening in offload.openings:
+        yield visible(f"{opening.file}:{opening.line}: {opening.function}: an opening")
+        yield from wrapped(f"{' or '.join(opening.takers)} could take its {opening.call}: {opening.note}")
+    if offload.unmatched:
+        yield f"{counted(len(offload.unmatched), 'candidate')} computed nothing in the catalogue."
+    if offload.tests:
+        yield f"Your tests: {offload.tests.reason}."
+    is_tuned = any(each.status == "retuned" for each in offload.findings)
+    yield (
+        METHOD
+        if offload.patch
+        else "No patch: " + ("it is tuned already." if is_tuned else "nothing is worth it.")
+    )
+
+
+def _chart(finding: Finding, condition: str = WARM) -> str:
+    from calib.report.drawing import INKS, inline_svg, log_axes, own_style, stroke
+
+    timings: Sequence[Timed] = [each for each in finding.timings if each.condition == condition]
+    with own_style():
+        axes = log_axes("size", "ns for a call")
+        for ink, times in (
+            ("line0", [each.old for each in timings]),
+            ("line1", [each.new for each in timings]),
+        ):
+            axes.plot(
+                [each.size for each in timings], [each.observed for each in times], **stroke(ink, "measured")
+            )
+            for timed, time in zip(timings, times, strict=True):
+                face = INKS[ink] if time.ns else "none"
+                axes.plot(timed.size, time.observed, "o", markersize=4, color=INKS[ink], markerfacecolor=face)
+        if (
+            max(each.gain for each in timings) > 30
+            or timings[-1].old.observed > 300 * timings[0].new.observed
+        ):
+            axes.yaxis.get_major_locator().set_params(subs=(1,))  # type: ignore[call-arg]
+        if finding.break_even:
+            axes.axvline(finding.break_even, **stroke("soft", "assumed"))
+            axes.text(
+                finding.break_even,
+                0.97,
+                f" break-even: {finding.break_even}",
+                transform=axes.get_xaxis_transform(),
+                va="top",
+            )
+        return inline_svg(axes, f"{finding.file} {finding.function} {condition}")

@@ -1,0 +1,77 @@
+"""Makes inputs for the comparisons that no test has yet made equal, since rare branches hide there."""
+
+from collections.abc import Iterator, Sequence
+
+from calib.offload import crc
+from calib.offload.cases import LARGEST, Cases
+from calib.offload.discovery import Match
+from calib.offload.driver import BUFFER, NUMBER, Batch, Case, Comparison, Driver
+
+LESS, EQUAL, GREATER, VARIED = 1, 2, 4, 8
+MOST_ROUNDS = 10
+OFTEN, SMALL = 100, 1 << 12
+
+
+def steered(match: Match, cases: Cases, first: Sequence[Case], driver: Driver) -> tuple[list[Case], str]:
+    """More cases, and what is still untested after them."""
+    sites: dict[int, Comparison] = {}
+    more: list[Case] = []
+    tried: set[tuple[int, ...]] = set()
+    fresh = list(first[1:])
+    for _ in range(MOST_ROUNDS):
+        batch = Batch(match.call.function, [first[0], *fresh], watches=True)
+        answers, fresh = driver.run(match.watched, [batch])[0], []
+        for site in answers.comparisons:
+            key = site.place
+            before = sites.get(key, site._replace(times=0))
+            varied = VARIED * ((before.left, before.right) != (site.left, site.right))
+            sites[key] = site = site._replace(
+                times=before.times + site.times, seen=before.seen | site.seen | varied
+            )
+            if not site.seen & EQUAL and (key, site.left, site.right) not in tried:
+                tried.add((key, site.left, site.right))
+                fresh += _towards(site, batch.cases[site.in_case], cases)
+        more += fresh
+        if not fresh:
+            break
+    untested = next((each for each in sites.values() if not _is_settled(each)), None)
+    if not untested:
+        return more, ""
+    return more, f"it compares {untested.left:#x} with {untested.right:#x}, and no input made them equal"
+
+
+def _is_settled(site: Comparison) -> bool:
+    """A loop may step over its bound, and a test of the machine always comes out the same."""
+    steps_over = site.seen & LESS and site.seen & GREATER and max(site.left, site.right) < SMALL
+    return bool(site.seen & EQUAL or (site.times >= OFTEN and (steps_over or not site.seen & VARIED)))
+
+
+def _towards(site: Comparison, case: Case, cases: Cases) -> Iterator[Case]:
+    """Where one side shows in the input, the other is put in its place."""
+    binding = cases.binding
+    lengths = {role: case[binding.slots[role].parameter] for role in binding.roles("length")}
+    values = {role: each.value if each.kind == NUMBER else each.size for role, each in lengths.items()}
+    for seen, wanted in ((site.left, site.right), (site.right, site.left)):
+        for role in (role for role, value in values.items() if value == seen):
+            for length in (wanted, wanted + 1):
+                if cases.bytes_at({**values, role: length}) <= LARGEST // 4:
+                    contents = {each: case[slot.parameter].pattern for each, slot in binding.slots.items()}
+                    yield cases.make({**values, role: length}, contents)
+        for at, argument in enumerate(case):
+            if argument.kind == NUMBER and argument.size:
+                for value in (wanted, ~wanted, argument.value ^ seen ^ wanted):
+                    yield (*case[:at], argument._replace(value=value & argument.size), *case[at + 1 :])
+            elif argument.kind == BUFFER:
+                for pattern in _replaced(argument.content(1 << 16), seen, wanted, site.size):
+                    yield (*case[:at], argument._replace(pattern=pattern), *case[at + 1 :])
+    yield from crc.forged(cases, [site.left, site.right])
+
+
+def _replaced(content: bytes, seen: int, wanted: int, most: int) -> Iterator[bytes]:
+    for size in (each for each in (1, 2, 4, 8) if each <= most):
+        # What is left over must be zeros, or a sign.
+        if all(value >> 8 * size in (0, (1 << 8 * (most - size)) - 1) for value in (seen, wanted)):
+            old, new = (value.to_bytes(8, "little")[:size] for value in (seen, wanted))
+            for before, after in {(old, new), (old[::-1], new[::-1])}:
+                places = {content.find(before), content.rfind(before), content.find(before, 1)} - {-1}
+                yield from (content[:at] + after + content[at + size :] for at in places)
