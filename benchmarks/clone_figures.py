@@ -31,6 +31,7 @@ from calib.runners.workload import Workload
 
 HEADLINES = ("ipc", "l1i_mpki", "l1d_mpki", "branch_mpki")
 OCTAVES = [size << 10 for size in (8, 16, 32, 64, 128)]
+SKIPPED = 20_000_000
 SQL = """
 create table t(a integer primary key, b, c);
 with recursive n(i) as (select 1 union all select i + 1 from n where i < 20000)
@@ -87,7 +88,7 @@ def held_out(profile: Profile, level: str, low: int) -> Cache:
 
 def clone_one(name: str, command: list[str], folder: Path, simulates: bool) -> None:
     original, clone = folder / f"originals/{name}.json", folder / name
-    calib("profile", "-o", original, *["--gem5"] * simulates, "--", *command)
+    calib("profile", "-o", original, *["--gem5", "--skip", SKIPPED] * simulates, "--", *command)
     took = calib("clone", original, "--out", clone)
     subprocess.run(["make", "-C", clone], check=True, capture_output=True)
     calib("profile", "-o", folder / f"clones/{name}.json", "--quick", "--", clone / "clone")
@@ -122,7 +123,9 @@ def audit(folder: Path) -> None:
     machine, scratch = describe_host(), folder / "corpus-build"
     for each in (scratch, folder / "corpus"):
         each.mkdir(exist_ok=True)
-    members = [each for each in corpus.members(corpus.LARGEST_CODE, 4 << 20, {}) if each.kind != "stream"]
+    members = [
+        each for each in corpus.members(corpus.LARGEST_CODE, 4 << 20, {}) if each.kind not in corpus.FRESH
+    ]
     bench = Workbench(scratch, machine, members, {})
     for each in bench.survey():
         # A fifth of a clone's length is enough for one kernel, and less for a slow one.

@@ -20,8 +20,10 @@ from calib.core.resources import data_folder
 from calib.core.samples import parse_visit
 from calib.emit import Checked, check_configs, check_file
 
+OFFLOAD = "offload.json"
 KINDS = (
-    f"a {FILE_NAME}, a tuning.json, a system.py, an Accel-Sim .config file, or raw samples in a .jsonl file"
+    f"a {FILE_NAME}, a tuning.json, an {OFFLOAD}, a system.py, an Accel-Sim .config file, "
+    "or raw samples in a .jsonl file"
 )
 LONGEST_QUOTE = 60
 
@@ -50,7 +52,7 @@ def _check_folder(folder: Path) -> Iterator[Checked]:
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         in_raw = Path(parent).resolve().name == "raw"
         for name in sorted(names):
-            is_output = name in (FILE_NAME, tuning.FILE_NAME, "system.py") or (
+            is_output = name in (FILE_NAME, tuning.FILE_NAME, OFFLOAD, "system.py") or (
                 in_raw and name.endswith(".jsonl")
             )
             if is_output and (checked := _check(Path(parent, name))):
@@ -110,17 +112,19 @@ def _json_faults(path: Path) -> list[str] | None:
         numbers: dict[str, Any] = dict.fromkeys(("parse_int", "parse_float", "parse_constant"), finite)
         document = json.loads(path.read_bytes(), object_pairs_hook=distinct, **numbers)
     except (ValueError, RecursionError) as error:
-        if path.name == FILE_NAME:
+        if path.name in (FILE_NAME, OFFLOAD):
             return [f"it is not JSON: {error}"]
         raise BadInput(f"it is not JSON: {error}") from error
     keys = set(document) if isinstance(document, dict) else set()
+    if path.name == OFFLOAD or (path.name != FILE_NAME and "findings" in keys and "format" in keys):
+        return [*faults, *map(_describe, _validator("offload").iter_errors(document))]
     if path.name != FILE_NAME and len(keys & {"format", "target", "provenance", "parameters"}) < 2:
         return None
     return list(dict.fromkeys([*faults, *_calibration_faults(document)]))
 
 
 def _calibration_faults(document: Any) -> Iterator[str]:
-    errors = list(_validator().iter_errors(document))
+    errors = list(_validator("calibration").iter_errors(document))
     yield from map(_describe, errors)
     if not isinstance(document, dict) or not isinstance(document.get("parameters"), dict):
         return
@@ -137,8 +141,8 @@ def _calibration_faults(document: Any) -> Iterator[str]:
 
 
 @cache
-def _validator() -> Draft202012Validator:
-    schema = data_folder("emitters") / "calibration" / "schema.json"
+def _validator(output: str) -> Draft202012Validator:
+    schema = data_folder("emitters") / output / "schema.json"
     return Draft202012Validator(json.loads(schema.read_bytes()))
 
 

@@ -48,6 +48,7 @@ FILE = click.Path(path_type=Path)
 @click.option(
     "--gem5", "simulates", is_flag=True, help="Find the prefetchers' effect in gem5, which takes minutes."
 )
+@click.option("--skip", type=click.IntRange(1), metavar="N", help="Instructions before gem5's window.")
 @click.option(
     "--prefetchers",
     "pair",
@@ -67,6 +68,7 @@ def command(
     any_status: bool,
     quick: bool,
     simulates: bool,
+    skip: int | None,
     pair: tuple[Path, Path] | None,
     as_json: bool,
 ) -> None:
@@ -82,6 +84,8 @@ def command(
         raise click.UsageError("give one of a command after --, --read and --pid")
     if (simulates and (pair or not words)) or (run and not files):
         raise click.UsageError("--gem5 goes with a command and without --prefetchers, and --run with --read")
+    if skip and not simulates:
+        raise click.UsageError("--skip goes with --gem5")
     read = (*files, *(pair or ()), *filter(None, [given]), *map(Path, words[:1]))
     if out.is_dir() or any(out.resolve() == each.resolve() for each in read):
         raise BadInput(f"{out} is a folder, or a file that is being read", "choose another with -o")
@@ -90,7 +94,7 @@ def command(
     if words:
         with _input(given) as path, progress_on_terminal() as progress:
             profile = profile_command(
-                Workload(words, path, any_status), Wishes(not quick, simulates), progress
+                Workload(words, path, any_status), Wishes(not quick, simulates, skip), progress
             )
     else:
         profile = profile_process(pid, seconds) if pid else profile_files(files, run)

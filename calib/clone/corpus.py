@@ -10,6 +10,7 @@ from calib.report.wording import amount
 
 IN_ORDER, AT_RANDOM = ("stride", "shuffle"), ("scatter", "chase")
 SHARING = (*IN_ORDER, *AT_RANDOM)
+FRESH = {"stream": "a stream of new lines", "spray": "new lines out of order"}
 PREFETCHED = ("stride", "stream")
 # Cachegrind's simple predictor misses these, and a real one does not.
 LEARNT = ("patterns", "dispatch")
@@ -29,14 +30,14 @@ class Member:
     @property
     def level(self) -> str:
         """The first-level cache that its size is for, if any."""
-        return "l1i" if self.kind == "code" else "l1d" if self.kind in (*SHARING, "stream") else ""
+        return "l1i" if self.kind == "code" else "l1d" if self.kind in (*SHARING, *FRESH) else ""
 
     def missing(self, cache: Cache) -> float:
         """The share of its lines that miss, where the least recently used one is replaced."""
         over = self.size / cache.size
         if self.kind in AT_RANDOM:
             return max(0, 1 - 1 / over)
-        return 1 if self.kind == "stream" else min(1, max(0, (over - 1) * (cache.ways + 1) / over))
+        return 1 if self.kind in FRESH else min(1, max(0, (over - 1) * (cache.ways + 1) / over))
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def members(largest_code: int, largest_data: int, caches: Mapping[str, Collectio
         for size in _footprints(largest_data, caches.get("l1d", ()))
         for kind, title in WALKS.items()
     ]
-    return [*PLAIN, *code, *data, Member("stream", LARGEST_STREAM, "a stream of new lines")]
+    return [*PLAIN, *code, *data, *(Member(kind, LARGEST_STREAM, title) for kind, title in FRESH.items())]
 
 
 def _footprints(largest: int, caches: Collection[int]) -> list[int]:

@@ -16,6 +16,10 @@ SOURCE = "gem5"
 TIME_LIMIT_S = 3600
 
 
+class NotSimulated(CalibError):
+    """As when the command makes a system call that gem5 lacks."""
+
+
 @dataclass(frozen=True)
 class Window:
     """In instructions. Those that are skipped warm the caches."""
@@ -46,7 +50,7 @@ def gain_in_gem5(workload: Workload, window: Window, together: bool = False) -> 
     try:
         off, on = runner.each(ticks, (False, True)) if together else map(ticks, (False, True))
     except RunFailed as error:
-        raise CalibError(f"gem5 did not get through the window: {error}") from error
+        raise NotSimulated(f"gem5 did not get through the window: {error}") from error
     return off / on - 1
 
 

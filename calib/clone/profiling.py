@@ -30,10 +30,11 @@ MOST_REFINEMENTS = 5
 
 @dataclass(frozen=True)
 class Wishes:
-    """`sweeps` tries other cache sizes, and `simulates` tries prefetchers in gem5."""
+    """`sweeps` tries other sizes. `simulates` tries prefetchers in gem5, after `skipped` instructions."""
 
     sweeps: bool = True
     simulates: bool = False
+    skipped: int | None = None
 
 
 def profile_command(workload: Workload, wishes: Wishes, progress: Progress) -> Profile:
@@ -66,12 +67,17 @@ def profile_command(workload: Workload, wishes: Wishes, progress: Progress) -> P
             progress.say("timing it")
             readings.append(timed_reading(readings[-1], stopwatch.time(workload, TIMING_S)))
     profile = replace(combined(readings), arch=machine.arch, device=machine.device)
-    effect = None
+    effect, notes = None, _doubts(machine, profile.cachegrind, others)
     if wishes.simulates:
         progress.say("simulating it in gem5, with prefetchers and without")
-        window = prefetching.Window(max(1, min(MOST_SKIPPED, (profile.instructions or 0) // 2)))
-        effect = Effect(prefetching.gain_in_gem5(workload, window), prefetching.SOURCE)
-    notes = _doubts(machine, profile.cachegrind, others)
+        window = prefetching.Window(
+            wishes.skipped or max(1, min(MOST_SKIPPED, (profile.instructions or 0) // 2))
+        )
+        try:
+            effect = Effect(prefetching.gain_in_gem5(workload, window), prefetching.SOURCE)
+        except prefetching.NotSimulated as why:
+            progress.announce(why.cause)  # which may name paths, and so is no note
+            notes += ("gem5 could not run it, so the prefetchers' effect is missing",)
     return replace(profile, sensitivities=Sensitivities(tuple(others), effect), notes=profile.notes + notes)
 
 
@@ -86,7 +92,22 @@ def profile_process(pid: int, seconds: float) -> Profile:
 
 def profile_files(paths: Sequence[Path], run: int | None) -> Profile:
     """The first file that has a metric gives it. Cachegrind's later files are the counts at other sizes."""
-    readings = [reading_in(path, run) for path in paths]
+    readings = [_only_reading(path) if paths[1:] else None for path in paths]
+    if all(readings) and run not in (None, 1):
+        raise BadInput("--run has nothing to choose from, since each file holds one run")
+    return _profile_of(
+        [each or reading_in(path, run) for each, path in zip(readings, paths, strict=True)], paths
+    )
+
+
+def _only_reading(path: Path) -> Reading | None:
+    try:
+        return reading_in(path, None)
+    except BadInput:
+        return None
+
+
+def _profile_of(readings: Sequence[Reading], paths: Sequence[Path]) -> Profile:
     if not any(each.metrics for each in readings):
         raise BadInput(f"{paths[0]} counts only instructions", "count cycles, misses or branches with them")
     sized = [each for each in readings if each.geometry]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from calib.build.pack.filling import fill
-from calib.clone.corpus import SHARING, Member, Surveyed
+from calib.clone.corpus import FRESH, SHARING, Member, Surveyed
 from calib.clone.profiling import combined, stopwatch_in, timed_reading
 from calib.core.machine import Machine
 from calib.core.profile import Geometry, Profile, Reading, Sensitivities
@@ -77,7 +77,7 @@ class Workbench:
         steps = []
         for each, share in mix:
             per_1024, size = round(1024 * share * ROUND / each.instructions_a_unit), self._size(each.member)
-            if each.member.kind == "stream":  # one pass, at 16 lines a unit
+            if each.member.kind in FRESH:  # one pass, at 16 lines a unit
                 size = min(size, KIB * (1 + per_1024 * ROUNDS // 1024))
             steps += [Step(each.member, share, size, per_1024)] * (per_1024 * ROUNDS >= 1024)
         return steps

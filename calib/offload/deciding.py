@@ -14,6 +14,7 @@ from calib.offload.unit import Unhandled
 from calib.report.wording import counted
 
 MOST_ROUNDS = 3
+UNSTABLE = " (observed, but not stable)"
 LEAST_GAIN_OVER_A_MIX = 1.03
 Rows = Mapping[tuple[str, int], Row]
 
@@ -109,7 +110,7 @@ class Decision:
             return False
         new = self._trial.library([each.passed[0][0] for each in running], self._matches, "optimised")
         wanted = [self._grid(each).everything(each.passed[0][0].break_even) for each in running]
-        times = self._stopwatch.times(
+        times = self._stopwatch.times_with_retry(
             [(lib, row) for rows in wanted for row in rows.values() for lib in (self._old, new)]
         )
         for candidate, rows in zip(running, wanted, strict=True):
@@ -137,8 +138,10 @@ class Decision:
         reason = (
             f"{swap.binding.entry.title} by {swap.implementation.name} is {gain:.3g} times as fast{where}"
         )
-        reason += " (as observed: that timing was not stable)" * (not is_stable)
-        reason += f", and pays from size {swap.break_even:,}" * bool(swap.constant)
+        reason += UNSTABLE * (not is_stable)
+        if swap.constant:
+            there = [e for e in finding.timings if (e.condition, e.size) == (WARM, swap.break_even)]
+            reason += f", and pays from size {swap.break_even:,}{UNSTABLE * (not there[0].is_stable)}"
         unstable = sum(not each.is_stable for each in finding.timings)
         notes = [each for each in finding.notes if each.startswith("the original")]
         notes += [

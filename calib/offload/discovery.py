@@ -10,7 +10,7 @@ from calib.offload.c_types import signature_of
 from calib.offload.cases import Cases
 from calib.offload.catalogue import Entry, entries
 from calib.offload.driver import Answers, Batch, Call, Driver
-from calib.offload.effects import set_up_for
+from calib.offload.effects import constants_elsewhere, set_up_for
 from calib.offload.project import Source
 from calib.offload.shape import Shapes
 from calib.offload.unit import Unhandled
@@ -45,7 +45,11 @@ class Discovery:
 
     def call_of(self, function: str) -> Call:
         unit = self._shapes.unit
-        return Call(function, signature_of(unit.function(function), unit), set_up_for(function, self._shapes))
+        set_up = set_up_for(function, self._shapes)
+        objects = map(
+            self._driver.object_with, sorted(constants_elsewhere([function, *set_up], self._shapes))
+        )
+        return Call(function, signature_of(unit.function(function), unit), set_up, tuple(objects))
 
     def matches(self) -> list[Match]:
         unit, guesses, calls = self._shapes.unit, {}, {}

@@ -6,12 +6,15 @@ import signal
 import struct
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
 from numpy.typing import NDArray
 
 from calib.build.pack.filling import fill
@@ -34,6 +37,7 @@ STYLES = {
     "optimised": (),
 }
 ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0:quarantine_size_mb=8:symbolize=0:allocator_may_return_null=1"}
+LIBRARY_FLAGS = ("-w", "-Wno-error", "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections")
 LONGEST_RUN_S = 120
 
 
@@ -92,9 +96,12 @@ class Answers:
 
 
 class Call(NamedTuple):
+    """`set_up` must be called first, and `objects` have the tables that it takes from other files."""
+
     function: str
     signature: Signature
     set_up: Sequence[str] = ()
+    objects: Sequence[str] = ()
 
     @property
     def returns(self) -> bool:
@@ -106,9 +113,12 @@ class Call(NamedTuple):
 
 
 class Driver:
-    """`launcher` goes before the driver's command, as an emulator does."""
+    """`launcher` goes before the driver's command, as an emulator does. `sources` are all of the user's."""
 
-    def __init__(self, folder: Path, compiler: Compiler, launcher: Sequence[str] = ()) -> None:
+    def __init__(
+        self, folder: Path, compiler: Compiler, launcher: Sequence[str] = (), sources: Sequence[Source] = ()
+    ) -> None:
+        self._sources, self._objects = sources, dict[str, Path]()
         self.folder, self.compiler, self._launcher = folder, compiler, launcher
         self._numbers = count()
         self._programs: dict[bool, Path] = {}
@@ -135,17 +145,31 @@ class Driver:
     ) -> Path:
         """Raises Unhandled. `extra` is more C, and `switches` are macros that the text must define."""
         path = self._written(text + fill(TEMPLATES, "calls.c", calls=calls, extra=extra, switches=switches))
-        flags = [*STYLES[style], *(self._pruning if style != "watched" else ()), "-w", "-Wno-error", "-fPIC"]
-        flags += [
-            "-shared",
-            "-fvisibility=hidden",
-            "-ffunction-sections",
-            "-fdata-sections",
-            "-Wl,--gc-sections",
-        ]
+        flags = [*STYLES[style], *(self._pruning if style != "watched" else ()), *LIBRARY_FLAGS]
+        flags += ["-shared", "-Wl,--gc-sections"]
         library = path.with_name(f"{path.stem}-{style}.so")
+        if objects := sorted({name for each in calls for name in each.objects}):
+            flags += [*objects, "-Wl,--allow-multiple-definition"]
         self._compile(source, path, [*flags, "-Dmain=calib_main", "-o", library.name])
         return library
+
+    def object_with(self, table: str) -> str:
+        for source in (each for each in self._sources if table in each.text):
+            with suppress(Unhandled):
+                if source.name not in self._objects:
+                    path = self._written(source.text)
+                    self._compile(source, path, ["-c", "-O0", *LIBRARY_FLAGS])
+                    self._objects[source.name] = path.with_suffix(".o")
+                with self._objects[source.name].open("rb") as file:
+                    symbols = ELFFile(file).get_section_by_name(".symtab")
+                    named = (
+                        symbols.get_symbol_by_name(table) if isinstance(symbols, SymbolTableSection) else []
+                    )
+                if any(
+                    e["st_shndx"] != "SHN_UNDEF" and e["st_info"]["bind"] != "STB_LOCAL" for e in named or ()
+                ):
+                    return self._objects[source.name].name
+        raise Unhandled(f"it uses {table}, which none of the given files defines")
 
     def run(self, library: Path, batches: Sequence[Batch]) -> list[Answers]:
         program = self.program("sanitized" in library.name)

@@ -1,6 +1,8 @@
 """Whether a function does nothing but compute, so that it is safe to call, and to pass over."""
 
 import re
+from collections.abc import Iterable
+from itertools import pairwise
 
 from pycparser import c_ast
 
@@ -12,7 +14,7 @@ from calib.toolchain.plain_c import HAS_ASSEMBLY
 
 HARMLESS = re.compile(
     r"(__builtin_)?(mem(cpy|move|set|cmp)|strlen|l*abs|[mc]alloc|free|abort|alloca|ntoh[ls]|hton[ls])"
-    r"|__assert_fail|__builtin___mem\w+_chk"
+    r"|__assert_fail|pthread_once|__builtin___mem\w+_chk"
     r"|__builtin_(expect|bswap|popcount|clz|ctz|ffs|parity|rotate|prefetch|unreachable|constant_p|assume"
     r"|trap|(dynamic_)?object_size|choose_expr|[su]?(add|sub|mul)l*_overflow)\w*"
 )
@@ -30,6 +32,16 @@ def set_up_for(function: str, shapes: Shapes) -> list[str]:
         if not (filler := next(filter(None, fillers), "")):
             return set_up[::-1]
         set_up.append(filler)
+
+
+def constants_elsewhere(functions: Iterable[str], shapes: Shapes) -> set[str]:
+    """The tables that they take from other files."""
+    used = (pair for each in shapes.reached_from(functions) for pair in shapes.of(each).variables.items())
+    return {name for name, node in used if _is_elsewhere(node)}
+
+
+def _is_elsewhere(variable: Node) -> bool:
+    return "extern" in variable.storage and not variable.init
 
 
 def _check_body(name: str, function: str, shapes: Shapes) -> None:
@@ -50,48 +62,48 @@ def _check_variable(name: str, node: Node, reached: list[str], shapes: Shapes) -
     """Names a function that sets it, if that is not yet among those reached."""
     unit = shapes.unit
     held = type_of(node.type, unit)
-    if "extern" in node.storage and not node.init:
-        raise Unhandled(f"it uses {name}, which is defined in another file")
-    if held.is_const:
+    if held.is_const or getattr(node.type.type, "names", None) == ["pthread_once_t"]:
         return ""
-    is_table = held.kind in ("array", "structure")
-    if "static" not in node.storage and not is_table:
-        raise Unhandled(f"it uses the variable {name}, which other files can read and change")
-    if any(
-        not each.body
-        and "=" in each.texts[: each.texts.index(name)]
-        and held.kind == "array"
-        and each.texts[each.texts.index(name) + 1] != "["
-        for each in unit.mentions(name)
-    ):
+    if _is_elsewhere(node):
+        raise Unhandled(f"it uses the variable {name}, which belongs to another file")
+    is_table, is_public = held.kind in ("array", "structure"), "static" not in node.storage
+    if is_table and any(_points_at(name, each.texts) for each in unit.mentions(name) if not each.body):
         raise Unhandled(f"it uses {name}, which can be changed through another variable")
-    named = [each.name for each in unit.mentions(node.name) if each.body]
-    users = [each for each in named if name in shapes.of(each).variables]
+    users = [e.name for e in unit.mentions(node.name) if e.body and name in shapes.of(e.name).variables]
     writers = [each for each in users if name in shapes.of(each).writes]
-    inside = [each for each in writers if each in reached]
     outside = [each for each in writers if each not in reached]
+    if outside and (outside[1:] or not _is_filler(outside[0], shapes)):
+        raise Unhandled(f"what it computes depends on {name}, which {' and '.join(outside[:3])} can change")
     if not is_table and not all(_only_sets(name, each, shapes) for each in writers):
         raise Unhandled(f"it keeps state in {name}, from one call to the next")
+    if is_public and not is_table and not (writers and all(_is_filler(each, shapes) for each in writers)):
+        raise Unhandled(f"it uses the variable {name}, which other files can read and change")
     if outside:
-        is_filler = _takes_nothing(outside[0], shapes) and outside[0] != "main"
-        fills_table = is_table or any(
-            isinstance(shapes.of(outside[0]).variables[each].type, c_ast.ArrayDecl | c_ast.PtrDecl)
-            for each in shapes.of(outside[0]).writes
-        )
-        if len(outside) > 1 or not is_filler or not fills_table:
-            raise Unhandled(
-                f"what it computes depends on {name}, which {' and '.join(outside[:3])} can change"
-            )
         return outside[0]
     # What it writes as it goes, another reader would miss, unless that fills the same table for itself.
-    lazy = [each for each in inside if each in shapes.reached_from(reached[:1])]
+    lazy = [each for each in writers if each in shapes.reached_from(reached[:1])]
     is_scratch = is_table and not all(_takes_nothing(each, shapes) for each in lazy)
-    if is_scratch and "static" not in node.storage:
+    if is_scratch and is_public:
         raise Unhandled(f"it writes {name}, which other files can read")
     for reader in users if lazy else ():
         if reader not in reached and (is_scratch or not {*lazy} & {*shapes.reached_from([reader])}):
             raise Unhandled(f"it writes {name}, which {reader} reads")
     return ""
+
+
+def _points_at(name: str, words: list[str]) -> bool:
+    """Another variable's first value names it."""
+    return any(word == name and before in ("=", "&", "{", ")") for before, word in pairwise(words))
+
+
+def _is_filler(function: str, shapes: Shapes) -> bool:
+    shape = shapes.of(function)
+    kinds = {type_of(shape.variables[each].type, shapes.unit).kind for each in shape.writes}
+    return (
+        function != "main"
+        and _takes_nothing(function, shapes)
+        and bool(kinds & {"array", "structure", "pointer"})
+    )
 
 
 def _takes_nothing(function: str, shapes: Shapes) -> bool:

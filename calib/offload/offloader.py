@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from calib.build.progress import Progress
+from calib.core.errors import BadInput
 from calib.core.version import VERSION
 from calib.offload import energy
 from calib.offload.break_even import Mix
@@ -64,9 +65,15 @@ class Offloader:
         self._asked = 0
 
     def offload(self, sources: Sequence[Source]) -> Offload:
+        if outside := next((each.name for each in sources if each.name.startswith("../")), ""):
+            if self._wishes.test:
+                raise BadInput(
+                    f"{outside} is outside the folder that --test copies", "run calib from the project's top"
+                )
+            self._notes.append(f"{outside} is outside this folder, so git apply needs --unsafe-paths for it")
         with TemporaryDirectory(prefix="calib-") as scratch:
             folder = Path(scratch).resolve()
-            self._driver = Driver(folder, self._compiler)
+            self._driver = Driver(folder, self._compiler, sources=sources)
             self._stopwatch = Stopwatch(folder, self._machine, self._compiler)
             self._note_limits(folder)
             self._driver.program(False)
@@ -127,10 +134,6 @@ class Offloader:
         ]
         if not known:
             return
-        if source.name.startswith("../"):
-            raise Unhandled(
-                f"a patch cannot reach it from here; run calib above it, for {', '.join(sorted(known))}"
-            )
         self._progress.say(f"{source.name}: comparing old and new")
         candidates = trial.validated([*matches, *adapted])
         self._progress.say(f"{source.name}: timing")

@@ -89,7 +89,7 @@ def _isal_gains(
     case = Argument(BUFFER, 0, TIMED_BYTES, 0, b"some synthetic text "), Argument(NUMBER, TIMED_BYTES)
     rows = [Row(each.function, case, content="text") for each in calls]
     answers = [driver.run(each, [Batch(row.function, [case]) for row in rows]) for each in libraries]
-    times = stopwatch.times([(each, row) for row in rows for each in libraries])
+    times = stopwatch.times_with_retry([(each, row) for row in rows for each in libraries])
     gains: dict[str, tuple[float | None, str]] = {}
     for work, row, theirs, ours in zip(works, rows, *answers, strict=True):
         old, new = (times[each, row] for each in libraries)

@@ -1,14 +1,15 @@
 """Makes inputs for the comparisons that no test has yet made equal, since rare branches hide there."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from calib.offload import crc
-from calib.offload.cases import LARGEST, Cases
+from calib.offload.cases import LARGE, LARGEST, Cases
 from calib.offload.discovery import Match
 from calib.offload.driver import BUFFER, NUMBER, Batch, Case, Comparison, Driver
 
 LESS, EQUAL, GREATER, VARIED = 1, 2, 4, 8
-MOST_ROUNDS = 10
+MOST_ROUNDS, MOST_PLACES = 10, 40
 OFTEN, SMALL = 100, 1 << 12
 
 
@@ -61,7 +62,7 @@ def _towards(site: Comparison, case: Case, cases: Cases) -> Iterator[Case]:
             if argument.kind == NUMBER and argument.size:
                 for value in (wanted, ~wanted, argument.value ^ seen ^ wanted):
                     yield (*case[:at], argument._replace(value=value & argument.size), *case[at + 1 :])
-            elif argument.kind == BUFFER:
+            elif argument.kind == BUFFER and argument.size <= LARGE // 8:
                 for pattern in _replaced(argument.content(1 << 16), seen, wanted, site.size):
                     yield (*case[:at], argument._replace(pattern=pattern), *case[at + 1 :])
     yield from crc.forged(cases, [site.left, site.right])
@@ -73,5 +74,7 @@ def _replaced(content: bytes, seen: int, wanted: int, most: int) -> Iterator[byt
         if all(value >> 8 * size in (0, (1 << 8 * (most - size)) - 1) for value in (seen, wanted)):
             old, new = (value.to_bytes(8, "little")[:size] for value in (seen, wanted))
             for before, after in {(old, new), (old[::-1], new[::-1])}:
-                places = {content.find(before), content.rfind(before), content.find(before, 1)} - {-1}
-                yield from (content[:at] + after + content[at + size :] for at in places)
+                places = [each.start() for each in re.finditer(b"(?=%b)" % re.escape(before), content)]
+                yield from [content.replace(before, after)] * (len(places) > 1)
+                for at in {*places[:MOST_PLACES], *places[-4:]}:
+                    yield content[:at] + after + content[at + size :]

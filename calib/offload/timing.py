@@ -70,6 +70,14 @@ class Stopwatch:
             found |= dict(zip(keys, self._judged(job, SPREAD_LIMITS[keys[0][1].setting]), strict=True))
         return found
 
+    def times_with_retry(self, wanted: Sequence[Key]) -> dict[Key, Time]:
+        """A call with a rejected version is timed once more, in all of its versions."""
+        found = self.times(wanted)
+        rejected = {row for (_, row), time in found.items() if time.ns is None}
+        again = self.times([key for key in wanted if key[1] in rejected])
+        still = {row for (_, row), time in again.items() if time.ns is None}
+        return found | {key: time for key, time in again.items() if key[1] not in still}
+
     def job(self, keys: Sequence[Key]) -> Job:
         """All of the rows have one setting."""
         libraries, rows = (_numbered([key[at] for key in keys]) for at in (0, 1))

@@ -10,8 +10,10 @@ from click.testing import CliRunner
 
 from calib.cli import main
 from calib.clone import profiling
+from calib.clone.prefetching import Window, gain_in_gem5
 from calib.core.machine import Machine
 from calib.runners import cachegrind, perf
+from calib.runners.workload import Workload
 
 needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="there is no valgrind")
 # It reads each line of 96 KiB, over and over, and checks that it was given its input.
@@ -121,3 +123,33 @@ def test_a_cache_whose_sets_are_no_power_of_two_keeps_its_size():
     facts = {"l1d_size": 48 << 10, "l1d_ways": 12, "l3_size": 36 << 20, "l3_ways": 12}
     geometry = cachegrind.geometry_of(Machine("x86_64", "a synthetic CPU", frozenset(), facts=facts))
     assert (geometry.l1d.ways, geometry.llc.size, geometry.llc.ways) == (12, 36 << 20, 18)
+
+
+def test_a_run_is_chosen_only_in_the_files_that_hold_several(tmp_path):
+    (tmp_path / "one").write_text(
+        perf_file(500).replace("<not supported>", "5").replace("cycles", "branches")
+    )
+    (tmp_path / "two").write_text("".join(f"# started on Mon\n\n{perf_file(each)}" for each in (2000, 3000)))
+    _, held = profile(tmp_path, "--read", tmp_path / "one", "--read", tmp_path / "two", "--run", 2)
+    assert (held["metrics"]["branch_mpki"], held["metrics"]["ipc"]) == (10, 3)
+
+
+@pytest.mark.skipif(not os.environ.get("CALIB_GEM5"), reason="there is no gem5")
+def test_prefetchers_help_a_strided_walk_in_gem5(tmp_path):
+    # Each load waits for the last. Independent ones would fill the memory's bandwidth by themselves.
+    walk = "volatile long t[1 << 20]; int main() { for (long at = 0;; at += 8 + t[at % (1 << 20)]); }"
+    (tmp_path / "walk.c").write_text(walk)
+    subprocess.run(["cc", "-O1", "walk.c", "-o", "walk"], cwd=tmp_path, check=True)
+    assert gain_in_gem5(Workload([str(tmp_path / "walk")]), Window(900_000, 100_000), together=True) > 1
+
+
+@needs_valgrind
+def test_a_profile_outlives_a_gem5_that_cannot_run_the_command(tmp_path, no_pmu, monkeypatch):
+    (gem5 := tmp_path / "gem5.opt").write_text(
+        "#!/bin/sh\necho 'fatal: syscall /secret unimplemented'; exit 1\n"
+    )
+    gem5.chmod(0o755)
+    monkeypatch.setenv("CALIB_GEM5", str(gem5))
+    result, held = profile(tmp_path, "--quick", "--gem5", "--skip", 10, "--", "true")
+    assert result.exit_code == 0 and "unimplemented" in result.stderr and "secret" not in json.dumps(held)
+    assert held["metrics"]["l1d_mpki"] > 0 and any("effect is missing" in each for each in held["notes"])

@@ -1,0 +1,168 @@
+import pytest
+
+from calib.offload import catalogue, trial
+from calib.offload.discovery import Discovery
+from calib.offload.findings import Finding
+from calib.offload.unit import Unhandled
+from tests.offload.conftest import CRC, SAMPLES, offload, shell, trial_of
+from tests.synthetic import machine
+
+
+def discovered(held):
+    discovery = Discovery(held.source, held.text, held.shapes, held.driver)
+    return discovery, discovery.matches()
+
+
+def test_functions_are_known_by_what_they_compute_and_the_patched_program_prints_the_same(project):
+    held = trial_of(project, sample="matches.c")
+    discovery, matches = discovered(held)
+    assert {each.call.function: each.binding.entry.name for each in matches} == {
+        "castagnoli": "crc32c",
+        **dict.fromkeys(("old_style", "forward", "koopman"), "crc32"),
+        "compress_block": "sha256",
+        "encipher": "aes",
+        "weight": "popcount_word",
+        "members": "popcount",
+        "score": "dot",
+        "layer": "matmul",
+        "repeat": "copy",
+        "paint": "fill",
+    }
+    assert {"crc32c", "popcount"} <= {*discovery.tried} and not discovery.unhandled
+    candidates = held.validated(matches)
+    assert all(each.passed or each.finding.status == "unsupported" for each in candidates), [
+        each.finding.reason for each in candidates
+    ]
+    assert not any(each.finding.tried for each in candidates)
+    text = held.version([each.passed[-1][0] for each in candidates if each.passed])
+    (project / "new.c").write_text(text)
+    before, after = (shell(f"cc -O2 {name}.c -o {name} && ./{name}") for name in ("code", "new"))
+    assert before == after and before.count("\n") > 20
+    lines = iter(text.splitlines())
+    assert all(line in lines for line in held.text.splitlines() if "int weight" not in line)
+
+
+def test_near_misses_come_with_their_inputs_and_nothing_doubtful_is_patched(project, monkeypatch):
+    monkeypatch.setattr(trial, "RANDOM_MS", 10**5)
+    monkeypatch.setattr(trial, "ALL_RANDOM_MS", 10**6)
+    monkeypatch.setattr("calib.offload.validation.MOST_RANDOM", 300_000)
+    text = (SAMPLES / "traps.c").read_text()
+    (project / "traps.c").write_text(text)
+    result, record = offload("traps.c")
+    assert result.exit_code == 0 and record["patch"] is None and not (project / "out/offload.patch").exists()
+    assert (project / "traps.c").read_text() == text
+    found = {each["function"]: each for each in record["findings"]}
+    near = {name for name, each in found.items() if each["status"] == "near_miss"}
+    assert near == {
+        *("one_in_a_million", "one_result", "one_length", "one_prefix", "short_counter", "no_comparison"),
+        *("saturates", "low_bits"),
+    }
+    assert found["hidden"]["status"] == "untested" and "0x123456789abcdef" in found["hidden"]["reason"]
+    for name, cause in {
+        "counts": "keeps state in bytes_seen",
+        "configured": "which choose can change",
+        "logs": "calls remove",
+        "wipes": "volatile",
+        "hangs": "time limit",
+        "crashes": "Segmentation fault",
+        "overruns": "heap-buffer-overflow",
+        "from_a_macro": "a macro defines it",
+    }.items():
+        assert found[name]["status"] == "unhandled" and cause in found[name]["reason"]
+    # Each input, given to the user's own function, has the effect that the record says.
+    calls, said = "", ""
+    for name in sorted(near - {"saturates", "low_bits"}):
+        data = found[name]["input"]["arguments"][0]
+        content = (bytes.fromhex(data["hex"]) * data["size"])[: data["size"]]
+        listed = ",".join(map(str, content))
+        calls += f'printf("returns 0x%x\\n", {name}((uint8_t[]){{{listed}}}, {data["size"]}));'
+        said += found[name]["input"]["old"] + "\n"
+        assert found[name]["input"]["old"] != found[name]["input"]["new"]
+    (project / "main.c").write_text(f"{text}int main(void) {{ {calls} }}")
+    assert shell("cc -w main.c && ./a.out") == said
+
+
+def test_a_fault_in_the_catalogue_is_not_blamed_on_the_user(project, monkeypatch):
+    right = catalogue.Entry.code
+    wrong = "return 1 ^ check_offload_serial(crc, at, size);"
+    monkeypatch.setattr(
+        catalogue.Entry, "code", lambda *given: right(*given).replace(wrong.replace("1 ^ ", ""), wrong)
+    )
+    held = trial_of(project, CRC)
+    finding = held.validated(discovered(held)[1])[0].finding
+    assert finding.status == "unhandled" and "calib's own code is wrong" in finding.reason
+
+
+def test_code_that_this_machine_cannot_run_goes_into_no_patch(project):
+    held = trial_of(project, CRC, machine=machine("x86_64", features=frozenset()))
+    (candidate,) = held.validated(discovered(held)[1])
+    assert not candidate.passed and candidate.finding == Finding(
+        "code.c",
+        "check",
+        5,
+        "unsupported",
+        "it computes CRC-32C, but that needs sse4_2, which this machine lacks",
+        "crc32c",
+    )
+
+
+def test_a_function_that_eats_memory_is_stopped(project):
+    greedy = "{ for (;;) __builtin_memset(__builtin_malloc(1 << 20), 1, 1 << 20);"
+    held = trial_of(project, CRC.replace("{", greedy, 1))
+    assert "limit" in discovered(held)[0].unhandled["check"]
+
+
+USES = "static unsigned table[4]; int f(int x) { return table[x]; }"
+LAZY = "unsigned table[4]; int ready; void fill(void) { table[1] = ready = 1; } "
+LAZY += "int f(int x) { if (!ready) fill(); return table[x]; }"
+
+
+@pytest.mark.parametrize(
+    ("code", "outcome"),
+    [
+        (USES, []),
+        (f"{USES} void fill(void) {{ table[1] = 1; }}", ["fill"]),
+        (f"{USES} int other(int table) {{ return table++; }}", []),
+        (f"{USES} void fill(int x) {{ table[1] = x; }}", "which fill can change"),
+        (f"{USES} void a(void) {{ *table = 1; }} void b(void) {{ *table = 2; }}", "which a and b can change"),
+        (f"{USES} void set(unsigned *); void give(int x) {{ set(table); }}", "which give can change"),
+        (f"{USES} unsigned *alias = table;", "through another variable"),
+        (LAZY, []),
+        (f"{LAZY} int relies(int x) {{ return table[x]; }}", "which relies reads"),
+        ("int f(int x) { static int w[2]; w[0] = x; return w[0]; }", []),
+        ("static int w[2]; int f(int x) { return w[0] = x; } int g(void) { return *w; }", "which g reads"),
+        ("static int n; void up(void) { n = n + 1; } int f(int x) { up(); return x; }", "keeps state in n"),
+        ("int mode = 1; int f(int x) { return x ^ mode; }", "other files can read and change"),
+        ("extern const int table[]; int f(int x) { return table[x]; }", "none of the given files defines"),
+        ("extern int table[]; int f(int x) { return table[x]; }", "belongs to another file"),
+        (
+            "#include <pthread.h>\nstatic pthread_once_t once; static int t[2];"
+            "static void fill(void) { *t = 1; }"
+            "int f(int x) { pthread_once(&once, fill); return t[x]; }",
+            [],
+        ),
+        ("int f(int (*g)(void)) { return g(); }", "through a pointer"),
+        ("typedef volatile char port; int f(char *at) { return *(port *)at; }", "volatile"),
+        ('int f(int x) { __asm__ volatile("" ::: "memory"); return x; }', "assembly"),
+        ("int f(int x) { int nested(void) { return x; } return nested(); }", "does not parse"),
+    ],
+)
+def test_a_function_is_called_only_if_passing_over_it_changes_nothing_else(project, code, outcome):
+    held = trial_of(project, code)
+    discovery = Discovery(held.source, held.text, held.shapes, held.driver)
+    if isinstance(outcome, list):
+        assert discovery.call_of("f").set_up == outcome
+    else:
+        with pytest.raises(Unhandled, match=outcome):
+            discovery.call_of("f")
+
+
+def test_a_table_may_come_from_another_of_the_files(project):
+    (project / "table.c").write_text(
+        "const unsigned steps[2] = {0, 0x82F63B78}; int main(void) { return 0; }"
+    )
+    code = CRC.replace(
+        "((crc ^ data[at / 8] >> at % 8) & 1) * 0x82F63B78", "steps[(crc ^ data[at / 8] >> at % 8) & 1]"
+    )
+    held = trial_of(project, f"extern const unsigned steps[];\n{code}", others=[project / "table.c"])
+    assert [each.binding.entry.name for each in discovered(held)[1]] == ["crc32c"]
