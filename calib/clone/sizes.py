@@ -19,11 +19,12 @@ def curve_in(readings: Sequence[Reading], level: str) -> dict[Cache, float]:
     return dict(sorted(found.items(), key=lambda pair: pair[0].size))
 
 
-def halfway(small: Cache, large: Cache) -> Cache | None:
+def halfway(small: Cache, large: Cache, step_ways: int = 1) -> Cache | None:
     """It has 8 to 15 ways, so that the sizes within an octave have the same sets."""
     size = (small.size + large.size) // 2
     way = 1 << max(0, size.bit_length() - 4)
-    between = Cache(size // way * way, size // way, small.line)
+    ways = size // way // step_ways * step_ways
+    between = Cache(ways * way, ways, small.line)
     return between if small.size < between.size < large.size and between.can_be_modelled else None
 
 
@@ -39,6 +40,6 @@ def _in_steepest(curve: Mapping[Cache, float]) -> Cache | None:
     falls = {
         between: (before - after) / max(1, after)
         for (small, before), (large, after) in pairwise(curve.items())
-        if (between := halfway(small, large)) and between.ways % 2 == 0
+        if (between := halfway(small, large, step_ways=2))
     }
     return max((each for each in falls if falls[each] > STEEP), key=falls.__getitem__, default=None)

@@ -77,7 +77,9 @@ class Binding:
         for role, operand in self.form.operands.items():
             slot = self.slots[role]
             if operand.kind == "length":
-                found.append(f"{slot.text} >= {constant}" if operand.switches else f"{slot.text} > 0")
+                # The hint keeps jumps off the path of short calls, which can least afford them.
+                long_enough = f"__builtin_expect({slot.text} >= {constant}, 0)"
+                found.append(long_enough if operand.switches else f"{slot.text} > 0")
             elif operand.kind == "choice":
                 found.append(f"({' || '.join(f'{slot.text} == {each}' for each in operand.among)})")
             elif operand.whole and slot.bits > operand.bits:

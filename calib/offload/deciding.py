@@ -33,6 +33,7 @@ class Decision:
         if not self._candidates:
             return
         self._old = self._trial.library([], self._matches, "optimised")
+        self._stopwatch.renew_patience()
         self._choose()
         self._drop_wrappers()
         self._drop_unbuildable()

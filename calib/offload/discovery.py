@@ -84,7 +84,7 @@ class Discovery:
         for function in guesses:
             failures = [answers.failure for (name, _), answers in own.items() if name == function]
             if failures and all(failures):
-                self.unhandled[function] = f"on short inputs, it {failures[0]}"
+                self.unhandled[function] = f"on short inputs of random bytes, it {failures[0]}"
         bound = [each for each in bound if not own[each.function, _layout(each)].failure]
         if not bound:
             return []

@@ -69,9 +69,13 @@ def summary(offload: Offload) -> Iterator[str]:
             yield from wrapped(text)
     if unhandled[MOST_UNHANDLED:]:
         yield f"{counted(len(unhandled) - MOST_UNHANDLED, 'more unhandled function')}: see {REPORT}"
+    places: dict[str, list[str]] = {}
     for opening in offload.openings:
-        yield visible(f"{opening.file}:{opening.line}: {opening.function}: an opening")
-        yield from wrapped(f"{' or '.join(opening.takers)} could take its {opening.call}: {opening.note}")
+        text = f"{' or '.join(opening.takers)} could take its {opening.call}: {opening.note}"
+        places.setdefault(text, []).append(f"{opening.file}:{opening.line}: {opening.function}: an opening")
+    for text, (first, *others) in places.items():
+        yield visible(first) + f", with {len(others)} more like it" * bool(others)
+        yield from wrapped(text)
     if offload.unmatched:
         yield f"{counted(len(offload.unmatched), 'candidate')} computed nothing in the catalogue."
     if offload.tests:

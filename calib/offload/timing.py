@@ -28,6 +28,7 @@ WARM, COLD, BUSY = "warm", "cold", "other cores busy"
 SPREAD_LIMITS = {WARM: 0.05, COLD: 0.15, BUSY: 0.15}
 SMALLEST_POOL, LARGEST_POOL = 32 << 20, 256 << 20
 RESOLUTION = 1 / 400
+PATIENCE_S = 12.0
 
 
 @dataclass(frozen=True)
@@ -55,14 +56,19 @@ class Stopwatch:
     def __init__(self, folder: Path, machine: Machine, compiler: Compiler) -> None:
         self._folder, self.machine, self._compiler = folder, machine, compiler
         self._quiet, self._numbers = QuietRate(machine.published_width), count()
+        self._sampler = Sampler(machine.core, self._quiet, Cache(folder / "visits"), Progress())
         Workshop(folder, machine, compiler)
 
-    def times(self, wanted: Sequence[Key]) -> dict[Key, Time]:
+    def renew_patience(self) -> None:
+        """Waiting for neighbours to leave and timing again share this allowance."""
+        self._sampler.extra_s = PATIENCE_S
+
+    def times(self, wanted: Sequence[Key], is_retry: bool = False) -> dict[Key, Time]:
         """The versions of one call are timed one after the other, so that they meet the same machine."""
         settings = dict.fromkeys(row.setting for _, row in wanted)
         groups = [list(dict.fromkeys(key for key in wanted if key[1].setting == each)) for each in settings]
-        jobs = [self.job(each) for each in groups]
-        Sampler(self.machine.core, self._quiet, Cache(self._folder / "visits"), Progress()).run(jobs)
+        jobs = [replace(self.job(each), needed=False, is_retry=is_retry) for each in groups]
+        self._sampler.run(jobs, patient=True)
         found: dict[Key, Time] = {}
         for keys, job in zip(groups, jobs, strict=True):
             if job.failure:
@@ -74,7 +80,9 @@ class Stopwatch:
         """A call with a rejected version is timed once more, in all of its versions."""
         found = self.times(wanted)
         rejected = {row for (_, row), time in found.items() if time.ns is None}
-        again = self.times([key for key in wanted if key[1] in rejected])
+        if not rejected or self._sampler.extra_s <= 0:
+            return found
+        again = self.times([key for key in wanted if key[1] in rejected], is_retry=True)
         still = {row for (_, row), time in again.items() if time.ns is None}
         return found | {key: time for key, time in again.items() if key[1] not in still}
 

@@ -27,3 +27,7 @@ def test_the_steepest_fall_of_each_level_is_halved():
 
 def test_gentle_curves_need_no_more_runs():
     assert next_to_count([synthetic(16, 12, 0.4), synthetic(32, 10, 0.1)]) is None
+
+
+def test_a_fall_whose_middle_has_odd_ways_is_still_closed_in_on():
+    assert next_to_count([synthetic(48, 0, 200), synthetic(128, 0, 0)]).l1d == cache(80, 10)

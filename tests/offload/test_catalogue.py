@@ -154,7 +154,7 @@ def test_every_implementation_that_can_run_agrees_with_its_reference(tmp_path, a
 
 
 @pytest.mark.skipif(not describe_host().features >= {"avx2", "pclmulqdq"}, reason="the stand-ins need AVX2")
-def test_those_that_have_never_run_agree_too_with_stand_ins_for_their_instructions(tmp_path):
+def test_those_that_few_machines_can_run_agree_too_with_stand_ins_for_their_instructions(tmp_path):
     flags = ("-O1", "-fno-strict-aliasing", "-include", str(SAMPLES / "stand_ins.h"))
     chosen = ("vpclmul512", "vpopcntq", "avx_vnni", "avx512_vnni", "amx")
     assert {

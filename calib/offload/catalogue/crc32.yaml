@@ -20,7 +20,7 @@ forms:
 implementations:
   - {name: pclmul, arch: x86_64, needs: [sse4_1, pclmulqdq], template: crc_folding, bits: 128, has_run: hardware}
   - {name: vpclmul256, arch: x86_64, needs: [pclmulqdq, avx2, vpclmulqdq], template: crc_folding, bits: 256, has_run: hardware}
-  - {name: vpclmul512, arch: x86_64, needs: [pclmulqdq, avx512bw, vpclmulqdq], template: crc_folding, bits: 512, has_run: never}
+  - {name: vpclmul512, arch: x86_64, needs: [pclmulqdq, avx512bw, vpclmulqdq], template: crc_folding, bits: 512, has_run: hardware}
   - {name: pmull, arch: aarch64, needs: [pmull], template: crc_folding, bits: 128, has_run: emulator}
 pitfalls:
   - The constants are powers of x for this one polynomial. If that changes, take the patch out and make it again.

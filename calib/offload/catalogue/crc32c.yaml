@@ -10,7 +10,7 @@ implementations:
   - {name: crc32, arch: x86_64, needs: [sse4_2], template: crc_instruction, has_run: hardware}
   - {name: pclmul, arch: x86_64, needs: [sse4_2, pclmulqdq], template: crc_folding, bits: 128, has_run: hardware}
   - {name: vpclmul256, arch: x86_64, needs: [sse4_2, pclmulqdq, avx2, vpclmulqdq], template: crc_folding, bits: 256, has_run: hardware}
-  - {name: vpclmul512, arch: x86_64, needs: [sse4_2, pclmulqdq, avx512bw, vpclmulqdq], template: crc_folding, bits: 512, has_run: never}
+  - {name: vpclmul512, arch: x86_64, needs: [sse4_2, pclmulqdq, avx512bw, vpclmulqdq], template: crc_folding, bits: 512, has_run: hardware}
   - {name: crc32, arch: aarch64, needs: [crc32], template: crc_instruction, has_run: emulator}
   - {name: pmull, arch: aarch64, needs: [crc32, pmull], template: crc_folding, bits: 128, has_run: emulator}
 pitfalls:

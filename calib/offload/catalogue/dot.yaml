@@ -15,7 +15,7 @@ forms:
 implementations:
   - {name: avx2, arch: x86_64, needs: [avx2], template: dot, has_run: hardware}
   - {name: avx_vnni, arch: x86_64, needs: [avx2, avx_vnni], template: dot, has_run: never}
-  - {name: avx512_vnni, arch: x86_64, needs: [avx512vl, avx512_vnni], template: dot, has_run: never}
+  - {name: avx512_vnni, arch: x86_64, needs: [avx512vl, avx512_vnni], template: dot, has_run: hardware}
   - {name: dotprod, arch: aarch64, needs: [asimddp], template: dot, has_run: emulator}
 pitfalls:
   - vpmaddubsw saturates each pair of products, so the AVX2 code widens to 16 bits first.

@@ -38,7 +38,7 @@ forms:
 implementations:
   - {name: avx2, arch: x86_64, needs: [avx2], template: matmul, has_run: hardware}
   - {name: avx_vnni, arch: x86_64, needs: [avx2, avx_vnni], template: matmul, has_run: never}
-  - {name: avx512_vnni, arch: x86_64, needs: [avx512vl, avx512_vnni], template: matmul, has_run: never}
+  - {name: avx512_vnni, arch: x86_64, needs: [avx512vl, avx512_vnni], template: matmul, has_run: hardware}
   - {name: amx, arch: x86_64, needs: [amx_int8], template: matmul_amx, has_run: never}
   - {name: dotprod, arch: aarch64, needs: [asimddp], template: matmul, has_run: emulator}
 pitfalls:
