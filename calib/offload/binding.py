@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 from string import Template
 
@@ -34,7 +34,10 @@ class Slot:
 
 @dataclass(frozen=True)
 class Binding:
-    """`result` is what a form with no value returns. The original outlives a null in `may_be_null`."""
+    """`result` is what a form with no value returns. The original outlives a null in `may_be_null`.
+
+    It cuts short or refuses each length in `limits`, from the value that is given.
+    """
 
     function: str
     signature: Signature
@@ -44,6 +47,7 @@ class Binding:
     options: Options
     result: str = ""
     may_be_null: tuple[int, ...] = ()
+    limits: tuple[tuple[str, int], ...] = ()
 
     def roles(self, *kinds: str) -> list[str]:
         return [role for role, each in self.form.operands.items() if each.kind in kinds]
@@ -84,6 +88,9 @@ class Binding:
                 found.append(f"({' || '.join(f'{slot.text} == {each}' for each in operand.among)})")
             elif operand.whole and slot.bits > operand.bits:
                 found.append(f"{slot.text} >> {operand.bits} == 0")
+        found += [
+            f"{self.slots[role].text} < {limit:#x}{'l' * (limit >= 1 << 31)}" for role, limit in self.limits
+        ]
         for one, other in self.pairs:
             first, second = self.slots[one].text, self.slots[other].text
             apart = f"{fast}_apart({first}, {self._size(one)}, {second}, {self._size(other)})"
@@ -127,7 +134,11 @@ def slots_for(operand: Operand, signature: Signature, unit: Unit) -> Iterator[Sl
         if not operand.is_memory:
             if held.kind == "integer" and held.bits in operand.of:
                 yield Slot(at, name, held.bits, held.is_signed)
-            elif operand.kind == "length" and held.kind == "pointer" and held.element.bits == 8:
+            elif (
+                operand.kind == "length"
+                and held.kind == "pointer"
+                and held.element.kind in ("integer", "void")
+            ):
                 yield Slot(at, name, 64, True, is_end=True)
         elif held.kind == "pointer" and held.element.kind == "structure":
             for member, inner in members_of(held.element, unit).items() if not _varies(operand) else ():
@@ -161,11 +172,16 @@ def _if_whole(slots: dict[str, Slot], form: Form, signature: Signature) -> dict[
         return {}
     for role, slot in slots.items():
         if slot.is_end:
-            kinds = [signature.types[each.parameter].element for each in (*varying, slot)]
-            is_after = len(varying) == 1 and varying[0].parameter == slot.parameter - 1
-            if not is_after or kinds[0].kind == "void" or kinds[0] != kinds[1] or role == "blocks":
+            if len(varying) != 1 or varying[0].parameter != slot.parameter - 1 or role == "blocks":
                 return {}
-            slots[role] = Slot(slot.parameter, f"({slot.text} - {varying[0].text})", 64, True, is_end=True)
+            start, end = (
+                replace(signature.types[e.parameter].element, is_const=False) for e in (*varying, slot)
+            )
+            if start != end:
+                return {}
+            cast = "(const char *)" * (start.kind == "void")
+            text = f"({cast}{slot.text} - {cast}{varying[0].text})"
+            slots[role] = Slot(slot.parameter, text, 64, True, is_end=True)
     return slots
 
 

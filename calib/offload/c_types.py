@@ -52,6 +52,8 @@ def type_of(node: Node, unit: Unit, is_const: bool = False) -> Type:
         return Type("array", is_const=inner.is_const, inner=inner)
     if isinstance(node, c_ast.Struct):
         return Type("structure", is_const=is_const, node=node)
+    if isinstance(node, c_ast.Union):
+        return Type("other", is_const=is_const, node=node)
     if isinstance(node, c_ast.Enum):
         return Type("integer", 32, True, is_const)
     words = node.names if isinstance(node, c_ast.IdentifierType) else []

@@ -46,7 +46,8 @@ class Cases:
                 shift = (draw.randrange(64) if misalignment is None else misalignment) // step * step
                 arguments[slot.parameter] = Argument(BUFFER, 0, size, shift, pattern)
             elif slot.is_end:
-                arguments[slot.parameter] = Argument(INSIDE, slot.parameter - 1, values[role])
+                start = next(e for e in binding.slots.values() if e.parameter == slot.parameter - 1)
+                arguments[slot.parameter] = Argument(INSIDE, start.parameter, values[role] * start.bits // 8)
             elif operand.kind == "word":
                 noise = (1 << min(slot.bits, operand.bits if operand.whole else 64)) - 1
                 value = draw.getrandbits(64) & noise if word is None else word

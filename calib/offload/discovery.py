@@ -51,9 +51,10 @@ class Discovery:
         )
         return Call(function, signature_of(unit.function(function), unit), set_up, tuple(objects))
 
-    def matches(self) -> list[Match]:
+    def matches(self, others: Sequence[str] = ()) -> list[Match]:
+        """Among the file's own functions, and those others."""
         unit, guesses, calls = self._shapes.unit, {}, {}
-        for function in unit.own_functions():
+        for function in (*unit.own_functions(), *others):
             try:
                 signature = signature_of(unit.function(function), unit)
                 fitting = {

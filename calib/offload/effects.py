@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from itertools import pairwise
 
 from pycparser import c_ast
 
 from calib.offload.arithmetic import constant_value
 from calib.offload.c_types import signature_of, type_of
-from calib.offload.shape import Shapes
-from calib.offload.unit import Node, Unhandled, walk
-from calib.toolchain.plain_c import HAS_ASSEMBLY
+from calib.offload.shape import STEPS, Shapes
+from calib.offload.unit import Node, Unhandled, Unit, walk
+from calib.toolchain.plain_c import BRACKETED, HAS_ASSEMBLY
 
 HARMLESS = re.compile(
     r"(__builtin_)?(mem(cpy|move|set|cmp)|strlen|l*abs|[mc]alloc|free|abort|alloca|ntoh[ls]|hton[ls])"
@@ -48,6 +47,10 @@ def _check_body(name: str, function: str, shapes: Shapes) -> None:
     who, words = "it" if name == function else f"its helper {name}", shapes.unit.functions[name].texts
     if HAS_ASSEMBLY in words:
         raise Unhandled(f"{who} holds assembly")
+    if BRACKETED["_Generic"] in words:
+        raise Unhandled(f"{who} uses _Generic, va_arg or offsetof, whose operands cannot be seen")
+    for each in sorted(shapes.unit.weak & {*shapes.of(name).calls, *shapes.of(name).variables}):
+        raise Unhandled(f"{who} uses {each}, which is weak, so that another file may replace it")
     # A typedef or a variable may bring the qualifier too.
     named = (each for word in {*words} if word.isidentifier() for each in shapes.unit.mentions(word)[:1])
     qualified = (each for each in named if not each.body and {"volatile", "_Atomic"} & {*each.texts[:3]})
@@ -62,21 +65,24 @@ def _check_variable(name: str, node: Node, reached: list[str], shapes: Shapes) -
     """Names a function that sets it, if that is not yet among those reached."""
     unit = shapes.unit
     held = type_of(node.type, unit)
+    if target := _changeable_target(node, unit):
+        raise Unhandled(f"it uses {name}, which points at {target}, and that can be changed")
     if held.is_const or getattr(node.type.type, "names", None) == ["pthread_once_t"]:
         return ""
     if _is_elsewhere(node):
         raise Unhandled(f"it uses the variable {name}, which belongs to another file")
     is_table, is_public = held.kind in ("array", "structure"), "static" not in node.storage
-    if is_table and any(_points_at(name, each.texts) for each in unit.mentions(name) if not each.body):
+    if any(_points_at(name, each.texts) for each in unit.mentions(name) if not each.body):
         raise Unhandled(f"it uses {name}, which can be changed through another variable")
     users = [e.name for e in unit.mentions(node.name) if e.body and name in shapes.of(e.name).variables]
     writers = [each for each in users if name in shapes.of(each).writes]
     outside = [each for each in writers if each not in reached]
-    if outside and (outside[1:] or not _is_filler(outside[0], shapes)):
+    if outside and (writers[1:] or _has_value(node, unit) or not _is_filler(outside[0], reached, shapes)):
         raise Unhandled(f"what it computes depends on {name}, which {' and '.join(outside[:3])} can change")
     if not is_table and not all(_only_sets(name, each, shapes) for each in writers):
         raise Unhandled(f"it keeps state in {name}, from one call to the next")
-    if is_public and not is_table and not (writers and all(_is_filler(each, shapes) for each in writers)):
+    is_flag = bool(writers) and all(_is_filler(each, reached, shapes) for each in writers)
+    if is_public and not is_table and not is_flag:
         raise Unhandled(f"it uses the variable {name}, which other files can read and change")
     if outside:
         return outside[0]
@@ -85,23 +91,75 @@ def _check_variable(name: str, node: Node, reached: list[str], shapes: Shapes) -
     is_scratch = is_table and not all(_takes_nothing(each, shapes) for each in lazy)
     if is_scratch and is_public:
         raise Unhandled(f"it writes {name}, which other files can read")
-    for reader in users if lazy else ():
-        if reader not in reached and (is_scratch or not {*lazy} & {*shapes.reached_from([reader])}):
-            raise Unhandled(f"it writes {name}, which {reader} reads")
+    steps = (getattr(write, "op", "") for each in lazy for write in shapes.of(each).writes[name])
+    if not is_scratch and {*steps} & {*STEPS, "+=", "-="}:
+        raise Unhandled(f"it keeps state in {name}, from one call to the next")
+    if lazy and (reader := _relying(users, lazy, is_scratch, reached, shapes)):
+        raise Unhandled(f"it writes {name}, which {reader} reads")
+    return ""
+
+
+def _relying(users: list[str], lazy: list[str], is_scratch: bool, reached: list[str], shapes: Shapes) -> str:
+    """One that reads what `lazy` write, and may count on an earlier call of the function for that."""
+    unit, readers = shapes.unit, list(users)
+    for reader in readers:
+        if is_scratch and reader in users and reader not in reached:
+            return reader
+        # A function with parameters may be patched too, and would then fill nothing.
+        called = [each for each in shapes.of(reader).calls if each in unit.functions and each != reached[0]]
+        filling = shapes.reached_from(each for each in called if _takes_nothing(each, shapes))
+        if reader == reached[0] or {*lazy} & {reader, *called, *filling}:
+            continue
+        first = unit.mentions(reader)[0].texts
+        if reader not in reached or "static" not in first[: first.index(reader)]:
+            return reader
+        callers = (e.name for e in unit.mentions(reader) if e.body and reader in shapes.of(e.name).calls)
+        readers += [each for each in callers if each not in readers]
     return ""
 
 
 def _points_at(name: str, words: list[str]) -> bool:
     """Another variable's first value names it."""
-    return any(word == name and before in ("=", "&", "{", ")") for before, word in pairwise(words))
+    depth, is_value = 0, False
+    for at, word in enumerate(words):
+        depth += (word in ("(", "[", "{")) - (word in (")", "]", "}"))
+        if not depth and word in ("=", ","):
+            is_value = word == "="
+        if is_value and word == name and words[at - 1] != "." and "sizeof" not in words[at - 2 : at]:
+            return True
+    return False
 
 
-def _is_filler(function: str, shapes: Shapes) -> bool:
+def _changeable_target(variable: Node, unit: Unit) -> str:
+    """A variable whose address is in its first value, or in that of a constant that it leads to."""
+    found = [variable]
+    for each in found:
+        names = (part.name for part in (walk(each.init) if each.init else ()) if isinstance(part, c_ast.ID))
+        for named in map(unit.declared, names):
+            if isinstance(named, c_ast.Decl) and not isinstance(named.type, c_ast.FuncDecl):
+                if not type_of(named.type, unit).is_const:
+                    return str(named.name)
+                found += [named] * (named not in found)
+    return ""
+
+
+def _has_value(variable: Node, unit: Unit) -> bool:
+    """It is of use as it starts, so whatever sets it later is a choice."""
+    parts = walk(variable.init) if variable.init else ()
+    return any(
+        constant_value(each, unit) != 0 for each in parts if isinstance(each, c_ast.Constant | c_ast.ID)
+    )
+
+
+def _is_filler(function: str, reached: list[str], shapes: Shapes) -> bool:
+    """It loops, and writes a table of theirs. One that only flips a setting does neither."""
     shape = shapes.of(function)
-    kinds = {type_of(shape.variables[each].type, shapes.unit).kind for each in shape.writes}
+    theirs = {name for each in reached if each != function for name in shapes.of(each).variables}
+    kinds = {type_of(shape.variables[each].type, shapes.unit).kind for each in theirs & {*shape.writes}}
     return (
         function != "main"
         and _takes_nothing(function, shapes)
+        and "loop" in shapes.traits(function)
         and bool(kinds & {"array", "structure", "pointer"})
     )
 
@@ -113,6 +171,13 @@ def _takes_nothing(function: str, shapes: Shapes) -> bool:
 def _only_sets(name: str, writer: str, shapes: Shapes) -> bool:
     """As a flag is set, or a table's address, and unlike a counter."""
     for write in shapes.of(writer).writes[name]:
+        is_pointer = isinstance(shapes.of(writer).variables[name].type, c_ast.PtrDecl)
+        if (
+            is_pointer
+            and not isinstance(write, c_ast.Assignment | c_ast.UnaryOp)
+            and _takes_nothing(writer, shapes)
+        ):
+            continue  # it hands the new table to a helper
         if getattr(write, "op", "") != "=":
             return False
         if constant_value(write.rvalue, shapes.unit) is None and not _takes_nothing(writer, shapes):

@@ -63,6 +63,8 @@ class Offloader:
         self._changes: dict[str, tuple[str, str]] = {}
         self._shares: Mapping[str, float] = {}
         self._asked = 0
+        self._files: set[Path] = set()
+        self._seen: set[tuple[str, Path]] = set()  # the functions of headers, which many files share
 
     def offload(self, sources: Sequence[Source]) -> Offload:
         if outside := next((each.name for each in sources if each.name.startswith("../")), ""):
@@ -71,6 +73,7 @@ class Offloader:
                     f"{outside} is outside the folder that --test copies", "run calib from the project's top"
                 )
             self._notes.append(f"{outside} is outside this folder, so git apply needs --unsafe-paths for it")
+        self._files = {each.path for each in sources}
         with TemporaryDirectory(prefix="calib-") as scratch:
             folder = Path(scratch).resolve()
             self._driver = Driver(folder, self._compiler, sources=sources)
@@ -122,7 +125,9 @@ class Offloader:
         trial = Trial(source, self._driver, self._machine)
         self._openings += openings_in(source.name, trial.shapes.unit)
         discovery = Discovery(source, trial.text, trial.shapes, self._driver)
-        matches = discovery.matches()
+        others = {pair for pair in trial.in_headers().items() if pair[1] not in self._files} - self._seen
+        self._seen |= others
+        matches = discovery.matches(sorted(function for function, _ in others))
         adapted = self._adapted(trial, discovery, matches) if self._wishes.model else []
         known = {each.call.function for each in (*matches, *adapted)}
         for function in trial.earlier.keys() - known:

@@ -111,11 +111,14 @@ def _chart(finding: Finding, condition: str = WARM) -> str:
             axes.yaxis.get_major_locator().set_params(subs=(1,))  # type: ignore[call-arg]
         if finding.break_even:
             axes.axvline(finding.break_even, **stroke("soft", "assumed"))
-            axes.text(
-                finding.break_even,
-                0.97,
-                f" break-even: {finding.break_even}",
-                transform=axes.get_xaxis_transform(),
+            is_late = finding.break_even**2 > timings[-1].size
+            axes.annotate(
+                f"break-even: {finding.break_even}",
+                (finding.break_even, 0.97),
+                (-6 if is_late else 6, 0),
+                axes.get_xaxis_transform(),
+                "offset points",
+                ha="right" if is_late else "left",
                 va="top",
             )
         return inline_svg(axes, f"{finding.file} {finding.function} {condition}")

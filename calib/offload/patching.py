@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 
 from calib.build.pack.filling import fill
 from calib.offload.binding import Binding
@@ -19,26 +20,44 @@ WIDEST = 100
 
 @dataclass(frozen=True)
 class Swap:
-    """One that an earlier patch made has no `place`. It `encloses` an original that starts by declaring."""
+    """One that an earlier patch made has no `place`. It `encloses` an original that starts by declaring.
+
+    `suffix` follows the function's name in the new names, where those would be taken.
+    """
 
     binding: Binding
     implementation: Implementation
     place: Place | None
     encloses: bool = False
     break_even: int = 1
+    suffix: str = ""
+
+    @property
+    def fast(self) -> str:
+        return f"{self.binding.function}{self.suffix}_offload"
 
     @property
     def switch(self) -> str:
-        return f"{self.binding.function.upper()}_OFFLOAD"
+        return f"{self.binding.function.upper()}{self.suffix}_OFFLOAD"
 
     @property
     def constant(self) -> str:
-        return f"{self.binding.function.upper()}_BREAK_EVEN" if self.binding.roles("length") else ""
+        name = f"{self.binding.function.upper()}{self.suffix}_BREAK_EVEN"
+        return name if self.binding.roles("length") else ""
 
 
 def earlier_swaps(text: str) -> dict[str, tuple[str, str]]:
     """Each patched function's implementation and architecture."""
     return {function: (name, arch) for function, name, arch in HEADING.findall(text)}
+
+
+def suffix_for(function: str, text: str, taken: str) -> str:
+    """That of its earlier patch in `text`, or else the first that gives names which `taken` lacks."""
+    name = re.escape(function)
+    if earlier := re.search(rf"{BEGIN}: {name},.*?#\s*define\s+(?i:{name})(\d*)_OFFLOAD", text, re.DOTALL):
+        return earlier[1]
+    names = {each.upper() for each in re.findall(r"(?i)\b(\w+?)_(?:offload|break_even)", text + taken)}
+    return next(e for e in chain([""], map(str, count(2))) if function.upper() + e not in names)
 
 
 def without_swaps(text: str) -> str:
@@ -100,7 +119,7 @@ def _insertions(text: str, swap: Swap) -> Iterator[tuple[int, str]]:
 
 def _block(swap: Swap, place: Place) -> str:
     binding, implementation = swap.binding, swap.implementation
-    fast, features = f"{binding.function}_offload", implementation.features
+    fast, features = swap.fast, implementation.features
     gcc, clang = (max((each.since[at] for each in features), default=8) for at in (0, 1))
     compilers = (
         f"((defined(__GNUC__) && __GNUC__ >= {gcc}) || (defined(__clang__) && __clang_major__ >= {clang}))"
@@ -125,7 +144,7 @@ def _block(swap: Swap, place: Place) -> str:
 
 
 def _guard(swap: Swap, indent: str) -> str:
-    fast = f"{swap.binding.function}_offload"
+    fast = swap.fast
     conditions = swap.binding.conditions(fast, swap.constant)
     conditions += [f"{fast}_usable()"] * bool(swap.implementation.needs)
     in_one = " && ".join(conditions) or "1"

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pycparser import c_ast
 
 from calib.offload.arithmetic import constant_value
-from calib.offload.c_types import type_of
-from calib.offload.unit import Node, Unit, walk
+from calib.offload.c_types import members_of, type_of
+from calib.offload.unit import Node, Unhandled, Unit, walk
 
 LOOPS = (c_ast.For, c_ast.While, c_ast.DoWhile, c_ast.Goto)
 STEPS = ("++", "--", "p++", "p--")
@@ -101,6 +101,8 @@ class _Reader:
         if name not in scope and name in self._unit.functions:
             self.shape.calls[name] = None
             return
+        if name not in scope and self._unit.is_unreadable(name):
+            raise Unhandled(f"it uses {name}, whose declaration does not parse")
         declared = scope[name] if name in scope else self._unit.declared(name)
         if not isinstance(declared, c_ast.Decl) or isinstance(declared.type, c_ast.FuncDecl):
             return
@@ -108,12 +110,17 @@ class _Reader:
         self.shape.variables[name] = declared
         held = type_of(declared.type, self._unit)
         for outer in above:
-            if isinstance(outer, c_ast.ArrayRef | c_ast.StructRef) and outer.name is node:
+            if isinstance(outer, c_ast.StructRef) and outer.name is node:
+                whole = held.inner or held
+                members = members_of(whole, self._unit) if whole.node else {}
+                node, held = outer, members.get(outer.field.name) or type_of(None, self._unit)
+            elif isinstance(outer, c_ast.ArrayRef) and outer.name is node:
                 node, held = outer, held.inner or type_of(None, self._unit)
             elif getattr(outer, "op", "") == "*" and getattr(outer, "expr", None) is node:
                 node, held = outer, held.inner or held
             else:
-                if _may_change(outer, node, held.kind == "array"):
+                is_address = held.kind == "array" or (held.kind == "pointer" and not held.element.is_const)
+                if _may_change(outer, node, is_address):
                     self.shape.writes.setdefault(name, []).append(outer)
                 return
 
@@ -121,7 +128,8 @@ class _Reader:
 def _may_change(outer: Node, node: Node, is_address: bool) -> bool:
     if isinstance(outer, c_ast.UnaryOp):
         return outer.op in (*STEPS, "&")
-    return is_address or getattr(outer, "lvalue", None) is node
+    is_tested = getattr(outer, "op", "") in ("==", "!=", "&&", "||") or getattr(outer, "cond", None) is node
+    return (is_address and not is_tested) or getattr(outer, "lvalue", None) is node
 
 
 def _parts(node: Node) -> Iterator[Node]:

@@ -13,16 +13,17 @@ from calib.core.machine import Machine
 from calib.offload.discovery import Match
 from calib.offload.driver import Driver
 from calib.offload.findings import Finding, Status, Tried
-from calib.offload.patching import Swap, earlier_swaps, own_lines, patched, without_swaps
+from calib.offload.patching import Swap, earlier_swaps, own_lines, patched, suffix_for, without_swaps
 from calib.offload.places import Places
 from calib.offload.project import Source
 from calib.offload.shape import Shapes
 from calib.offload.unit import Unhandled, Unit
-from calib.offload.validation import Differs, Validation, with_null_checks
+from calib.offload.validation import Differs, Validation, with_limits, with_null_checks
 
 STYLES = ("sanitized", "optimised")
 RANDOM_MS, ALL_RANDOM_MS = 1000, 4000
 MOST_WORKERS = 4
+NO_VECTORS = ("-mgeneral-regs-only", "-mno-sse", "-mno-sse2")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -61,10 +62,21 @@ class Trial:
         self.shapes = Shapes(Unit(preprocessed))
         self._places = Places(self.text, self.shapes.unit, preprocessed)
         self.earlier = earlier_swaps(source.text)
+        self._taken = preprocessed
+        self._suffixes: dict[str, str] = {}
+
+    def in_headers(self) -> dict[str, Path]:
+        """The functions of the project's headers that this file's own name."""
+        unit = self.shapes.unit
+        named = (word for each in unit.own_functions() for word in unit.functions[each].texts)
+        homes = {e: self._places.header_of(e) for e in dict.fromkeys(named) if e in unit.functions}
+        return {function: path for function, path in homes.items() if path}
 
     def finding(self, function: str, status: Status, reason: str) -> Finding:
         known = self.shapes.unit.functions.get(function)
-        return Finding(self.source.name, function, known.tokens[0].line if known else 0, status, reason)
+        header = self._places.header_of(function) if known else None
+        name = os.path.relpath(header) if header else self.source.name
+        return Finding(name, function, known.tokens[0].line if known else 0, status, reason)
 
     def library(self, swaps: Sequence[Swap], matches: Sequence[Match], style: str) -> Path:
         """With no swaps it is the original, without any earlier patch."""
@@ -80,7 +92,9 @@ class Trial:
             finding = replace(
                 self.finding(match.call.function, "patched", ""), entry=match.binding.entry.name
             )
-            candidates.append(Candidate(with_null_checks(match, self.driver), finding))
+            candidates.append(
+                Candidate(with_limits(with_null_checks(match, self.driver), self.driver), finding)
+            )
         swaps = [self._swaps(each) for each in candidates]
         if not any(swaps):
             return candidates
@@ -109,8 +123,19 @@ class Trial:
         binding = candidate.match.binding
         function, title = binding.function, binding.entry.title
         usable = [each for each in binding.entry.implementations if each.runs_on(self._machine)]
+        if function not in self._suffixes:
+            self._suffixes[function] = suffix_for(function, self.source.text, self._taken)
+            self._taken += f" {function}{self._suffixes[function]}_offload"
+        suffix = self._suffixes[function]
+        if why := self._obstacle(candidate):
+            candidate.end("unhandled", f"it computes {title}, but {why}")
+            return []
         if earlier := self.earlier.get(function):
-            swaps = [Swap(binding, each, None) for each in usable if (each.name, each.arch) == earlier]
+            swaps = [
+                Swap(binding, each, None, suffix=suffix)
+                for each in usable
+                if (each.name, each.arch) == earlier
+            ]
             if not swaps:
                 candidate.end(
                     "unsupported", f"its patch is for {' on '.join(earlier)}, which this machine cannot run"
@@ -134,7 +159,18 @@ class Trial:
         items = self.shapes.unit.function(function).body.block_items or []
         declares = [isinstance(each, c_ast.Decl | c_ast.Typedef) for each in items]
         encloses = any(declares) and declares == sorted(declares, reverse=True)
-        return [Swap(binding, each, place, encloses) for each in usable]
+        return [Swap(binding, each, place, encloses, suffix=suffix) for each in usable]
+
+    def _obstacle(self, candidate: Candidate) -> str:
+        binding, flags = candidate.match.binding, self.source.flags
+        if self._places.header_of(binding.function):
+            return "it is in a header, which is patched only if it is among the files"
+        if any(each.name == "libc" for each in binding.entry.implementations):
+            if "-ffreestanding" in flags or {"memcpy", "memset"} & {*self.shapes.unit.own_functions()}:
+                return "the C library's own may be built on it here"
+        elif forbidding := next((each for each in flags if each in NO_VECTORS), ""):
+            return f"{forbidding} keeps this file off the vector registers"
+        return ""
 
     def _built(self, swaps: Sequence[Swap], matches: Sequence[Match]) -> list[Built]:
         try:
@@ -173,9 +209,12 @@ def _validate(candidate: Candidate, versions: Sequence[Built], validation: Valid
                     f"where {title} {witness.new}",
                 )
                 return
-            candidate.note(
-                swap.implementation.name, f"calib's own code is wrong: given {witness.text}, it {witness.new}"
+            fault = (
+                "calib's own code is wrong"
+                if swap.place
+                else "its earlier patch is wrong now, and must be taken out"
             )
+            candidate.note(swap.implementation.name, f"{fault}: given {witness.text}, it {witness.new}")
     if not candidate.passed:
         candidate.end("unhandled", f"it computes {title}, but {candidate.finding.tried[0].outcome}")
         return

@@ -1,5 +1,6 @@
 """A preprocessed file, parsed a declaration at a time, so that one which pycparser refuses stops no other."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from pycparser.c_parser import CParser, ParseError
 from calib.toolchain.plain_c import HAS_ASSEMBLY, TAGGED, Token, declarations_in, past_brackets, type_names
 
 Node = Any
+WEAK = re.compile(r"[(,]\s*_*weak_*\s*[,)]")
 
 
 class Unhandled(Exception):
@@ -45,6 +47,9 @@ class Unit:
         self._types: dict[str, Declaration] = {}
         self._parsed: dict[Declaration, list[Node] | str] = {}
         self._declared: dict[str, Node] = {}
+        self.weak = {*re.findall(r"#\s*pragma\s+weak\s+(\w+)", preprocessed)}
+        for head in filter(WEAK.search, re.split(r"[;{}]", re.sub(r"(?m)^#.*", "", preprocessed))):
+            self.weak |= {*re.findall(r"(\w+)\s*(?:[(\[=]|__attribute|$)", head)}
         for each in self.declarations:
             for word in set(each.texts):
                 self._mentions[word].append(each)
@@ -77,10 +82,18 @@ class Unit:
             self._declared[name] = next(defined, found[0] if found else None)
         return self._declared[name]
 
+    def is_unreadable(self, name: str) -> bool:
+        """It is named only by declarations that do not parse."""
+        outside = [each for each in self.mentions(name) if not each.body]
+        return not self.declared(name) and any(isinstance(self._parse(each), str) for each in outside)
+
     def structure(self, tag: str) -> Node:
         defining = (each for each in self.mentions(tag) if f" {tag} {{" in " ".join(each.texts))
         nodes = (node for top in self._nodes(list(defining)) for node in walk(top))
-        return next((n for n in nodes if isinstance(n, c_ast.Struct) and n.name == tag and n.decls), None)
+        return next(
+            (n for n in nodes if isinstance(n, c_ast.Struct | c_ast.Union) and n.name == tag and n.decls),
+            None,
+        )
 
     def _nodes(self, declarations: Sequence[Declaration]) -> Iterator[Node]:
         for each in declarations:

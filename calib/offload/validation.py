@@ -18,6 +18,7 @@ from calib.offload.unit import Unhandled
 
 MOST_RANDOM = 4_000_000
 RANDOM_LENGTH = 12
+VAST_BITS = (*range(25, 34), 40, 48, 56)
 UNDEFINED = re.compile(r"^version\d+\.c:(\d+):\d+: runtime error: (.*)", re.MULTILINE)
 
 
@@ -39,6 +40,27 @@ def with_null_checks(match: Match, driver: Driver) -> Match:
     answers = driver.run(match.watched, batches)
     outlived = tuple(at for at, each in zip(pointers, answers, strict=True) if not each.failure)
     return replace(match, binding=replace(match.binding, may_be_null=outlived))
+
+
+def with_limits(match: Match, driver: Driver) -> Match:
+    """A vast length for a few bytes crashes the original, unless it cuts that short or refuses it."""
+    binding, case = match.binding, Cases(match.binding).make(5)
+    batches = {}
+    for role in binding.roles("length"):
+        at = binding.slots[role].parameter
+        for limit in (1 << bits for bits in VAST_BITS if 1 << bits < binding.slots[role].largest):
+            held = case[at]
+            vast = (
+                held._replace(value=limit + 1)
+                if held.kind == NUMBER
+                else held._replace(size=held.size // 5 * (limit + 1))
+            )
+            batches[role, limit] = Batch(match.call.function, [(*case[:at], vast, *case[at + 1 :])], CALL_MS)
+    limits: dict[str, int] = {}
+    for (role, limit), answers in zip(batches, driver.run(match.watched, [*batches.values()]), strict=True):
+        if not answers.failure:
+            limits.setdefault(role, limit)
+    return replace(match, binding=replace(binding, limits=(*limits.items(),)))
 
 
 class Validation:

@@ -9,7 +9,7 @@ from calib.offload.break_even import break_even, read_mix
 from calib.offload.c_types import signature_of
 from calib.offload.catalogue import entries
 from calib.offload.findings import Time, Timed
-from calib.offload.patching import Swap, earlier_swaps, patched, unified, without_swaps
+from calib.offload.patching import Swap, earlier_swaps, patched, suffix_for, unified, without_swaps
 from calib.offload.places import Places
 from calib.offload.project import read_sources
 from calib.runners.host import describe_host
@@ -19,7 +19,8 @@ from tests.offload.conftest import CRC, shell, trial_of
 def swap_in(held, function="check"):
     unit, entry = held.shapes.unit, entries()["crc32c"]
     binding = next(bindings(function, signature_of(unit.function(function), unit), entry, unit))
-    place = Places(held.text, unit, held.driver.preprocessed(held.source, held.text)).of(function, [function])
+    places = Places(held.text, unit, held.driver.preprocessed(held.source, held.text))
+    place = places.of(function, held.shapes.reached_from([function]))
     own = next(each for each in entry.implementations if each.arch == describe_host().arch)
     return Swap(binding, own, place, encloses=True, break_even=12)
 
@@ -57,14 +58,48 @@ def test_git_applies_the_patch_and_every_other_byte_stays(project, form):
     assert [*earlier_swaps(text)] == ["check"] and "offload" not in without_swaps(text)
 
 
+STEP = """#ifndef STEP
+#define STEP 1
+#endif
+#ifdef TWO
+static const int factor = 2;
+#else
+static const int factor = 1;
+#endif
+static int step(void) { return STEP * factor; }
+"""
+SETTINGS = """#include "step.h"
+#ifndef POLY
+#define POLY 0x82F63B78
+#endif
+#ifdef ZERO
+#define FIRST (1 - 1)
+#else
+#define FIRST (0u - 1)
+#endif
+#ifdef LOCAL
+static
+#endif"""
+
+
 def test_the_new_code_is_left_out_under_settings_that_were_not_tested(project):
-    code = "#ifndef POLY\n#define POLY 0x82F63B78\n#endif\n" + CRC.replace("* 0x82F63B78", "* POLY")
-    held = trial_of(project, code.replace("    return", "#ifdef ODD\n    crc++;\n#endif\n    return"))
+    (project / "step.h").write_text(STEP)
+    code = CRC.replace("* 0x82F63B78", "* POLY * step()").replace("~0u", "FIRST")
+    code = code.replace("    return", "#ifdef ODD\n    crc++;\n#endif\n    return")
+    held = trial_of(project, code.replace("/* The checksum. */", SETTINGS))
     (project / "new.c").write_text(patched(held.source.text, [swap_in(held)]))
-    counts = [
-        shell(f"cc -E -P {flag} new.c").count("check_offload(") for flag in ("", "-DPOLY=0xEDB88320", "-DODD")
-    ]
-    assert counts == [2, 0, 0]
+    same, other = ["", "-DSTEP=1", "-DLOCAL"], ["-DPOLY=0xEDB88320", "-DODD", "-DZERO", "-DSTEP=2", "-DTWO"]
+    counts = [shell(f"cc -E -P {flag} new.c").count("check_offload(") for flag in same + other]
+    assert counts == [2] * len(same) + [0] * len(other)
+    assert "T check" in shell("cc -c new.c && nm new.o")
+    assert "t check\n" in shell("cc -DLOCAL -c new.c && nm new.o")
+
+
+def test_new_names_avoid_those_that_are_taken_and_a_second_run_finds_them(project):
+    held = trial_of(project, f"int check_offload;\n{CRC}")
+    suffix = suffix_for("check", held.text, "")
+    text = patched(held.text, [replace(swap_in(held), suffix=suffix)])
+    assert suffix == suffix_for("check", text, "") == "2" and "#define CHECK2_BREAK_EVEN 12" in text
 
 
 def synthetic(*pairs, is_stable=True):

@@ -26,7 +26,7 @@ def test_functions_are_known_by_what_they_compute_and_the_patched_program_prints
         "score": "dot",
         "layer": "matmul",
         "repeat": "copy",
-        "paint": "fill",
+        **dict.fromkeys(("paint", "Paint"), "fill"),
     }
     assert {"crc32c", "popcount"} <= {*discovery.tried} and not discovery.unhandled
     candidates = held.validated(matches)
@@ -39,7 +39,8 @@ def test_functions_are_known_by_what_they_compute_and_the_patched_program_prints
     before, after = (shell(f"cc -O2 {name}.c -o {name} && ./{name}") for name in ("code", "new"))
     assert before == after and before.count("\n") > 20
     lines = iter(text.splitlines())
-    assert all(line in lines for line in held.text.splitlines() if "int weight" not in line)
+    assert all(line in lines for line in held.text.splitlines() if "{ " not in line)
+    assert all(f"#define {each}_OFFLOAD" in text for each in ("PAINT", "PAINT3"))
 
 
 def test_near_misses_come_with_their_inputs_and_nothing_doubtful_is_patched(project, monkeypatch):
@@ -113,15 +114,40 @@ def test_a_function_that_eats_memory_is_stopped(project):
 
 
 USES = "static unsigned table[4]; int f(int x) { return table[x]; }"
-LAZY = "unsigned table[4]; int ready; void fill(void) { table[1] = ready = 1; } "
-LAZY += "int f(int x) { if (!ready) fill(); return table[x]; }"
+FILL = "void fill(void) { for (int at = 0; at < 4; at++) table[at] = at; }"
+FILLER = f"unsigned table[4]; int ready; {FILL.replace('{', '{ ready = 1;')}"
+LAZY = f"{FILLER} int f(int x) {{ if (!ready) fill(); return table[x]; }}"
+HELPED = "int step(int x) { return table[x]; } int f(int x) { fill(); return step(x); }"
+MODE = "static int mode; int f(int x) { return x ^ mode; }"
+MEMBER = "{ int t[4]; } s; int f(int x) { return s.t[x]; } void set(int *); void give(int x) { set(s.t); }"
+POINTER = "static unsigned *table; int f(int x) { return table[x]; } void set(unsigned *);"
 
 
 @pytest.mark.parametrize(
     ("code", "outcome"),
     [
         (USES, []),
-        (f"{USES} void fill(void) {{ table[1] = 1; }}", ["fill"]),
+        (f"{USES} {FILL}", ["fill"]),
+        (f"{USES} void choose(void) {{ table[1] = 1; }}", "which choose can change"),
+        (f"{USES.replace('[4]', '[4] = {0, 7}')} {FILL}", "which fill can change"),
+        (f"{LAZY} {FILL.replace('fill', 'other')}", "which other can change"),
+        (f"{MODE} int table[4]; {FILL.replace('{', '{ mode = 1;')}", "which fill can change"),
+        (f"{MODE} struct {{ char *name; int *flag; }} option = {{0, &mode}};", "through another variable"),
+        (f"{USES} unsigned *all[] = {{0, table}};", "through another variable"),
+        (f"{USES} int entries = sizeof table / 4, more = sizeof(table);", []),
+        ("int mode; static int *const at = &mode; int f(int x) { return *at; }", "points at mode"),
+        (f"{POINTER} void give(int x) {{ set(table); }}", "which give can change"),
+        (f"{POINTER} int has(int x) {{ return table != 0; }}", []),
+        *((f"static {kind} {MEMBER}", "which give can change") for kind in ("struct", "union")),
+        (f"{LAZY} int relies(int x) {{ f(x); return table[x]; }}", "which relies reads"),
+        (f"{LAZY} int fills(int x) {{ if (!ready) fill(); return table[x]; }}", []),
+        (f"{FILLER} static {HELPED}", []),
+        (f"{FILLER} {HELPED}", "which step reads"),
+        (f"{FILLER} static {HELPED} int relies(int x) {{ return step(x); }}", "which relies reads"),
+        ("int n[1]; void up(void) { n[0]++; } int f(int x) { up(); return x; }", "keeps state in n"),
+        ("__attribute__((weak)) void kick(void) {} int f(int x) { kick(); return x; }", "is weak"),
+        ("int g(int); int f(int x) { return _Generic(x, int: g(x)); }", "_Generic"),
+        ("static _Decimal32 mode; int f(int x) { return mode; }", "declaration does not parse"),
         (f"{USES} int other(int table) {{ return table++; }}", []),
         (f"{USES} void fill(int x) {{ table[1] = x; }}", "which fill can change"),
         (f"{USES} void a(void) {{ *table = 1; }} void b(void) {{ *table = 2; }}", "which a and b can change"),
@@ -155,6 +181,33 @@ def test_a_function_is_called_only_if_passing_over_it_changes_nothing_else(proje
     else:
         with pytest.raises(Unhandled, match=outcome):
             discovery.call_of("f")
+
+
+def test_what_cannot_be_patched_where_it_stands_is_listed_with_the_reason(project):
+    (project / "sum.h").write_text(CRC.replace("uint32_t check", "static inline uint32_t check"))
+    code = """#include "sum.h"
+int is_sound(void) { return !check(0, 0); }
+void *memset(void *to, int byte, size_t size) { while (size--) ((char *)to)[size] = byte; return to; }
+#ifdef WIDE
+int weight(long word) {
+#else
+int weight(unsigned word) {
+#endif
+    return __builtin_popcount(word);
+}
+"""
+    (project / "code.c").write_text(code)
+    found = {each["function"]: each for each in offload("code.c")[1]["findings"]}
+    assert (found["check"]["file"], found["check"]["line"]) == ("sum.h", 5)
+    for name, cause in {"check": "in a header", "memset": "C library's", "weight": "its braces"}.items():
+        assert found[name]["status"] == "unhandled" and cause in found[name]["reason"]
+
+
+def test_the_result_may_go_through_a_pointer(project):
+    code = CRC.replace("uint32_t check(", "void check(uint32_t *out, ").replace("return", "*out =")
+    code += "void dot(int *out, const int8_t *a, const int8_t *b, int n)"
+    held = trial_of(project, code + "{ for (*out = 0; n--;) *out += a[n] * b[n]; }")
+    assert [each.binding.entry.name for each in discovered(held)[1]] == ["crc32c", "dot"]
 
 
 def test_a_table_may_come_from_another_of_the_files(project):

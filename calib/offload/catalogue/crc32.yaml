@@ -9,14 +9,17 @@ forms:
   - operands: &whole
       data: {is: read, of: [8], bytes: size}
       size: {is: length}
-    choose: {first: ["0xffffffffu", "0"], after: ["~", ""]}
+    choose: &fresh {first: ["0xffffffffu", "0"], after: ["~", ""]}
     value: $after$fast($first, $data, $size)
   - operands: {<<: *whole, seed: {is: word, of: [32, 64], bits: 32, whole: true}}
     choose: &inversions {before: ["~", ""], after: ["~", ""]}
     value: $after$fast($before$seed, $data, $size)
-  - operands: {<<: *whole, state: {is: written, of: [32], bytes: 4}}
+  - operands: &held {<<: *whole, state: {is: written, of: [32], bytes: 4}}
     choose: *inversions
     call: "*$state = $after$fast($before*$state, $data, $size);"
+  - operands: *held
+    choose: *fresh
+    call: "*$state = $after$fast($first, $data, $size);"
 implementations:
   - {name: pclmul, arch: x86_64, needs: [sse4_1, pclmulqdq], template: crc_folding, bits: 128, has_run: hardware}
   - {name: vpclmul256, arch: x86_64, needs: [pclmulqdq, avx2, vpclmulqdq], template: crc_folding, bits: 256, has_run: hardware}

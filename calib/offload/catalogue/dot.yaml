@@ -6,12 +6,18 @@ reference: dot_reference
 shape: [["*"], [loop]]
 options: {a_signed: true, b_signed: true}
 forms:
-  - operands:
+  - operands: &both
       a: {is: read, of: [8], bytes: count}
       b: {is: read, of: [8], bytes: count}
       count: {is: length}
-    choose: {a_signed: [true, false], b_signed: [true, false]}
+    choose: &signs {a_signed: [true, false], b_signed: [true, false]}
     value: $fast($a, $b, $count)
+  - operands: {<<: *both, start: {is: word, of: [32, 64]}}
+    choose: *signs
+    value: (int64_t)($start + (uint64_t)$fast($a, $b, $count))
+  - operands: {<<: *both, sum: {is: written, of: [32], bytes: 4}}
+    choose: *signs
+    call: "*$sum = (__typeof__(*$sum))$fast($a, $b, $count);"
 implementations:
   - {name: avx2, arch: x86_64, needs: [avx2], template: dot, has_run: hardware}
   - {name: avx_vnni, arch: x86_64, needs: [avx2, avx_vnni], template: dot, has_run: never}

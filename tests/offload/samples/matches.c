@@ -10,6 +10,8 @@
 uint32_t castagnoli(uint32_t crc, const void *data, size_t size)
 {
     const unsigned char *at = data;
+    if (size >> 30)
+        return 0;
     crc = ~crc;
     while (size--) {
         crc ^= *at++;
@@ -149,18 +151,17 @@ void encipher(const uint8_t *keys, const uint8_t *plain, uint8_t *hidden)
 
 int weight(unsigned word) { int count = 0; for (; word; word &= word - 1) count++; return count; }
 
-size_t members(const uint64_t *set, size_t words)
+size_t members(const uint64_t *set, uint64_t *end)
 {
     size_t count = 0;
-    for (size_t at = 0; at < words; at++)
+    for (size_t at = 0; set + at < end; at++)
         for (int bit = 0; bit < 64; bit++)
             count += set[at] >> bit & 1;
     return count;
 }
 
-int32_t score(int count, const uint8_t *activations, const int8_t *weights)
+int32_t score(int count, const uint8_t *activations, const int8_t *weights, int32_t sum)
 {
-    int32_t sum = 0;
     assert(count >= 0);
     for (int at = 0; at < count; at++)
         sum += activations[at] * weights[at];
@@ -193,6 +194,10 @@ void paint(unsigned char *to, size_t size, int byte)
         to[at] = (unsigned char)byte;
 }
 
+/* Its macros would have the names of paint's, and the next ones are taken too. */
+#define PAINT2_BREAK_EVEN 77
+void Paint(unsigned *to, const unsigned *end) { while (to < end) *to++ = 0; }
+
 /* These compute something else, whatever they are called. */
 uint32_t crc32c(const uint8_t *data, size_t size)
 {
@@ -221,7 +226,8 @@ int main(void)
         repeat(data + 2000 + size % 3, data + 2000, size), paint(data + 4000, size / 2, size);
         printf("%x %lx %x %x %x %d %d %x\n", castagnoli(1, data, size), old_style(7, (char *)data, size),
                forward(data, data + size), held.check, held.words[3], weight(size),
-               score(size, data, (int8_t *)data + 5) + product[21], crc32c(data, sizeof data));
+               score(size, data, (int8_t *)data + 5, -size) + product[21], crc32c(data, sizeof data));
     }
+    printf("%x\n", castagnoli(1, data, 1ul << 30));
     return 0;
 }
