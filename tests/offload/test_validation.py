@@ -2,6 +2,7 @@ import pytest
 
 from calib.offload import catalogue, trial
 from calib.offload.discovery import Discovery
+from calib.offload.driver import BUFFER, Argument, Batch, shown
 from calib.offload.findings import Finding
 from calib.offload.unit import Unhandled
 from tests.offload.conftest import CRC, SAMPLES, offload, shell, trial_of
@@ -219,3 +220,14 @@ def test_a_table_may_come_from_another_of_the_files(project):
     )
     held = trial_of(project, f"extern const unsigned steps[];\n{code}", others=[project / "table.c"])
     assert [each.binding.entry.name for each in discovered(held)[1]] == ["crc32c"]
+
+
+def test_only_a_pointer_that_comes_back_is_taken_for_a_place_in_a_buffer(project):
+    text = "char *place(char *p) { return p + 3; }\nlong sum(char *p) { return (long)p + 3; }\n"
+    held = trial_of(project, text)
+    discovery = Discovery(held.source, held.text, held.shapes, held.driver)
+    library = held.driver.library(held.source, text, "optimised", [*map(discovery.call_of, ("place", "sum"))])
+    case = (Argument(BUFFER, size=8, pattern=b"a"),)
+    place, number = (shown(held.driver, library, Batch(name, [case]))[0] for name in ("place", "sum"))
+    assert place == (1 << 56) + 3
+    assert 4096 < number < 1 << 56 and number % 16 == 3

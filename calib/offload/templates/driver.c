@@ -26,6 +26,7 @@ enum { MOST_ARGUMENTS = 16, SITES = 4096, TICK_MS = 10, MOST_KIB = 400 << 10, HE
 struct site { uint64_t place, count, seen, left, right, bytes, in_case; };
 static struct shared { uint64_t used; struct site sites[SITES]; uint64_t answers[]; } *shared;
 static volatile uint64_t call_ms, all_ms, most_call_ms;
+static int gives_address;  // a checksum, too, can equal a buffer's address
 static uint64_t current_case, is_watching, origin;  // places count from the function, wherever it is loaded
 
 static void compared(void *address, uint64_t left, uint64_t right, uint64_t bytes) {
@@ -86,7 +87,7 @@ static const uint64_t *call(uint64_t (*function)(const uint64_t *), const uint64
         if (given[i][0] == INSIDE) words[i] = words[given[i][1]] + given[i][2];
     call_ms = 0;
     uint64_t result = function(words), *out = shared->answers + shared->used + 1;
-    for (uint64_t i = 0; i < count; i++)  // an address that comes back counts as a place in its buffer
+    for (uint64_t i = 0; gives_address && i < count; i++)  // it counts as a place in its buffer
         if (given[i][0] == BUFFER && result - words[i] <= given[i][2]) result = result - words[i] + ((i + 1) << 56);
     digest = result;
     for (uint64_t i = 0; i < count; i++) {
@@ -114,6 +115,8 @@ static void run_batch(const char *library, const char *name, const uint64_t *in)
     void *loaded = dlopen(library, RTLD_LAZY), *function = loaded ? dlsym(loaded, name) : NULL;
     if (!function) fprintf(stderr, "%s\n", dlerror()), _exit(NOT_LOADED);
     origin = (uint64_t)function;
+    char *mark;
+    gives_address = asprintf(&mark, "address_from_%s", name) > 0 && dlsym(loaded, mark);
     for (current_case = 0; current_case < cases; current_case++) {
         const uint64_t repeats = *in, *arguments = in + 1;
         is_watching = current_case && flags & WATCHES;  // the first call may fill tables
