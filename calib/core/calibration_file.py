@@ -30,4 +30,6 @@ def read_calibration(path: Path) -> Calibration:
     for name, parameter in calibration.parameters.items():
         if (parameter.value is None) != (parameter.status in WITHOUT_VALUE):
             raise BadInput(f"{path}: '{name}' is {parameter.status}, yet its value is {parameter.value}")
+        if parameter.interval and parameter.interval[0] > parameter.interval[1]:
+            raise BadInput(f"{path}: the interval of '{name}' runs backwards")
     return calibration

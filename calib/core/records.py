@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 
 Record = TypeVar("Record")
 LEFT_OUT_IF_NONE = {"left_out_if_none": True}
+DEEPEST = 32
 
 
 class Malformed(ValueError):
@@ -49,7 +50,10 @@ def _fields(kind: Any) -> dict[str, tuple[Any, bool]]:
 
 
 def _read(kind: Any, value: Any, where: str) -> Any:
-    if kind is Any or (type(value) is kind and kind is not float):
+    if type(value) is kind and kind is not float:
+        return value
+    if kind is Any:
+        _require_plain(value, where, DEEPEST)
         return value
     if kind is float and type(value) in (int, float) and abs(value) <= sys.float_info.max:
         return value
@@ -67,6 +71,17 @@ def _read(kind: Any, value: Any, where: str) -> Any:
     if isinstance(kind, type) and dataclasses.is_dataclass(kind) and isinstance(value, dict):
         return _read_record(kind, value, where)
     raise Malformed(f"{where} cannot be {repr(value)[:60]}")
+
+
+def _require_plain(value: Any, where: str, depth: int) -> None:
+    """What has no type of its own must still be fit to be written as JSON again."""
+    if isinstance(value, int | float) and not abs(value) <= sys.float_info.max:
+        raise Malformed(f"{where} cannot hold {repr(value)[:60]}")
+    if isinstance(value, dict | list):
+        if not depth:
+            raise Malformed(f"{where} is nested too deeply")
+        for held in value.values() if isinstance(value, dict) else value:
+            _require_plain(held, where, depth - 1)
 
 
 def _read_record(kind: Any, value: dict[str, Any], where: str) -> Any:

@@ -1,8 +1,9 @@
 """Reads a record from a stored JSON file, after checking its format number."""
 
 import json
+from collections import Counter
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from calib.core.errors import BadInput
 from calib.core.records import Malformed, from_json
@@ -13,19 +14,33 @@ Record = TypeVar("Record")
 def read_stored(path: Path, kind: type[Record], newest: int, if_unreadable: str = "") -> Record:
     """`if_unreadable` is the remedy for a file that cannot be opened."""
     try:
-        document = json.loads(path.read_bytes())
+        document = json.loads(path.read_bytes(), object_pairs_hook=_distinct)
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}", if_unreadable) from error
+    except Malformed as error:
+        raise BadInput(f"{path}: {error}", "keep one of them") from error
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{path} is not JSON: byte {error.start} is not text", "save it as UTF-8") from error
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path} is not JSON: {error}") from error
     return stored_record(document, path, kind, newest)
+
+
+def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An edit or a merge may leave two values, and the parser would silently take the last."""
+    held = dict(pairs)
+    if len(held) < len(pairs):
+        ((key, count),) = Counter(key for key, _ in pairs).most_common(1)
+        raise Malformed(f"the key {key[:60]!r} is given {count} times")
+    return held
 
 
 def stored_record(document: object, path: Path, kind: type[Record], newest: int) -> Record:
     what = kind.__name__.lower()
     found = document.get("format") if isinstance(document, dict) else None
     if type(found) is not int or found < 1:
-        raise BadInput(f"{path} is not a {what}: it has no format number")
+        instead = "" if found is None else f", such as {newest}, but {repr(found)[:60]}"
+        raise BadInput(f"{path} is not a {what}: it has no format number{instead}")
     if found > newest:
         raise BadInput(f"{path} has format {found}, and this calib reads up to {newest}", "upgrade calib")
     try:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from calib.core.errors import BadInput
+
 WARP = 32
 Statistics = Mapping[str, float]
 
@@ -27,17 +29,25 @@ def read_statistics(printed: str) -> list[Statistics]:
     before = dict.fromkeys(("instructions", *STATISTICS), 0)
     for cycles, text in zip(parts[::2], parts[1::2], strict=True):
         totals = {name: _total(text, label, before[name]) for name, label in STATISTICS.items()}
-        totals["instructions"] = sum(map(int, _ISSUED.findall(text)))
+        totals["instructions"] = sum(map(_count, _ISSUED.findall(text)))
         issued = _SCHEDULERS.search(text)
         own = {name: total - before[name] for name, total in totals.items()}
-        kernels.append({"cycles": int(cycles), "schedulers": issued[1].count("WS") if issued else 0, **own})
+        kernels.append(
+            {"cycles": _count(cycles), "schedulers": issued[1].count("WS") if issued else 0, **own}
+        )
         before = totals
     return kernels
 
 
 def _total(text: str, label: str, otherwise: int) -> int:
     found = re.search(rf"{re.escape(label)} *= (\d+)", text)
-    return int(found[1]) if found else otherwise
+    return _count(found[1]) if found else otherwise
+
+
+def _count(digits: str) -> int:
+    if len(digits) > 20:
+        raise BadInput("Accel-Sim's output is damaged: a count in it has more than 64 bits")
+    return int(digits)
 
 
 def added(longer: Statistics, shorter: Statistics) -> Statistics:

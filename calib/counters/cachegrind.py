@@ -98,6 +98,8 @@ def geometry_in(text: str) -> Geometry | None:
         if not found:
             return None
         caches.append(Cache(int(found[1]), int(found[3] or 1), int(found[2])))
+        if not caches[-1].can_be_modelled:
+            raise BadInput(f"Cachegrind's file is damaged: its {name} cache is impossible", "run it again")
     return Geometry(*caches)
 
 

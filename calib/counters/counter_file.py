@@ -7,6 +7,7 @@ from typing import TypeVar
 from calib.core.errors import BadInput
 from calib.core.profile import Reading, most_possible
 from calib.counters import cachegrind, gem5_profile, perf_stat, toplev
+from calib.counters.margins import without_margins
 
 Run = TypeVar("Run")
 RECOGNISERS = {
@@ -23,7 +24,7 @@ _PLAINER = str.maketrans("\u00a0\u202f\u066b\u066c", "  .,")
 
 def read_counters(text: str, run: int | None = None) -> Reading:
     """`run` counts from 1, and is needed where the file holds several."""
-    text = _ENDLESS.sub("?", _COLOUR.sub("", text)).translate(_PLAINER)
+    text = without_margins(_ENDLESS.sub("?", _COLOUR.sub("", text)).translate(_PLAINER))
     tools = [name for name, recognises in RECOGNISERS.items() if recognises(text)]
     if len(tools) > 1:
         raise BadInput(f"the file mixes the output of {' and '.join(tools)}", "give each a file of its own")
@@ -40,7 +41,8 @@ def read_counters(text: str, run: int | None = None) -> Reading:
             "the file holds no counts from perf stat, toplev, Cachegrind or gem5"
             if text.strip()
             else "the file is empty",
-            "perf stat and toplev print to standard error: save their counts with -o FILE",
+            "perf stat and toplev print to standard error: save their counts with -o FILE. "
+            "From a log, remove any label that starts each line",
         )
     _require_possible(reading)
     return reading

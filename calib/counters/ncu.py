@@ -83,7 +83,9 @@ def read_ncu(data: bytes | str) -> tuple[KernelCounts, ...]:
     style = _number_style([cell for launch in launches for cell in launch.cells])
     return tuple(
         KernelCounts(
-            int(launch.id) if launch.id.isdecimal() else place, launch.kernel, _values(launch, style)
+            int(launch.id) if re.fullmatch(r"\d{1,20}", launch.id) else place,
+            launch.kernel,
+            _values(launch, style),
         )
         for place, launch in enumerate(launches)
     )

@@ -84,6 +84,11 @@ def _sealed(folder: Path) -> dict[str, str]:
     if not (folder / CHECKSUMS).is_file():
         raise BadInput(f"{folder} is incomplete: {CHECKSUMS} is missing", COPY_AGAIN)
     body, _, seal = (folder / CHECKSUMS).read_bytes().rpartition(b"end ")
+    if seal.endswith(b"\r\n"):
+        raise BadInput(
+            f"{folder / CHECKSUMS} was altered: its line ends have become Windows's",
+            "copy raw/ again as binary files or in an archive; in git, mark it -text",
+        )
     files = listed(body.decode(errors="replace"))
     if seal != f"{cksum(body)}\n".encode() or any(Path(file).name != file or "\0" in file for file in files):
         raise BadInput(f"{folder / CHECKSUMS} is cut short or altered", COPY_AGAIN)

@@ -20,6 +20,11 @@ _MARK = f"[.,{GROUPING_ONLY}]"
 _WHOLE = re.compile(rf"\d+|\d{{1,4}}(?:{_MARK}\d{{2,4}})*{_MARK}\d{{3,4}}")
 _SHARE_UNIT = r"(?:%|percent of)(?: slots)? +(?P<name>\w+)"
 _SEPARATOR = re.compile(r"(\D{1,4}?)\d+\1\d{1,3}[.,]\d\d(?!\d)")
+_SHORT_ROW = re.compile(
+    rf"^(?: *(?:{_TIME})[,;\t|])?(?:CPU\d+[,;\t|])?(?:{_UNCOUNTED}|\d+(?:\.\d+)?)"
+    rf"(?P<gap>[,;\t|])[A-Za-z]*(?P=gap)(?P<event>{_EVENT})[ \r]*(?=\n)",
+    re.MULTILINE,
+)
 _JSON_FIELD = re.compile(rf'"([\w-]+)" ?: ?(?:"([^"]*)"|({_DECIMAL}))')
 
 
@@ -63,6 +68,19 @@ def json_row(line: str) -> Row | None:
 def separators_in(line: str) -> list[str]:
     """What stands around the running time, which only a row of CSV has."""
     return [found[1] for found in _SEPARATOR.finditer(line)]
+
+
+def with_running_times(text: str) -> str:
+    """An old perf's row of CSV ends at its event. A line with no end may be a longer row, cut short."""
+    types = {event.core_type for _, name in _SHORT_ROW.findall(text) if (event := event_named(name))}
+    if not types or any(separators_in(line[:1000]) for line in text.split("\n")):
+        return text
+    if len(types) > 1:
+        raise BadInput(
+            "perf's rows lack their running times, which tell what type of core did the work",
+            "keep every column that perf stat -x writes",
+        )
+    return _SHORT_ROW.sub(lambda row: row["gap"].join((row[0].rstrip(), "1", "100.00")), text)
 
 
 def csv_row(line: str, separator: str) -> Row | None:

@@ -7,7 +7,15 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from calib.counters.perf_stat.events import event_named
-from calib.counters.perf_stat.rows import SUMMARY, Row, csv_row, json_row, plain_row, separators_in
+from calib.counters.perf_stat.rows import (
+    SUMMARY,
+    Row,
+    csv_row,
+    json_row,
+    plain_row,
+    separators_in,
+    with_running_times,
+)
 
 HEADER, FOOTER, STARTED = "Performance counter stats for", "seconds time elapsed", "# started on"
 AGAIN = "run perf stat again, with -o FILE"
@@ -35,6 +43,7 @@ def is_perf_stat(text: str) -> bool:
 
 
 def perf_runs(text: str) -> list[Run]:
+    text = with_running_times(text)
     blocks = _blocks(text, loose=False)
     if not any(block.rows or block.framed or block.fault for block in blocks):
         blocks = _blocks(text, loose=True)
@@ -74,7 +83,10 @@ def _blocks(text: str, loose: bool) -> list[_Block]:
             elif _is_broken(line, block.framed) or (
                 number == len(lines) and block.rows and re.match(r"\s*(?:[\d{<]|CPU\d|S\d)", line)
             ):
-                block.fault = "a line of perf's counts is cut short, or other output has run into it"
+                block.fault = (
+                    "a line of perf's counts is cut short, starts with a log's label, "
+                    "or other output has run into it"
+                )
     return blocks
 
 

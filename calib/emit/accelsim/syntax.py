@@ -1,5 +1,6 @@
 """Reads the options out of a configuration file, word by word as the simulator does."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -50,6 +51,9 @@ def read_file(path: Path, including: tuple[Path, ...] = ()) -> Parsed:
         raise BadInput(f"cannot read it: {error.strerror}") from error
     if b"\0" in content:
         return Parsed((), (Finding("it is not plain text: save it as ASCII or UTF-8", file=str(path)),))
+    if any(re.search(rb"\r[ \t]*-", line.partition(b"#")[2]) for line in content.split(b"\n")):
+        lost = "a comment ends in a carriage return alone, so the simulator misses the options after it"
+        return Parsed((), (Finding(f"{lost}: save it with LF line ends", file=str(path)),))
     parsed = parse(content.decode("utf-8-sig", errors="replace"), path, including)
     if not content.startswith(_BYTE_ORDER_MARK):
         return parsed
@@ -121,7 +125,7 @@ def _fault(option: str, values: list[str]) -> str | None:
 
 def _included(path: Path, including: tuple[Path, ...]) -> Parsed:
     try:
-        if path.resolve() in including:
+        if Path(os.path.realpath(path)) in including:  # Path.resolve raises on a loop of links
             raise BadInput("it includes itself")
         return read_file(path, including)
     except BadInput as error:
