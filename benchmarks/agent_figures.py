@@ -14,7 +14,8 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from calib.build.catalogue import read_spec
-from calib.build.pipeline import Options, build
+from calib.build.options import Options
+from calib.build.pipeline import build
 from calib.build.progress import Progress
 from calib.core.fill import Spent
 from calib.spec import Spec, Target

@@ -26,7 +26,8 @@ def calibrate(
     Giving a `budget`, in dollars, is the consent to start instances on AWS that cost no more than it.
     """
     from calib.build.catalogue import read_spec
-    from calib.build.pipeline import Options, build, require_fills
+    from calib.build.options import Options
+    from calib.build.pipeline import build, require_fills
     from calib.build.progress import Progress
     from calib.build.remote.budget import Reach
 

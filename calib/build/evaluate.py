@@ -173,7 +173,7 @@ class Evaluation:
         if result:
             self.results[measure.name] = result
             is_sent = recorded and "place" in recorded.provenance
-            return _as_packed(result.parameter, moved.note, bool(is_sent)) if recorded else result.parameter
+            return _with_point(result.parameter, moved.note, bool(is_sent)) if recorded else result.parameter
         if not selected:
             return left_out
         self.tasks.append(task)
@@ -195,7 +195,20 @@ class Evaluation:
         return values
 
 
-def _as_packed(parameter: Parameter, note: str, is_sent: bool) -> Parameter:
+def measure_all(scope: Scope) -> Evaluation:
+    if scope.laboratory and scope.force:
+        scope.laboratory.cache.forget_unfinished()
+    while True:
+        standard = scope.laboratory.standard if scope.laboratory else 0
+        evaluation = Evaluation(scope)
+        if scope.laboratory and evaluation.tasks:
+            waiting = len(evaluation.pending) - len(evaluation.tasks)
+            (scope.filler or scope.laboratory).try_each(evaluation.tasks, waiting)
+        elif not scope.laboratory or scope.laboratory.standard == standard:
+            return evaluation
+
+
+def _with_point(parameter: Parameter, note: str, is_sent: bool) -> Parameter:
     """Says where a packed run measured it, and how that run is repeated: by calib if it `is_sent`."""
     notes = (f"measured {note}",) if note else ()
     attempts = tuple(replace(each, notes=each.notes + notes) for each in parameter.attempts)

@@ -9,8 +9,9 @@ from typing import TypeVar
 import click
 
 from calib.build.catalogue import read_spec
+from calib.build.options import Options
 from calib.build.outcome import Outcome
-from calib.build.pipeline import Options, build, require_fills
+from calib.build.pipeline import build, require_fills
 from calib.build.publish import REPORT
 from calib.build.remote.budget import Reach
 from calib.build.remote.stage import TargetsLost, compare_built

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from calib.build.pipeline import locked
+from calib.build.lock import locked
 from calib.build.remote.fleet import cancel
 from calib.build.remote.ticket import names_out
 from calib.cli.build import out_option

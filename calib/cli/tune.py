@@ -8,7 +8,8 @@ from pathlib import Path
 import click
 
 from calib.build.catalogue import read_spec
-from calib.build.pipeline import Options, require_fills
+from calib.build.options import Options
+from calib.build.pipeline import require_fills
 from calib.cli.build import model_option, out_option, reach_of, reach_options, summarise
 from calib.cli.progress_bar import progress_on_terminal
 from calib.core.records import to_json

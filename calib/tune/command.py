@@ -6,8 +6,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from calib.build.cache import Cache, digest
+from calib.build.lock import locked
+from calib.build.options import Options
 from calib.build.outcome import Outcome
-from calib.build.pipeline import Options, build, locked
+from calib.build.pipeline import build
 from calib.build.progress import Progress
 from calib.build.selection import select
 from calib.core.calibration import Calibration

@@ -9,10 +9,9 @@ from calib import emit
 from calib.build.cache import Cache
 from calib.build.catalogue import read_spec
 from calib.build.cpu.simulated import Gem5Laboratory, Gem5Place
-from calib.build.evaluate import Scope
+from calib.build.evaluate import Scope, measure_all
 from calib.build.gpu.simulated import AccelsimPlace
 from calib.build.laboratory import Laboratory
-from calib.build.pipeline import measure_all
 from calib.build.progress import Progress
 from calib.core.calibration import Calibration, Parameter
 from calib.core.errors import BadInput
