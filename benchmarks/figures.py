@@ -1,4 +1,4 @@
-"""Measures the figures in docs/figures.md. Run it on an idle machine; it takes about ten minutes."""
+"""Measures the figures in docs/figures.md. Run it on an idle machine; it takes about a quarter of an hour."""
 
 import argparse
 import json
@@ -9,7 +9,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 from calib.runners.host import describe_host
 from calib.runners.memory import memory_budget
@@ -88,6 +88,21 @@ def accuracy(builds: list[Run]) -> None:
         print(f"{name}: {right} of {len(builds)} within 0.1 of {whole}; worst {max(errors, default=0):.3f}")
 
 
+def coverage(builds: list[Run]) -> None:
+    """How often a build's interval holds the median of all of the builds."""
+    held: dict[str, list[bool]] = {}
+    for name in {name for run in builds for name in run.named("measured")}:
+        seen = [run.parameters[name] for run in builds if run.value(name) is not None]
+        if len(seen) >= len(builds) / 2:
+            middle = median(each["value"] for each in seen)
+            held[name] = [each["interval"][0] <= middle <= each["interval"][1] for each in seen]
+    units = {name: builds[0].parameters[name]["unit"] or "counts" for name in held}
+    for unit in ("all", *sorted(set(units.values()))):
+        covers = [each for name in held if unit in ("all", units[name]) for each in held[name]]
+        print(f"intervals that cover the median, {unit}: {sum(covers) / len(covers):.1%} of {len(covers)}")
+    print("in under half of the builds:", sorted(name for name, each in held.items() if mean(each) < 0.5))
+
+
 def allowance(name: str, unit: str) -> float:
     """How far a value may be from the idle builds' median and still be the same thing."""
     if any(part in name for part in SHARED):
@@ -138,7 +153,7 @@ def scaling(scratch: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--builds", type=int, default=10, help="cold builds of host.cal")
+    parser.add_argument("--builds", type=int, default=20, help="cold builds of host.cal")
     count = parser.parse_args().builds
     machine = describe_host()
     print(f"{machine.device} ({machine.microarchitecture or machine.arch}), {1 + len(machine.peers)} cores")
@@ -147,6 +162,7 @@ def main() -> None:
         builds = [calib(scratch / str(i), "build", HOST) for i in range(count)]
         speed(builds, scratch / "0")
         accuracy(builds)
+        coverage(builds)
         rejected = [name for run in builds for name in run.named("rejected")]
         print("rejections:", {name: rejected.count(name) for name in dict.fromkeys(rejected)})
         print("astray among the idle builds:", [stray for run in builds for stray in strays(run, builds)])

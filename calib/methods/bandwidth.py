@@ -111,7 +111,8 @@ def _plan(request: Request) -> Experiment:
     kind = KINDS[request.word("kernel", "read")]
     benchmark, trip_bytes = _benchmark(request, kind, vectors)
     threads = 1 + len(team)
-    array_bytes = _array_bytes(footprint, threads * kind.arrays, trip_bytes)
+    is_divided = bool(team) and request.word("per", "team") == "team"
+    array_bytes = _array_bytes(footprint, (threads if is_divided else 1) * kind.arrays, trip_bytes)
 
     def conclude(timings: Timings) -> Finding:
         trip = timings[array_bytes,]
@@ -127,7 +128,7 @@ def _plan(request: Request) -> Experiment:
         span_ns=200_000 if footprint > LARGE or team else 20_000,
         busy_ms=WARM_UP_MS,
         shares_core=placement.shares_core(request),
-        divided=(footprint // kind.arrays, trip_bytes, kind.arrays) if team else None,
+        divided=(footprint // kind.arrays, trip_bytes, kind.arrays) if is_divided else None,
         short=_short(request, kind, array_bytes // trip_bytes),
     )
     variant = f"{vectors} vectors a trip" + (f", on {threads} threads" if team else "")
@@ -168,7 +169,8 @@ def _plan_falloff(request: Request) -> Experiment:
 
 def methods() -> tuple[Method, ...]:
     kernel = Argument("kernel", "word", choices=tuple(KINDS), required=False)
-    arguments = (FOOTPRINT, kernel, placement.CORES, placement.MEMORY, DESCRIPTION)
+    per = Argument("per", "word", choices=("team", "thread"), required=False)
+    arguments = (FOOTPRINT, kernel, placement.CORES, per, placement.MEMORY, DESCRIPTION)
     up_to = Argument("up_to", "quantity", "B", minimum=8 * KIB, maximum=FOOTPRINT.maximum)
     return (
         Method(MethodSignature("bandwidth", "cpu", "GB/s", arguments), _plan),
