@@ -6,12 +6,8 @@ from pathlib import Path
 
 from calib.build.cache import Cache
 from calib.core.errors import BadInput, MissingTool
-from calib.core.names import did_you_mean
-from calib.runners.simulator import KINDS, TIME_LIMIT_S, Runner, Simulator, find_simulator
+from calib.runners.simulator import TIME_LIMIT_S, Runner, Simulator, find_simulator
 from calib.spec import Target
-
-ARGUMENTS = ("config", "time_limit", "blind")
-SECONDS = {"": 1, "s": 1, "min": 60, "h": 3600}
 
 
 @dataclass(frozen=True)
@@ -24,7 +20,7 @@ class Simulated:
 
 
 def is_simulated(target: Target) -> bool:
-    return target.place is not None and target.place.name in KINDS
+    return target.place is not None and not target.is_remote
 
 
 def emits_config(writer: Target, simulated: Target, out: Path) -> bool:
@@ -50,15 +46,8 @@ def simulator_of(target: Target) -> Simulator:
 def simulated_place(target: Target, cache: Cache, force: bool, run: bool) -> Simulated:
     assert target.place
     options, where = target.place.options, f"{target.position}: {target.place.name}"
-    for key in options.keys() - set(ARGUMENTS):
-        advice = did_you_mean(key, ARGUMENTS) or f"it takes {', '.join(ARGUMENTS)}"
-        raise BadInput(f"{where} has no argument '{key}'", advice)
-    written, blind = options.get("config"), options.get("blind", False)
-    if not isinstance(blind, bool):
-        raise BadInput(f"{where}: blind is true or false")
-    if not isinstance(written, str | None):
-        raise BadInput(f"{where}: config is a path, in quotes")
-    limit_s = _seconds(str(options.get("time_limit", TIME_LIMIT_S)), where)
+    written, limit_s = options.get("config"), options.get("time_limit", TIME_LIMIT_S)
+    assert isinstance(written, str | None) and isinstance(limit_s, int)
     try:
         simulator = simulator_of(target)
     except MissingTool:
@@ -67,7 +56,9 @@ def simulated_place(target: Target, cache: Cache, force: bool, run: bool) -> Sim
         simulator = Simulator(target.place.name, "", "")  # proving code needs none
     runner = Runner(simulator, cache.simulations, limit_s)
     runner.reuse = not force
-    return Simulated(runner, None if written is None else _found(written, target, where), blind)
+    return Simulated(
+        runner, None if written is None else _found(written, target, where), bool(options.get("blind"))
+    )
 
 
 def _candidates(written: str, target: Target) -> tuple[Path, Path]:
@@ -83,14 +74,3 @@ def _found(written: str, target: Target, where: str) -> Path:
         except (OSError, ValueError):
             break
     raise BadInput(f"{where}: there is no configuration at {written}", "build the target that emits it first")
-
-
-def _seconds(text: str, where: str) -> float:
-    number, _, unit = text.partition(" ")
-    try:
-        seconds = float(number) * SECONDS[unit]
-    except (ValueError, KeyError):
-        seconds = 0
-    if not 0 < seconds < 1e7:
-        raise BadInput(f"{where}: time_limit is a time, such as 600 s, and not {text}")
-    return seconds

@@ -1,19 +1,17 @@
 """Checks the `agent(...)` line: which model fills templates, with what budgets, and from which manuals."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from calib.core.fill import DESCRIBE
-from calib.core.units import convert, convertible, unit_names
 from calib.spec import arguments, syntax
 from calib.spec.checked import AgentSettings, Measure, Target
 from calib.spec.diagnostics import Diagnostics, either
 from calib.spec.lines import Origin
 from calib.spec.paths import find_file, neighbours
-from calib.spec.values import Compound, Quantity, Value, start_of
+from calib.spec.values import Compound, Value, start_of
 
 MANUAL_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".html", ".htm", ".pdf")
 LONGEST_S = 7 * 24 * 3600
@@ -55,7 +53,7 @@ def _setting(key: str, value: Value, folder: Path, diagnostics: Diagnostics) -> 
     if key == "manuals":
         listed = value.operands if isinstance(value, Compound) and value.operator == "[" else (value,)
         return tuple(filter(None, (_manual(each, folder, diagnostics) for each in listed)))
-    setting = _seconds(value) if key == "time" else arguments.scalar(value)
+    setting = arguments.seconds(value, LONGEST_S) if key == "time" else arguments.scalar(value)
     if key == "time":
         right, wanted = setting is not None, "a length of time up to a week, such as 120 s"
     elif key in ("tries", "tokens"):
@@ -65,16 +63,6 @@ def _setting(key: str, value: Value, folder: Path, diagnostics: Diagnostics) -> 
     if not right:
         diagnostics.error(start_of(value), f"{key} is {wanted}")
     return setting if right else None
-
-
-def _seconds(value: Value) -> float | None:
-    if not (isinstance(value, Quantity) and value.unit in unit_names() and convertible(value.unit, "s")):
-        return None
-    try:
-        seconds = convert(float(value.number), value.unit, "s")
-    except ValueError:
-        seconds = math.nan
-    return seconds if 0 < seconds <= LONGEST_S else None
 
 
 def _manual(value: Value, folder: Path, diagnostics: Diagnostics) -> Path | None:

@@ -1,13 +1,17 @@
 """Checks the arguments of a call: their keys, and the values that are not formulas."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
+from calib.core.units import convert, convertible, unit_names
 from calib.spec.checked import Scalar
 from calib.spec.diagnostics import Diagnostics
 from calib.spec.syntax import Call, Word
 from calib.spec.values import Compound, Quantity, Text, Value, start_of, word_of
 
 _LARGEST_NUMBER = 2.0**64
+# No unit of a formula, where `min` is a function.
+_LONG_TIMES_S = {"min": 60, "h": 3600}
 
 
 def keyed(call: Call, diagnostics: Diagnostics) -> list[tuple[Word | Text, Value]]:
@@ -65,6 +69,18 @@ def scalar(value: Value) -> Scalar | None:
     if word is None:
         return _number(value)
     return {"true": True, "false": False}.get(word.lower(), word)
+
+
+def seconds(value: Value, longest_s: float) -> float | None:
+    """A time with its unit, above zero."""
+    number = _number(replace(value, unit="")) if isinstance(value, Quantity) else None
+    if number is None or not isinstance(value, Quantity):
+        return None
+    if value.unit in unit_names() and convertible(value.unit, "s"):
+        time_s = convert(number, value.unit, "s")
+    else:
+        time_s = number * _LONG_TIMES_S.get(value.unit, 0)
+    return time_s if 0 < time_s <= longest_s else None
 
 
 def _number(value: Value) -> int | float | None:

@@ -36,7 +36,7 @@ def load_spec(path: Path, catalogue: Catalogue, libraries: Path = LIBRARIES) -> 
     except PastLimit as limit:
         diagnostics.error(limit.at, limit.message)
         raise diagnostics.failure() from None
-    drafts = check_headers(gathered.blocks, diagnostics)
+    drafts = check_headers(gathered.blocks, catalogue, diagnostics)
     if not drafts:
         if not diagnostics.incomplete:
             message = "the spec has no target; add one, such as 'target host = cpu()'"

@@ -118,5 +118,6 @@ def _check_input(name: str, emitter: EmitterSignature, scope: Scope, at: Positio
         return
     message = f"'{name}' is {in_unit(unit)}, but {emitter.name}'s is {in_unit(wanted)}"
     if measures_alike(unit, "ns") and convertible(wanted, "cycles") and not scope.clock():
-        message += "; to give it as a time, assume a clock too"
-    scope.diagnostics.error(at, message)
+        scope.diagnostics.missing(at, f"{message}; to give it as a time, assume a clock too", "clock")
+    else:
+        scope.diagnostics.error(at, message)

@@ -147,6 +147,9 @@ class Scope:
             fault = "too large" if quantity.number[:1].isdigit() and number == math.inf else "not a number"
             self.diagnostics.error(quantity.at, f"'{quantity.number}' is {fault}")
             return None
+        if number == 0 and quantity.number.lower().partition("e")[0].strip("0._-"):
+            self.diagnostics.error(quantity.at, f"'{quantity.number}' is too small")
+            return None
         return None if unit is None else Typed(number, unit, bare=not quantity.unit)
 
     def _name(self, name: Name) -> Typed | None:

@@ -50,7 +50,7 @@ _OPERATIONS: dict[str, Callable[..., float]] = {
     "abs": abs,
     "min": min,
     "max": max,
-    "round_up": lambda value, step: math.ceil(round(value / step, 9)) * step,
+    "round_up": lambda value, step: math.ceil(round(value / abs(step), 9)) * abs(step),
 }
 
 

@@ -8,20 +8,20 @@ from pathlib import Path
 from calib.core.calibration import Calibration
 from calib.core.calibration_file import FILE_NAME, read_calibration
 from calib.core.errors import BadInput
+from calib.core.signature import Catalogue
 from calib.spec import arguments
-from calib.spec.checked import Place, Scalar, Setting, Target
+from calib.spec.checked import Target
 from calib.spec.diagnostics import Diagnostics
 from calib.spec.gather import KINDS, Block
 from calib.spec.lines import Line
 from calib.spec.paths import find_file, neighbours
-from calib.spec.places import REMOTE, remote_place
+from calib.spec.places import check_place
 from calib.spec.syntax import Call
-from calib.spec.values import Compound, Name, Quantity, Value, start_of, word_of
+from calib.spec.values import Value, start_of, word_of
 
 _OPTIONS = {"cpu": ("core", "arch"), "cuda": ("arch", "device", "like")}
 _CPU_ARCHITECTURES = ("x86_64", "aarch64")
 _GPU_ARCHITECTURE = re.compile(r"sm_[0-9]{2,3}[a-z]?")
-_PLACES = {**dict.fromkeys(REMOTE, KINDS), "gem5": ("cpu",), "accelsim": ("cuda",)}
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Draft:
     lines: tuple[Line, ...]
 
 
-def check_headers(blocks: Iterable[Block], diagnostics: Diagnostics) -> list[Draft]:
+def check_headers(blocks: Iterable[Block], catalogue: Catalogue, diagnostics: Diagnostics) -> list[Draft]:
     drafts: dict[str, Draft] = {}
     calibrations: dict[Path, Calibration] = {}
     for block in blocks:
@@ -41,7 +41,7 @@ def check_headers(blocks: Iterable[Block], diagnostics: Diagnostics) -> list[Dra
             first = drafts[name.text].target.position
             diagnostics.error(name.at, f"there is already a target '{name}', at {first}")
             continue
-        target = _target(block, calibrations, diagnostics)
+        target = _target(block, catalogue, calibrations, diagnostics)
         if target:
             drafts[name.text] = Draft(target, block.lines)
         else:
@@ -49,7 +49,9 @@ def check_headers(blocks: Iterable[Block], diagnostics: Diagnostics) -> list[Dra
     return list(drafts.values())
 
 
-def _target(block: Block, calibrations: dict[Path, Calibration], diagnostics: Diagnostics) -> Target | None:
+def _target(
+    block: Block, catalogue: Catalogue, calibrations: dict[Path, Calibration], diagnostics: Diagnostics
+) -> Target | None:
     statement = block.statement
     name, what = statement.name.text, statement.what.name
     if what.text == "load":
@@ -66,7 +68,8 @@ def _target(block: Block, calibrations: dict[Path, Calibration], diagnostics: Di
     given = arguments.named(statement.what, _OPTIONS[what.text], diagnostics)
     checked = {key: _option(what.text, key, value, diagnostics) for key, value in given.items()}
     options = {key: value for key, value in checked.items() if value is not None}
-    place = _place(statement.place, what.text, block.folder, diagnostics) if statement.place else None
+    call = statement.place
+    place = check_place(call, what.text, block.folder, catalogue, diagnostics) if call else None
     return Target(name, what.text, statement.at, options, place)
 
 
@@ -84,35 +87,6 @@ def _option(kind: str, key: str, value: Value, diagnostics: Diagnostics) -> int 
         return word
     diagnostics.error(start_of(value), f"{key} names a GPU architecture, such as sm_90a")
     return None
-
-
-def _place(call: Call, kind: str, folder: Path, diagnostics: Diagnostics) -> Place:
-    name = call.name
-    if name.text in REMOTE:
-        return remote_place(call, folder, diagnostics)
-    if name.text not in _PLACES:
-        diagnostics.wrong_word(name.at, f"unknown place '{name}'", name.text, _PLACES)
-    elif kind not in _PLACES[name.text]:
-        diagnostics.error(name.at, f"{name} cannot run a {kind} target")
-    options: dict[str, Setting] = {}
-    for key, value in arguments.keyed(call, diagnostics):
-        if isinstance(value, Compound) and value.operator == "[":
-            options[key.text] = tuple(_place_setting(item, diagnostics) for item in value.operands)
-        else:
-            options[key.text] = _place_setting(value, diagnostics)
-    return Place(name.text, options)
-
-
-def _place_setting(value: Value, diagnostics: Diagnostics) -> Scalar:
-    """What a number's unit means is the place's business, so it is handed over as text."""
-    setting = arguments.scalar(value)
-    if setting is not None:
-        return setting
-    if not (isinstance(value, Name) or (isinstance(value, Quantity) and value.unit)):
-        diagnostics.error(
-            start_of(value), "expected a string, a word, a number, true, false or a list of them"
-        )
-    return str(value)
 
 
 def _load(

@@ -19,6 +19,7 @@ _OPENERS = ("LBRACE", "LPAR", "LSQB")
 _OPENING_KEYWORDS = {keyword.upper() for keyword in STATEMENTS + CLAUSES}
 _FIRST_KEYWORD = re.compile(rf"^ *(?:{'|'.join(STATEMENTS + CLAUSES)})\b", re.MULTILINE)
 _UNPLACED = {"LPAR", "RPAR", "RBRACE", "RSQB", "COMMA", "EQUAL", "COLON"}
+_THOUSANDS = re.compile(r"[0-9],[0-9]{3}(?![0-9])")
 # Deeper than brackets and one expression can make the parser's stack within their limits.
 _DEEPEST_STACK = 12 * limits.NESTING + limits.EXPRESSION_TERMS
 
@@ -90,11 +91,18 @@ class _Parse:
             if token.type not in _UNPLACED:
                 token.value = self._source.position(token.start_pos)
             self._parser.feed_token(token)
+            if token.type == "COMMA" and self._previous.type == "QUANTITY":
+                self._warn_of_thousands(_start(token))
             self._before_previous, self._previous = self._previous, token
             if token.type in _OPENING_KEYWORDS:
                 self._statement_start = token.start_pos
             if len(self._stack) > limits.NESTING:
                 self._hold_to_limits(token)
+
+    def _warn_of_thousands(self, comma: int) -> None:
+        if _THOUSANDS.match(self._source.text, comma - 1):
+            message = "this comma parts two values; put a space after it, or write one number as in 1_024"
+            self._diagnostics.warn(self._source.position(comma), message)
 
     def _hold_to_limits(self, token: Token) -> None:
         at = self._source.position(_start(token))

@@ -1,10 +1,11 @@
-"""Checks the arguments of `on ssh(...)`, `on slurm(...)` and `on aws(...)`."""
+"""Checks where a target runs: `on ssh(...)`, `on slurm(...)`, `on aws(...)`, or on a simulator."""
 
 import math
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from calib.core.signature import Catalogue
 from calib.spec import arguments
 from calib.spec.checked import Place, Setting
 from calib.spec.diagnostics import Diagnostics
@@ -12,7 +13,6 @@ from calib.spec.paths import find_file, neighbours
 from calib.spec.syntax import Call
 from calib.spec.values import Compound, Quantity, Value, start_of
 
-SECONDS = {"s": 1, "min": 60, "h": 3600}
 LONGEST_S = 24 * 3600
 OPTION = r"--(?!clusters?=|array|wrap|wait$)[a-z][a-z-]*(=.*)?"
 RUNTIMES = ("apptainer", "singularity", "podman", "docker")
@@ -49,11 +49,8 @@ def _positive(value: Value) -> float | None:
 
 
 def _seconds(value: Value) -> int | None:
-    try:
-        seconds = float(value.number) * SECONDS[value.unit] if isinstance(value, Quantity) else 0
-    except (ValueError, KeyError):
-        return None
-    return math.ceil(seconds) if 0 < seconds <= LONGEST_S else None
+    seconds = arguments.seconds(value, LONGEST_S)
+    return None if seconds is None else math.ceil(seconds)
 
 
 def _megabytes(value: Value) -> int | None:
@@ -66,6 +63,8 @@ TEXT = _matching(r"\s*\S.*", "a string")
 # These become a command's own words, so they must not pass for its options.
 NAME = _matching(r"[^-\s].*", "a string that does not start with '-'")
 TRUTH: Kind = (_truth, "true or false")
+TIME_LIMIT: Kind = (_seconds, "a time of up to a day, in s, min or h")
+SIMULATED: dict[str, Kind] = {"config": TEXT, "time_limit": TIME_LIMIT, "blind": TRUTH}
 EVERYWHERE: dict[str, Kind] = {
     "compiler": NAME,
     "flags": _several(TEXT),
@@ -73,7 +72,7 @@ EVERYWHERE: dict[str, Kind] = {
     "setup": _several(TEXT),
     "container": NAME,
     "runtime": _matching("|".join(RUNTIMES), f"one of {', '.join(RUNTIMES)}"),
-    "time_limit": (_seconds, "a time of up to a day, in s, min or h"),
+    "time_limit": TIME_LIMIT,
     "price": (_positive, "the dollars that an hour costs, as a plain number"),
     "watts": (_positive, "the power that it draws, as a plain number"),
 }
@@ -111,24 +110,46 @@ REQUIRED = {"ssh": ("host",), "slurm": (), "aws": ("instance", "region")}
 GOES_WITH = {"config": "host", "runtime": "container"}
 
 
-def remote_place(call: Call, folder: Path, diagnostics: Diagnostics) -> Place:
-    """A time is in seconds, a size in megabytes, and `config` is a path that exists."""
-    name, options = call.name.text, {}
-    given = arguments.named(call, REMOTE[name], diagnostics)
+def check_place(call: Call, kind: str, folder: Path, catalogue: Catalogue, diagnostics: Diagnostics) -> Place:
+    """A time is in seconds, and a size in megabytes. A simulator goes by the name of its emitter."""
+    name, simulators = call.name, {emitter.name: emitter.kind for emitter in catalogue.emitters}
+    if name.text in REMOTE:
+        return _remote_place(call, folder, diagnostics)
+    if name.text not in simulators:
+        diagnostics.wrong_word(name.at, f"unknown place '{name}'", name.text, [*REMOTE, *simulators])
+        return Place(name.text, {})
+    if kind != simulators[name.text]:
+        diagnostics.error(name.at, f"{name} cannot run a {kind} target")
+    # Its `config` is looked for later, since this very build may emit it.
+    return Place(name.text, _settings(arguments.named(call, SIMULATED, diagnostics), SIMULATED, diagnostics))
+
+
+def _settings(
+    given: Mapping[str, Value], kinds: Mapping[str, Kind], diagnostics: Diagnostics
+) -> dict[str, Setting]:
+    settings = {}
     for key, value in given.items():
-        read, wanted = REMOTE[name][key]
+        read, wanted = kinds[key]
         if (setting := read(value)) is None:
             diagnostics.error(start_of(value), f"{key} is {wanted}")
-        elif key in GOES_WITH and GOES_WITH[key] not in given:
-            diagnostics.error(start_of(value), f"{key} needs a {GOES_WITH[key]}")
-        elif key != "config":
-            options[key] = setting
-        elif path := find_file(written := str(setting), folder, Path()):
-            options[key] = str(path.absolute())
         else:
-            diagnostics.error(
-                value.at, f"there is no file {folder / written}", written, neighbours(written, folder)
-            )
+            settings[key] = setting
+    return settings
+
+
+def _remote_place(call: Call, folder: Path, diagnostics: Diagnostics) -> Place:
+    name = call.name.text
+    given = arguments.named(call, REMOTE[name], diagnostics)
+    options = _settings(given, REMOTE[name], diagnostics)
+    for key, other in GOES_WITH.items():
+        if key in options and other not in given:
+            diagnostics.error(start_of(given[key]), f"{key} needs a {other}")
+    if "config" in options:
+        if path := find_file(written := str(options["config"]), folder, Path()):
+            options["config"] = str(path.absolute())
+        else:
+            message = f"there is no file {folder / written}"
+            diagnostics.error(given["config"].at, message, written, neighbours(written, folder))
     # An argument that was misspelt has had its error.
     for key in REQUIRED[name] if len(given) == len(call.arguments) else ():
         if key not in given:

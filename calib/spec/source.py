@@ -16,6 +16,9 @@ _BYTE_ORDER_MARKS = (
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _ODD_SPACE = re.compile(r"[^\S \n]")
+_ODD_LINE_END = re.compile("[\x85\u2028\u2029]")
+# Composing takes time that grows with the square of a run of accents, so it is done a stretch at a time.
+_ACCENTED = re.compile(r"[\x00-\x7f]?[^\x00-\x7f]{1,500}")
 CONTROL_CHARACTER = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -24,7 +27,8 @@ class Source:
 
     def __init__(self, name: str, data: bytes) -> None:
         self.name = name
-        self.text = decode_text(data)
+        # As a space, such a line end would let a comment swallow the next line.
+        self.text = _normalise(_ODD_LINE_END.sub("\n", _decode(data)))
         self._line_starts = [0, *(found.end() for found in re.finditer("\n", self.text))]
 
     def position(self, offset: int) -> Position:
@@ -61,4 +65,5 @@ def _as_windows_1252(stray: re.Match[str]) -> str:
 
 def _normalise(text: str) -> str:
     text = text.removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-    return unicodedata.normalize("NFC", _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text)))
+    text = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))
+    return _ACCENTED.sub(lambda found: unicodedata.normalize("NFC", found[0]), text)

@@ -41,7 +41,12 @@ _SIGNS = {
 }
 _HINTS = {
     "'": "strings take double quotes",
-    "\u2018": "strings take double quotes",
+    **dict.fromkeys("\u2018\u2019«»", "strings take double quotes"),
+    **dict.fromkeys("\u2010\u2011\u2013\u2014\u2212", "write a minus as '-', and a range with '..'"),
+    **dict.fromkeys("\u00d7·", "write it as '*'"),
+    **{
+        sign: f"write it as '{plain}'" for sign, plain in (("≤", "<="), ("≥", ">="), ("≠", "!="), ("…", ".."))
+    },
     ";": "statements need no separator",
     "$": "a loop variable is spliced as ${name}",
 }
