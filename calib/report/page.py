@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
-from calib.core.calibration import Calibration
+from calib.core.calibration import Calibration, Parameter
 from calib.core.tuning import Tuning
 from calib.core.verdict import STAGES
 from calib.report import tuning_tables, wording
@@ -15,6 +15,10 @@ from calib.report.charts import charts
 from calib.report.sketch import sketch
 
 TEMPLATES = Path(__file__).with_name("templates")
+HEADLINES = (
+    *("clock", "sm_count", "rob_size", "l1d_size", "l1_size", "l2_size", "l1d_latency", "l1_latency"),
+    *("l2_latency", "dram_latency", "dram_bandwidth"),
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,8 @@ def render_page(
 ) -> str:
     """`read` gives the text of a try's source or listing, or None when it is gone."""
     holes = {"calibration": calibration, "files": _embedded(calibration, read), "charts": charts(calibration)}
-    return environment().get_template("report.html.j2").render(**holes, tuning=tuning, tuned=tuning_tables)
+    page = environment().get_template("report.html.j2")
+    return page.render(**holes, headlines=_headlines(calibration), tuning=tuning, tuned=tuning_tables)
 
 
 def template_in(folder: Path, name: str) -> Template:
@@ -51,6 +56,11 @@ def environment() -> Environment:
     )
     made.globals.update(say=wording, sketch=sketch, stages=STAGES)
     return made
+
+
+def _headlines(calibration: Calibration) -> dict[str, Parameter]:
+    found = ((name, calibration.parameters.get(name)) for name in HEADLINES)
+    return {name: parameter for name, parameter in found if parameter and parameter.value is not None}
 
 
 def _embedded(calibration: Calibration, read: Callable[[str], str | None]) -> dict[str, Embedded]:

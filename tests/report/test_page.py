@@ -87,6 +87,15 @@ def test_a_rejected_number_stays_out_of_its_row(synthetic):
     assert "777 cycles, which is not a result" in page.text
 
 
+def test_the_first_screen_has_only_values_and_each_with_its_status(synthetic):
+    calibration = synthetic.calibration(
+        l1d_size=synthetic.measured(32768, "B"),
+        l2_size=Parameter("assumed", 1 << 20, "B"),
+        l2_latency=synthetic.rejected(777, "cycles"),
+    )
+    assert "At a glance l1d_size 32 KiB measured l2_size 1 MiB assumed Parameters" in Page(calibration).text
+
+
 def test_only_measured_cache_sizes_are_marked_and_a_rejected_sweep_is_dashed(full):
     latency, bandwidth, _ = charts(full)
     assert ">L1D<" in latency.svg and ">L2<" not in latency.svg and ">L3<" not in latency.svg
