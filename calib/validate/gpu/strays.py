@@ -196,7 +196,12 @@ def _check_scoreboards(census: Census) -> None:
     load = max(timed_too, key=_cost, default=None)
     if load and _cost(load) > NOTICEABLE * _cycles(census):
         detail = f"the region waits for `{load.text}`, which was issued before the first clock read"
-        raise Flaw("pending-load", detail, "use every input in an untimed round first", by_ptxas=False)
+        raise Flaw(
+            "pending-load",
+            detail,
+            "run the operation once on every input before the clock is read",
+            by_ptxas=False,
+        )
     if unfinished > UNFINISHED_SHARE * census.total:
         detail = f"{unfinished:,} of the loads are still in flight at the second clock read"
         raise Flaw("unfinished", detail, "use their results before reading the clock", by_ptxas=False)
