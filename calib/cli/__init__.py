@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from calib.cli.examples import examples
 from calib.core.errors import BadInput, CalibError
 from calib.core.version import VERSION
 
@@ -65,7 +66,11 @@ def _from_system(error: OSError) -> CalibError:
     return BadInput(cause)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    epilog=examples("calib doctor", "calib init", "calib build calib.cal", "calib build --help"),
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(VERSION, prog_name="calib")
 def main() -> None:
     """Measure a processor, prove the benchmarks, and emit a simulator configuration.

@@ -7,9 +7,14 @@ import click
 from calib.agent.adoption import add_to_table, entry_text
 from calib.build.catalogue import read_spec
 from calib.build.saved_fills import entry_for, find_question
+from calib.cli.examples import examples
 
 
-@click.command("adopt")
+@click.command(
+    "adopt",
+    short_help="Turn an accepted fill into an entry of isa/.",
+    epilog=examples("calib adopt calib.cal deposit_latency --as pdep_i64"),
+)
 @click.argument("spec_file", metavar="SPEC", type=click.Path(path_type=Path))
 @click.argument("name")
 @click.option(
@@ -17,11 +22,7 @@ from calib.build.saved_fills import entry_for, find_question
 )
 @click.option("--print", "only_print", is_flag=True, help="Print the entry, and change no file.")
 def command(spec_file: Path, name: str, op: str | None, only_print: bool) -> None:
-    """Turn the accepted fill of the measure NAME into an entry of isa/, for any spec to name with `op`.
-
-    \b
-    calib adopt examples/new-instruction.cal deposit_latency --as pdep_i64
-    """
+    """Turn the accepted fill of the measure NAME into an entry of isa/, for any spec to name with `op`."""
     spec = read_spec(spec_file)
     target, question = find_question(spec, name)
     entry, fill = entry_for(spec, target, question)

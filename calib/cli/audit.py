@@ -8,11 +8,20 @@ from typing import Any
 import click
 
 from calib.audit.settings import Settings
+from calib.cli.examples import examples
 from calib.core.errors import BadInput
 from calib.report.terminal import visible
 
 
-@click.command("audit", context_settings={"show_default": True})
+@click.command(
+    "audit",
+    short_help="Ask whether sets of benchmarks cover a reference.",
+    epilog=examples(
+        "calib audit generated.csv mined=github.csv --reference suites.csv",
+        "calib audit clones/ kernels/ --reference originals/",
+    ),
+    context_settings={"show_default": True},
+)
 @click.argument("sets", metavar="[NAME=]PATH...", nargs=-1, required=True)
 @click.option("--reference", required=True, metavar="[NAME=]PATH", help="What the sets should stand for.")
 @click.option(
@@ -30,7 +39,14 @@ from calib.report.terminal import visible
 @click.option("--ignore", "ignored", multiple=True, metavar="GLOB", help="Not these. May be repeated.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where it is in doubt.")
 @click.option("--take", type=click.Choice(["profiles", "sources"]), help="For a folder that holds both.")
-@click.option("--cpp-flags", default="", metavar="FLAGS", help="For the preprocessor, such as '-I include'.")
+@click.option(
+    "--cflags",
+    "--cpp-flags",
+    "cpp_flags",
+    default="",
+    metavar="FLAGS",
+    help="For the preprocessor, such as '-I include'.",
+)
 @click.option("--scale", type=click.Choice(["linear", "log"]), help="Unless given, linear only for a CSV.")
 @click.option(
     "--radius",
@@ -54,10 +70,6 @@ def command(
     """Ask whether sets of benchmarks cover a reference, and are worth training on.
 
     A set is a CSV file of features, a profile, a C file, or a folder of profiles or of C files.
-
-    \b
-        calib audit generated.csv mined=github.csv --reference suites.csv
-        calib audit clones/ kernels/ --reference originals/
     """
     from calib.audit import outputs, summary
 
@@ -66,7 +78,7 @@ def command(
     try:
         flags = tuple(shlex.split(cpp_flags))
     except ValueError as error:
-        raise click.BadParameter(str(error), param_hint="--cpp-flags") from error
+        raise click.BadParameter(str(error), param_hint="--cflags") from error
     settings = Settings(cpp_flags=flags, **{key: value for key, value in chosen.items() if value is not None})
     try:
         audit, written = outputs.write_audit(reference, sets, settings, out)

@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from calib.cli.examples import examples
 from calib.core.errors import BadInput, CalibError, MissingTool
 from calib.core.records import to_json
 from calib.report.terminal import Pen, visible
@@ -12,9 +13,11 @@ from calib.runners.remote.aws.clients import Account
 from calib.runners.remote.aws.leftovers import find, remove
 
 
-@click.command("aws")
-@click.option("--region", "regions", multiple=True, help="Look only there. May be repeated.")
-@click.option("--profile", default="", help="The profile of your AWS configuration.")
+@click.command("aws", epilog=examples("calib aws", "calib aws --region us-east-1 --remove"))
+@click.option(
+    "--region", "regions", multiple=True, metavar="REGION", help="Look only there. May be repeated."
+)
+@click.option("--profile", default="", metavar="NAME", help="The profile of your AWS configuration.")
 @click.option("--remove", "removes", is_flag=True, help="End the instances, and delete the buckets.")
 @click.option("--yes", is_flag=True, help="Remove without asking.")
 @click.option("--json", "as_json", is_flag=True, help="Print the list as JSON.")
@@ -22,10 +25,6 @@ def command(regions: tuple[str, ...], profile: str, removes: bool, yes: bool, as
     """List, or remove, all that calib has made in an AWS account.
 
     That includes the jobs of others who share the account, and results that no build has fetched yet.
-
-    \b
-        calib aws
-        calib aws --region us-east-1 --remove
     """
     account = Account(profile)
     found, faults = find(account, regions)

@@ -9,9 +9,14 @@ from calib.agent.texts import render
 from calib.build.catalogue import read_spec
 from calib.build.saved_fills import brief_for, find_question
 from calib.cli.build import out_option
+from calib.cli.examples import examples
 
 
-@click.command("brief")
+@click.command(
+    "brief",
+    short_help="Print what a model would be asked for a measure.",
+    epilog=examples("calib brief calib.cal deposit_latency"),
+)
 @click.argument("spec_file", metavar="SPEC", type=click.Path(path_type=Path))
 @click.argument("name")
 @out_option
@@ -19,9 +24,6 @@ def command(spec_file: Path, name: str, out: Path) -> None:
     """Print what a model would be asked for the measure NAME, and where to save the answer.
 
     The next build judges the answer. If it fails, the brief then says why. NAME may be TARGET.NAME.
-
-    \b
-    calib brief examples/new-instruction.cal deposit_latency
     """
     spec = read_spec(spec_file)
     target, question = find_question(spec, name)

@@ -15,6 +15,7 @@ from calib.build.pipeline import build, require_fills
 from calib.build.publish import REPORT
 from calib.build.remote.budget import Reach
 from calib.build.remote.stage import TargetsLost, compare_built
+from calib.cli.examples import examples
 from calib.cli.progress_bar import progress_on_terminal
 from calib.core.calibration_file import FILE_NAME, calibration_text
 from calib.report.table import results_table
@@ -68,7 +69,14 @@ def reach_of(jobs: int, budget: float | None, yes: bool) -> Reach:
     return Reach(jobs, budget, yes)
 
 
-@click.command("build")
+@click.command(
+    "build",
+    epilog=examples(
+        "calib build calib.cal",
+        "calib build calib.cal --only 'l1d_*' --out results",
+        "calib build calib.cal --from bundle/raw",
+    ),
+)
 @click.argument("spec_file", metavar="SPEC", type=click.Path(path_type=Path))
 @out_option
 @click.option(

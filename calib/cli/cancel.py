@@ -8,23 +8,24 @@ from calib.build.lock import locked
 from calib.build.remote.fleet import cancel
 from calib.build.remote.ticket import names_out
 from calib.cli.build import out_option
+from calib.cli.examples import examples
 from calib.cli.progress_bar import progress_on_terminal
 from calib.core.errors import CalibError
 from calib.report.terminal import visible
 
 
-@click.command("cancel")
+@click.command(
+    "cancel",
+    short_help="Stop the remote jobs that an interrupted build left.",
+    epilog=examples("calib cancel", "calib cancel --out results --target icelake"),
+)
 @click.argument("targets", metavar="[TARGET...]", nargs=-1)
 @out_option
-def command(targets: tuple[str, ...], out: Path) -> None:
-    """Stop the remote jobs that an interrupted build left running, and remove their files.
-
-    \b
-        calib cancel
-        calib cancel --out results icelake
-    """
+@click.option("--target", "named", multiple=True, metavar="NAME", help="As a TARGET. May be repeated.")
+def command(targets: tuple[str, ...], out: Path, named: tuple[str, ...]) -> None:
+    """Stop the remote jobs that an interrupted build left running, and remove their files."""
     status = 0
-    if not (names := targets or names_out(out)):
+    if not (names := list(dict.fromkeys(targets + named)) or names_out(out)):
         click.echo(f"no job is out in {out}")
         return
     with progress_on_terminal() as progress, locked(out, progress):

@@ -6,9 +6,10 @@ from pathlib import Path
 import click
 
 from calib.build.catalogue import read_spec
+from calib.cli.examples import examples
 
 
-@click.command("check")
+@click.command("check", epilog=examples("calib check calib.cal"))
 @click.argument("spec_file", metavar="SPEC", type=click.Path(path_type=Path))
 @click.option("--json", "as_json", is_flag=True, help="Print each target's parameters and their units.")
 def command(spec_file: Path, as_json: bool) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from calib.agent.model import chosen_model
+from calib.cli.examples import examples
 from calib.cli.progress_bar import progress_on_terminal
 from calib.clone.cloner import Cloner
 from calib.clone.outputs import FILES, RECORD, check_folder, write_clone
@@ -13,7 +14,11 @@ from calib.clone.tables import match_table, matches
 from calib.core.profile import read_profile
 
 
-@click.command("clone")
+@click.command(
+    "clone",
+    short_help="Write an open C program that behaves like a profile.",
+    epilog=examples("calib clone mine.json --out clone && make -C clone && clone/clone"),
+)
 @click.argument("profile", type=click.Path(path_type=Path))
 @click.option(
     "--out", type=click.Path(path_type=Path), required=True, metavar="DIR", help="Where clone.c goes."
@@ -30,9 +35,6 @@ def command(profile: Path, out: Path, model: str, strict: bool, as_json: bool) -
     """Write an open C program that behaves like the workload of a profile.
 
     It takes a minute or two, and needs a C compiler, Valgrind and an idle machine.
-
-    \b
-        calib clone mine.json --out clone && make -C clone && clone/clone
     """
     original = read_profile(profile)
     check_folder(out, profile)

@@ -7,12 +7,18 @@ from pathlib import Path
 import click
 
 from calib.build.comparing import comparison_of, write_comparison
+from calib.cli.examples import examples
 from calib.report.machines import exports
 from calib.report.machines.rates import Rates, read_rates
 from calib.report.terminal import visible
 
 
-@click.command("compare")
+@click.command(
+    "compare",
+    epilog=examples(
+        "calib compare outputs last-year/outputs", "calib compare outputs --prices prices.csv --grid 380"
+    ),
+)
 @click.argument(
     "places", metavar="FILE_OR_FOLDER...", nargs=-1, required=True, type=click.Path(path_type=Path)
 )
@@ -46,10 +52,6 @@ def command(
     """Set any number of calibrations side by side, with their cost.
 
     Each is a calibration.json, a target's folder, or an output folder with all of its targets.
-
-    \b
-        calib compare outputs last-year/outputs
-        calib compare outputs --prices prices.csv --grid 380
     """
     if grid is not None and math.isnan(grid):
         raise click.BadParameter("it is not a number", param_hint="--grid")

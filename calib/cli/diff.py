@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from calib.cli.examples import examples
 from calib.core.calibration_file import read_calibration
 from calib.report.difference import compare, drift
 from calib.report.difference_table import difference_table
@@ -15,7 +16,12 @@ from calib.report.locate import calibration_file
 from calib.report.terminal import visible
 
 
-@click.command("diff")
+@click.command(
+    "diff",
+    epilog=examples(
+        "calib diff baseline/host outputs/host", "calib diff baseline outputs --target host --drift 10"
+    ),
+)
 @click.argument("a", type=click.Path(path_type=Path))
 @click.argument("b", type=click.Path(path_type=Path))
 @click.option("--target", metavar="NAME", help="The target, where a folder holds several.")

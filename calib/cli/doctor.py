@@ -6,10 +6,11 @@ from dataclasses import asdict
 import click
 
 from calib.build.diagnosis import diagnose
+from calib.cli.examples import examples
 from calib.core.errors import MissingTool
 
 
-@click.command("doctor")
+@click.command("doctor", epilog=examples("calib doctor"))
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
 def command(as_json: bool) -> None:
     """Say what this machine can do, and how to get the rest."""

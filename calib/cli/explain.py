@@ -6,11 +6,14 @@ from pathlib import Path
 
 import click
 
+from calib.cli.examples import examples
 from calib.report.explanation import explanation, explanation_json
 from calib.report.locate import DEFAULT_OUT, locate
 
 
-@click.command("explain")
+@click.command(
+    "explain", epilog=examples("calib explain l1d_latency", "calib explain big.l2_size --out results")
+)
 @click.argument("name")
 @click.argument("place", metavar="[FILE_OR_FOLDER]", required=False)
 @click.option(

@@ -5,10 +5,11 @@ from pathlib import Path
 import click
 
 from calib.build.starter import FRAGMENT, write_starter
+from calib.cli.examples import examples
 from calib.report.terminal import visible
 
 
-@click.command("init")
+@click.command("init", epilog=examples("calib init", "calib init ~/gem5"))
 @click.argument("folder", type=click.Path(path_type=Path), default=".")
 def command(folder: Path) -> None:
     """Write a first spec and a make fragment.

@@ -5,20 +5,18 @@ from pathlib import Path
 
 import click
 
+from calib.cli.examples import examples
 from calib.core.records import to_json
 from calib.mend.patch import make_patch
 
 
-@click.command("mend")
+@click.command(
+    "mend", epilog=examples("calib mend ~/gem5 >mend.patch", 'git -C ~/gem5 apply "$PWD/mend.patch"')
+)
 @click.argument("tree", type=click.Path(path_type=Path))
 @click.option("--json", "as_json", is_flag=True, help="Print the version, the cures and the patch's text.")
 def command(tree: Path, as_json: bool) -> None:
-    """Print a patch that cures timing faults in your gem5 tree. It changes no file.
-
-    \b
-        calib mend ~/gem5 >mend.patch
-        git -C ~/gem5 apply "$PWD/mend.patch"
-    """
+    """Print a patch that cures timing faults in your gem5 tree. It changes no file."""
     patch = make_patch(tree)
     click.echo(json.dumps(to_json(patch)) if as_json else patch.text, nl=as_json)
     for name in patch.absent:

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from calib.agent.model import chosen_model
+from calib.cli.examples import examples
 from calib.cli.progress_bar import progress_on_terminal
 from calib.offload.break_even import read_mix
 from calib.offload.offloader import Offloader, Wishes
@@ -13,7 +14,14 @@ from calib.offload.outputs import PATCH, RECORD, REPORT, check_folder, summary, 
 from calib.offload.project import read_sources
 
 
-@click.command("offload")
+@click.command(
+    "offload",
+    short_help="Patch C functions to use the processor's own units.",
+    epilog=examples(
+        'calib offload src/*.c --cflags "-O2 -Iinclude" --test "make check" --out offload',
+        "git apply offload/offload.patch",
+    ),
+)
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option(
     "--out", type=click.Path(path_type=Path), required=True, metavar="DIR", help="Where the patch goes."
@@ -28,7 +36,7 @@ from calib.offload.project import read_sources
 @click.option("--run", default="", metavar="COMMAND", help="Rank functions by their share of its time.")
 @click.option("--test", default="", metavar="COMMAND", help="Must pass, in a patched copy of this folder.")
 @click.option(
-    "--timeout",
+    "--time-limit",
     type=click.IntRange(1),
     default=Wishes.seconds,
     show_default=True,
@@ -52,7 +60,7 @@ def command(
     compile_commands: Path | None,
     run: str,
     test: str,
-    timeout: int,
+    time_limit: int,
     sizes: str,
     model: str,
     as_json: bool,
@@ -60,13 +68,9 @@ def command(
     """Find C functions that a unit of the processor can run, and write a patch where that pays.
 
     Your files are not changed. It needs a C compiler with its sanitizers, and an idle machine.
-
-    \b
-        calib offload src/*.c --cflags "-O2 -Iinclude" --test "make check" --out offload
-        git apply offload/offload.patch
     """
     sources = read_sources(files, cflags, compile_commands)
-    wishes = Wishes(run, test, timeout, read_mix(sizes), chosen_model(model))
+    wishes = Wishes(run, test, time_limit, read_mix(sizes), chosen_model(model))
     check_folder(out)
     with progress_on_terminal() as progress:
         offload = Offloader(wishes, progress).offload(sources)

@@ -6,9 +6,15 @@ import click
 
 from calib.build.catalogue import read_spec
 from calib.build.pack.writer import make_pack, write_pack
+from calib.cli.examples import examples
 
 
-@click.command("pack")
+@click.command(
+    "pack",
+    epilog=examples(
+        "calib pack calib.cal --out bundle", "make -C bundle run", "calib build calib.cal --from bundle/raw"
+    ),
+)
 @click.argument("spec_file", metavar="SPEC", type=click.Path(path_type=Path))
 @click.option(
     "--out",

@@ -11,6 +11,7 @@ from tempfile import NamedTemporaryFile
 
 import click
 
+from calib.cli.examples import examples
 from calib.cli.progress_bar import progress_on_terminal
 from calib.clone.profiling import Wishes, profile_command, profile_files, profile_process, with_effect
 from calib.clone.tables import profile_table
@@ -22,7 +23,15 @@ from calib.runners.workload import Workload
 FILE = click.Path(path_type=Path)
 
 
-@click.command("profile", context_settings={"allow_interspersed_args": False})
+@click.command(
+    "profile",
+    short_help="Turn a workload into numbers that can be shared.",
+    epilog=examples(
+        "calib profile -o mine.json -- ./server --replay trace.bin",
+        "calib profile -o mine.json --read perf.txt",
+    ),
+    context_settings={"allow_interspersed_args": False},
+)
 @click.argument("words", metavar="[-- CMD...]", nargs=-1)
 @click.option("-o", "--out", type=FILE, required=True, metavar="FILE", help="Where the profile goes.")
 @click.option(
@@ -75,10 +84,6 @@ def command(
     """Turn a workload into numbers that can be shared, for `calib clone`.
 
     The command is run many times, and only the first run's output is shown, on standard error.
-
-    \b
-        calib profile -o mine.json -- ./server --replay trace.bin
-        calib profile -o mine.json --read perf.txt
     """
     if sum(map(bool, (words, files, pid))) != 1:
         raise click.UsageError("give one of a command after --, --read and --pid")

@@ -11,6 +11,7 @@ from calib.build.catalogue import read_spec
 from calib.build.options import Options
 from calib.build.pipeline import require_fills
 from calib.cli.build import model_option, out_option, reach_of, reach_options, summarise
+from calib.cli.examples import examples
 from calib.cli.progress_bar import progress_on_terminal
 from calib.core.records import to_json
 from calib.core.tuning import FILE_NAME, tuning_text
@@ -22,7 +23,13 @@ from calib.spec import Spec
 C_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-@click.command("tune")
+@click.command(
+    "tune",
+    short_help="Adjust the emitted files until the simulator matches.",
+    epilog=examples(
+        "calib tune calib.cal", "calib tune calib.cal --program mine.c", "calib tune calib.cal --check"
+    ),
+)
 @click.argument("spec_file", metavar="SPEC", type=click.Path(path_type=Path))
 @out_option
 @click.option(
@@ -69,10 +76,6 @@ def command(
     """Build, then adjust the emitted files until the simulator measures like the target.
 
     It needs the simulator, in CALIB_GEM5, CALIB_ACCELSIM or on PATH. If it is interrupted, run it again.
-
-    \b
-        calib tune examples/h100-published.cal
-        calib tune examples/host.cal --program mine.c
     """
     if (programs or hold_out) and (no_fit or check):
         raise click.UsageError("--no-fit and --check run no programs")

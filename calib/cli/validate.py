@@ -7,10 +7,15 @@ from pathlib import Path
 import click
 
 from calib.build.check_output import check_outputs
+from calib.cli.examples import examples
 from calib.report.terminal import visible
 
 
-@click.command("validate")
+@click.command(
+    "validate",
+    short_help="Check outputs, or anyone's Accel-Sim configuration.",
+    epilog=examples("calib validate outputs/host", "calib validate gpgpusim.config trace.config"),
+)
 @click.argument(
     "paths", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False)
 )

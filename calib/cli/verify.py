@@ -7,19 +7,33 @@ from pathlib import Path
 import click
 
 from calib.build.verify import verify_file
+from calib.cli.examples import examples
 from calib.core.kernel import LEVELS, Kind
 from calib.report.terminal import visible
 
 
-@click.command("verify")
+@click.command(
+    "verify", epilog=examples("calib verify chain.cu --arch sm_90a --op fma_fp32 --kind latency --ops 4096")
+)
 @click.argument("path", metavar="FILE", type=click.Path(path_type=Path))
-@click.option("--arch", required=True, help="The architecture to compile for, such as sm_90a.")
-@click.option("--op", required=True, help="A calib name such as fma_fp32, or a PTX instruction.")
-@click.option("--kind", required=True, type=click.Choice(["latency", "throughput"]))
-@click.option("--ops", required=True, type=click.IntRange(1), help="How many each thread runs while timed.")
-@click.option("--threads", type=click.IntRange(1, 1024), help="The threads in a block.")
+@click.option(
+    "--arch", required=True, metavar="ARCH", help="The architecture to compile for, such as sm_90a."
+)
+@click.option(
+    "--op", required=True, metavar="OP", help="A calib name such as fma_fp32, or a PTX instruction."
+)
+@click.option(
+    "--kind",
+    required=True,
+    type=click.Choice(["latency", "throughput"]),
+    help="What the kernel claims to time.",
+)
+@click.option(
+    "--ops", required=True, type=click.IntRange(1), metavar="N", help="How many each thread runs while timed."
+)
+@click.option("--threads", type=click.IntRange(1, 1024), metavar="N", help="The threads in a block.")
 @click.option("--level", type=click.Choice(LEVELS, case_sensitive=False), help="The memory that is timed.")
-@click.option("--function", default="", help="The kernel, if several read the clock.")
+@click.option("--function", default="", metavar="NAME", help="The kernel, if several read the clock.")
 @click.option("--listing", "with_listing", is_flag=True, help="Print the kernel's SASS too.")
 @click.option("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")
 def command(
