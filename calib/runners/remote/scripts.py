@@ -10,6 +10,8 @@ from calib.runners.remote.place import Place
 if TYPE_CHECKING:
     from jinja2 import Environment
 
+LONGEST_WAIT_S = 25 * 3600  # for the machine's lock; longer than any job may take
+
 
 class Shell(str):
     """Text that is shell already, and so is not quoted."""
@@ -33,6 +35,7 @@ def job_files(place: Place, takes_turns: bool) -> dict[str, str]:
         "has_gpu": place.kind == "cuda",
         "time_limit_s": place.time_limit_s,
         "takes_turns": takes_turns,
+        "longest_wait_s": LONGEST_WAIT_S,
     }
     return {f"{name}.sh": script(name, **holes) for name in ("job", "prepare", "measure", "compiler")}
 
