@@ -1,3 +1,5 @@
+import os
+import platform
 import re
 import shutil
 import subprocess
@@ -53,12 +55,14 @@ def test_an_accelsim_tree_gets_a_spec_for_a_gpu():
 def test_the_fragment_checks_with_the_simulator_that_the_tree_has_built(monkeypatch):
     monkeypatch.delenv("CALIB_GEM5", raising=False)
     calib("init", "my tree")
-    Path("my tree/build/X86").mkdir(parents=True)
-    Path("my tree/build/X86/gem5.opt").touch()
-    printed = make(
-        "-f", "my tree/calib.mk", "check-calibration", "CALIB=sh -c 'printenv CALIB_GEM5; echo $$1'"
-    )
-    assert printed == ["my tree/build/X86/gem5.opt", "--check"]
+    own, other = ("ARM", "X86") if platform.machine() == "aarch64" else ("X86", "ARM")
+    for time, isa in enumerate((own, other, "RISCV"), 1):
+        Path(f"my tree/build/{isa}").mkdir(parents=True)
+        Path(f"my tree/build/{isa}/gem5.opt").touch()
+        os.utime(f"my tree/build/{isa}/gem5.opt", (time, time))
+    check = ("-f", "my tree/calib.mk", "check-calibration", "CALIB=sh -c 'printenv CALIB_GEM5; echo $$1'")
+    assert make(*check) == [f"my tree/build/{own}/gem5.opt", "--check"]
+    assert make(*check, f"CALIB_ISA={other}")[0] == f"my tree/build/{other}/gem5.opt"
 
 
 def test_a_file_in_place_of_the_folder_is_bad_input():
