@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from calib import emit
 from calib.build.cache import Cache
 from calib.build.cpu.sampling import Job, Sampler
 from calib.build.cpu.workshop import Workshop
 from calib.build.gpu.bench import NO_NCU
 from calib.build.gpu.opening import WAYS_ON, find_card
 from calib.build.progress import Progress
-from calib.core.errors import MissingTool
+from calib.core.errors import BadInput, MissingTool
 from calib.core.isa import ARCHITECTURES, operations
 from calib.core.machine import Machine
 from calib.counters.metrics import NO_PMU
@@ -22,7 +23,7 @@ from calib.methods.method import Request, Unsupported
 from calib.runners.confinement import sandbox
 from calib.runners.host import describe_host
 from calib.runners.memory import memory_budget
-from calib.runners.simulator import KINDS, find_simulator
+from calib.runners.simulator import find_simulator, kind_of
 from calib.toolchain.compiler import Compiler, find_compiler
 from calib.toolchain.cuda import find_cuda_tool, find_toolkit
 from calib.validate.estimate import estimate, sort_samples
@@ -55,7 +56,7 @@ def diagnose() -> list[Ability]:
     return [
         *abilities,
         *_gpu(),
-        *map(_simulator, KINDS),
+        *filter(None, map(_simulator, emit.names())),
         _sandbox(),
     ]
 
@@ -68,8 +69,11 @@ def _sandbox() -> Ability:
     )
 
 
-def _simulator(name: str) -> Ability:
-    kind = KINDS[name]
+def _simulator(name: str) -> Ability | None:
+    try:
+        kind = kind_of(name)
+    except BadInput:  # its files are only written
+        return None
     try:
         return Ability(kind.title, True, find_simulator(name).executable)
     except MissingTool as error:

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from calib import emit
 from calib.build.cache import digest
+from calib.build.tuned import LOADED
 from calib.core.calibration import Calibration
 from calib.core.calibration_file import FILE_NAME, calibration_text, read_calibration
 from calib.core.errors import BadInput
@@ -74,7 +75,7 @@ def publish(
     write_together({folder / path: text for path, text in texts.items()})
     for name in ("benchmarks", "raw"):
         (folder / name).mkdir(exist_ok=True)
-    for path in set(evidence_paths(earlier)) - set(files) if earlier else ():
+    for path in {*evidence_paths(earlier), LOADED} - set(files) if earlier else ():
         (folder / path).unlink(missing_ok=True)
     return notices + [
         f"{path} is from an earlier build, and may not match this one" for path in _left_over(folder, files)
@@ -114,7 +115,7 @@ def _dropped(earlier: Calibration, now: Calibration) -> int:
 
 def _left_over(folder: Path, files: Mapping[str, str]) -> list[Path]:
     """Emitted folders are named, and never removed: their files may have been edited."""
-    written, emitters = {path.partition("/")[0] for path in files}, {each.name for each in emit.signatures()}
+    written, emitters = {path.partition("/")[0] for path in files}, emit.names()
     return sorted(
         path
         for path in folder.iterdir()

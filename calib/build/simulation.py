@@ -39,8 +39,8 @@ def simulator_of(target: Target) -> Simulator:
     assert target.place
     try:
         return find_simulator(target.place.name)
-    except MissingTool as error:
-        raise MissingTool(f"{target.position}: {error.cause}", error.remedy) from error
+    except (BadInput, MissingTool) as error:
+        raise type(error)(f"{target.position}: {error.cause}", error.remedy) from error
 
 
 def simulated_place(target: Target, cache: Cache, force: bool, run: bool) -> Simulated:

@@ -15,7 +15,7 @@ from calib.build.outcome import Outcome
 from calib.build.provenance import provenance
 from calib.build.publish import earlier_calibration, evidence_beside, publish
 from calib.build.scopes import arch_of
-from calib.build.tuned import standing_tuning
+from calib.build.tuned import handed_on, standing_tuning
 from calib.core.calibration import Calibration, CheckResult, TargetIdentity
 from calib.core.errors import CalibError
 from calib.spec import Measure, Spec, Target
@@ -47,7 +47,7 @@ def build_target(spec: Spec, scope: Scope, options: Options) -> Outcome:
         calibration, provenance=cited, warnings=(*spec.warnings, *warnings), guide=output.guide
     )
     if target.loaded and target.loaded_from:
-        files |= evidence_beside(calibration, target.loaded_from.parent)
+        files |= evidence_beside(calibration, target.loaded_from.parent) | handed_on(target, calibration)
     if laboratory:
         digests = {
             path: name for result in evaluation.results.values() for path, name in result.files.items()

@@ -1,27 +1,32 @@
 """Finds the tuning that a build applies, and applies it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from calib import emit
 from calib.core.calibration import Calibration
 from calib.core.errors import BadInput
-from calib.core.tuning import FILE_NAME, Step, Tuning, read_tuning
+from calib.core.tuning import FILE_NAME, Step, Tuning, read_tuning, tuning_text
 from calib.spec import Target
 
 MOST_NAMED = 4
+# A loaded target's copy of its source's tuning. Under FILE_NAME, it would outlive a new tuning of the source.
+LOADED = f"loaded-{FILE_NAME}"
 
 
 def standing_tuning(
     target: Target, folder: Path, calibration: Calibration
 ) -> tuple[Tuning | None, list[str]]:
     """The target's own, or that of the calibration which it loads; and why any other is not applied."""
-    warnings = []
-    for place in (folder, *([target.loaded_from.parent] if target.loaded_from else [])):
-        path = place / FILE_NAME
-        if not (path.is_file() and target.emits):
-            continue
+    if not target.emits:
+        return None, []
+    paths, warnings = [path for path in (folder / FILE_NAME, *_beside_source(target)) if path.is_file()], []
+    if not paths and target.loaded and target.loaded.provenance.get("tuning"):
+        lost = f"{target.loaded_from} was tuned, but has no {FILE_NAME} beside it"
+        warnings.append(f"the files are not tuned: {lost}; copy that too, or run `calib tune`")
+    for path in paths:
         try:
             tuning = tuning_for(calibration, target.emits[0].emitter, path)
         except BadInput as error:
@@ -30,6 +35,22 @@ def standing_tuning(
         edited = f"the steps in {path} were edited, so its readings are not of these files; run `calib tune`"
         return tuning, [edited] * tuning.edited
     return None, warnings
+
+
+def handed_on(target: Target, calibration: Calibration) -> dict[str, str]:
+    """The file that gives the source's tuning to a target which loads this one in turn."""
+    paths = _beside_source(target)
+    for path in paths:
+        with suppress(BadInput):
+            if not (tuning := read_tuning(path)).changed_inputs(calibration):
+                return {LOADED: tuning_text(tuning)}
+    # One that does not stand goes on too, so that the next target is told why.
+    return {LOADED: paths[0].read_text(errors="replace")} if paths else {}
+
+
+def _beside_source(target: Target) -> list[Path]:
+    source = target.loaded_from
+    return [path for name in (FILE_NAME, LOADED) if source and (path := source.with_name(name)).is_file()]
 
 
 def tuning_for(calibration: Calibration, emitter: str, path: Path) -> Tuning:

@@ -1,24 +1,37 @@
-"""Turns a calibration into a simulator's files. Each emitter is imported only when it is used."""
+"""Turns a calibration into a simulator's files.
+
+Each folder here is an emitter. Its `tables` says what it reads, and its `system`, which is imported only when
+it is used, writes the files.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from calib.core.calibration import Calibration
+from calib.core.discovery import parts_of
 from calib.core.errors import BadInput
 from calib.core.names import did_you_mean
 from calib.core.signature import EmitterSignature
 from calib.core.tuning import Step
 from calib.emit.checked import Checked
 from calib.emit.emitted import Emitted
+from calib.emit.wanted import Wanted
 
-__all__ = ["Checked", "Emitted", "check_configs", "check_file", "emit", "signatures"]
+__all__ = ["Checked", "Emitted", "check_configs", "check_file", "emit", "names", "parameters", "signatures"]
+
+
+def names() -> list[str]:
+    return parts_of(__name__, folders=True)
 
 
 def signatures() -> tuple[EmitterSignature, ...]:
-    from calib.emit.accelsim import tables as accelsim
-    from calib.emit.gem5 import tables as gem5
+    return tuple(_part(name, "tables").signature() for name in names())
 
-    return (gem5.signature(), accelsim.signature())
+
+def parameters(emitter: str) -> Mapping[str, Wanted]:
+    return dict(_part(emitter, "tables").parameters())
 
 
 def emit(
@@ -32,19 +45,14 @@ def emit(
 
     A tuning's `steps` come between the two.
     """
-    if emitter == "accelsim":
-        from calib.emit.accelsim import system as accelsim
+    emitted: Emitted = _part(emitter, "system").emit(calibration, what_ifs, options, steps)
+    return emitted
 
-        return accelsim.emit(calibration, what_ifs, options, steps)
-    if emitter != "gem5":
-        known = [signature.name for signature in signatures()]
-        raise BadInput(f"there is no emitter '{emitter}'", did_you_mean(emitter, known))
-    from calib.emit.gem5.script import render
-    from calib.emit.gem5.system import configure
 
-    system = configure(calibration, what_ifs, options, steps)
-    settings = {name: str(setting.value) for name, setting in system.settings.items()}
-    return Emitted({"system.py": render(system)}, system.warnings, settings=settings)
+def _part(emitter: str, module: str) -> ModuleType:
+    if emitter not in names():
+        raise BadInput(f"there is no emitter '{emitter}'", did_you_mean(emitter, names()))
+    return import_module(f"{__name__}.{emitter}.{module}")
 
 
 def check_configs(paths: Sequence[Path], named: bool) -> Iterator[Checked]:

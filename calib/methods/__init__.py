@@ -3,26 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
+from importlib import import_module
 
+from calib.core.discovery import parts_of
+from calib.core.errors import CalibError
 from calib.core.machine import FACTS, GPU_FACTS
 from calib.core.signature import Argument, MethodSignature
-from calib.methods import (
-    access,
-    bandwidth,
-    branch,
-    chase,
-    clock,
-    code_footprint,
-    colouring,
-    conflict,
-    forwarding,
-    instruction,
-    issue,
-    ping_pong,
-    sequence,
-    tlb,
-    window,
-)
 from calib.methods.gpu import gpu_methods
 from calib.methods.method import Method
 
@@ -35,13 +21,16 @@ _BY_THE_DRIVER = replace(
     REPORTED, kind="cuda", arguments=(Argument("fact", "word", choices=tuple(GPU_FACTS)),), units=GPU_FACTS
 )
 
-_CORE = (instruction, clock, issue, window, branch, forwarding, sequence, code_footprint)
-_MEMORY = (chase, conflict, colouring, tlb, bandwidth, access, ping_pong)
-
 
 @cache
 def timed_methods() -> Mapping[str, Method]:
-    return {method.signature.name: method for module in _CORE + _MEMORY for method in module.methods()}
+    """Those of every module here that has a `methods()`."""
+    found: dict[str, Method] = {}
+    for part in parts_of(__name__):
+        for method in getattr(import_module(f"{__name__}.{part}"), "methods", tuple)():
+            if found.setdefault(method.signature.name, method) is not method:
+                raise CalibError(f"methods/{part}.py defines a second method '{method.signature.name}'")
+    return found
 
 
 @cache

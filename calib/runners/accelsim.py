@@ -1,7 +1,9 @@
 """Runs traces on Accel-Sim, and asks it for its version."""
 
+import glob
 import inspect
 import json
+import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,10 +12,34 @@ from calib.counters import accelsim
 from calib.counters.accelsim import Statistics, read_statistics
 from calib.runners.accelsim_trace import Trace
 from calib.runners.local import RunFailed
-from calib.runners.simulator import Runner, Simulation
+from calib.runners.simulator import Kind, Runner, Simulation, libraries_of
 
 CONFIG, KERNEL_LIST = "gpgpusim.config", "kernelslist.g"
 BANNER_LIMIT_S = 30
+TIMING_MODEL = "lib/gcc-*/cuda-*/{build}/libcudart.so"  # it is all in this library
+
+
+def _own_timing_model(executable: Path) -> dict[str, str]:
+    """Unless its set-up script was sourced, Accel-Sim finds NVIDIA's library of that name, or none."""
+    folder = executable.resolve().parent
+    built = list(
+        folder.parent.parent.glob(f"gpgpu-sim/{TIMING_MODEL.format(build=glob.escape(folder.name))}")
+    )
+    if not built or any(each.match(TIMING_MODEL.format(build="*")) for each in libraries_of(executable, {})):
+        return {}
+    newest = max(built, key=lambda path: path.stat().st_mtime_ns)
+    return {
+        "LD_LIBRARY_PATH": ":".join(filter(None, [str(newest.parent), os.environ.get("LD_LIBRARY_PATH")]))
+    }
+
+
+KIND = Kind(
+    "Accel-Sim",
+    "CALIB_ACCELSIM",
+    ("accel-sim.out",),
+    "https://github.com/accel-sim/accel-sim-framework#readme",
+    _own_timing_model,
+)
 
 
 def version_of(runner: Runner) -> str:

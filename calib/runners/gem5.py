@@ -11,8 +11,14 @@ from typing import Any
 from calib.core.benchmark import RunPlan
 from calib.core.errors import BadInput
 from calib.counters.gem5 import CACHE_NAMES, event_counts, first_dump
-from calib.runners.simulator import Simulation
+from calib.runners.simulator import Kind, Simulation
 
+KIND = Kind(
+    "gem5",
+    "CALIB_GEM5",
+    ("gem5.opt", "gem5.fast", "gem5"),
+    "https://www.gem5.org/documentation/general_docs/building",
+)
 PROGRAM, SCRIPT, RESULTS = "program", "system.py", "m5out"
 WRITTEN_BY_CALIB = b'"""A gem5 system written by calib'
 TICKS_A_MICROSECOND = 10**6

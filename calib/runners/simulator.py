@@ -1,7 +1,6 @@
 """Finds a simulator, and runs it: side by side, within a time limit, and never twice for the same input."""
 
 import ctypes
-import glob
 import hashlib
 import json
 import os
@@ -15,12 +14,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import ModuleType
 from typing import TypeVar
 
+from calib.core.discovery import parts_of
 from calib.core.environment import without_keys
-from calib.core.errors import MissingTool
+from calib.core.errors import BadInput, MissingTool
 from calib.core.files import write_atomically
 from calib.runners.local import RunFailed
 
@@ -30,7 +32,6 @@ MOST_AT_ONCE = 16
 LAST_WORDS = 6
 PR_SET_PDEATHSIG = 1
 LOG = "simulator.log"
-TIMING_MODEL = "lib/gcc-*/cuda-*/{build}/libcudart.so"  # Accel-Sim's is all in this library
 _COMPLAINT = re.compile(r"fatal|panic|error|assert|deadlock|unsupported|unknown option", re.IGNORECASE)
 _BACKTRACE = re.compile(r"--- BEGIN LIBC BACKTRACE.*", re.DOTALL)
 
@@ -40,26 +41,28 @@ Done = TypeVar("Done")
 
 @dataclass(frozen=True)
 class Kind:
+    """How a simulator is found. `environment` gives the variables that an executable of it needs."""
+
     title: str
     variable: str
     executables: tuple[str, ...]
     instructions: str
+    environment: Callable[[Path], Mapping[str, str]] = lambda executable: {}
 
 
-KINDS = {
-    "gem5": Kind(
-        "gem5",
-        "CALIB_GEM5",
-        ("gem5.opt", "gem5.fast", "gem5"),
-        "https://www.gem5.org/documentation/general_docs/building",
-    ),
-    "accelsim": Kind(
-        "Accel-Sim",
-        "CALIB_ACCELSIM",
-        ("accel-sim.out",),
-        "https://github.com/accel-sim/accel-sim-framework#readme",
-    ),
-}
+def runner_module(name: str) -> ModuleType:
+    """A simulator's runner is the module here that has its emitter's name, and a `KIND`."""
+    module = import_module(f"{__package__}.{name}") if name in parts_of(__package__) else None
+    if module is None or not hasattr(module, "KIND"):
+        raise BadInput(
+            f"calib writes files for {name}, but has no runner for it", "docs/extending.md shows one"
+        )
+    return module
+
+
+def kind_of(name: str) -> Kind:
+    kind: Kind = runner_module(name).KIND
+    return kind
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ class Simulator:
 
     @property
     def title(self) -> str:
-        return KINDS[self.name].title
+        return kind_of(self.name).title
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,7 @@ class Simulation:
 
 
 def find_simulator(name: str) -> Simulator:
-    kind = KINDS[name]
+    kind = kind_of(name)
     chosen = os.environ.get(kind.variable, "")
     found = next(filter(None, map(shutil.which, [chosen] if chosen else kind.executables)), None)
     if found is None:
@@ -105,28 +108,14 @@ def find_simulator(name: str) -> Simulator:
             f"build it as {kind.instructions} says, and name the executable in {kind.variable}",
         )
     path = Path(found).absolute()
-    environment = _own_timing_model(path) if name == "accelsim" else {}
-    files = (path, *_libraries(path, environment))
+    environment = kind.environment(path)
+    files = (path, *libraries_of(path, environment))
     stats = [(str(each), each.stat().st_size, each.stat().st_mtime_ns) for each in files]
     stamp = hashlib.sha256(repr(stats).encode(errors="replace")).hexdigest()[:24]
     return Simulator(name, str(path), stamp, environment)
 
 
-def _own_timing_model(executable: Path) -> dict[str, str]:
-    """Unless its set-up script was sourced, Accel-Sim finds NVIDIA's library of that name, or none."""
-    folder = executable.resolve().parent
-    built = list(
-        folder.parent.parent.glob(f"gpgpu-sim/{TIMING_MODEL.format(build=glob.escape(folder.name))}")
-    )
-    if not built or any(each.match(TIMING_MODEL.format(build="*")) for each in _libraries(executable, {})):
-        return {}
-    newest = max(built, key=lambda path: path.stat().st_mtime_ns)
-    return {
-        "LD_LIBRARY_PATH": ":".join(filter(None, [str(newest.parent), os.environ.get("LD_LIBRARY_PATH")]))
-    }
-
-
-def _libraries(executable: Path, environment: Mapping[str, str]) -> list[Path]:
+def libraries_of(executable: Path, environment: Mapping[str, str]) -> list[Path]:
     try:
         listed = subprocess.run(
             ["ldd", executable],

@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 from calib.core.calibration import Calibration, Parameter, TargetIdentity
-from calib.emit import emit, signatures
+from calib.emit import emit
 from calib.emit.gem5.readback import read_options
+from calib.emit.gem5.tables import signature
 
 PROGRAMS = Path(__file__).parent / "programs"
 
@@ -19,14 +20,16 @@ PROGRAMS = Path(__file__).parent / "programs"
 class Script:
     """The system.py for a synthetic target. A number is an assumed value in the emitter's unit."""
 
-    def __init__(self, what_ifs=(), options=(), arch="x86_64", name="synthetic", provenance=(), **values):
-        units = signatures()[0].parameters
+    def __init__(
+        self, what_ifs=(), options=(), arch="x86_64", name="synthetic", provenance=(), steps=(), **values
+    ):
+        units = signature().parameters
         parameters = {
             key: value if isinstance(value, Parameter) else Parameter("assumed", value, units[key])
             for key, value in values.items()
         }
         calibration = Calibration(TargetIdentity(name, "cpu", arch), dict(provenance), parameters)
-        emitted = emit("gem5", calibration, dict(what_ifs), dict(options))
+        emitted = emit("gem5", calibration, dict(what_ifs), dict(options), steps)
         self.text, self.warnings = emitted.files["system.py"], emitted.warnings
         self.options, _ = read_options(ast.parse(self.text))
 

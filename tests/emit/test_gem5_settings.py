@@ -8,14 +8,16 @@ from hypothesis import strategies as st
 
 from calib.core.calibration import Calibration, Parameter, TargetIdentity
 from calib.core.errors import BadInput
-from calib.emit import emit, signatures
+from calib.core.tuning import Step
+from calib.emit import emit
 from calib.emit.gem5.settings import size_in_bytes
 from calib.emit.gem5.system import configure
+from calib.emit.gem5.tables import signature
 
 KiB, MiB, GiB = 2**10, 2**20, 2**30
 REJECTED = Parameter("rejected", None, "B", reason="synthetic")
 UNSUPPORTED = Parameter("unsupported", None, "B", reason="synthetic")
-PARAMETERS = signatures()[0].parameters
+PARAMETERS = signature().parameters
 
 
 def test_caches_with_a_power_of_two_of_sets_are_kept(script):
@@ -312,3 +314,18 @@ def test_an_unknown_architecture_emitter_or_parameter_is_refused(script):
         script({"l2_sise": MiB})
     with pytest.raises(BadInput, match="gem6"):
         emit("gem6", Calibration(TargetIdentity("synthetic", "cpu", "x86_64"), {}, {}), {}, {})
+
+
+@pytest.mark.parametrize(
+    ("what_ifs", "options", "entries"),
+    [
+        ({"l2_size": 1 << 21}, {}, 96),
+        ({"rob_size": 512}, {}, 192),
+        ({"rob_size": 64}, {}, 24),
+        ({}, {"numROBEntries": 128}, 48),
+        ({"rob_size": 512}, {"numIQEntries": 50}, 50),
+    ],
+)
+def test_a_fitted_issue_queue_keeps_its_share_of_the_window(script, what_ifs, options, entries):
+    fitted = [Step("cpu.numIQEntries", "128", "96", "fitted")]
+    assert script(what_ifs, options, steps=fitted, rob_size=256)["cpu.numIQEntries"] == entries

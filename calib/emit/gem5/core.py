@@ -18,6 +18,7 @@ SPARE_REGISTERS = 64
 MOST_VECTOR_REGISTERS = 768
 MOST_UNITS = 1024
 RATE_TOLERANCE = 0.05
+ISSUE_QUEUE = "cpu.numIQEntries"
 
 
 def core_settings(inputs: Inputs, architecture: Architecture) -> dict[str, Setting]:
@@ -77,6 +78,16 @@ def dependent_settings(settings: Mapping[str, Setting], architecture: Architectu
     else:
         dependent["numPhysVecRegs"] = registers
     return {f"cpu.{name}": setting for name, setting in dependent.items()}
+
+
+def scaled_issue_queue(settings: Mapping[str, Setting], tuned: Mapping[str, Setting]) -> dict[str, Setting]:
+    """A fitted queue keeps its share of the window. Held fixed, it would hide what a larger window gains."""
+    now, then = (int(each["cpu.numROBEntries"].value) for each in (settings, tuned))
+    if now == then:
+        return {}
+    fitted = int(tuned[ISSUE_QUEUE].value)
+    origin = f"scaled with numROBEntries, from the {fitted} of {then} that the tuning set"
+    return {ISSUE_QUEUE: Setting(max(nearest_whole(fitted * now / then), 1), origin)}
 
 
 def _latency(inputs: Inputs, source: UnitSource, earlier: Mapping[str, Setting]) -> Setting:

@@ -5,12 +5,25 @@ from collections.abc import Mapping, Sequence
 from calib.core.calibration import Calibration
 from calib.core.errors import BadInput
 from calib.core.tuning import Step
+from calib.emit.emitted import Emitted
 from calib.emit.gem5 import caches, core, memory, rules, tables
 from calib.emit.gem5.options import raw_settings, rest_of_new_units
+from calib.emit.gem5.script import render
 from calib.emit.gem5.settings import System
 from calib.emit.inputs import Inputs
 from calib.emit.settings import Setting, Value
 from calib.emit.tuned import tuned_settings
+
+
+def emit(
+    calibration: Calibration,
+    what_ifs: Mapping[str, float],
+    options: Mapping[str, Value],
+    steps: Sequence[Step] = (),
+) -> Emitted:
+    system = configure(calibration, what_ifs, options, steps)
+    settings = {name: str(setting.value) for name, setting in system.settings.items()}
+    return Emitted({"system.py": render(system)}, system.warnings, settings=settings)
 
 
 def configure(
@@ -36,6 +49,8 @@ def configure(
     if "memory.bandwidth" in raw:
         settings.pop("memory.bandwidth_per_core", None)
     settings |= raw
+    if core.ISSUE_QUEUE in settings.keys() - raw.keys() and (what_ifs or raw):
+        settings |= core.scaled_issue_queue(settings, configure(calibration, {}, {}, steps).settings)
     following = core.dependent_settings(settings, architecture) | rest_of_new_units(settings)
     settings |= {name: setting for name, setting in following.items() if name not in settings}
 
