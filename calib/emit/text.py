@@ -6,18 +6,12 @@ from pathlib import Path
 
 import jinja2
 
+from calib.core.templates import templates_in
 from calib.core.version import VERSION
 
 
 def template(folder: Path, name: str) -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(folder),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    return environment.get_template(name)
+    return templates_in(folder).get_template(name)
 
 
 def header(target: str, arch: str, device: str, paragraphs: Iterable[str]) -> list[str]:

@@ -1,0 +1,21 @@
+"""The dialect of Jinja that calib's templates are written in."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+def templates_in(folder: Path, **options: Any) -> "Environment":
+    """A line that holds only a tag leaves nothing, and a hole that is not filled is an error."""
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined  # too slow for `calib check`
+
+    return Environment(
+        loader=FileSystemLoader(folder),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        **options,
+    )
