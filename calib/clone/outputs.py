@@ -8,7 +8,7 @@ from matplotlib.ticker import AutoLocator
 
 from calib.clone.cloner import Clone
 from calib.clone.goals import curve_of
-from calib.clone.tables import Match, shown
+from calib.clone.tables import ERROR_NOTE, Match, shown
 from calib.clone.workbench import TEMPLATES
 from calib.core.errors import BadInput
 from calib.core.files import write_together
@@ -46,7 +46,7 @@ def write_clone(clone: Clone, rows: list[Match], out: Path) -> str:
         clone.source,
         clone.makefile,
         profile_text(clone.got),
-        template.render(clone=clone, rows=rows, charts=_curves(clone), shown=shown),
+        template.render(clone=clone, rows=rows, charts=_curves(clone), shown=shown, error_note=ERROR_NOTE),
         "".join(f"{line}\n" for line in clone.log),
     )
     files = dict(zip(FILES, texts, strict=True))

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from calib.clone.goals import curve_of
+from calib.clone.goals import SMALLEST_RATE, SMALLEST_SHARE, curve_of
 from calib.core.profile import CACHES, Profile
-from calib.report.terminal import Pen
+from calib.report.terminal import Pen, wrapped
 from calib.report.wording import amount, number
 
 if TYPE_CHECKING:
@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 
 PREFETCHER = "prefetcher_gain"
 GAIN_TOLERANCE, NO_EFFECT = 0.05, 0.005
+ERROR_NOTE = (
+    f"An error is relative to the original's figure. For a miss rate below {SMALLEST_RATE}, or a share below"
+    f" {SMALLEST_SHARE}, it is relative to that floor."
+)
 
 
 @dataclass(frozen=True)
@@ -75,9 +79,9 @@ def match_table(rows: list[Match], colour: bool) -> str:
         )
         for each in rows
     ]
-    return "\n".join(
-        Pen(colour).columns([("", "original", "clone", "error", ""), *cells], right=[1, 2, 3], statuses=[4])
-    )
+    heads = ("", "original", "clone", "error", "")
+    lines = Pen(colour).columns([heads, *cells], right=[1, 2, 3], statuses=[4])
+    return "\n".join([*lines, *wrapped(ERROR_NOTE, "", "")])
 
 
 def profile_table(profile: Profile) -> str:

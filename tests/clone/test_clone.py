@@ -15,6 +15,7 @@ from calib.clone.goals import Goal, goals_of
 from calib.clone.mixer import Mixer, rate_of
 from calib.core.profile import Cache, Profile, Reading, Sensitivities, profile_text
 from calib.runners import cachegrind
+from calib.runners.host import describe_host
 from calib.runners.workload import Workload
 
 needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="there is no valgrind")
@@ -62,6 +63,26 @@ def test_the_clone_that_make_builds_has_the_profiles_misses_and_repeats_itself(c
 
     (folder / "clone.c").write_text("// mine")
     assert cloning(Profile(own.metrics)).exit_code == 2 and (folder / "clone.c").read_text() == "// mine"
+
+
+@needs_valgrind
+def test_cachegrind_counts_every_load_that_a_kernel_makes(tmp_path):
+    """By default it drops a load whose result is unused, and a clone would miss more than it was seen to."""
+    kinds = {each.kind: each for each in corpus.members(10 << 10, 10 << 10, {})}
+    steps = [
+        workbench.Step(each, 0, 1 << 16 if each.level == "l1d" else 4, 1024 * 500) for each in kinds.values()
+    ]
+    program = workbench.Workbench(tmp_path, describe_host(), list(kinds.values()), {}).trial(steps).command
+
+    def reads(*flags):
+        out = tmp_path / "counts"
+        under = ["valgrind", "--tool=cachegrind", "--cache-sim=yes", f"--cachegrind-out-file={out}", *flags]
+        subprocess.run([*under, program[0], "1", *program[2:]], check=True, capture_output=True)
+        lines = dict(line.split(":", 1) for line in out.read_text().splitlines() if ": " in line)
+        return int(dict(zip(lines["events"].split(), lines["summary"].split(), strict=True))["Dr"])
+
+    exact = reads("--px-default=allregs-at-each-insn", "--px-file-backed=allregs-at-each-insn")
+    assert reads() == pytest.approx(exact, abs=200)
 
 
 @needs_valgrind
