@@ -79,7 +79,7 @@ def summary(offload: Offload) -> Iterator[str]:
     if offload.unmatched:
         yield f"{counted(len(offload.unmatched), 'candidate')} computed nothing in the catalogue."
     if offload.tests:
-        yield f"Your tests: {offload.tests.reason}."
+        yield f"Your test command: {offload.tests.reason}."
     is_tuned = any(each.status == "retuned" for each in offload.findings)
     yield (
         METHOD

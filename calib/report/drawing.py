@@ -22,6 +22,7 @@ INKS = {
 }
 LINES = 5
 MOST_TICKS = 6
+LABEL_WIDTH, DIGIT_WIDTH = 0.065, 0.0165  # of a figure
 SETTINGS = {
     "svg.fonttype": "none",
     "text.parse_math": False,
@@ -73,6 +74,7 @@ def log_axes(x_label: str, y_label: str) -> Axes:
 
 def inline_svg(axes: Axes, title: str) -> str:
     drawing, figure = io.StringIO(), cast(Figure, axes.figure)
+    _make_room_for_ticks(axes)
     # A salt of its own makes a chart's ids repeatable, and unlike those of the other charts.
     with matplotlib.rc_context({"svg.hashsalt": title}):
         unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
@@ -83,3 +85,13 @@ def inline_svg(axes: Axes, title: str) -> str:
     for name, stand_in in INKS.items():
         svg = svg.replace(stand_in, f"var(--{name})")
     return re.sub(r"\s*\n\s*", " ", svg)
+
+
+def _make_room_for_ticks(axes: Axes) -> None:
+    """Long numbers would push the axis's label off the page. A layout engine would be slower."""
+    low, high = sorted(axes.get_ylim())
+    ticks = [tick for tick in axes.yaxis.get_majorticklocs() if low <= tick <= high]
+    longest = max(map(len, axes.yaxis.get_major_formatter().format_ticks(ticks)), default=0)
+    box = axes.get_position()
+    left = max(box.x0, LABEL_WIDTH + DIGIT_WIDTH * longest)
+    axes.set_position((left, box.y0, box.x1 - left, box.height))

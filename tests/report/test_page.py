@@ -8,6 +8,7 @@ import pytest
 from calib.core.calibration import Attempt, Calibration, CheckResult, Curve, Parameter, TargetIdentity
 from calib.core.verdict import STAGES, Verdict
 from calib.report.charts import charts
+from calib.report.drawing import inline_svg, log_axes, own_style
 from calib.report.page import render_page
 from calib.report.series import BANDWIDTHS, footprint_sweeps, levels
 
@@ -159,3 +160,11 @@ def test_text_from_a_file_stays_text(synthetic):
     marked_up = page_with(text)
     assert shape(marked_up) == shape(page_with("plain"))
     assert f"Calibration of {text}" in marked_up.text
+
+
+def test_long_numbers_leave_an_axis_its_label():
+    with own_style():
+        axes = log_axes("size", "time")
+        axes.plot([1, 10], [1e5, 1e8])
+        inline_svg(axes, "long")
+        assert axes.yaxis.get_tightbbox().x0 >= 0
