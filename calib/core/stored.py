@@ -35,6 +35,10 @@ def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return held
 
 
+def newer_format(path: Path, found: int, newest: int) -> BadInput:
+    return BadInput(f"{path} has format {found}, and this calib reads up to {newest}", "upgrade calib")
+
+
 def stored_record(document: object, path: Path, kind: type[Record], newest: int) -> Record:
     what = kind.__name__.lower()
     found = document.get("format") if isinstance(document, dict) else None
@@ -42,7 +46,7 @@ def stored_record(document: object, path: Path, kind: type[Record], newest: int)
         instead = "" if found is None else f", such as {newest}, but {repr(found)[:60]}"
         raise BadInput(f"{path} is not a {what}: it has no format number{instead}")
     if found > newest:
-        raise BadInput(f"{path} has format {found}, and this calib reads up to {newest}", "upgrade calib")
+        raise newer_format(path, found, newest)
     try:
         return from_json(kind, document)
     except Malformed as error:

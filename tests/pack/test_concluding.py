@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from calib.build import scopes
+from calib.build.pack.checksum import cksum
 from tests.pack.conftest import usual_cycles
 from tests.pack.far import SPEC, reseal
 
@@ -174,11 +175,21 @@ def test_results_that_are_not_whole_are_refused_and_nothing_is_lost(desk, file, 
     assert cause in built.stderr
 
 
-def test_another_calibs_benchmarks_are_refused(desk, monkeypatch):
+def test_a_benchmark_that_this_calib_has_replaced_costs_only_itself(desk, monkeypatch):
     monkeypatch.setattr("calib.methods.instruction.CHAIN_LENGTHS", (63, 251, 509))
     built = desk.conclude()
-    assert built.status == 2
-    assert "another calib" in built.stderr and "multiply" in built.stderr
+    assert (built.status, built.parameters["multiply"]["status"]) == (1, "not_run")
+    assert built.parameters["beyond"]["value"] == 14
+
+
+def test_a_measure_that_the_library_has_dropped_is_passed_over(desk):
+    manifest = desk.raw / "pack.json"
+    before, document = cksum(manifest.read_bytes()), json.loads(manifest.read_bytes())
+    measures = document["targets"]["far"]["measures"]
+    measures["dropped"] = {**measures["multiply"], "from_library": True}
+    manifest.write_text(json.dumps(document))
+    resealed(replacing(before.encode(), cksum(manifest.read_bytes()).encode()))(desk.raw / "far/pack-run.txt")
+    assert desk.conclude().parameters["multiply"]["value"] == 3
 
 
 def test_only_concludes_what_it_names(desk):

@@ -1,20 +1,21 @@
 """What packing asks of each kind of target."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from calib.build.cache import Cache, digest
+from calib.build.cache import Cache
 from calib.build.cpu import bundle
-from calib.build.cpu.recorded import RecordedLaboratory
 from calib.build.laboratory import Laboratory
+from calib.build.pack.contents import HARNESS, Contents
+from calib.build.pack.cpu_replay import CpuReplay
 from calib.build.pack.grid import GridPoint
+from calib.build.pack.manifest import PackedTarget
 from calib.build.pack.question import Arguments
 from calib.build.progress import Progress
 from calib.spec import Measure, Target
 
 Requests = Sequence[tuple[Measure, Arguments]]
-EVERY_MEASURE = "the kernels"
 
 
 @dataclass(frozen=True)
@@ -33,25 +34,30 @@ def target_files(target: Target, arch: str, points: Sequence[tuple[Measure, Grid
     return bundle_files(target, [(measure, point.arguments) for measure, point in points])
 
 
-def benchmark_digests(
-    target: Target, arch: str, requests: Requests, files: Mapping[str, str] | None = None
-) -> dict[str, str]:
-    """They differ when another calib would have packed other code. `files` saves making them again."""
-    if target.kind == "cpu":
-        return bundle.benchmark_digests(arch, requests)
-    named = replace(target, options={"arch": arch, **target.options})  # so that no card is looked for
-    files = files or target_files(named, arch, [(each, GridPoint(at, {})) for each, at in requests])
-    return {EVERY_MEASURE: digest(sorted(item for item in files.items() if item[0] != "Makefile"))}
+def texts_to_keep(target: Target, files: Mapping[str, str]) -> dict[str, str]:
+    """Those that the conclusion needs. A CPU's run copies the source of each benchmark that it picks."""
+    if target.kind != "cpu":
+        return {path: text for path, text in files.items() if path != "Makefile"}
+    named = ((path.removeprefix("benchmarks/"), text) for path, text in files.items())
+    return {path: text for path, text in named if path.startswith(HARNESS)}
 
 
-def replay(target: Target, raw: Path, requests: Requests, cache: Cache, progress: Progress) -> Replay:
+def replay(
+    target: Target,
+    packed: PackedTarget,
+    raw: Path,
+    contents: Contents,
+    requests: Requests,
+    cache: Cache,
+    progress: Progress,
+) -> Replay:
     if target.kind == "cpu":
-        laboratory = RecordedLaboratory(raw, cache, progress)
+        laboratory = CpuReplay(raw, contents, packed.files.values(), cache, progress)
         return Replay(laboratory, laboratory.has_run)
-    from calib.build.gpu.packing import recorded_laboratory
+    from calib.build.pack.gpu_replay import GpuReplay
 
-    packed = {(measure.name, *sorted(arguments.items())) for measure, arguments in requests}
+    asked = {(measure.name, *sorted(arguments.items())) for measure, arguments in requests}
     return Replay(
-        recorded_laboratory(target, raw, requests, cache, progress),
-        lambda measure, arguments: (measure.name, *sorted(arguments.items())) in packed,
+        GpuReplay(target, raw, contents, cache, progress),
+        lambda measure, arguments: (measure.name, *sorted(arguments.items())) in asked,
     )

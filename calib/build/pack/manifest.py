@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from calib.core.errors import BadInput
-from calib.core.records import Malformed, from_json, to_json
+from calib.core.records import to_json
+from calib.core.stored import stored_record
 
 FORMAT = 1
 FILE_NAME = "pack.json"
@@ -22,19 +23,16 @@ class PackedMeasure:
     method: str
     question: str
     points: tuple[tuple[float, ...], ...] | None
+    from_library: bool = False
 
 
 @dataclass(frozen=True)
 class PackedTarget:
-    """`options` are as the spec wrote them. `files` has the checksum of each file in the target's folder.
-
-    `benchmarks` maps each measure, and the harness, to a digest of how this calib measures it.
-    """
+    """`options` are as the spec wrote them. `files` has the checksum of each file in the target's folder."""
 
     kind: str
     options: Mapping[str, str]
     measures: Mapping[str, PackedMeasure]
-    benchmarks: Mapping[str, str]
     files: Mapping[str, str]
 
 
@@ -57,14 +55,6 @@ def manifest_text(manifest: Manifest) -> str:
 def parse_manifest(data: bytes, path: Path) -> Manifest:
     try:
         document = json.loads(data)
-        found = document.get("format") if isinstance(document, dict) else None
-        if type(found) is int and found != FORMAT:
-            raise BadInput(
-                f"{path} has format {found}, and this calib reads format {FORMAT}",
-                "use the calib that packed it",
-            )
-        if type(found) is not int:
-            raise Malformed("it has no format number")
-        return from_json(Manifest, document)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path} is damaged or cut short: {error}", "copy it again") from error
+    return stored_record(document, path, Manifest, FORMAT)

@@ -15,7 +15,10 @@ CAPACITIES = ("l1d_size", "l1_size", "l2_size", "l3_size", "largest_cache", "all
 
 
 class NearestPoint:
-    """`has_run` says whether the raw results can answer a measure at those very arguments."""
+    """`has_run` says whether the raw results can answer a measure at those very arguments.
+
+    `lacking` says why a measure has no points.
+    """
 
     def __init__(
         self,
@@ -23,11 +26,15 @@ class NearestPoint:
         points: Mapping[str, Sequence[Arguments]],
         machine: Machine,
         has_run: Callable[[Measure, Arguments], bool],
+        lacking: Mapping[str, NotRecorded] | None = None,
     ) -> None:
+        self._lacking = lacking or {}
         self._questions, self._points, self._has_run = questions, points, has_run
         self._capacities = [machine.facts[name] for name in CAPACITIES if machine.facts.get(name)]
 
     def __call__(self, measure: Measure, wanted: Arguments) -> Moved:
+        if measure.name in self._lacking:
+            raise self._lacking[measure.name]
         question, points = self._questions[measure.name], self._points[measure.name]
         if not question.swept:
             return Moved(points[0] if points else wanted)

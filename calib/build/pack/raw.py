@@ -7,6 +7,7 @@ from pathlib import Path
 from calib.build.pack.checksum import cksum, listed
 from calib.build.pack.manifest import FILE_NAME, FORMAT, Manifest, parse_manifest
 from calib.core.errors import BadInput
+from calib.core.stored import newer_format
 
 CHECKSUMS, RUN, SOURCES = "pack-checksums.txt", "pack-run.txt", "pack-sources.txt"
 COPY_AGAIN = "copy the whole of raw/ again, or repeat `make run`"
@@ -44,7 +45,10 @@ class RawResults:
             (copy / file).write_bytes(_checked(folder / file, checksum))
 
         run = dict(line.partition(" ")[::2] for line in _text(copy / RUN).splitlines())
-        if run.get("format") != str(FORMAT) or not _is_date(run.get("date", "")):
+        found = run.get("format", "")
+        if found.isdecimal() and int(found[:9]) > FORMAT:
+            raise newer_format(folder / RUN, int(found[:9]), FORMAT)
+        if not found.isdecimal() or not _is_date(run.get("date", "")):
             raise BadInput(f"{folder / RUN} is not a record of a run", COPY_AGAIN)
         if run.get("target") != name:
             raise BadInput(f"{folder} holds the results of target '{run.get('target')}'", COPY_AGAIN)

@@ -6,10 +6,11 @@ from pathlib import Path
 from calib.build.cache import Cache
 from calib.build.evaluate import Recorded, Scope
 from calib.build.pack import kinds
+from calib.build.pack.contents import read_contents
 from calib.build.pack.grid import at_point
 from calib.build.pack.manifest import PackedTarget
 from calib.build.pack.nearest import NearestPoint
-from calib.build.pack.question import Question, Questions, needs_machine, timed_measures
+from calib.build.pack.question import Questions, needs_machine, timed_measures
 from calib.build.pack.raw import RawResults
 from calib.build.pack.writer import not_packed, stated_options
 from calib.build.progress import Progress
@@ -17,7 +18,7 @@ from calib.build.selection import select
 from calib.build.simulation import is_simulated
 from calib.core.errors import BadInput
 from calib.core.version import VERSION
-from calib.spec import Assume, Reference, Spec, Target
+from calib.spec import Assume, Measure, Reference, Spec, Target
 
 
 class Recording:
@@ -26,6 +27,8 @@ class Recording:
     def __init__(self, spec: Spec, given: Path, scratch: Path) -> None:
         self._spec, self._scratch, self._raw = spec, scratch, RawResults(given)
         self._manifest = self._raw.manifest
+        self._is_same_text = self._manifest.spec_sha256 == spec.digest
+        self._is_other_calib = self._manifest.calib_version != VERSION
         packed = self._manifest.targets.items()
         measured = {Reference(name, measure) for name, target in packed for measure in target.measures}
         self._questions = Questions(spec, measured)
@@ -54,20 +57,27 @@ class Recording:
         packed, folder = self._manifest.targets[target.name], self._scratch / target.name
         run = self._raw.verified_copy(target.name, folder / "raw")
         questions = {each.name: self._questions.of(target, each) for each in timed_measures(target)}
+        contents = read_contents(folder / "raw")
+        lacking = {
+            name: contents.lacking(f"{before.method} for it" if before else "no such measure")
+            for name, question in questions.items()
+            if (before := packed.measures.get(name)) is None or before.question != question.digest()
+        }
         points = {
             name: [at_point(questions[name], swept) for swept in measure.points]
             for name, measure in packed.measures.items()
-            if name in questions and measure.points is not None
+            if name in questions and name not in lacking and measure.points is not None
         }
-        if left_out := sorted(selected & set(questions) - set(points)):
+        if left_out := sorted(selected & set(questions) - set(points) - set(lacking)):
             raise BadInput(
                 f"{self._raw.folder} lacks {left_out[0]}: it was left out of the pack",
                 "leave it out here too, or pack again with it",
             )
         requests = [(questions[name].measure, at) for name, own in points.items() for at in own]
-        replay = kinds.replay(target, folder / "raw", requests, Cache(folder / "cache"), progress)
+        replay = kinds.replay(
+            target, packed, folder / "raw", contents, requests, Cache(folder / "cache"), progress
+        )
         machine = replay.laboratory.machine
-        self._hold_against_calib(packed, kinds.benchmark_digests(target, machine.arch, requests), questions)
         provenance = {
             "date": run.date,
             "kernel": run.kernel,
@@ -75,7 +85,7 @@ class Recording:
                 key: getattr(self._manifest, key) for key in ("calib_version", "spec", "spec_sha256")
             },
         }
-        recorded = Recorded(NearestPoint(questions, points, machine, replay.has_run), provenance)
+        recorded = Recorded(NearestPoint(questions, points, machine, replay.has_run, lacking), provenance)
         return Scope(target, {}, selected, machine=machine, laboratory=replay.laboratory, recorded=recorded)
 
     def _as_packed(self, chosen: Mapping[str, frozenset[str]]) -> dict[str, frozenset[str]]:
@@ -88,6 +98,8 @@ class Recording:
         if then != now:
             raise self._another_spec(f"'{target.name}' was {then}, and is now {now}")
         for measure in timed_measures(target):
+            if self._may_be_calibs_change(measure):
+                continue
             before = packed.measures.get(measure.name)
             if before is None:
                 raise self._another_spec(f"they lack {measure.name} ({measure.position})")
@@ -97,23 +109,16 @@ class Recording:
                     changed = "has other counters, or something that its arguments name has changed"
                 raise self._another_spec(f"{measure.name} ({measure.position}) {changed}")
         timed = {measure.name for measure in timed_measures(target)}
-        for name in packed.measures:
-            if name not in timed and not isinstance(target.definitions.get(name), Assume):
+        for name, held in packed.measures.items():
+            dropped = held.from_library and (self._is_same_text or self._is_other_calib)
+            if not (name in timed or dropped or isinstance(target.definitions.get(name), Assume)):
                 raise self._another_spec(f"they measure {name}, and it does not")
 
-    def _hold_against_calib(
-        self, packed: PackedTarget, digests: Mapping[str, str], questions: Mapping[str, Question]
-    ) -> None:
-        differing = [name for name, own in digests.items() if packed.benchmarks.get(name) != own]
-        assumed = [name for name, held in packed.measures.items() if held.points and name not in questions]
-        if differing and assumed and packed.kind != "cpu":
-            raise self._another_spec(f"they measure {assumed[0]}, and it does not")
-        if differing:
-            raise BadInput(
-                f"{self._raw.folder} was packed by another calib ({self._manifest.calib_version}), whose "
-                f"benchmarks differ from this one's ({VERSION}) in {differing[0]}",
-                "conclude with the calib that packed it, or pack and run again",
-            )
+    def _may_be_calibs_change(self, measure: Measure) -> bool:
+        """A library may change under a spec that does not. That costs only the measures in question."""
+        if measure.from_library:
+            return self._is_same_text or self._is_other_calib
+        return self._is_same_text and self._is_other_calib
 
     def _another_spec(self, cause: str) -> BadInput:
         return BadInput(

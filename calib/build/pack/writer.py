@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from calib.build.cache import digest
-from calib.build.pack import kinds
+from calib.build.pack import contents, kinds
 from calib.build.pack.checksum import cksum
 from calib.build.pack.filling import fill
 from calib.build.pack.grid import GridPoint, grid_points
@@ -66,7 +66,7 @@ class Packer:
     """Targets that ask the same share their files, which take seconds to make."""
 
     def __init__(self) -> None:
-        self._made: dict[str, tuple[dict[str, str], dict[str, str]]] = {}
+        self._made: dict[str, dict[str, str]] = {}
 
     def pack(
         self,
@@ -103,7 +103,9 @@ class Packer:
                 own = grid_points(question, target, questions)
                 points += [(measure, point) for point in own]
                 swept = tuple(tuple(float(p.arguments[name]) for name in sorted(question.swept)) for p in own)
-            measures[measure.name] = PackedMeasure(measure.method_text, question.digest(), swept)
+            measures[measure.name] = PackedMeasure(
+                measure.method_text, question.digest(), swept, measure.from_library
+            )
         blind = Counter(measure.name for measure, point in points if not point.windows)
         warnings += [
             f"{target.name}.{name} is swept at {count} points; "
@@ -112,19 +114,16 @@ class Packer:
             if count > LONG_SWEEP
         ]
 
-        files, digests = self._files(target, points)
+        files = self._files(target, points)
         # A Makefile may be fitted to the machine: whatever it builds is proved afterwards.
         sums = {
             path: cksum(text.encode(errors="replace")) for path, text in files.items() if path != "Makefile"
         }
         listing = "".join(f"{checksum} {path}\n" for path, checksum in sums.items())
-        entry = PackedTarget(target.kind, stated_options(target), measures, digests, sums)
+        entry = PackedTarget(target.kind, stated_options(target), measures, sums)
         return entry, {**files, "packed.cksum": listing}
 
-    def _files(
-        self, target: Target, points: Sequence[tuple[Measure, GridPoint]]
-    ) -> tuple[dict[str, str], dict[str, str]]:
-        """With the digests of their benchmarks."""
+    def _files(self, target: Target, points: Sequence[tuple[Measure, GridPoint]]) -> dict[str, str]:
         measures = [each for each in target.definitions.values() if isinstance(each, Measure)]
         key = digest(
             target.kind,
@@ -135,9 +134,9 @@ class Packer:
         )
         if key not in self._made:
             files = kinds.target_files(target, arch, points)
-            requests = [(each, at.arguments) for each, at in points]
+            kept = contents.Contents(VERSION, kinds.texts_to_keep(target, files))
             self._made = dict(list(self._made.items())[-MOST_REMEMBERED:])
-            self._made[key] = files, kinds.benchmark_digests(target, arch, requests, files)
+            self._made[key] = {**files, contents.FILE_NAME: contents.contents_text(kept)}
         return self._made[key]
 
 

@@ -30,6 +30,7 @@ run_target() {
     sources "$1" >"$results/pack-sources.txt"
     cmp -s "$results/pack-sources.txt" "targets/$1/packed.cksum" ||
         echo "warning: targets/$1 has changed since it was packed, so calib will refuse these results" >&2
+    cp "targets/$1/pack-contents.json" "$results" || return
     "${MAKE:-make}" --no-print-directory -C "targets/$1" run RAW="../../$results" || return
     printf 'format 1\ntarget %s\nmanifest %s\ndate %s\nkernel %s\n' \
         "$1" "$(cksum <pack.json)" "$(date -u +%Y-%m-%dT%H:%M:%S+00:00)" "$(uname -r)" >"$results/pack-run.txt" || return
