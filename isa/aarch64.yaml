@@ -104,7 +104,7 @@ extensions: {asimddp: dotprod, asimdrdm: rdma, asimdhp: fp16, fphp: fp16, asimdf
   pmull: aes, sha1: sha2, sha512: sha3, sm3: sm4, lrcpc: rcpc, atomics: lse, svebitperm: sve2-bitperm,
   sveaes: sve2-aes, svesha3: sve2-sha3, svei8mm: i8mm, svebf16: bf16, asimd: simd, fcma: simd, frint: simd, ilrcpc: rcpc}
 
-# By implementer and part. These cores have one thread each, so the probe needs no published width.
+# By implementer and part. These cores have one thread each, so the probe needs no rate to reach.
 cores:
   - {name: Neoverse N1, id: "0x41 0xd0c"}
   - {name: Neoverse V1, id: "0x41 0xd40"}

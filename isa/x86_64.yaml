@@ -107,14 +107,15 @@ real_lanes:
   'v?(h?add|h?sub|addsub|mul|div|r?sqrt\d*|rcp\d*|dp|scalef|exp2|fn?m(add|sub)+\d*)[ps]d .*': double
   'v(div|sqrt)([ps]h|bf16) .*': half
 
-# Cores by vendor, family and model. `name` is what `known ... on` matches. `width` is the published
-# rename width, from github.com/jiegec/cpu (docs/*.d2): the neighbour probe must come near it.
+# Cores by vendor, family and model. `name` is what `known ... on` matches. The neighbour probe must come
+# near `no_ops` a cycle. That is the rename width in github.com/jiegec/cpu (docs/*.d2), or twice it where a core
+# was measured to fuse no-ops in pairs.
 cores:
-  - {name: Zen 2, id: "AuthenticAMD 23 (49|96|113)", width: 5}
-  - {name: Zen 3, id: "AuthenticAMD 25 (0|1|8|33|80)", width: 6}
-  - {name: Zen 4, id: "AuthenticAMD 25 (17|24|97|116|160)", width: 6}
-  - {name: Zen 5, id: "AuthenticAMD 26 (2|17|68)", width: 8}
-  - {name: Ice Lake server, id: "GenuineIntel 6 (106|108)", width: 5}
-  - {name: Sapphire Rapids, id: "GenuineIntel 6 143", width: 6}
-  - {name: Emerald Rapids, id: "GenuineIntel 6 207", width: 6}
-  - {name: Granite Rapids, id: "GenuineIntel 6 173", width: 6}
+  - {name: Zen 2, id: "AuthenticAMD 23 (49|96|113)", no_ops: 5}
+  - {name: Zen 3, id: "AuthenticAMD 25 (0|1|8|33|80)", no_ops: 6}
+  - {name: Zen 4, id: "AuthenticAMD 25 (17|24|97|116|160)", no_ops: 12}
+  - {name: Zen 5, id: "AuthenticAMD 26 (2|17|68)", no_ops: 8}
+  - {name: Ice Lake server, id: "GenuineIntel 6 (106|108)", no_ops: 5}
+  - {name: Sapphire Rapids, id: "GenuineIntel 6 143", no_ops: 6}
+  - {name: Emerald Rapids, id: "GenuineIntel 6 207", no_ops: 6}
+  - {name: Granite Rapids, id: "GenuineIntel 6 173", no_ops: 6}

@@ -134,7 +134,7 @@ def _hardware(machine: Machine) -> Iterator[Ability]:
 def _trial_run(machine: Machine, compiler: Compiler) -> Iterator[Ability]:
     """Asks the harness itself, by way of one short pointer chase."""
     experiment = timed_methods()["chase"].plan(Request({"footprint": 1 << 20}, machine))
-    quiet = QuietRate(machine.published_width)
+    quiet = QuietRate(machine.free_no_op_rate)
     with tempfile.TemporaryDirectory(prefix="calib-") as scratch:
         workshop = Workshop(Path(scratch), machine, compiler)
         workshop.build([experiment.benchmark], Progress())

@@ -41,7 +41,6 @@ from calib.report.terminal import visible
 @click.option("--take", type=click.Choice(["profiles", "sources"]), help="For a folder that holds both.")
 @click.option(
     "--cflags",
-    "--cpp-flags",
     "cpp_flags",
     default="",
     metavar="FLAGS",

@@ -49,7 +49,7 @@ class Bank:
 class CoreModel:
     name: str
     id: str
-    width: int = 0
+    no_ops: int = 0
 
 
 @dataclass(frozen=True)

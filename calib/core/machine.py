@@ -12,7 +12,7 @@ class Machine:
 
     `peers` has one thread of every other core of the same kind, and `siblings` the rest of `core` itself.
     `cores_withheld` counts the cores that this process may not use.
-    `facts` are the reported figures, by the names of FACTS. `published_width` is 0 for an unlisted core.
+    `facts` are the reported figures, by the names of FACTS. `free_no_op_rate` is 0 for an unlisted core.
     In a `simulator`, which it names, methods keep their runs short.
     """
 
@@ -20,7 +20,7 @@ class Machine:
     device: str
     features: frozenset[str]
     microarchitecture: str = ""
-    published_width: int = 0
+    free_no_op_rate: int = 0
     scalable_vector_bytes: int = 0
     core: int = 0
     peers: tuple[int, ...] = ()

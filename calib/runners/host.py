@@ -81,7 +81,7 @@ def identified(arch: str, identity: str, name: str, features: str) -> Machine:
         name or (model.name if model else identity),
         frozenset(features.split()),
         microarchitecture=model.name if model else "",
-        published_width=model.width if model else 0,
+        free_no_op_rate=model.no_ops if model else 0,
     )
 
 

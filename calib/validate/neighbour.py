@@ -5,7 +5,7 @@ from statistics import median
 from calib.core.samples import Sample, Visit
 
 CLOCK_DRIFT = 0.015
-OF_PUBLISHED_WIDTH = 0.83
+OF_FREE_RATE = 0.83
 
 
 def probe_rates(sample: Sample, visit: Visit) -> tuple[float, float]:
@@ -31,11 +31,11 @@ def undisturbed(sample: Sample, visit: Visit, quiet_rate: float) -> bool:
 class QuietRate:
     """The probe's rate on a free core: the best that a fair share of visits have agreed on.
 
-    It only rises. It starts near the core's published width, in case a neighbour never leaves.
+    It only rises. It starts near what isa/ lists for the core, in case a neighbour never leaves.
     """
 
-    def __init__(self, published_width: int) -> None:
-        self.rate = max(1.0, OF_PUBLISHED_WIDTH * published_width)
+    def __init__(self, free_no_op_rate: int) -> None:
+        self.rate = max(1.0, OF_FREE_RATE * free_no_op_rate)
         self._seen: list[float] = []
 
     def raise_to(self, rate: float) -> None:

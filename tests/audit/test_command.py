@@ -46,7 +46,7 @@ def test_without_scikit_learn_the_rest_is_reported_and_the_extra_is_named(tmp_pa
         (["a=real.csv", "--label", "lable"], "no set has a column 'lable'"),
         (["a=real.csv", "--ignore", "z*"], "no set has a column 'z*'"),
         (["a=real.csv", "--radius", "nan"], "not a number"),
-        (["a=real.csv", "--cpp-flags", "'"], "No closing quotation"),
+        (["a=real.csv", "--cflags", "'"], "No closing quotation"),
     ],
 )
 def test_bad_input_names_its_cause_and_writes_nothing(tmp_path, monkeypatch, words, cause):

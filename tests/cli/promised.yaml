@@ -91,7 +91,6 @@ commands:
     --decimal: {values: 1, choices: [., ',']}
     --take: {values: 1, choices: [profiles, sources]}
     --cflags: {values: 1}
-    --cpp-flags: {values: 1}
     --scale: {values: 1, choices: [linear, log]}
     --radius: {values: 1, default: 0.5}
     --seed: {values: 1, default: 0}

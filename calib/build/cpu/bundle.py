@@ -5,7 +5,6 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
-from calib.build.cache import digest
 from calib.build.cpu.judging import planned
 from calib.build.cpu.profiles import NODES, TEAMS, between, full_machine, profiles
 from calib.build.cpu.records import FORMAT
@@ -60,15 +59,6 @@ def bundle_files(target: Target, arch: str, points: Sequence[tuple[Measure, Grid
         **harness,
         **{f"benchmarks/{name}.c": benchmark.source for name, benchmark in benchmarks.items()},
     }
-
-
-def benchmark_digests(arch: str, requests: Sequence[tuple[Measure, Arguments]]) -> dict[str, str]:
-    """One point of a measure is enough to show that its method has changed."""
-    machine = full_machine(arch)
-    digests = {"the harness": digest(render_harness(Assembler(machine)), FORMAT)}
-    for measure, arguments in {measure.name: (measure, at) for measure, at in requests}.values():
-        digests[measure.name] = digest(_job(measure, arguments, machine))
-    return digests
 
 
 def _experiments(
@@ -140,5 +130,5 @@ def _settings(target: Target, arch: str) -> str:
         shortest_round_s=SHORTEST_ROUND_S,
         fewest_samples=estimate.FEWEST_SAMPLES,
         clock_drift=neighbour.CLOCK_DRIFT,
-        of_published_width=neighbour.OF_PUBLISHED_WIDTH,
+        of_free_rate=neighbour.OF_FREE_RATE,
     )

@@ -49,7 +49,7 @@ class CpuJudge(Laboratory):
         """`system` is whatever else decides a result."""
         super().__init__(machine, (compiler, system), cache, progress, run)
         self.compiler = compiler
-        self.quiet = QuietRate(machine.published_width)
+        self.quiet = QuietRate(machine.free_no_op_rate)
 
     @property
     @abstractmethod

@@ -9,14 +9,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from calib.build.cache import Cache
 from calib.build.gpu.architecture import Chip, chip_of
 from calib.build.gpu.bench import NO_NCU, VISITS, Counts, Line, read_counts, read_visit
-from calib.build.gpu.laboratory import GpuLaboratory
 from calib.build.gpu.modules import PLAN, PROBE_MODULE, grouped, module_sources, plan_text, planned
 from calib.build.gpu.opening import card_for
 from calib.build.gpu.planning import plan
-from calib.build.progress import Progress
 from calib.core.errors import BadInput
 from calib.core.launch import Launch
 from calib.core.machine import Machine
@@ -28,7 +25,7 @@ from calib.methods.gpu.method import GpuExperiment
 from calib.methods.gpu.render import LAUNCHER_FLAGS, harness_files
 from calib.methods.method import Inconclusive, Unsupported
 from calib.methods.render import environment
-from calib.runners.gpu import LAUNCHER, NCU_OPTIONS, parse_card
+from calib.runners.gpu import LAUNCHER, NCU_OPTIONS
 from calib.spec import Measure, Target
 from calib.toolchain.cuda import Module, find_toolkit, nvcc_version
 from calib.toolchain.disassemble import NotDisassembled
@@ -95,16 +92,6 @@ def bundle_files(target: Target, requests: Requests) -> dict[str, str]:
         PLAN: plan_text(held.plan, held.counted),
         "Makefile": makefile,
     }
-
-
-def recorded_laboratory(
-    target: Target, raw: Path, requests: Requests, cache: Cache, progress: Progress
-) -> GpuLaboratory:
-    try:
-        chip = chip_of(target, parse_card(_text(raw / "card.json")))
-    except Malformed as error:
-        raise BadInput(f"{raw / 'card.json'}: {error}", RUN_AGAIN) from error
-    return GpuLaboratory(chip, RecordedBench(raw, contents(requests, chip)), cache, progress, run=True)
 
 
 class RecordedBench:

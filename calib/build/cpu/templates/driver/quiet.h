@@ -39,12 +39,12 @@ static int descending(const void *a, const void *b) {
     return (*(const double *)a < *(const double *)b) - (*(const double *)a > *(const double *)b);
 }
 
-// It starts near the core's published width, in case a neighbour never leaves.
+// It starts near what is listed for the core, in case a neighbour never leaves.
 static void start_quiet_rate(void) {
-    for (const struct width *core = WIDTHS; core->identity; core++) {
+    for (const struct listed_core *core = LISTED_CORES; core->identity; core++) {
         regex_t pattern;
         if (!regcomp(&pattern, text("^(%s)$", core->identity), REG_EXTENDED) && !regexec(&pattern, machine.identity, 0, NULL, 0))
-            quiet_rate = fmax(1, OF_PUBLISHED_WIDTH * core->width);
+            quiet_rate = fmax(1, OF_FREE_RATE * core->no_ops);
     }
 }
 
