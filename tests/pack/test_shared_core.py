@@ -1,4 +1,4 @@
-"""A real run on Zen 4, whose other thread was busy throughout. It read 4.26 cycles for a load that takes 4."""
+"""A real run on Zen 4, whose other thread was busy throughout. It read a 4-cycle load as 4.26."""
 
 import shutil
 from pathlib import Path
