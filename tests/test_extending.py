@@ -66,3 +66,18 @@ def test_a_new_emitter_is_found_and_says_where_each_option_came_from(copy):
         "l2_cycles = 9  # what-if: a raw option",
         "window = 512  # rob_size 512 (what-if)",
     ]
+
+
+def test_a_new_runner_takes_the_benchmarks_to_its_simulator(copy):
+    """The stand-in runs the program on this machine, so the value means nothing and is not looked at."""
+    toy = copy / "toy"
+    toy.write_text(
+        '#!/bin/sh\ngrep -q "l2_cycles = 14" "$1" && shift && echo synthetic && chmod +x "$1" && exec "$@"\n'
+    )
+    toy.chmod(0o755)
+    calib(copy, "build", "emitter.cal")
+    built = json.loads(calib(copy, "build", "runner.cal", "--json", CALIB_TOY=str(toy)).stdout)
+    model = built["targets"]["model"]
+    attempt = model["parameters"]["mul_i64_latency"]["attempts"][0]
+    assert model["provenance"]["simulator"] == "toy synthetic"
+    assert json.loads((copy / "outputs/model" / attempt["raw"]).read_text())["points"]

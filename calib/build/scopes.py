@@ -111,9 +111,9 @@ def _simulated(target: Target, cache: Cache, options: Options, progress: Progres
         return AccelsimPlace(target, place.runner, cache, progress).laboratory(
             place.config, options.run, place.blind
         )
-    from calib.build.cpu.simulated import Gem5Place
+    from calib.build.cpu.simulated import SimulatedCpu
 
-    return Gem5Place(arch_of(target), place.runner, cache, progress).laboratory(
+    return SimulatedCpu(arch_of(target), place.runner, cache, progress).laboratory(
         place.config, options.run, place.blind
     )
 

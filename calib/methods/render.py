@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from calib.core.benchmark import Benchmark
 from calib.core.claim import Chained, Claim, Group
 from calib.core.samples import FORMAT
+from calib.core.templates import templates_in
 from calib.methods.assembler import Assembler
 
 if TYPE_CHECKING:
@@ -74,15 +75,7 @@ def _fill(template: str, asm: Assembler, **holes: Any) -> str:
 
 @cache
 def environment() -> "Environment":
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-    made = Environment(
-        loader=FileSystemLoader(TEMPLATES),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
+    made = templates_in(TEMPLATES)
     made.filters["comment"] = _comment
     return made
 

@@ -4,14 +4,16 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from calib.core.benchmark import RunPlan
 from calib.core.errors import BadInput
+from calib.core.resources import data_folder
 from calib.counters.gem5 import CACHE_NAMES, event_counts, first_dump
-from calib.runners.simulator import Kind, Simulation
+from calib.runners.local import short_run_arguments
+from calib.runners.simulator import Kind, Script, Simulation
 
 KIND = Kind(
     "gem5",
@@ -20,16 +22,9 @@ KIND = Kind(
     "https://www.gem5.org/documentation/general_docs/building",
 )
 PROGRAM, SCRIPT, RESULTS = "program", "system.py", "m5out"
+STOCK = data_folder("emitters") / "gem5" / "stock.py.txt"
 WRITTEN_BY_CALIB = b'"""A gem5 system written by calib'
 TICKS_A_MICROSECOND = 10**6
-
-
-@dataclass(frozen=True)
-class Script:
-    """Anything that gem5 runs as `SCRIPT BINARY ARGS...`. One of ours stands alone, and has no `path`."""
-
-    text: bytes
-    path: Path | None = None
 
 
 def read_script(path: Path) -> Script:
@@ -58,16 +53,7 @@ def program_run(
 
 def benchmark_run(script: Script, binary: bytes, plan: RunPlan) -> Simulation:
     """Its result is the harness's line, with gem5's statistics as the first point's counts."""
-    short = plan.short
-    options = {
-        "memory": plan.memory_bytes,
-        "samples": short.samples,
-        "span-cycles": short.span_cycles,
-        "trips": short.trips,
-        "warm-trips": short.warm_trips,
-    }
-    words = [word for name, value in options.items() for word in (f"--{name}", str(value))]
-    words += [word for event in plan.events for word in ("--count", event)]
+    words = [word for event in plan.events for word in ("--count", event)]
 
     def read(folder: Path, printed: str) -> str | None:
         with suppress(OSError, ValueError, LookupError, TypeError):
@@ -78,7 +64,7 @@ def benchmark_run(script: Script, binary: bytes, plan: RunPlan) -> Simulation:
             return json.dumps(visit, separators=(",", ":"))
         return None
 
-    return program_run(script, binary, words + [",".join(map(str, point)) for point in plan.points], read)
+    return program_run(script, binary, short_run_arguments(plan, words), read)
 
 
 def description_run(script: Script, binary: bytes) -> Simulation:

@@ -45,6 +45,19 @@ def timing_arguments(plan: RunPlan) -> list[str]:
     return words + [_joined(*point) for point in plan.points]
 
 
+def short_run_arguments(plan: RunPlan, more: Sequence[str] = ()) -> list[str]:
+    """For the harness that runs in a simulator."""
+    short = plan.short
+    options = {
+        "memory": [plan.memory_bytes],
+        "samples": [short.samples],
+        "span-cycles": [short.span_cycles],
+        "trips": [short.trips],
+        "warm-trips": [short.warm_trips],
+    }
+    return [*_words(options), *more, *(_joined(*point) for point in plan.points)]
+
+
 def run_visit(binary: Path, arguments: list[str], memory_bytes: int) -> str:
     """The line that the harness printed."""
     return _run([str(binary.absolute()), *arguments], binary, _limit_s(memory_bytes), without_keys())

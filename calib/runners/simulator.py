@@ -80,6 +80,14 @@ class Simulator:
 
 
 @dataclass(frozen=True)
+class Script:
+    """The file that describes a CPU simulator's system. One that stands alone has no `path`."""
+
+    text: bytes
+    path: Path | None = None
+
+
+@dataclass(frozen=True)
 class Simulation:
     """One run, in an empty folder that is given `files`.
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from calib import emit
 from calib.build.cache import Cache
 from calib.build.catalogue import read_spec
-from calib.build.cpu.simulated import Gem5Laboratory, Gem5Place
+from calib.build.cpu.simulated import SimulatedCpu, SimulatedCpuLaboratory
 from calib.build.evaluate import Scope, measure_all
 from calib.build.gpu.simulated import AccelsimPlace
 from calib.build.laboratory import Laboratory
@@ -18,8 +18,7 @@ from calib.core.errors import BadInput
 from calib.core.files import write_together
 from calib.core.tuning import Step, value_of
 from calib.methods import REPORTED
-from calib.runners.gem5 import SCRIPT, Script
-from calib.runners.simulator import Runner
+from calib.runners.simulator import Runner, Script, runner_module
 from calib.spec import Measure, Target
 from calib.tune.knobs import table_of
 from calib.tune.targets import in_units
@@ -45,7 +44,7 @@ class Prober:
         self.calibration, self.runner, self._scratch = calibration, runner, scratch
         self.emitter, arch = runner.simulator.name, calibration.target.arch
         self.table = table_of(self.emitter, arch)
-        suite = read_spec(SUITES / f"{self.emitter}.cal").targets[0]
+        suite = read_spec(SUITES / f"{target.kind}.cal").targets[0]
         # The library's ranges and published values are for real chips, and an untuned simulator is not one.
         definitions = {
             name: replace(each, range=None, known=()) if isinstance(each, Measure) else each
@@ -60,9 +59,9 @@ class Prober:
             definitions=definitions,
             checks=(),
         )
-        self.place: Gem5Place | AccelsimPlace
-        if self.emitter == "gem5":
-            self.place = Gem5Place(arch, runner, Cache(scratch), progress)
+        self.place: SimulatedCpu | AccelsimPlace
+        if target.kind == "cpu":
+            self.place = SimulatedCpu(arch, runner, Cache(scratch), progress)
             self._machine = self.place.describe(self.script(()))
             self.version = self._machine.device
         else:
@@ -89,7 +88,7 @@ class Prober:
         return emit.emit(self.emitter, self.calibration, {}, {}, steps)
 
     def script(self, steps: Sequence[Step]) -> Script:
-        return Script(self.emitted(steps).files[SCRIPT].encode())
+        return Script(self.emitted(steps).files[runner_module(self.emitter).SCRIPT].encode())
 
     def read(self, steps: Sequence[Step], probes: Collection[str]) -> dict[str, Reading]:
         try:
@@ -103,8 +102,10 @@ class Prober:
         return {name: _reading(evaluation.parameters[name], name in crashed) for name in probes}
 
     def _laboratory(self, steps: Sequence[Step]) -> Laboratory:
-        if isinstance(self.place, Gem5Place):  # no step changes a size, so the system is described only once
-            return Gem5Laboratory(self.place, self._machine, self.script(steps), run=True)
+        if isinstance(
+            self.place, SimulatedCpu
+        ):  # no step changes a size, so the system is described only once
+            return SimulatedCpuLaboratory(self.place, self._machine, self.script(steps), run=True)
         folder = self._scratch / "config"
         write_together({folder / name: text for name, text in self.emitted(steps).files.items()})
         return self.place.laboratory(folder)

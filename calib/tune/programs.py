@@ -17,9 +17,9 @@ from calib.core.errors import BadInput, CalibError
 from calib.core.files import write_atomically
 from calib.core.isa import architecture
 from calib.core.machine import Machine
-from calib.runners.gem5 import Script, program_run
+from calib.runners.gem5 import program_run
 from calib.runners.local import RunFailed
-from calib.runners.simulator import Runner
+from calib.runners.simulator import Runner, Script
 from calib.toolchain.compiler import CompileFailed, Compiler
 
 FORMAT = 1

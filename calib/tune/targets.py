@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Mapping
 
+from calib import emit
 from calib.core.calibration import Calibration
 from calib.core.errors import BadInput
 from calib.core.tuning import value_of
 from calib.emit.accelsim import tables as accelsim
-from calib.emit.gem5 import tables as gem5
 from calib.emit.inputs import Inputs
 from calib.emit.wanted import Wanted, units_of
 
@@ -34,6 +34,6 @@ def rests_on(emitter: str, calibration: Calibration, probes: Collection[str]) ->
 
 
 def _wanted(emitter: str, calibration: Calibration) -> Mapping[str, Wanted]:
-    if emitter == "gem5":
-        return gem5.parameters()
-    return accelsim.parameters_for(accelsim.architecture(calibration.target.arch))
+    if emitter == "accelsim":  # its defaults depend on the architecture
+        return accelsim.parameters_for(accelsim.architecture(calibration.target.arch))
+    return emit.parameters(emitter)

@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from calib.build.progress import Progress
-from calib.runners.gem5 import Script
 from calib.runners.local import RunFailed
-from calib.runners.simulator import Runner
+from calib.runners.simulator import Runner, Script
 from calib.tune.programs import Built, Run, in_gem5
 
 SECONDS_A_PROGRAM = 3.0

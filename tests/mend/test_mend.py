@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from calib.build.cpu.simulated import STOCK
 from calib.cli import main
-from calib.runners.gem5 import program_run, read_script
+from calib.runners.gem5 import STOCK, program_run, read_script
 from calib.runners.simulator import Runner, find_simulator
 
 ISA = "src/arch/x86/isa"

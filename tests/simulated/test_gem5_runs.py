@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import calib
-from calib.build.cpu.simulated import Gem5Laboratory, Gem5Place
+from calib.build.cpu.simulated import SimulatedCpu, SimulatedCpuLaboratory
 from calib.core.isa import ARCHITECTURES
 from calib.core.machine import Machine
 from calib.core.samples import parse_visit
@@ -49,8 +49,8 @@ def replay(tmp_path, monkeypatch):
         return Machine("x86_64", "gem5 25.1.0.0", frozenset(), facts=facts, simulator="gem5")
 
     monkeypatch.setenv("CALIB_GEM5", "true")
-    monkeypatch.setattr(Gem5Laboratory, "_simulate", simulate)
-    monkeypatch.setattr(Gem5Place, "describe", describe)
+    monkeypatch.setattr(SimulatedCpuLaboratory, "_simulate", simulate)
+    monkeypatch.setattr(SimulatedCpu, "describe", describe)
 
     def build(only, more=""):
         (tmp_path / "spec.cal").write_text(f"use cpu\ntarget t = cpu(arch = x86_64) on gem5()\n{more}")

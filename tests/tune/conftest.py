@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 from click.testing import CliRunner
 
-from calib.build.cpu.simulated import Gem5Place
+from calib.build.cpu.simulated import SimulatedCpu
 from calib.cli import main
 from calib.core.machine import Machine
 from calib.tune.prober import Prober, Reading
@@ -69,7 +69,7 @@ def synthetic(tmp_path, monkeypatch):
     monkeypatch.setenv("CALIB_GEM5", "true")
     monkeypatch.setattr("calib.build.cpu.simulated.find_compiler", lambda arch: None)
     monkeypatch.setattr(
-        Gem5Place, "describe", lambda *_: Machine("x86_64", "a synthetic simulator", frozenset())
+        SimulatedCpu, "describe", lambda *_: Machine("x86_64", "a synthetic simulator", frozenset())
     )
     monkeypatch.setattr(Prober, "read", lambda *arguments: simulator.read(*arguments))
     return simulator

@@ -1,4 +1,4 @@
-"""`on gem5(...)`: the same benchmarks, compiled and proved here, and run once each in a simulated system."""
+"""`on gem5(...)` and its like: the same benchmarks, proved here, and run once each in a simulated CPU."""
 
 import json
 from collections.abc import Sequence
@@ -14,57 +14,62 @@ from calib.build.cpu.workshop import Workshop
 from calib.build.laboratory import Task
 from calib.build.progress import Progress
 from calib.core.calibration import Attempt
-from calib.core.errors import CalibError, MissingTool
+from calib.core.errors import BadInput, CalibError, MissingTool
 from calib.core.files import write_atomically
 from calib.core.isa import architecture
 from calib.core.machine import Machine
 from calib.core.records import Malformed
-from calib.core.resources import data_folder
 from calib.core.samples import Visit, parse_visit
 from calib.core.verdict import Verdict
 from calib.methods.method import Experiment, Request
-from calib.runners.gem5 import Script, benchmark_run, description_run, read_script
 from calib.runners.local import RunFailed
-from calib.runners.simulator import Runner
+from calib.runners.simulator import Runner, Script, runner_module
 from calib.toolchain.compiler import CompileFailed, find_compiler
 from calib.validate.attempt import Trial
 from calib.validate.simulated import judge_simulation
 
 SECONDS_A_RUN = 2.0
-STOCK = data_folder("emitters") / "gem5" / "stock.py.txt"
 EMPTY_PROGRAM = Path(__file__).with_name("templates") / "empty.c"
 # They say how large a buffer must be, and check no method's finding.
 KNOWN_WHEN_BLIND = ("largest_cache", "all_caches", "core_count", "page_size")
 
 
-class Gem5Place:
-    """One gem5 and one set of binaries, for any number of systems."""
+class SimulatedCpu:
+    """One simulator and one set of binaries, for any number of systems."""
 
     def __init__(self, arch: str, runner: Runner, cache: Cache, progress: Progress) -> None:
         self.runner, self.cache, self.progress = runner, cache, progress
         self.compiler = find_compiler(arch)
         features = frozenset(architecture(arch).gem5_features)
-        self._plain = Machine(arch, "gem5", features, simulator="gem5")
+        self.module, self._title = runner_module(runner.simulator.name), runner.simulator.title
+        self._plain = Machine(arch, self._title, features, simulator=self._title)
 
     @cached_property
     def workshop(self) -> Workshop:
         return Workshop(self.cache.workshop, self._plain, self.compiler)
 
-    def laboratory(self, config: Path | None, run: bool = True, blind: bool = False) -> "Gem5Laboratory":
-        script = read_script(config or STOCK)
+    def laboratory(
+        self, config: Path | None, run: bool = True, blind: bool = False
+    ) -> "SimulatedCpuLaboratory":
+        config = config or getattr(self.module, "STOCK", None)
+        if config is None:
+            raise BadInput(f"{self._title} has no stock system", "name one with `config`")
+        script = self.module.read_script(config)
         machine = self.describe(script) if run else self._plain
         if blind:
             machine = replace(machine, facts={name: machine.facts.get(name, 0) for name in KNOWN_WHEN_BLIND})
-        return Gem5Laboratory(self, machine, script, run)
+        return SimulatedCpuLaboratory(self, machine, script, run)
 
     def describe(self, script: Script) -> Machine:
         """Runs an empty program, so that a system which cannot run is one error and not a hundred."""
         try:
-            described = json.loads(self.runner.run(description_run(script, self._empty_program)))
+            described = json.loads(self.runner.run(self.module.description_run(script, self._empty_program)))
         except RunFailed as error:
-            remedy = f"check that this gem5 is built for {self._plain.arch}, and runs `SCRIPT BINARY`"
+            remedy = (
+                f"check that this {self._title} is built for {self._plain.arch}, and runs `SCRIPT BINARY`"
+            )
             raise CalibError(f"an empty program does not run: {error}", remedy) from error
-        return replace(self._plain, device=f"gem5 {described['version']}", facts=described["facts"])
+        return replace(self._plain, device=f"{self._title} {described['version']}", facts=described["facts"])
 
     @cached_property
     def _empty_program(self) -> bytes:
@@ -74,14 +79,14 @@ class Gem5Place:
             self.compiler.run(["-static", EMPTY_PROGRAM.name, "-o", "empty"], folder)
         except CompileFailed as error:
             raise MissingTool(
-                f"gem5 needs static programs, and {self.compiler.command[0]} cannot link one: {error}",
+                f"the programs must be static, and {self.compiler.command[0]} cannot link one: {error}",
                 "install the static C library, such as glibc-static",
             ) from error
         return (folder / "empty").read_bytes()
 
 
-class Gem5Laboratory(CpuJudge):
-    def __init__(self, place: Gem5Place, machine: Machine, script: Script, run: bool) -> None:
+class SimulatedCpuLaboratory(CpuJudge):
+    def __init__(self, place: SimulatedCpu, machine: Machine, script: Script, run: bool) -> None:
         system = digest(place.runner.simulator.stamp, script)
         super().__init__(machine, place.compiler, place.cache, place.progress, run, system)
         self._place, self._script = place, script
@@ -119,7 +124,7 @@ class Gem5Laboratory(CpuJudge):
         return Job(_key(experiment), experiment, self.binaries.built[experiment.benchmark.name].binary)
 
     def _simulate(self, job: Job) -> None:
-        run = benchmark_run(self._script, job.binary.read_bytes(), job.experiment.run)
+        run = self._place.module.benchmark_run(self._script, job.binary.read_bytes(), job.experiment.run)
         try:
             job.lines.append(self._place.runner.run(run))
             job.visits.append(parse_visit(job.lines[0]))
