@@ -5,7 +5,7 @@ from urllib.parse import unquote
 import matplotlib
 import pytest
 
-from calib.core.calibration import Attempt, Calibration, CheckResult, Curve, Parameter, TargetIdentity
+from calib.core.calibration import Attempt, Calibration, CheckResult, Curve, Gap, Parameter, TargetIdentity
 from calib.core.verdict import STAGES, Verdict
 from calib.report.charts import charts
 from calib.report.drawing import inline_svg, log_axes, own_style
@@ -168,3 +168,11 @@ def test_long_numbers_leave_an_axis_its_label():
         axes.plot([1, 10], [1e5, 1e8])
         inline_svg(axes, "long")
         assert axes.yaxis.get_tightbbox().x0 >= 0
+
+
+def test_the_build_guide_lists_only_what_was_tried(synthetic):
+    calibration = synthetic.calibration(
+        a=synthetic.measured(1, "ns"), b=Parameter("not_run", None, "ns"), c=synthetic.rejected(2, "ns")
+    )
+    gap = Gap(simulator="A simulator", feature="A unit", change="Add it.", parameters=("a", "b", "c"))
+    assert "Add it. a 1 ns measured c rejected Parameters" in Page(replace(calibration, guide=(gap,))).text
