@@ -40,6 +40,11 @@ def test_a_machine_with_no_disassembler_sends_the_cubin(card, toolkit):
     assert card.build(SPEC, "--from", pack)["l2"]["stages"]["code"]["verdict"] == "pass"
 
 
+def test_a_pack_with_no_compiler_says_how_to_name_one(card, toolkit):
+    done = card.make(packed(card), toolkit, NVCC="there-is-no-nvcc")
+    assert done.returncode != 0 and "name it in NVCC" in done.stderr
+
+
 def test_a_pack_does_not_run_on_another_architecture(card, toolkit):
     card.setenv("SYNTHETIC_CARD", "8 9 99000")
     done = card.make(packed(card), toolkit)

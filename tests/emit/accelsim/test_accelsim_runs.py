@@ -2,6 +2,7 @@
 
 import random
 import re
+from pathlib import Path
 
 import pytest
 
@@ -44,6 +45,13 @@ def test_every_instruction_class_runs_with_a_block_on_every_sm(accelsim, card, n
     accelsim.cycles(files, accelsim.smoke(files, blocks))
     executed = [int(count) for count in re.findall(r"^gpu_sim_insn = (\d+)", accelsim.output, re.MULTILINE)]
     assert executed[0] == blocks * executed[1] >= blocks * 4 * 32 * len(accelsim.every_class(0, 0))
+
+
+def test_the_example_trace_runs(accelsim, card, monkeypatch):
+    trace = Path(__file__).parents[3] / "examples/trace/kernel-1.traceg"
+    monkeypatch.setattr(accelsim, "_trace", lambda _: trace.read_text().splitlines())
+    (cycles,) = accelsim.cycles(card("h100", **ONE_SM), [()])
+    assert 834 < cycles < 2 * 834  # its load waits for DRAM
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -91,3 +91,9 @@ def test_labelled_kernels_get_their_verdicts_without_comments_or_names(judge, ro
         assert judge(*arguments, **launch).verdict == "pass"
     else:
         assert blames(judge(*arguments, **launch), row["flaw"], row["cause"])
+
+
+def test_the_example_is_proved(judge):
+    source = (Path(__file__).parents[3] / "examples/chain.cu").read_text()
+    verdict = judge(source, "sm_90a", "chain", "fma.rn.f32", "latency", 1024, threads=32)
+    assert not verdict.failed and "1,024 FFMA in one chain" in verdict.reason
