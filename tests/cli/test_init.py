@@ -62,7 +62,7 @@ def test_the_fragment_checks_with_the_simulator_that_the_tree_has_built(monkeypa
         os.utime(f"my tree/build/{isa}/gem5.opt", (time, time))
     check = ("-f", "my tree/calib.mk", "check-calibration", "CALIB=sh -c 'printenv CALIB_GEM5; echo $$1'")
     assert make(*check) == [f"my tree/build/{own}/gem5.opt", "--check"]
-    assert make(*check, f"CALIB_ISA={other}")[0] == f"my tree/build/{other}/gem5.opt"
+    assert make(*check, f"CALIB_GEM5_ISA={other}")[0] == f"my tree/build/{other}/gem5.opt"
 
 
 def test_a_file_in_place_of_the_folder_is_bad_input():

@@ -21,9 +21,9 @@ CALIB_OUT ?= $(calib_folder)/outputs
 CALIB_FLAGS ?=
 
 # The simulator that was built in this tree, unless one is named. gem5's folder must be for the target's ISA.
-CALIB_ISA ?= $(if $(filter aarch64 arm64,$(shell uname -m)),ARM,X86)
+CALIB_GEM5_ISA ?= $(if $(filter aarch64 arm64,$(shell uname -m)),ARM,X86)
 calib_built = $(shell ls -td $(foreach path,$(1),$(call calib_quote,$(calib_folder))/$(path)) 2>/dev/null | head -n 1)
-CALIB_GEM5 ?= $(call calib_built,$(foreach isa,$(CALIB_ISA) ALL,build/$(isa)*/gem5.opt build/$(isa)*/gem5.fast))
+CALIB_GEM5 ?= $(call calib_built,$(foreach isa,$(CALIB_GEM5_ISA) ALL,build/$(isa)*/gem5.opt build/$(isa)*/gem5.fast))
 CALIB_ACCELSIM ?= $(call calib_built,gpu-simulator/bin/*/accel-sim.out bin/*/accel-sim.out)
 
 calib_tune = CALIB_GEM5=$(call calib_quote,$(CALIB_GEM5)) CALIB_ACCELSIM=$(call calib_quote,$(CALIB_ACCELSIM)) $(CALIB) tune
