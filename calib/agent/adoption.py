@@ -5,12 +5,13 @@ import re
 from pathlib import Path
 from typing import Any
 
+from calib.core.entries import own_folder, table_files
 from calib.core.errors import BadInput
 from calib.core.files import write_atomically
 from calib.core.fill import Holes
 from calib.core.ptx import TABLES, Form
 from calib.core.records import to_json
-from calib.core.resources import data_folder, read_yaml
+from calib.core.resources import PACKAGE, data_folder, read_yaml
 from calib.methods.filled import number_of
 
 
@@ -43,12 +44,23 @@ def entry_text(name: str, entry: dict[str, Any], description: str, author: str) 
 
 
 def add_to_table(name: str, entry: dict[str, Any], text: str) -> Path:
-    tables = [data_folder("isa") / table for table in (TABLES if "ptx" in entry else ("operations.yaml",))]
-    for path in tables:
-        if name in read_yaml(path):
+    tables = TABLES if "ptx" in entry else ("operations.yaml",)
+    for path in (path for table in tables for path in table_files(table)):
+        if name in (read_yaml(path) or {}):
             raise BadInput(
                 f"{path} already has {name}", "choose another name with --as, or merge what --print shows"
             )
-    path = tables[-1] if entry.get("family") == "mma" else tables[0]
-    write_atomically(path, f"{path.read_text(encoding='utf-8')}\n{text}")
+    path = _lasting_folder() / (tables[-1] if entry.get("family") == "mma" else tables[0])
+    earlier = f"{path.read_text(encoding='utf-8')}\n" if path.exists() else ""
+    write_atomically(path, earlier + text)
     return path
+
+
+def _lasting_folder() -> Path:
+    folder = own_folder() or data_folder("isa")
+    if PACKAGE in folder.parents:
+        raise BadInput(
+            f"an entry in {folder} would be lost when calib is next installed",
+            "name a folder of your own in CALIB_ISA, and keep that set",
+        )
+    return folder

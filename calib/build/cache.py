@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from calib.core.calibration import Parameter
+from calib.core.entries import own_folder
 from calib.core.files import write_atomically
 from calib.core.records import from_json, to_json
 from calib.core.resources import PACKAGE, data_folder
@@ -42,7 +43,8 @@ def digest(*parts: object) -> str:
 def own_digest() -> str:
     """Changes with calib's way of measuring, so that an edited method is never answered from the cache."""
     folders = [*(PACKAGE / name for name in DECIDING_PACKAGES), data_folder("isa")]
-    paths = (path for folder in folders for path in sorted(folder.rglob("*.*")) if path.suffix != ".pyc")
+    paths = [path for folder in folders for path in sorted(folder.rglob("*.*")) if path.suffix != ".pyc"]
+    paths += sorted(own.glob("*.yaml")) if (own := own_folder()) else []
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths if path.is_file())).hexdigest()
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+from calib.core.entries import read_entries
 from calib.core.listing import Flow
 from calib.core.records import from_json
 from calib.core.resources import data_folder, read_yaml
@@ -134,8 +135,7 @@ def architecture(name: str) -> Architecture:
 
 @cache
 def operations() -> Mapping[str, Operation]:
-    table = read_yaml(data_folder("isa") / "operations.yaml")
-    return {name: _operation(name, entry) for name, entry in table.items()}
+    return read_entries(("operations.yaml",), _operation)
 
 
 @cache

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+from calib.core.entries import read_entries
 from calib.core.kernel import Part
 from calib.core.records import from_json
-from calib.core.resources import data_folder, read_yaml
 
 GPU_ARCHITECTURES = ("sm_80", "sm_86", "sm_89", "sm_90a", "sm_100a", "sm_103a", "sm_120a")
 TABLES = ("ptx.yaml", "ptx_matrix.yaml")
@@ -35,13 +35,7 @@ def table_architecture(arch: str) -> str | None:
 
 @cache
 def gpu_operations() -> Mapping[str, tuple[Form, ...]]:
-    entries = {
-        name: entry for table in TABLES for name, entry in read_yaml(data_folder("isa") / table).items()
-    }
-    return {
-        name: tuple(map(_form, entry if isinstance(entry, list) else [entry]))
-        for name, entry in entries.items()
-    }
+    return read_entries(TABLES, lambda _, held: tuple(map(_form, held if isinstance(held, list) else [held])))
 
 
 def form_of(operation: str, arch: str) -> Form:

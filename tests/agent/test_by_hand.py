@@ -1,12 +1,13 @@
 """A person's or a coding agent's way: `calib brief`, a saved answer, `calib pack` and `calib adopt`."""
 
 import json
-import shutil
 import subprocess
 
 import pytest
 
+from calib.agent import adoption
 from calib.core import isa, resources
+from calib.core.errors import BadInput
 from tests.agent.fills import ROTATE, SPEC
 
 
@@ -89,9 +90,8 @@ def own_tables(tmp_path, monkeypatch):
         for table in (isa.operations, methods.timed_methods, methods.signatures):
             table.cache_clear()
 
-    shutil.copytree(resources.data_folder("isa"), tmp_path / "isa")
-    for module in ("calib.core.isa", "calib.agent.adoption"):
-        monkeypatch.setattr(f"{module}.data_folder", lambda name: tmp_path / name)
+    (tmp_path / "isa").mkdir()
+    monkeypatch.setenv("CALIB_ISA", str(tmp_path / "isa"))
     yield forget
     monkeypatch.undo()
     forget()
@@ -107,3 +107,26 @@ def test_an_adopted_fill_is_an_operation_that_needs_no_fill(bench, own_tables):
     own_tables()
     built = bench.build("measure rate: op/cycle { method throughput(op = rotate_i64) }", "--no-run")
     assert built.status == 0 and "`ror` in" in built.parameters["rate"]["stages"]["code"]["reason"]
+
+
+def test_an_installed_table_is_not_added_to(monkeypatch):
+    monkeypatch.setattr(adoption, "data_folder", lambda name: resources.PACKAGE / "data" / name)
+    with pytest.raises(BadInput, match="would be lost"):
+        adoption.add_to_table("rotate_i64", {}, "")
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('neg_i64: {type: uint64_t, x86_64: "neg {x}"}', "neg_i64 lacks 'bank'"),
+        ("neg_i64: 3", "neg_i64 is no entry"),
+        ("neg_i64: {", "is not YAML"),
+        ("- neg_i64", "must map"),
+        ("add_i64: {}", "already has an instruction called add_i64"),
+    ],
+)
+def test_a_faulty_table_of_ones_own_is_named(own_tables, tmp_path, text, said):
+    (tmp_path / "isa/operations.yaml").write_text(text)
+    own_tables()
+    with pytest.raises(BadInput, match=f"operations.yaml.*{said}"):
+        isa.operations()
