@@ -4,7 +4,7 @@ import json
 import math
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from calib.core import tuning
 from calib.core.calibration_file import FILE_NAME
 from calib.core.errors import BadInput
 from calib.core.launch import parse_launch
+from calib.core.profile import read_profile
 from calib.core.records import Malformed
 from calib.core.resources import data_folder
 from calib.core.samples import parse_visit
@@ -22,7 +23,7 @@ from calib.emit import Checked, check_configs, check_file
 
 OFFLOAD = "offload.json"
 KINDS = (
-    f"a {FILE_NAME}, a tuning.json, an {OFFLOAD}, a system.py, an Accel-Sim .config file, "
+    f"a {FILE_NAME}, a tuning.json, an {OFFLOAD}, a profile, a system.py, an Accel-Sim .config file, "
     "or raw samples in a .jsonl file"
 )
 LONGEST_QUOTE = 60
@@ -67,7 +68,7 @@ def _check(path: Path) -> Checked | None:
     try:
         path.stat()
         if path.name == tuning.FILE_NAME:
-            return Checked(str(path), _tuning_faults(path))
+            return Checked(str(path), _reader_faults(tuning.read_tuning, path))
         faults = {".json": _json_faults, ".jsonl": _raw_faults}.get(path.suffix.lower(), check_file)(path)
     except OSError as error:
         return Checked(str(path), error=f"cannot read it: {error.strerror}")
@@ -76,9 +77,9 @@ def _check(path: Path) -> Checked | None:
     return None if faults is None else Checked(str(path), tuple(faults))
 
 
-def _tuning_faults(path: Path) -> tuple[str, ...]:
+def _reader_faults(read: Callable[[Path], object], path: Path) -> tuple[str, ...]:
     try:
-        tuning.read_tuning(path)
+        read(path)
     except BadInput as error:
         return (error.cause,)
     return ()
@@ -118,6 +119,8 @@ def _json_faults(path: Path) -> list[str] | None:
     keys = set(document) if isinstance(document, dict) else set()
     if path.name == OFFLOAD or (path.name != FILE_NAME and "findings" in keys and "format" in keys):
         return [*faults, *map(_describe, _validator("offload").iter_errors(document))]
+    if path.name != FILE_NAME and {"metrics", "sources"} <= keys:
+        return [*faults, *_reader_faults(read_profile, path)]
     if path.name != FILE_NAME and len(keys & {"format", "target", "provenance", "parameters"}) < 2:
         return None
     return list(dict.fromkeys([*faults, *_calibration_faults(document)]))

@@ -7,6 +7,7 @@ import click
 
 from calib.build.catalogue import read_spec
 from calib.cli.examples import examples
+from calib.report.wording import counted
 
 
 @click.command("check", epilog=examples("calib check calib.cal"))
@@ -23,4 +24,5 @@ def command(spec_file: Path, as_json: bool) -> None:
         return
     for target in spec.targets:
         emits = "".join(f", emits {line.folder}" for line in target.emits)
-        click.echo(f"{target.name}: {len(target.definitions)} parameters, {len(target.checks)} checks{emits}")
+        counts = f"{counted(len(target.definitions), 'parameter')}, {counted(len(target.checks), 'check')}"
+        click.echo(f"{target.name}: {counts}{emits}")

@@ -13,6 +13,7 @@ import pytest
 import calib
 from calib.agent.store import Store
 from calib.build.catalogue import read_spec
+from calib.build.check_output import check_outputs
 from calib.build.pack.contents import read_contents
 from calib.build.pack.manifest import parse_manifest
 from calib.build.remote.ticket import Desk
@@ -152,3 +153,12 @@ def test_no_sample_names_a_folder_of_the_machine_that_made_it():
     for name, data in EVERY_FILE.items():
         plain = b"" if name.endswith(".xz") else gzip.decompress(data) if name.endswith(".gz") else data
         assert not re.search(rb"/(tmp|home|root|work|var)/|site-packages", plain), name
+
+
+def test_validate_reads_a_profile_whole(tmp_path):
+    damaged = json.loads(EVERY_FILE["profile.json"])
+    damaged["metrics"]["ipc"] = "fast"
+    (tmp_path / "damaged.json").write_text(json.dumps(damaged))
+    sound, faulty = check_outputs([SAMPLES / "profile.json", tmp_path / "damaged.json"])
+    assert not sound.error and not sound.faults
+    assert "ipc" in faulty.faults[0]

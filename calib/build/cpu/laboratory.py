@@ -14,6 +14,7 @@ from calib.build.progress import Progress
 from calib.core.isa import architecture
 from calib.core.machine import Machine
 from calib.methods.method import Experiment
+from calib.report.wording import counted
 from calib.runners.confinement import sandbox
 from calib.runners.memory import memory_budget
 from calib.toolchain.compiler import Compiler
@@ -57,7 +58,7 @@ class CpuLaboratory(CpuJudge):
         running = sum(plan.visits * visit_seconds(plan) for plan in plans.values()) if self.runs else 0
         names = {trial.experiment.benchmark.name for _, trial in trials}
         self.progress.expect(running + SECONDS_EACH * len(names) + SECONDS_FOR_UNPLANNED * waiting)
-        self.progress.say(f"compiling and proving {len(names)} benchmarks")
+        self.progress.say(f"compiling and proving {counted(len(names), 'benchmark')}")
         workshop = self.binaries
         workshop.build((trial.experiment.benchmark for _, trial in trials), self.progress)
 
@@ -68,7 +69,7 @@ class CpuLaboratory(CpuJudge):
                 jobs.setdefault(key, Job(key, trial.experiment, binary, False, bool(trial.earlier)))
                 jobs[key].needed |= task.needed
         if jobs:
-            self.progress.say(f"measuring {len(trials)} parameters on core {self.machine.core}")
+            self.progress.say(f"measuring {counted(len(trials), 'parameter')} on core {self.machine.core}")
             last_chances = any(trial.earlier and task.needed for task, trial in trials)
             self._sampler.run(list(jobs.values()), patient=last_chances)
         runs = [(task, trial, jobs.get(self._job_key(trial))) for task, trial in trials]

@@ -18,6 +18,7 @@ from calib.methods.gpu.method import GpuExperiment
 from calib.methods.gpu.own_kernel import read_source
 from calib.methods.gpu.render import harness_files
 from calib.methods.method import Inconclusive, Unsupported
+from calib.report.wording import counted
 from calib.spec import Measure
 from calib.validate.attempt import Trial, stopped_attempt
 
@@ -83,7 +84,7 @@ class KernelLaboratory(Laboratory):
 
         ready = [(task, trial) for task, trial in trials if self._is_to_run(task, trial)]
         if ready:
-            self.progress.say(f"measuring {len(ready)} parameters on {self.machine.device}")
+            self.progress.say(f"measuring {counted(len(ready), 'parameter')} on {self.machine.device}")
             for (task, trial), seen in zip(ready, self._observe([trial for _, trial in ready]), strict=True):
                 self._conclude(task, trial, seen)
 
