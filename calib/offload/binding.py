@@ -174,10 +174,10 @@ def _if_whole(slots: dict[str, Slot], form: Form, signature: Signature) -> dict[
         if slot.is_end:
             if len(varying) != 1 or varying[0].parameter != slot.parameter - 1 or role == "blocks":
                 return {}
-            start, end = (
-                replace(signature.types[e.parameter].element, is_const=False) for e in (*varying, slot)
-            )
-            if start != end:
+            # C subtracts only pointers to one type, and for pointers to rows it would count rows.
+            pointers = (signature.types[each.parameter] for each in (*varying, slot))
+            start, end = (replace(each.inner or each, is_const=False) for each in pointers)
+            if start != end or start.kind == "array":
                 return {}
             cast = "(const char *)" * (start.kind == "void")
             text = f"({cast}{slot.text} - {cast}{varying[0].text})"

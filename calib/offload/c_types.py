@@ -14,7 +14,7 @@ BITS = {"char": 8, "short": 16, "long": 64, "int": 32, "signed": 32, "unsigned":
 
 @dataclass(frozen=True)
 class Type:
-    """A pointer or an array has an `inner` type."""
+    """A pointer or an array has an `inner` type. `words` are an integer's keywords, past any typedef."""
 
     kind: Literal["void", "integer", "pointer", "array", "structure", "other"]
     bits: int = 0
@@ -22,6 +22,7 @@ class Type:
     is_const: bool = False
     inner: "Type | None" = None
     node: Node = None
+    words: tuple[str, ...] = ()
 
     @property
     def element(self) -> "Type":
@@ -55,14 +56,13 @@ def type_of(node: Node, unit: Unit, is_const: bool = False) -> Type:
     if isinstance(node, c_ast.Union):
         return Type("other", is_const=is_const, node=node)
     if isinstance(node, c_ast.Enum):
-        return Type("integer", 32, True, is_const)
+        return Type("integer", 32, True, is_const, words=("enum", node.name or str(id(node))))
     words = node.names if isinstance(node, c_ast.IdentifierType) else []
     if words == ["void"]:
         return Type("void", 8, is_const=is_const)
     if words and BITS.keys() >= {*words}:
-        return Type(
-            "integer", next(BITS[each] for each in BITS if each in words), "unsigned" not in words, is_const
-        )
+        bits = next(BITS[each] for each in BITS if each in words)
+        return Type("integer", bits, "unsigned" not in words, is_const, words=tuple(sorted(words)))
     if len(words) == 1 and isinstance(named := unit.declared(words[0]), c_ast.Typedef):
         return type_of(named.type, unit, is_const)
     return Type("other", is_const=is_const)

@@ -231,3 +231,16 @@ def test_only_a_pointer_that_comes_back_is_taken_for_a_place_in_a_buffer(project
     place, number = (shown(held.driver, library, Batch(name, [case]))[0] for name in ("place", "sum"))
     assert place == (1 << 56) + 3
     assert 4096 < number < 1 << 56 and number % 16 == 3
+
+
+def test_pointers_that_c_cannot_subtract_are_not_taken_for_a_start_and_an_end(project):
+    pairs = {
+        "rows": "uint8_t (*a)[4][4], const uint8_t *b",
+        "both_rows": "uint8_t (*a)[4], uint8_t (*b)[4]",
+        "letters": "char *a, signed char *b",
+        "longs": "long *a, long long *b",
+    }
+    body = "{ for (int i = 0; i < 2; i++) ((char *)a)[i] ^= ((char *)b)[i]; }"
+    text = CRC + "".join(f"void {name}({pair}) {body}\n" for name, pair in pairs.items())
+    _, matches = discovered(trial_of(project, text))
+    assert [each.call.function for each in matches] == ["check"]
