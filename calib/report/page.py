@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from jinja2 import Environment, FileSystemLoader, Template
 
 from calib.core.calibration import Calibration, Parameter
+from calib.core.templates import templates_in
 from calib.core.tuning import Tuning
 from calib.core.verdict import STAGES
 from calib.report import tuning_tables, wording
@@ -46,14 +47,7 @@ def template_in(folder: Path, name: str) -> Template:
 
 @cache
 def environment() -> Environment:
-    made = Environment(
-        loader=FileSystemLoader(TEMPLATES),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
+    made = templates_in(TEMPLATES, autoescape=True)
     made.globals.update(say=wording, sketch=sketch, stages=STAGES)
     return made
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from calib.emit.accelsim.configuration import Cache, Configuration, Misshapen, Problem, Rule, is_power_of_two
 from calib.emit.accelsim.syntax import quoted
+from calib.spec.diagnostics import either
 
 L1, L2, TEXTURE = "-gpgpu_cache:dl1", "-gpgpu_cache:dl2", "-gpgpu_tex_cache:l1"
 OPTIONAL_CACHES = (L1, L2, "-gpgpu_cache:dl1PrefL1", "-gpgpu_cache:dl1PrefShared")
@@ -220,7 +221,7 @@ def _nodes(path: Path) -> int | None:
 
 
 def _either(choices: Sequence[object]) -> str:
-    return f"{', '.join(map(str, choices[:-1]))} or {choices[-1]}"
+    return either(map(str, choices))
 
 
 RULES: tuple[Rule, ...] = (
