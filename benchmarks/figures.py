@@ -154,15 +154,19 @@ def scaling(scratch: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--builds", type=int, default=20, help="cold builds of host.cal")
-    count = parser.parse_args().builds
+    parser.add_argument("--only", nargs="+", metavar="GLOB", help="build these, and give only the coverage")
+    arguments = parser.parse_args()
+    only = [word for glob in arguments.only or () for word in ("--only", glob)]
     machine = describe_host()
     print(f"{machine.device} ({machine.microarchitecture or machine.arch}), {1 + len(machine.peers)} cores")
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        builds = [calib(scratch / str(i), "build", HOST) for i in range(count)]
+        builds = [calib(scratch / str(i), "build", HOST, *only) for i in range(arguments.builds)]
+        coverage(builds)
+        if only:
+            return
         speed(builds, scratch / "0")
         accuracy(builds)
-        coverage(builds)
         rejected = [name for run in builds for name in run.named("rejected")]
         print("rejections:", {name: rejected.count(name) for name in dict.fromkeys(rejected)})
         print("astray among the idle builds:", [stray for run in builds for stray in strays(run, builds)])
