@@ -42,7 +42,9 @@ FILE = click.Path(path_type=Path)
     metavar="FILE",
     help="The output of perf stat, toplev, Cachegrind or gem5. May be repeated.",
 )
-@click.option("--run", type=click.IntRange(1), metavar="N", help="Which run, where a file holds several.")
+@click.option(
+    "--nth", "run", type=click.IntRange(1), metavar="N", help="Which run, where a file holds several."
+)
 @click.option("--pid", type=click.IntRange(1), help="Attach to this process. Needs a PMU.")
 @click.option("--seconds", type=click.FloatRange(0.01, 1e6), default=10, show_default=True, help="For --pid.")
 @click.option(
@@ -88,7 +90,7 @@ def command(
     if sum(map(bool, (words, files, pid))) != 1:
         raise click.UsageError("give one of a command after --, --read and --pid")
     if (simulates and (pair or not words)) or (run and not files):
-        raise click.UsageError("--gem5 goes with a command and without --prefetchers, and --run with --read")
+        raise click.UsageError("--gem5 goes with a command and without --prefetchers, and --nth with --read")
     if skip and not simulates:
         raise click.UsageError("--skip goes with --gem5")
     read = (*files, *(pair or ()), *filter(None, [given]), *map(Path, words[:1]))

@@ -94,7 +94,7 @@ def profile_files(paths: Sequence[Path], run: int | None) -> Profile:
     """The first file that has a metric gives it. Cachegrind's later files are the counts at other sizes."""
     readings = [_only_reading(path) if paths[1:] else None for path in paths]
     if all(readings) and run not in (None, 1):
-        raise BadInput("--run has nothing to choose from, since each file holds one run")
+        raise BadInput("--nth has nothing to choose from, since each file holds one run")
     return _profile_of(
         [each or reading_in(path, run) for each, path in zip(readings, paths, strict=True)], paths
     )

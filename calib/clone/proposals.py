@@ -8,9 +8,9 @@ from calib.agent.answers import Refused, json_object_in
 from calib.agent.c_rules import checked_body
 from calib.agent.loop import ask_until_accepted
 from calib.agent.model import Model, Reply
-from calib.build.pack.filling import fill
 from calib.clone.diagnosis import Gap
 from calib.clone.workbench import TEMPLATES, Step, Workbench
+from calib.core.templates import fill
 from calib.runners.confinement import limited, sandbox
 from calib.spec import AgentSettings
 from calib.toolchain.compiler import CompileFailed

@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from calib.build.pack.filling import fill
 from calib.clone.corpus import FRESH, SHARING, Member, Surveyed
 from calib.clone.profiling import combined, stopwatch_in, timed_reading
 from calib.core.machine import Machine
 from calib.core.profile import Geometry, Profile, Reading, Sensitivities
+from calib.core.templates import fill
 from calib.methods.sweep import KIB, MIB
 from calib.runners import cachegrind
 from calib.runners.workload import Workload

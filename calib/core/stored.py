@@ -27,12 +27,16 @@ def read_stored(path: Path, kind: type[Record], newest: int, if_unreadable: str 
 
 
 def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """An edit or a merge may leave two values, and the parser would silently take the last."""
     held = dict(pairs)
     if len(held) < len(pairs):
-        ((key, count),) = Counter(key for key, _ in pairs).most_common(1)
-        raise Malformed(f"the key {key[:60]!r} is given {count} times")
+        raise Malformed(repeated_keys(pairs)[0])
     return held
+
+
+def repeated_keys(pairs: list[tuple[str, Any]]) -> list[str]:
+    """An edit or a merge may leave two values, and the parser would silently take the last."""
+    counts = Counter(key for key, _ in pairs)
+    return [f"the key {key[:60]!r} is given {count} times" for key, count in counts.items() if count > 1]
 
 
 def newer_format(path: Path, found: int, newest: int) -> BadInput:

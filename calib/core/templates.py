@@ -1,5 +1,6 @@
 """The dialect of Jinja that calib's templates are written in."""
 
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,3 +20,11 @@ def templates_in(folder: Path, **options: Any) -> "Environment":
         keep_trailing_newline=True,
         **options,
     )
+
+
+def fill(folder: Path, template: str, /, **holes: Any) -> str:
+    """The text of `folder`/`template`.j2."""
+    return _plain(folder).get_template(f"{template}.j2").render(**holes)
+
+
+_plain = cache(templates_in)

@@ -52,9 +52,9 @@ def _chosen(runs: Sequence[Run], run: int | None, kind: str) -> Run:
     if not runs:
         raise BadInput(f"the file is cut short: it holds no {kind}")
     if run is None and len(runs) > 1:
-        raise BadInput(f"the file holds {len(runs)} {kind}", f"choose one with --run, from 1 to {len(runs)}")
+        raise BadInput(f"the file holds {len(runs)} {kind}", f"choose one with --nth, from 1 to {len(runs)}")
     if run is not None and not 1 <= run <= len(runs):
-        raise BadInput(f"there is no run {run}: the file holds {len(runs)}", "--run counts from 1")
+        raise BadInput(f"there is no run {run}: the file holds {len(runs)}", "--nth counts from 1")
     return runs[(run or 1) - 1]
 
 

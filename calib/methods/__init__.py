@@ -3,12 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
-from importlib import import_module
 
-from calib.core.discovery import parts_of
-from calib.core.errors import CalibError
 from calib.core.machine import FACTS, GPU_FACTS
 from calib.core.signature import Argument, MethodSignature
+from calib.methods.by_name import methods_in
 from calib.methods.gpu import gpu_methods
 from calib.methods.method import Method
 
@@ -24,13 +22,7 @@ _BY_THE_DRIVER = replace(
 
 @cache
 def timed_methods() -> Mapping[str, Method]:
-    """Those of every module here that has a `methods()`."""
-    found: dict[str, Method] = {}
-    for part in parts_of(__name__):
-        for method in getattr(import_module(f"{__name__}.{part}"), "methods", tuple)():
-            if found.setdefault(method.signature.name, method) is not method:
-                raise CalibError(f"methods/{part}.py defines a second method '{method.signature.name}'")
-    return found
+    return methods_in(__name__)
 
 
 @cache

@@ -6,10 +6,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment
 
 from calib.core.machine import Machine
 from calib.core.resources import read_yaml
+from calib.core.templates import templates_in
 from calib.offload import constants
 
 FOLDER = Path(__file__).with_name("catalogue")
@@ -150,12 +151,7 @@ def _render(stem: str, /, **holes: Any) -> str:
 
 @cache
 def _environment() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(FOLDER),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
+    environment = templates_in(FOLDER)
     environment.globals |= vars(constants)
     environment.filters |= {
         "hex": "0x{:08x}u".format,

@@ -17,8 +17,8 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 from numpy.typing import NDArray
 
-from calib.build.pack.filling import fill
 from calib.core.errors import CalibError, MissingTool
+from calib.core.templates import fill
 from calib.offload.c_types import Signature
 from calib.offload.catalogue import TEMPLATES
 from calib.offload.project import Source

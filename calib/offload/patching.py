@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 
-from calib.build.pack.filling import fill
+from calib.core.templates import fill
 from calib.offload.binding import Binding
 from calib.offload.catalogue import TEMPLATES, Implementation
 from calib.offload.places import Place

@@ -13,7 +13,7 @@ from calib.agent.answers import Refused, json_object_in
 from calib.agent.c_rules import TYPEDEFS
 from calib.agent.loop import ask_until_accepted
 from calib.agent.model import Model, Reply
-from calib.build.pack.filling import fill
+from calib.core.templates import fill
 from calib.offload.arithmetic import size_of
 from calib.offload.binding import Binding, Slot
 from calib.offload.catalogue import TEMPLATES, Entry, Form, Operand, entries

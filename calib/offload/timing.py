@@ -8,11 +8,11 @@ from pathlib import Path
 from calib.build.cache import Cache
 from calib.build.cpu.sampling import Job, Sampler
 from calib.build.cpu.workshop import Workshop
-from calib.build.pack.filling import fill
 from calib.build.progress import Progress
 from calib.core.benchmark import Benchmark, Point, RunPlan
 from calib.core.machine import Machine
 from calib.core.samples import Visit
+from calib.core.templates import fill
 from calib.methods.method import Experiment, Finding
 from calib.methods.render import LIBRARIES
 from calib.offload.catalogue import TEMPLATES

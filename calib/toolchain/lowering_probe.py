@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from calib.core.listing import Instruction
+from calib.core.templates import fill
 from calib.toolchain.ptx import NAME, PtxFunction
 
 COUNTS = (4, 8)
@@ -35,21 +36,16 @@ def harness_space(op: str) -> str:
 
 def probe_text(op: str, arch: str, version: str, model: Instruction | None, owner: PtxFunction | None) -> str:
     """`op`, with operands like those of `model` in the kernel `owner`. Without a model it has none."""
-    import jinja2
-
     operands, registers = _fresh_operands(op, model, owner) if model and owner else ([], [])
-    template = (Path(__file__).parent / "templates" / "lowering.ptx.j2").read_text(encoding="utf-8")
-    return (
-        jinja2.Environment(trim_blocks=True, keep_trailing_newline=True)
-        .from_string(template)
-        .render(
-            version=version,
-            arch=arch,
-            counts=COUNTS,
-            registers=registers,
-            space=harness_space(op),
-            statement=f"{op} {', '.join(operands)}",
-        )
+    return fill(
+        Path(__file__).with_name("templates"),
+        "lowering.ptx",
+        version=version,
+        arch=arch,
+        counts=COUNTS,
+        registers=registers,
+        space=harness_space(op),
+        statement=f"{op} {', '.join(operands)}",
     )
 
 

@@ -114,7 +114,7 @@ commands:
     -o: {values: 1, required: true}
     --out: {values: 1, required: true}
     --read: {values: 1, repeats: true}
-    --run: {values: 1}
+    --nth: {values: 1}
     --pid: {values: 1}
     --seconds: {values: 1, default: 10}
     --input: {values: 1}

@@ -130,7 +130,7 @@ def test_a_run_is_chosen_only_in_the_files_that_hold_several(tmp_path):
         perf_file(500).replace("<not supported>", "5").replace("cycles", "branches")
     )
     (tmp_path / "two").write_text("".join(f"# started on Mon\n\n{perf_file(each)}" for each in (2000, 3000)))
-    _, held = profile(tmp_path, "--read", tmp_path / "one", "--read", tmp_path / "two", "--run", 2)
+    _, held = profile(tmp_path, "--read", tmp_path / "one", "--read", tmp_path / "two", "--nth", 2)
     assert (held["metrics"]["branch_mpki"], held["metrics"]["ipc"]) == (10, 3)
 
 

@@ -98,7 +98,7 @@ def test_joined_runs_must_be_chosen_between(form):
     text = FORMS[form] + re.sub("480", "481", FORMS[form])
     with pytest.raises(BadInput, match="holds 2 runs") as refusal:
         read_counters(text)
-    assert "--run" in refusal.value.remedy
+    assert "--nth" in refusal.value.remedy
     assert [read_counters(text, run).metrics["branch_mpki"] > 2 for run in (1, 2)] == [False, True]
     with pytest.raises(BadInput, match="no run 0"):
         read_counters(text, 0)

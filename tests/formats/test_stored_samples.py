@@ -53,6 +53,7 @@ READERS = {
     "cpu-raw.tar.xz/raw/pack.json": ("pack.json", lambda path: parse_manifest(path.read_bytes(), path)),
     "cpu-raw.tar.xz/raw/host/pack-contents.json": ("pack-contents.json", lambda p: read_contents(p.parent)),
 }
+WITH_SCHEMAS = ("calibration.json", "offload.json", "audit.json", "comparison.json", "clone/clone.json")
 LINE_READERS = {"cpu-samples.jsonl": parse_visit, "gpu-samples.jsonl": parse_launch, "card.json": parse_card}
 
 
@@ -95,7 +96,7 @@ def test_a_tunings_steps_are_not_taken_for_edited():
 
 
 def test_validate_accepts_every_sample_that_it_knows(tmp_path):
-    names = ("calibration*.json", "tuning.json", "offload.json", "*.jsonl")
+    names = ("calibration*.json", "tuning.json", "profile.json", "*.jsonl", *WITH_SCHEMAS[1:])
     paths = [path for name in names for path in SAMPLES.glob(name)]
     result = run_calib("validate", "--json", *paths, unpack("emitted.tar.xz", tmp_path))
     checked = json.loads(result.stdout)
@@ -103,11 +104,27 @@ def test_validate_accepts_every_sample_that_it_knows(tmp_path):
     assert all(name in result.stdout for name in ("system.py", "gpgpusim.config", *map(str, paths)))
 
 
-@pytest.mark.parametrize("name", ["calibration.json", "offload.json"])
-def test_a_schema_names_the_format_that_it_knows(name, tmp_path):
-    (tmp_path / name).write_bytes(newer(EVERY_FILE[name]))
-    result = run_calib("validate", tmp_path / name)
+@pytest.mark.parametrize("name", WITH_SCHEMAS)
+@pytest.mark.parametrize("renamed", [False, True])
+def test_a_schema_names_the_format_that_it_knows(name, renamed, tmp_path):
+    path = tmp_path / ("saved.json" if renamed else Path(name).name)
+    path.write_bytes(newer(EVERY_FILE[name]))
+    result = run_calib("validate", path if renamed else tmp_path)
     assert result.exit_code == 1 and "knows format 1, but this is 2" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "fault"),
+    [
+        ("comparison.json", rb'"value": null', rb'"value": 9', "has no value"),
+        ("clone/clone.json", rb'"clone": [\d.]+', rb'"clone": null', "has no verdict"),
+        ("audit.json", rb'"share_covered": [\d.]+', rb'"share_covered": 2', "maximum of 1"),
+    ],
+)
+def test_a_schema_refuses_a_record_that_cannot_be_true(name, old, new, fault, tmp_path):
+    (tmp_path / "edited.json").write_bytes(re.sub(old, new, EVERY_FILE[name], count=1))
+    (checked,) = check_outputs([tmp_path / "edited.json"])
+    assert fault in checked.faults[0]
 
 
 def test_a_clones_record_still_tells_its_own_files_from_edited_ones(tmp_path):

@@ -8,12 +8,12 @@ from pathlib import Path
 from calib.build.cpu.judging import planned
 from calib.build.cpu.profiles import NODES, TEAMS, between, full_machine, profiles
 from calib.build.cpu.records import FORMAT
-from calib.build.pack.filling import fill
 from calib.build.pack.grid import GridPoint
 from calib.build.pack.question import Arguments
 from calib.core.benchmark import Benchmark
 from calib.core.isa import architecture
 from calib.core.machine import Machine
+from calib.core.templates import fill
 from calib.methods import timed_methods
 from calib.methods.assembler import Assembler
 from calib.methods.method import Experiment, Inconclusive, Request, Unsupported

@@ -8,7 +8,6 @@ from pathlib import Path
 from calib.build.cache import digest
 from calib.build.pack import contents, kinds
 from calib.build.pack.checksum import cksum
-from calib.build.pack.filling import fill
 from calib.build.pack.grid import GridPoint, grid_points
 from calib.build.pack.manifest import (
     FILE_NAME,
@@ -25,6 +24,7 @@ from calib.build.simulation import is_simulated
 from calib.core.errors import BadInput
 from calib.core.files import write_together
 from calib.core.isa import ARCHITECTURES
+from calib.core.templates import fill
 from calib.core.version import VERSION
 from calib.runners.host import host_arch
 from calib.spec import Measure, Spec, Target
