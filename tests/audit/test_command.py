@@ -7,6 +7,7 @@ import sys
 import pytest
 from bs4 import BeautifulSoup
 
+from calib.build.check_output import check_outputs
 from tests.audit.synthetic import calib_audit, table, timed
 
 ODD = "<script>$x^$\x1b[2J"
@@ -25,6 +26,7 @@ def test_it_writes_what_it_prints_and_keeps_names_as_text(tmp_path):
     assert ODD in page.text and not page.select("script, [src], link[rel=stylesheet]")
     drawn = {each.h3.text for each in page.select("figure") if each.svg}
     assert {f"{ODD} over the reference", "Speed-up against set size", "Component 1", "x"} <= drawn
+    assert [list(each.faults) for each in check_outputs([tmp_path / "audit.json"])] == [[]]
 
 
 def test_without_scikit_learn_the_rest_is_reported_and_the_extra_is_named(tmp_path, monkeypatch):

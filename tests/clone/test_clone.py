@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 
+from calib.build.check_output import check_outputs
 from calib.cli import main
 from calib.clone import cloner, corpus, search, workbench
 from calib.clone.corpus import Member, Surveyed
@@ -104,6 +105,7 @@ def test_what_cannot_be_matched_is_said_and_a_models_kernel_stays_only_if_it_hel
     record = json.loads((tmp_path / "a clone/clone.json").read_text())
     assert [each["name"] for each in record["matches"] if not each["matched"]] == ["load_share"]
     assert result.exit_code == 0 and "these did not match: load_share" in result.stderr
+    assert [list(each.faults) for each in check_outputs([tmp_path / "a clone/clone.json"])] == [[]]
 
 
 @pytest.mark.parametrize(

@@ -151,6 +151,7 @@ def test_a_comparison_is_still_written_with_every_key_and_column(tmp_path):
     machines = sorted(ROOT.glob("outputs/reference/zen*"))
     run_calib("compare", *machines, "--only", "l1d_*", "--out", tmp_path)
     assert shape(stored("comparison.json")) <= shape(json.loads((tmp_path / "comparison.json").read_bytes()))
+    assert [list(each.faults) for each in check_outputs([tmp_path / "comparison.json"])] == [[]]
     then, now = (
         next(csv.reader((at / "comparison.csv").read_text().splitlines())) for at in (SAMPLES, tmp_path)
     )
