@@ -15,13 +15,14 @@ from calib.validate.neighbour import QuietRate
 
 SHORTEST_BATCH_S = 0.8  # so that even one benchmark sees more than one moment
 # All waiting, making up and retrying in a build. Past this, only jobs that the build needs get any more.
-EXTRA_S = 9.0
+EXTRA_S = 10.0
 EXTRA_SHARE = 0.6  # of a batch's first visits, where that is more
 KEPT_FOR_RETRIES_S = 1.0
 # Waiting for neighbours to leave: for a batch's needed jobs in all, and shared by a round of few jobs.
 WAITING_S = 8.0
 WAITING_PER_ROUND_S = 0.15
 SHORTEST_PATIENCE_S = 0.003
+DEAR_VISIT_S = 0.02  # a cheaper one may as well come back later
 MOST_HANGS = 5
 
 
@@ -83,7 +84,8 @@ class Sampler:
     def _patience_s(self, job: Job, in_round: int, is_pressing: bool) -> float:
         """Waiting pays for about as long as another visit would take. A team needs all of its cores quiet."""
         plan = job.experiment.run
-        patience_s = max((0.5 if plan.team else 1.5) * visit_seconds(plan), WAITING_PER_ROUND_S / in_round)
+        share = 0 if visit_seconds(plan) < DEAR_VISIT_S else 0.3 if plan.team else 1.5
+        patience_s = max(share * visit_seconds(plan), WAITING_PER_ROUND_S / in_round)
         return max(patience_s, self._waiting_s / (200 if plan.team else 30)) if is_pressing else patience_s
 
     def _visit(self, job: Job, plan: RunPlan, patience_s: float, is_extra: bool) -> None:
