@@ -48,6 +48,11 @@ class Job:
         return visits_needed(self.experiment) if may_end_early else self.experiment.run.visits
 
     @property
+    def is_within_plan(self) -> bool:
+        """Whether its next visit is one of those first planned, which no budget counts."""
+        return not self.is_retry and len(self.visits) < self.experiment.run.visits
+
+    @property
     def seconds_a_visit(self) -> float:
         """Of a whole visit, with no waiting."""
         return min(self.seconds, default=0)

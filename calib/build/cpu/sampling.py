@@ -15,9 +15,9 @@ from calib.validate.neighbour import QuietRate
 
 SHORTEST_BATCH_S = 0.8  # so that even one benchmark sees more than one moment
 # All waiting, making up and retrying in a build. Past this, only jobs that the build needs get any more.
-EXTRA_S = 10.0
-EXTRA_SHARE = 0.6  # of a batch's first visits, where that is more
+EXTRA_S = 13.0
 KEPT_FOR_RETRIES_S = 1.0
+CHEAP_OVERDRAFT_S = 4.0  # early batches spend the budget, and this buys dozens of values in later ones
 # Waiting for neighbours to leave: for a batch's needed jobs in all, and shared by a round of few jobs.
 WAITING_S = 8.0
 WAITING_PER_ROUND_S = 0.15
@@ -45,8 +45,6 @@ class Sampler:
     def _first_rounds(self, jobs: Sequence[Job], patient: bool) -> None:
         had = {job.key: len(job.visits) for job in jobs}
         owed = {job.key: max(int(job.is_retry), job.first_visits - had[job.key]) for job in jobs}
-        fresh_s = sum(owed[job.key] * visit_seconds(job.experiment.run) for job in jobs if not job.is_retry)
-        self.extra_s = max(self.extra_s, EXTRA_SHARE * fresh_s)
         kept_s = self.extra_s / 2  # for making up, which serves the cheapest first
         rounds = max(owed.values(), default=0)
         for done in range(1, rounds + 1):
@@ -56,18 +54,20 @@ class Sampler:
                 may_wait = self.extra_s > kept_s or (job.needed and job.is_retry)
                 patience_s = self._patience_s(job, len(due), patient or (job.needed and job.is_retry))
                 if not job.failure:
-                    self._visit(job, job.experiment.run, patience_s if may_wait else 0, job.is_retry)
+                    self._visit(job, job.experiment.run, patience_s if may_wait else 0)
                 self.progress.advance(visit_seconds(job.experiment.run))
             if done < rounds:
                 time.sleep(max(0, started + SHORTEST_BATCH_S / rounds - time.monotonic()))
 
     def _further_rounds(self, jobs: Sequence[Job], patient: bool) -> None:
-        """For the needed jobs, and the cheapest to finish that the time allows."""
+        """For jobs that are needed or within their plans, and the cheapest others that the time allows."""
         wishing = self._wishing(jobs)
         while True:
             chosen, passed_over, left_s = [], [], self.extra_s
             for job, wish in sorted(wishing, key=lambda each: (not each[0].needed, each[1].seconds)):
-                if job.needed or wish.seconds <= left_s - (0 if job.is_retry else KEPT_FOR_RETRIES_S):
+                if job.is_within_plan:
+                    chosen.append((job, wish))
+                elif job.needed or wish.seconds <= left_s - _floor_s(job):
                     chosen.append((job, wish))
                     left_s -= wish.seconds
                 else:
@@ -75,7 +75,8 @@ class Sampler:
             if not chosen:
                 return
             for job, wish in chosen:
-                self._visit(job, wish.plan, self._patience_s(job, len(chosen), job.needed or patient), True)
+                patience_s = self._patience_s(job, len(chosen), job.needed or patient)
+                self._visit(job, wish.plan, patience_s if job.needed or self.extra_s > 0 else 0)
             wishing = passed_over + self._wishing([job for job, _ in chosen])
 
     def _wishing(self, jobs: Sequence[Job]) -> list[tuple[Job, Wish]]:
@@ -88,7 +89,8 @@ class Sampler:
         patience_s = max(share * visit_seconds(plan), WAITING_PER_ROUND_S / in_round)
         return max(patience_s, self._waiting_s / (200 if plan.team else 30)) if is_pressing else patience_s
 
-    def _visit(self, job: Job, plan: RunPlan, patience_s: float, is_extra: bool) -> None:
+    def _visit(self, job: Job, plan: RunPlan, patience_s: float) -> None:
+        is_extra = not job.is_within_plan
         patience_ms = int(1000 * max(SHORTEST_PATIENCE_S, patience_s))
         started = time.monotonic()
         arguments = harness_arguments(plan, self.core, len(job.visits) + 1, self.quiet.rate, patience_ms)
@@ -129,3 +131,10 @@ class Sampler:
         if not job.experiment.run.team:
             self.quiet.observe(visit)
         return True
+
+
+def _floor_s(job: Job) -> float:
+    """What making up the job must leave of the budget."""
+    if visit_seconds(job.experiment.run) < DEAR_VISIT_S:
+        return -CHEAP_OVERDRAFT_S
+    return 0 if job.is_retry else KEPT_FOR_RETRIES_S
