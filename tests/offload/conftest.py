@@ -38,7 +38,7 @@ def project(tmp_path, monkeypatch):
     (folder := tmp_path / "my projéct").mkdir()
     monkeypatch.chdir(folder)
     monkeypatch.setattr(trial, "RANDOM_MS", 100)
-    for name in ("SHORTEST_BATCH_S", "WAITING_S", "WAITING_PER_ROUND_S"):
+    for name in ("SHORTEST_BATCH_S", "WAITING_S", "WAITING_PER_BATCH_S", "WAITING_TO_MAKE_UP_S"):
         monkeypatch.setattr(sampling, name, 0)
     monkeypatch.setattr(job, "MAKE_UP_VISITS", 0)
     return folder

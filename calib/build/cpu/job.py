@@ -63,7 +63,7 @@ class Job:
 
     @property
     def _makes_up_by_point(self) -> bool:
-        """The points of a search stand on the pages that their own visit found."""
+        """A search's points are not, since they stand on the pages that their own visit found."""
         return bool(self.readers) and is_long_sweep(self.experiment) and not self.experiment.searches
 
     def wish(self, quiet_rate: float) -> Wish | None:

@@ -66,7 +66,8 @@ class CpuLaboratory(CpuJudge):
         jobs = self._jobs([each for each in trials if self.runs and not self._code_verdict(each[1]).failed])
         if jobs:
             self.progress.say(f"measuring {counted(len(trials), 'parameter')} on core {self.machine.core}")
-            self._sampler.run(list(jobs.values()))
+            last_chances = any(trial.earlier and task.needed for task, trial in trials)
+            self._sampler.run(list(jobs.values()), patient=last_chances)
         runs = [(task, trial, jobs.get(self._job_key(trial))) for task, trial in trials]
         self._retries = RetryBudget(self._sampler.extra_s)
         for task, trial, job in sorted(runs, key=lambda run: run[2].seconds_a_visit if run[2] else 0):

@@ -18,11 +18,12 @@ SHORTEST_BATCH_S = 0.8  # so that even one benchmark sees more than one moment
 EXTRA_S = 13.0
 KEPT_FOR_RETRIES_S = 1.0
 CHEAP_OVERDRAFT_S = 4.0  # early batches spend the budget, and this buys dozens of values in later ones
-# Waiting for neighbours to leave: for a batch's needed jobs in all, and shared by a round of few jobs.
-WAITING_S = 8.0
-WAITING_PER_ROUND_S = 0.15
-SHORTEST_PATIENCE_S = 0.003
-DEAR_VISIT_S = 0.02  # a cheaper one may as well come back later
+CHEAP_VISIT_S = 0.02
+# Waiting for neighbours to leave: in the first batch, in a later one, and in making up disturbed visits.
+WAITING_S = 5.0
+WAITING_PER_BATCH_S = 1.0
+WAITING_TO_MAKE_UP_S = 3.0
+SHORTEST_PATIENCE_MS = 3
 MOST_HANGS = 5
 
 
@@ -34,32 +35,29 @@ class Sampler:
         self.extra_s = EXTRA_S
 
     def run(self, jobs: Sequence[Job], patient: bool = False) -> None:
-        """In a `patient` batch, every job waits as long as a needed one."""
-        self._waiting_s = WAITING_S
+        """A `patient` batch holds retries that the build cannot do without."""
         for job in jobs:
             for line in self.cache.journal(job.key):
                 self._accept(job, line)
-        self._first_rounds(jobs, patient)
-        self._further_rounds(jobs, patient)
+        self._waiting_s = max(self._waiting_s, WAITING_S if patient else WAITING_PER_BATCH_S)
+        self._first_rounds(jobs)
+        self._waiting_s = max(self._waiting_s, WAITING_S if patient else WAITING_TO_MAKE_UP_S)
+        self._further_rounds(jobs)
 
-    def _first_rounds(self, jobs: Sequence[Job], patient: bool) -> None:
+    def _first_rounds(self, jobs: Sequence[Job]) -> None:
         had = {job.key: len(job.visits) for job in jobs}
         owed = {job.key: max(int(job.is_retry), job.first_visits - had[job.key]) for job in jobs}
-        kept_s = self.extra_s / 2  # for making up, which serves the cheapest first
         rounds = max(owed.values(), default=0)
         for done in range(1, rounds + 1):
             started = time.monotonic()
-            due = [j for j in jobs if len(j.visits) < had[j.key] + owed[j.key] * done // rounds]
-            for job in due:
-                may_wait = self.extra_s > kept_s or (job.needed and job.is_retry)
-                patience_s = self._patience_s(job, len(due), patient or (job.needed and job.is_retry))
+            for job in [j for j in jobs if len(j.visits) < had[j.key] + owed[j.key] * done // rounds]:
                 if not job.failure:
-                    self._visit(job, job.experiment.run, patience_s if may_wait else 0)
+                    self._visit(job, job.experiment.run)
                 self.progress.advance(visit_seconds(job.experiment.run))
             if done < rounds:
                 time.sleep(max(0, started + SHORTEST_BATCH_S / rounds - time.monotonic()))
 
-    def _further_rounds(self, jobs: Sequence[Job], patient: bool) -> None:
+    def _further_rounds(self, jobs: Sequence[Job]) -> None:
         """For jobs that are needed or within their plans, and the cheapest others that the time allows."""
         wishing = self._wishing(jobs)
         while True:
@@ -75,23 +73,17 @@ class Sampler:
             if not chosen:
                 return
             for job, wish in chosen:
-                patience_s = self._patience_s(job, len(chosen), job.needed or patient)
-                self._visit(job, wish.plan, patience_s if job.needed or self.extra_s > 0 else 0)
+                self._visit(job, wish.plan)
             wishing = passed_over + self._wishing([job for job, _ in chosen])
 
     def _wishing(self, jobs: Sequence[Job]) -> list[tuple[Job, Wish]]:
         return [(job, wish) for job in jobs if (wish := job.wish(self.quiet.rate))]
 
-    def _patience_s(self, job: Job, in_round: int, is_pressing: bool) -> float:
-        """Waiting pays for about as long as another visit would take. A team needs all of its cores quiet."""
-        plan = job.experiment.run
-        share = 0 if visit_seconds(plan) < DEAR_VISIT_S else 0.3 if plan.team else 1.5
-        patience_s = max(share * visit_seconds(plan), WAITING_PER_ROUND_S / in_round)
-        return max(patience_s, self._waiting_s / (200 if plan.team else 30)) if is_pressing else patience_s
-
-    def _visit(self, job: Job, plan: RunPlan, patience_s: float) -> None:
+    def _visit(self, job: Job, plan: RunPlan) -> None:
         is_extra = not job.is_within_plan
-        patience_ms = int(1000 * max(SHORTEST_PATIENCE_S, patience_s))
+        # A team may wait in vain, since all of its cores must be quiet at once.
+        share = (1 / 200 if plan.team else 1 / 30) if job.needed or self.extra_s > 0 else 0
+        patience_ms = int(max(SHORTEST_PATIENCE_MS, 1000 * share * self._waiting_s))
         started = time.monotonic()
         arguments = harness_arguments(plan, self.core, len(job.visits) + 1, self.quiet.rate, patience_ms)
         try:
@@ -135,6 +127,6 @@ class Sampler:
 
 def _floor_s(job: Job) -> float:
     """What making up the job must leave of the budget."""
-    if visit_seconds(job.experiment.run) < DEAR_VISIT_S:
+    if visit_seconds(job.experiment.run) < CHEAP_VISIT_S:
         return -CHEAP_OVERDRAFT_S
     return 0 if job.is_retry else KEPT_FOR_RETRIES_S
