@@ -7,8 +7,7 @@ from pathlib import Path
 
 from calib import emit
 from calib.build.cache import Cache
-from calib.build.cpu.job import Job
-from calib.build.cpu.sampling import Sampler
+from calib.build.cpu.sampling import Job, Sampler
 from calib.build.cpu.workshop import Workshop
 from calib.build.gpu.bench import NO_NCU
 from calib.build.gpu.opening import WAYS_ON, find_card

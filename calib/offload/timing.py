@@ -6,8 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from calib.build.cache import Cache
-from calib.build.cpu.job import Job
-from calib.build.cpu.sampling import Sampler
+from calib.build.cpu.sampling import Job, Sampler
 from calib.build.cpu.workshop import Workshop
 from calib.build.progress import Progress
 from calib.core.benchmark import Benchmark, Point, RunPlan

@@ -19,9 +19,8 @@ def events_for(expectations: Sequence[Expectation]) -> tuple[str, ...]:
 
 def counted_metrics(visits: Sequence[Visit]) -> dict[str, float]:
     """Each metric whose events were counted, at the benchmark's first point."""
-    firsts = [visit.points[0] for visit in visits if visit.points[0].point == visits[0].points[0].point]
     seen = {
-        name: [value for run in firsts if (value := metric.value(run.counts)) is not None]
+        name: [value for visit in visits if (value := metric.value(visit.points[0].counts)) is not None]
         for name, metric in METRICS.items()
     }
     return {name: median(values) for name, values in seen.items() if values}

@@ -50,13 +50,9 @@ class Estimate:
     curve: Curve | None = None
 
 
-def is_long_sweep(experiment: Experiment) -> bool:
-    return len(experiment.run.points) >= 10
-
-
 def visits_needed(experiment: Experiment) -> int:
     """A long sweep seldom has a quiet core for every point, and its points vouch for each other."""
-    return FEWEST_VISITS_IN_A_SWEEP if is_long_sweep(experiment) else FEWEST_VISITS
+    return FEWEST_VISITS_IN_A_SWEEP if len(experiment.run.points) >= 10 else FEWEST_VISITS
 
 
 def sort_samples(experiment: Experiment, visits: Sequence[Visit], quiet_rate: float) -> Sorted:

@@ -7,11 +7,10 @@ from calib.core.calibration import Attempt
 from calib.core.samples import Visit
 from calib.core.verdict import Verdict
 from calib.methods.method import Concluding, Experiment
-from calib.validate.estimate import FEWEST_VISITS, Estimate, Sorted, estimate, visits_needed
+from calib.validate.estimate import FEWEST_VISITS, Estimate, Sorted, visits_needed
 
 DOUBLING_SLACK = 0.1
 LEAST_AGREEMENT = 0.8
-SETTLED = 0.5  # of the spread that is allowed
 QUIETER = "build again with --force when the machine is idle, or choose another core with cpu(core = N)"
 
 
@@ -57,16 +56,6 @@ def check_estimate(experiment: Concluding, samples: Sorted, result: Estimate, re
         f"samples, {samples.disturbed} disturbed and {samples.outliers} outliers were set aside; "
         f"{doubled or 'its work is fixed, so it was not doubled'}"
     )
-
-
-def is_settled(experiment: Experiment, samples: Sorted) -> bool:
-    """Whether the visits agree so well that more would add little. What the value should be plays no part."""
-    result = estimate(experiment, samples, 0)
-    if result.finding is None or result.agreement < 1:
-        return False
-    low, high = result.interval
-    on_its_grid = result.interval == result.finding.between
-    return on_its_grid or (high - low) / 2 <= SETTLED * experiment.spread_limit * abs(result.finding.value)
 
 
 def check_peak_held(value: float, earlier: Sequence[Attempt], slack: float) -> Verdict:

@@ -59,7 +59,6 @@ def test_an_optional_rejection_warns_unless_the_build_is_strict(bench):
 
 def test_optional_retries_stop_when_their_time_is_spent(bench, monkeypatch):
     monkeypatch.setattr(sampling, "EXTRA_S", 0)
-    monkeypatch.setattr(sampling, "EXTRA_SHARE", 0)
     mul = bench.build(MUL.format("range 5 .. 9  optional")).parameters["mul"]
     assert len(mul["attempts"]) == 1
     assert "no time for another try" in mul["reason"]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from calib.build.cpu import job, sampling
+from calib.build.cpu import sampling
 from calib.cli import main
 from calib.offload import trial
 from calib.offload.driver import Driver
@@ -38,9 +38,14 @@ def project(tmp_path, monkeypatch):
     (folder := tmp_path / "my projéct").mkdir()
     monkeypatch.chdir(folder)
     monkeypatch.setattr(trial, "RANDOM_MS", 100)
-    for name in ("SHORTEST_BATCH_S", "WAITING_S", "WAITING_PER_BATCH_S", "WAITING_TO_MAKE_UP_S"):
+    for name in (
+        "SHORTEST_BATCH_S",
+        "WAITING_S",
+        "WAITING_PER_BATCH_S",
+        "WAITING_TO_MAKE_UP_S",
+        "MAKE_UP_VISITS",
+    ):
         monkeypatch.setattr(sampling, name, 0)
-    monkeypatch.setattr(job, "MAKE_UP_VISITS", 0)
     return folder
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from calib.build.cache import Cache, Result, digest
-from calib.build.cpu.job import Job
+from calib.build.cpu.sampling import Job
 from calib.build.cpu.workshop import Binaries
 from calib.build.laboratory import Laboratory, Task, decided, now
 from calib.build.progress import Progress

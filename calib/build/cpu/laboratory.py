@@ -5,10 +5,9 @@ from dataclasses import replace
 from functools import cached_property
 
 from calib.build.cache import Cache, Result, digest
-from calib.build.cpu.job import Job, visit_seconds
 from calib.build.cpu.judging import CpuJudge
 from calib.build.cpu.retries import RetryBudget, harder
-from calib.build.cpu.sampling import Sampler
+from calib.build.cpu.sampling import Job, Sampler, visit_seconds
 from calib.build.cpu.workshop import SECONDS_EACH, Workshop
 from calib.build.laboratory import Task
 from calib.build.progress import Progress
@@ -63,7 +62,12 @@ class CpuLaboratory(CpuJudge):
         workshop = self.binaries
         workshop.build((trial.experiment.benchmark for _, trial in trials), self.progress)
 
-        jobs = self._jobs([each for each in trials if self.runs and not self._code_verdict(each[1]).failed])
+        jobs: dict[str, Job] = {}
+        for task, trial in trials:
+            if self.runs and not self._code_verdict(trial).failed:
+                key, binary = self._job_key(trial), workshop.built[trial.experiment.benchmark.name].binary
+                jobs.setdefault(key, Job(key, trial.experiment, binary, False, bool(trial.earlier)))
+                jobs[key].needed |= task.needed
         if jobs:
             self.progress.say(f"measuring {counted(len(trials), 'parameter')} on core {self.machine.core}")
             last_chances = any(trial.earlier and task.needed for task, trial in trials)
@@ -72,16 +76,6 @@ class CpuLaboratory(CpuJudge):
         self._retries = RetryBudget(self._sampler.extra_s)
         for task, trial, job in sorted(runs, key=lambda run: run[2].seconds_a_visit if run[2] else 0):
             self._conclude(task, trial, job)
-
-    def _jobs(self, trials: Sequence[tuple[Task, Trial[Experiment]]]) -> dict[str, Job]:
-        jobs: dict[str, Job] = {}
-        for task, trial in trials:
-            key, binary = self._job_key(trial), self.binaries.built[trial.experiment.benchmark.name].binary
-            job = jobs.setdefault(key, Job(key, trial.experiment, binary, False, bool(trial.earlier)))
-            job.needed |= task.needed
-            job.readers.append(trial.experiment)
-            job.wants_every_visit |= _wants_every_visit(task, trial)
-        return jobs
 
     def _affordable(self, task: Task, budget: int) -> Trial[Experiment] | None:
         trial = self._plan(task)
@@ -95,7 +89,7 @@ class CpuLaboratory(CpuJudge):
             self._skip(task, reason, "free some memory")
             return None
         run = harder(experiment.run, len(trial.earlier))
-        described = f"{experiment.variant}; {run.visits} visits planned, of {run.samples} samples or more"
+        described = f"{experiment.variant}; {run.visits} visits of {run.samples} samples or more"
         if self.runs and run.confined:
             described += ", under bubblewrap" if sandbox(self.cache.workshop) else ", with no sandbox"
         return replace(trial, experiment=replace(experiment, run=run, variant=described))
@@ -108,9 +102,3 @@ class CpuLaboratory(CpuJudge):
         """A variant that only asks for more samples keeps its key, and so adds to the visits made before."""
         plan = replace(trial.experiment.run, visits=0, samples=0)
         return digest(self._context, trial.experiment.benchmark.name, plan)
-
-
-def _wants_every_visit(task: Task, trial: Trial[Experiment]) -> bool:
-    """Much rests on a needed sweep. And a value that was steady but refused is in doubt, however steady."""
-    refused = any(not attempt.stages["stability"].failed for attempt in trial.earlier)
-    return refused or (task.needed and trial.experiment.curve is not None)

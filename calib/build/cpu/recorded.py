@@ -10,9 +10,9 @@ from itertools import zip_longest
 from pathlib import Path
 
 from calib.build.cache import Cache, digest
-from calib.build.cpu.job import Job
 from calib.build.cpu.judging import CpuJudge, planned
 from calib.build.cpu.records import RecordedJob, read_compiler, read_jobs, read_machine
+from calib.build.cpu.sampling import Job
 from calib.build.cpu.workshop import Binaries, Built, uncompiled
 from calib.build.laboratory import Task
 from calib.build.pack.question import Arguments

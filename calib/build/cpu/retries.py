@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from calib.build.cpu.job import Job
+from calib.build.cpu.sampling import Job
 from calib.core.benchmark import RunPlan
 
 MORE_VISITS = 6

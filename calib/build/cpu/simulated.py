@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from calib.build.cache import Cache, Result, digest
-from calib.build.cpu.job import Job
 from calib.build.cpu.judging import CpuJudge, planned
+from calib.build.cpu.sampling import Job
 from calib.build.cpu.workshop import Workshop
 from calib.build.laboratory import Task
 from calib.build.progress import Progress
