@@ -115,6 +115,7 @@ cores:
   - {name: Zen 3, id: "AuthenticAMD 25 (0|1|8|33|80)", no_ops: 6}
   - {name: Zen 4, id: "AuthenticAMD 25 (17|24|97|116|160)", no_ops: 12}
   - {name: Zen 5, id: "AuthenticAMD 26 (2|17|68)", no_ops: 8}
+  - {name: Skylake server, id: "GenuineIntel 6 85", no_ops: 4}  # measured; Cascade Lake has this model too
   - {name: Ice Lake server, id: "GenuineIntel 6 (106|108)", no_ops: 5}
   - {name: Sapphire Rapids, id: "GenuineIntel 6 143", no_ops: 6}
   - {name: Emerald Rapids, id: "GenuineIntel 6 207", no_ops: 6}

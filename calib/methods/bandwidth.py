@@ -125,7 +125,7 @@ def _plan(request: Request) -> Experiment:
         team,
         placement.nodes(request),
         visits=6 if footprint > 32 * MIB else 8,
-        span_ns=200_000 if footprint > LARGE or team else 20_000,
+        span_ns=200_000 if footprint > LARGE else placement.TEAM_SPAN_NS if team else 20_000,
         busy_ms=WARM_UP_MS,
         shares_core=placement.shares_core(request),
         divided=(footprint // kind.arrays, trip_bytes, kind.arrays) if is_divided else None,

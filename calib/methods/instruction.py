@@ -144,7 +144,7 @@ def _plan_rate(request: Request, op: Operation, flops_each: int = 0) -> Experime
     run = RunPlan(
         ((0,), (1,)),
         team=team,
-        span_ns=50_000 if team else 10_000,
+        span_ns=placement.TEAM_SPAN_NS if team else 10_000,
         busy_ms=WARM_UP_MS,
         shares_core=placement.shares_core(request),
     )
