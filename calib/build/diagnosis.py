@@ -24,6 +24,7 @@ from calib.runners.confinement import sandbox
 from calib.runners.host import describe_host
 from calib.runners.memory import memory_budget
 from calib.runners.simulator import find_simulator, kind_of
+from calib.spec import LIBRARIES
 from calib.toolchain.compiler import Compiler, find_compiler
 from calib.toolchain.cuda import find_cuda_tool, find_toolkit
 from calib.validate.estimate import estimate, sort_samples
@@ -99,12 +100,15 @@ def _gpu() -> Iterator[Ability]:
     yield Ability("Nsight Compute", bool(ncu), ncu or absent, NO_NCU.remedy * (not ncu))
 
 
+def _published(core: str | None) -> str:
+    """isa/ knows more cores than the library has values for."""
+    if core and f'"{core}"' in (LIBRARIES / "cpu" / "published.cal").read_text(encoding="utf-8"):
+        return f"{core}, with published values to check"
+    return f"{core}, with no published values" if core else "no published values"
+
+
 def _hardware(machine: Machine) -> Iterator[Ability]:
-    known = (
-        f"{machine.microarchitecture}, with published values to check"
-        if machine.microarchitecture
-        else "no published values"
-    )
+    known = _published(machine.microarchitecture)
     yield Ability(
         "machine", True, f"{machine.device} ({machine.arch}; {known}), core {machine.core}", needed=True
     )

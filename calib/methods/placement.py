@@ -5,7 +5,7 @@ from calib.methods.method import Request, Unsupported
 
 CORES = Argument("cores", "word", choices=("one", "all", "siblings"), required=False)
 MEMORY = Argument("memory", "word", choices=("local", "remote", "interleaved"), required=False)
-# Long beside the threads' meeting, and short enough that a neighbour seldom comes and goes between two probes.
+# Long beside the threads' meeting, and too short for most neighbours to come and go between two probes.
 TEAM_SPAN_NS = 50_000
 
 

@@ -5,9 +5,13 @@ import os
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+
+from calib.build import diagnosis
+from calib.runners.host import describe_host
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
@@ -78,6 +82,20 @@ def test_doctor_asks_the_harness_about_counters_and_pages():
     done = calib("doctor", "--json")
     assert done.returncode == 0
     assert {"counters", "huge pages", "quiet core"} <= {each["name"] for each in json.loads(done.stdout)}
+
+
+@pytest.mark.parametrize(
+    ("core", "said"),
+    [
+        ("Zen 3", "; Zen 3, with published values"),
+        ("Neoverse N2", "; Neoverse N2, with no published values"),
+        (None, "; no published values"),
+    ],
+)
+def test_doctor_promises_published_values_only_for_a_core_that_has_some(monkeypatch, core, said):
+    monkeypatch.setattr(diagnosis, "describe_host", lambda: replace(describe_host(), microarchitecture=core))
+    monkeypatch.setenv("CC", "no-such-compiler")
+    assert said in diagnosis.diagnose()[0].detail
 
 
 def test_the_wheel_works_away_from_the_checkout(tmp_path):
