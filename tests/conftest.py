@@ -1,8 +1,12 @@
-"""No test may reach a model or an AWS account that the developer has configured."""
+"""Keeps the developer's surroundings, such as a model or an AWS account, out of the tests."""
 
 import os
+import signal
 
 import pytest
+
+# A shell starts a background job with Ctrl-C ignored, and the builds that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
