@@ -10,6 +10,7 @@ from pycparser.c_parser import CParser, ParseError
 from calib.core.errors import BadInput
 from calib.toolchain.compiler import CompileFailed, Compiler
 from calib.toolchain.plain_c import plain_c
+from calib.toolchain.source_file import read_source_file
 
 SIZES = ("bytes", "lines", "nodes", "depth")
 LAYOUT = ("bytes", "lines")  # comments and spacing change these, so they are no features
@@ -28,7 +29,7 @@ CONSTRUCTS = {
 
 def measure_source(path: Path, compiler: Compiler, flags: Sequence[str]) -> dict[str, float]:
     """Raises BadInput with the reason why the file cannot be measured."""
-    data = path.read_bytes()
+    data = read_source_file(path)
     types, code, assembly = plain_c(_preprocessed(path, compiler, flags))
     try:
         own = CParser().parse(f"{types}\n{code}", path.name).ext[types.count(";") :]

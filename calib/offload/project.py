@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from calib.core.errors import BadInput
+from calib.toolchain.source_file import read_source_file
 
 DATABASE = "compile_commands.json"
 WITH_PATH = ("-iquote", "-isystem", "-idirafter", "-include", "-imacros", "--sysroot=", "--sysroot", "-I")
@@ -41,10 +42,7 @@ def read_sources(files: Sequence[Path], flags: str, database: Path | None) -> li
     sources = {}
     for file in files:
         path = file.resolve()
-        try:
-            text = path.read_bytes().decode("latin-1")
-        except OSError as error:
-            raise BadInput(f"cannot read {file}: {error.strerror}", "name the C files themselves") from error
+        text = read_source_file(file).decode("latin-1")
         sources[path] = Source(os.path.relpath(path, here), path, text, known.get(path, ()) + given)
     return list(sources.values())
 

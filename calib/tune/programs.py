@@ -21,6 +21,7 @@ from calib.runners.gem5 import program_run
 from calib.runners.local import RunFailed
 from calib.runners.simulator import Runner, Script
 from calib.toolchain.compiler import CompileFailed, Compiler
+from calib.toolchain.source_file import read_source_file
 
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("programs")
@@ -51,6 +52,7 @@ def refuse_repeats(fitted: Sequence[Path], held_out: Sequence[Path]) -> None:
     """One that came twice would count twice, or be reported as unseen after the fit had seen it."""
     seen = {_hash(path): f"the shipped {path.name}" for path in SHIPPED.glob("*/*.c")}
     for path in (*fitted, *held_out):
+        read_source_file(path)  # before the build, which takes minutes
         if _hash(path) in seen:
             raise BadInput(f"{path} is the same program as {seen[_hash(path)]}", "give each program once")
         seen[_hash(path)] = str(path)
