@@ -7,7 +7,7 @@ from typing import Any
 
 from calib.core.entries import own_folder, table_files
 from calib.core.errors import BadInput
-from calib.core.files import write_atomically
+from calib.core.files import write_together
 from calib.core.fill import Holes
 from calib.core.ptx import TABLES, Form
 from calib.core.records import to_json
@@ -51,8 +51,8 @@ def add_to_table(name: str, entry: dict[str, Any], text: str) -> Path:
                 f"{path} already has {name}", "choose another name with --as, or merge what --print shows"
             )
     path = _lasting_folder() / (tables[-1] if entry.get("family") == "mma" else tables[0])
-    earlier = f"{path.read_text(encoding='utf-8')}\n" if path.exists() else ""
-    write_atomically(path, earlier + text)
+    earlier = path.read_bytes() + b"\n" if path.exists() else b""
+    write_together({path.resolve(): earlier + text.encode()})  # a link stays a link
     return path
 
 

@@ -13,6 +13,7 @@ from calib.agent.question import Question
 from calib.core.errors import BadInput
 from calib.core.files import write_atomically
 from calib.core.fill import Passage, Spent
+from calib.core.keeping import keep_file
 from calib.core.records import to_json
 from calib.core.stored import stored_record
 from calib.spec.source import decode_text
@@ -63,14 +64,13 @@ class Store:
                     yield path.name.partition(".")[0], fill
 
     def save(self, question: Question, fill: Fill, keep_earlier: bool) -> Path | None:
-        """Returns where the earlier file is kept, if it is. One with text beside its JSON always is."""
-        path, kept = self.path(question), None
-        data = path.read_bytes() if path.is_file() else b""
-        if data and (keep_earlier or not _is_json(data)):
-            kept = self.folder / "earlier" / f"{path.stem}.{hashlib.sha256(data).hexdigest()[:8]}.json"
-            kept.parent.mkdir(exist_ok=True)
-            kept.write_bytes(data)
+        """Returns where the earlier file is kept, if it is. One that holds notes always is."""
+        path = self.path(question)
         document = {"format": FORMAT, **to_json(fill), "holes_digest": _digest(fill)}
+        data = path.read_bytes() if path.is_file() else b""
+        kept = (
+            keep_file(path) if data and (keep_earlier or _has_notes(data, {*document, *fill.holes})) else None
+        )
         write_atomically(path, json.dumps(document, indent=1, ensure_ascii=False) + "\n")
         return kept
 
@@ -79,12 +79,13 @@ def _digest(fill: Fill) -> str:
     return hashlib.sha256(json.dumps(fill.holes, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _is_json(data: bytes) -> bool:
+def _has_notes(data: bytes, carried: set[str]) -> bool:
+    """Whether it holds more than the keys that are `carried` over."""
     try:
-        json.loads(data)
+        document = json.loads(data)
     except (ValueError, RecursionError):
-        return False
-    return True
+        return True
+    return not isinstance(document, dict) or not document.keys() <= carried
 
 
 def _read(path: Path) -> Fill:

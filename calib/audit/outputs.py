@@ -12,7 +12,7 @@ from calib.audit.findings import Audit, audit_of
 from calib.audit.sets import read_sets
 from calib.audit.settings import Settings
 from calib.audit.space import common_space
-from calib.core.files import write_together
+from calib.core.keeping import write_outputs
 from calib.core.version import VERSION
 from calib.report.charts import Chart
 from calib.report.machines.overlays import colour
@@ -28,9 +28,9 @@ def write_audit(
     reaches = [reach_of(each, space.reference) for each in space.others]
     audit = audit_of(space, reaches, settings)
     page = _as_page(audit, charts_of(audit, space, reaches))
-    texts = {out / "audit.json": as_json(audit), out / "audit.html": page}
-    write_together(texts)
-    return audit, list(texts)
+    texts = {"audit.json": as_json(audit), "audit.html": page}
+    write_outputs(out, texts)
+    return audit, [out / name for name in texts]
 
 
 def as_json(audit: Audit) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from calib.core.calibration_file import FILE_NAME, read_calibration
 from calib.core.errors import BadInput
-from calib.core.files import write_together
+from calib.core.keeping import write_outputs
 from calib.report.locate import calibration_files
 from calib.report.machines.exports import as_csv, as_json
 from calib.report.machines.rates import Rates
@@ -25,9 +25,9 @@ def write_comparison(table: Table, out: Path) -> list[Path]:
     from calib.report.machines.page import as_page
 
     writers = {"html": as_page, "csv": as_csv, "json": as_json}
-    texts = {out / f"{STEM}.{suffix}": write(table) for suffix, write in writers.items()}
-    write_together(texts)
-    return [*texts]
+    texts = {f"{STEM}.{suffix}": write(table) for suffix, write in writers.items()}
+    write_outputs(out, texts)
+    return [out / name for name in texts]
 
 
 def compare_targets(names: Iterable[str], out: Path) -> list[Path]:

@@ -23,7 +23,8 @@ def emit_all(
         try:
             what_ifs = {name: formula.evaluate(evaluation.lookup) for name, formula in line.what_ifs.items()}
             emit_with = partial(emit.emit, line.emitter, calibration, what_ifs, line.options)
-            emitted = emit_tuned(emit_with, tuning.steps_with_caveats()) if tuning else emit_with(())
+            steps = tuning.steps_with_caveats() if tuning and tuning.emitter == line.emitter else ()
+            emitted = emit_tuned(emit_with, steps) if steps else emit_with(())
         except (BadInput, FormulaError) as error:
             refusal = refusal or type(error)(
                 f"{line.position}: cannot emit {line.folder}: {error.cause}", error.remedy

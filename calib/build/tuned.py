@@ -16,6 +16,10 @@ MOST_NAMED = 4
 LOADED = f"loaded-{FILE_NAME}"
 
 
+def emitters_of(target: Target) -> list[str]:
+    return sorted({line.emitter for line in target.emits})
+
+
 def standing_tuning(
     target: Target, folder: Path, calibration: Calibration
 ) -> tuple[Tuning | None, list[str]]:
@@ -28,7 +32,7 @@ def standing_tuning(
         warnings.append(f"the files are not tuned: {lost}; copy that too, or run `calib tune`")
     for path in paths:
         try:
-            tuning = tuning_for(calibration, target.emits[0].emitter, path)
+            tuning = tuning_for(calibration, emitters_of(target), path)
         except BadInput as error:
             warnings.append(f"the files are not tuned: {error.cause}; {error.remedy or 'run `calib tune`'}")
             continue
@@ -53,16 +57,16 @@ def _beside_source(target: Target) -> list[Path]:
     return [path for name in (FILE_NAME, LOADED) if source and (path := source.with_name(name)).is_file()]
 
 
-def tuning_for(calibration: Calibration, emitter: str, path: Path) -> Tuning:
+def tuning_for(calibration: Calibration, emitters: Sequence[str], path: Path) -> Tuning:
     """Raises BadInput for one that is damaged, or no longer stands."""
     tuning, remedy = read_tuning(path), "run `calib tune`"
-    if tuning.emitter != emitter:
-        raise BadInput(f"{path} is not for {emitter}", remedy)
+    if tuning.emitter not in emitters:
+        raise BadInput(f"{path} is not for {' or '.join(emitters)}", remedy)
     if changed := tuning.changed_inputs(calibration):
         named = ", ".join(changed[:MOST_NAMED]) + " and more" * (len(changed) > MOST_NAMED)
         raise BadInput(f"{path} was for other values of {named}", remedy)
     try:
-        emit.emit(emitter, calibration, {}, {}, tuning.steps)
+        emit.emit(tuning.emitter, calibration, {}, {}, tuning.steps)
     except BadInput as error:
         raise BadInput(f"with the steps in {path}, {error.cause}", remedy) from error
     return tuning

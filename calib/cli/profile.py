@@ -16,7 +16,7 @@ from calib.cli.progress_bar import progress_on_terminal
 from calib.clone.profiling import Wishes, profile_command, profile_files, profile_process, with_effect
 from calib.clone.tables import profile_table
 from calib.core.errors import BadInput
-from calib.core.files import write_atomically
+from calib.core.keeping import write_measurement
 from calib.core.profile import Profile, profile_text
 from calib.runners.workload import Workload
 
@@ -106,7 +106,7 @@ def command(
     else:
         profile = profile_process(pid, seconds) if pid else profile_files(files, run)
     profile = with_effect(profile, *pair) if pair else profile
-    write_atomically(out, profile_text(profile))
+    write_measurement(out, profile_text(profile))
     click.echo(profile_text(profile).rstrip() if as_json else profile_table(profile))
     for note in profile.notes:
         click.echo(f"warning: {note}", err=True)

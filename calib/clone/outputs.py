@@ -11,7 +11,7 @@ from calib.clone.goals import curve_of
 from calib.clone.tables import ERROR_NOTE, Match, shown
 from calib.clone.workbench import TEMPLATES
 from calib.core.errors import BadInput
-from calib.core.files import write_together
+from calib.core.keeping import HIDDEN, Results, write_outputs
 from calib.core.profile import CACHES, MISSES, profile_text
 from calib.core.records import to_json
 from calib.report.charts import Chart
@@ -62,8 +62,19 @@ def write_clone(clone: Clone, rows: list[Match], out: Path) -> str:
         "files": {name: _digest(text.encode()) for name, text in files.items()},
     }
     files[RECORD] = json.dumps(record, indent=1) + "\n"
-    write_together({out / name: text for name, text in files.items()})
+    write_outputs(out, files, Results(RECORD, _loss(out, rows), FILES), prefix=HIDDEN)
     return files[RECORD]
+
+
+def _loss(out: Path, rows: list[Match]) -> str:
+    try:
+        earlier = {
+            each["name"]: each["original"] for each in json.loads((out / RECORD).read_bytes())["matches"]
+        }
+    except (OSError, ValueError, LookupError, TypeError):
+        return "cannot be read"
+    same = all(earlier.get(each.name, each.original) == each.original for each in rows)
+    return "" if same else "is of another profile's clone"
 
 
 def _curves(clone: Clone) -> list[Chart]:

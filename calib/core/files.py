@@ -1,9 +1,16 @@
-"""Writes files so that a crash or a full disk leaves the old contents whole."""
+"""Writes files so that a crash or a full disk leaves the old contents whole.
+
+This is for caches and scratch folders. What a user sees goes through `keeping`.
+"""
 
 import os
 import signal
 from collections.abc import Mapping
 from pathlib import Path
+
+
+def encoded(text: str | bytes) -> bytes:
+    return text if isinstance(text, bytes) else text.encode("utf-8", errors="replace")
 
 
 def write_atomically(path: Path, text: str) -> None:
@@ -15,7 +22,7 @@ def write_together(texts: Mapping[Path, str | bytes]) -> None:
     partials: dict[Path, Path] = {}
     try:
         for path, text in texts.items():
-            data = text if isinstance(text, bytes) else text.encode("utf-8", errors="replace")
+            data = encoded(text)
             if path.is_file() and path.read_bytes() == data:
                 continue
             partials[path] = path.with_name(f".{os.getpid()}.{len(partials)}.partial")

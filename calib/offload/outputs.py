@@ -3,9 +3,10 @@
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from calib.core.errors import BadInput
-from calib.core.files import write_together
+from calib.core.keeping import Results, write_outputs
 from calib.core.records import to_json
 from calib.offload.catalogue import TEMPLATES, entries
 from calib.offload.findings import FORMAT, Finding, Offload, Timed
@@ -50,11 +51,23 @@ def write_offload(offload: Offload, out: Path) -> str:
         chart=_chart,
         number=number,
     )
-    files: dict[Path, str | bytes] = {out / RECORD: f"{record}\n", out / REPORT: page}
-    write_together(files | ({out / PATCH: patch} if patch else {}))
-    if not patch:
-        (out / PATCH).unlink(missing_ok=True)
+    files: dict[str, str | bytes] = {RECORD: f"{record}\n", REPORT: page, **({PATCH: patch} if patch else {})}
+    write_outputs(out, files, Results(RECORD, _loss(out, held), (PATCH, REPORT)), remove={PATCH})
     return record
+
+
+def _loss(out: Path, record: dict[str, Any]) -> str:
+    """Once a patch is applied, the sources that it was made from are gone."""
+    try:
+        lacking = _patched(json.loads((out / RECORD).read_bytes())) - _patched(record)
+    except (OSError, ValueError, LookupError, TypeError):
+        return "cannot be read"
+    return "has a patch for functions that this run does not patch" if lacking else ""
+
+
+def _patched(record: dict[str, Any]) -> set[tuple[str, str]]:
+    found = (each for each in record["findings"] if each["status"] in ("patched", "retuned"))
+    return {(each["file"], each["function"]) for each in found}
 
 
 def summary(offload: Offload) -> Iterator[str]:

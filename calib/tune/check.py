@@ -12,7 +12,7 @@ from calib.core.errors import BadInput
 from calib.core.tuning import FILE_NAME, Probe
 from calib.runners.simulator import Runner, find_simulator
 from calib.spec import Spec
-from calib.tune.command import emitting_targets
+from calib.tune.command import emitter_to_tune, emitting_targets
 from calib.tune.prober import Prober, Reading
 
 UNKNOWN = Reading(None, "this calib has no such probe")
@@ -31,12 +31,12 @@ def check(
 ) -> Iterator[Checked]:
     """It measures no hardware, reuses no earlier run and writes nothing, so it can serve in CI."""
     for target in emitting_targets(spec, names):
-        runner = Runner(find_simulator(target.emits[0].emitter), None, limit_s)
+        runner = Runner(find_simulator(emitter_to_tune(target)), None, limit_s)
         folder = out / target.name
         if not (folder / FILE_NAME).exists():
             raise BadInput(f"there is no {folder / FILE_NAME}", "`calib tune` writes it")
         calibration = read_calibration(folder)
-        tuning = tuning_for(calibration, runner.simulator.name, folder / FILE_NAME)
+        tuning = tuning_for(calibration, [runner.simulator.name], folder / FILE_NAME)
         probes = [probe for probe in tuning.probes if probe.tuned is not None]
         if not probes:
             raise BadInput(

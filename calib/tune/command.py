@@ -5,24 +5,25 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from calib.build.cache import Cache, digest
+from calib.build.cache import Cache
 from calib.build.lock import locked
 from calib.build.options import Options
 from calib.build.outcome import Outcome
 from calib.build.pipeline import build
 from calib.build.progress import Progress
 from calib.build.selection import select
+from calib.build.tuned import emitters_of
 from calib.core.calibration import Calibration
 from calib.core.errors import BadInput
-from calib.core.files import write_together
 from calib.core.fill import Spent
+from calib.core.keeping import Results, write_outputs
 from calib.core.machine import Machine
 from calib.core.tuning import FILE_NAME, Tuning, read_tuning, tuning_text
 from calib.runners.host import describe_host, host_arch
 from calib.runners.simulator import TIME_LIMIT_S, Runner, find_simulator
 from calib.spec import Spec, Target
 from calib.toolchain.compiler import find_compiler
-from calib.tune.knobs import table_of
+from calib.tune.knobs import has_table, table_of
 from calib.tune.prober import Prober
 from calib.tune.programs import compile_programs, on_hardware, refuse_repeats
 from calib.tune.tuner import Tuner
@@ -50,18 +51,35 @@ def emitting_targets(spec: Spec, names: Sequence[str]) -> list[Target]:
     return targets
 
 
+def emitter_to_tune(target: Target) -> str:
+    """A target has one tuning, whatever the order of its `emit` lines."""
+    emitters = emitters_of(target)
+    tunable = [name for name in emitters if has_table(name)]
+    if not tunable:
+        raise BadInput(
+            f"{target.position}: calib cannot tune {' or '.join(emitters)}, which has no tuning.yaml",
+            "docs/extending.md shows one",
+        )
+    if len(tunable) > 1:
+        raise BadInput(
+            f"{target.position}: '{target.name}' emits {' and '.join(tunable)}, and has one tuning",
+            "give each simulator a target of its own; one can `load` the other",
+        )
+    return tunable[0]
+
+
 def tune(
     spec: Spec, options: Options, wishes: Wishes, progress: Progress
 ) -> Iterator[tuple[Outcome, Tuning | None]]:
     """A target that emits nothing is built too, and has no tuning."""
     targets = {each.name: each for each in emitting_targets(spec, options.targets)}
-    simulators = {name: find_simulator(target.emits[0].emitter) for name, target in targets.items()}
+    simulators = {name: find_simulator(emitter_to_tune(target)) for name, target in targets.items()}
     refuse_repeats(wishes.programs, wishes.held_out)
-    copies: dict[str, list[str]] = {}
+    notices: dict[str, list[str]] = {}
     spent: dict[str, Spent] = {}
     for outcomes in _builds(spec, options, targets, progress):
         for outcome in outcomes:
-            copies.setdefault(outcome.calibration.target.name, []).extend(outcome.notices)
+            notices.setdefault(outcome.calibration.target.name, []).extend(outcome.notices)
             spent.setdefault(outcome.calibration.target.name, outcome.spent)
     built = [each for each in outcomes if each.calibration.target.name in targets]
     if (wishes.programs or wishes.held_out) and not any(_at_hand(each.calibration) for each in built):
@@ -69,7 +87,7 @@ def tune(
             f"'{built[0].calibration.target.name}' is not this machine's CPU, so no program can be timed",
             "leave out --program and --hold-out, or tune on that machine",
         )
-    tunings, notices = {}, {}
+    tunings = {}
     for outcome in built:
         name = outcome.calibration.target.name
         runner = Runner(simulators[name], Cache(outcome.folder / ".cache").simulations, wishes.time_limit_s)
@@ -78,11 +96,11 @@ def tune(
             prober = Prober(targets[name], outcome.calibration, runner, Path(scratch), progress)
             workload, notes = _workload(prober, wishes, Path(scratch, "programs"), progress)
             tunings[name] = Tuner(prober, workload).tune(notes)
-            notices[name] = _save(tunings[name], outcome.folder)
+            _save(tunings[name], outcome.folder)
     for outcome in build(spec, replace(options, force=False, may_ask=False), progress):
         name = outcome.calibration.target.name
-        # The earlier builds have already made any copies, so only they can say where they are.
-        warnings = tuple(dict.fromkeys((*outcome.warnings, *copies.get(name, ()), *notices.get(name, ()))))
+        # An earlier build may have replaced a fill, and only it can say where that is kept.
+        warnings = tuple(dict.fromkeys((*outcome.warnings, *notices.get(name, ()))))
         yield replace(outcome, warnings=warnings, spent=spent[name]), tunings.get(name)
 
 
@@ -107,7 +125,7 @@ def _builds(
 
 def _worth_another_try(target: Target, calibration: Calibration) -> frozenset[str]:
     """A simulator would answer the same, and so would code that was never run. A remote run is dear."""
-    lacking = table_of(target.emits[0].emitter, calibration.target.arch).lacking(calibration)
+    lacking = table_of(emitter_to_tune(target), calibration.target.arch).lacking(calibration)
     timed = (name for name in lacking if any(each.raw for each in calibration.parameters[name].attempts))
     return frozenset() if target.place else frozenset(timed).intersection(target.definitions)
 
@@ -141,20 +159,19 @@ def _at_hand(calibration: Calibration) -> Machine | None:
     return host if same else None
 
 
-def _save(tuning: Tuning, folder: Path) -> list[str]:
-    """An earlier file that holds more, was edited or cannot be read is kept. The result says where."""
-    path, texts = folder / FILE_NAME, {}
-    if path.is_file():
-        try:
-            earlier = read_tuning(path)
-            worth_keeping = earlier.edited or bool(_names(earlier) - _names(tuning))
-        except BadInput:
-            worth_keeping = True
-        if worth_keeping:
-            text = path.read_text(errors="replace")
-            texts[folder / f"earlier-{digest(text)[:8]}" / FILE_NAME] = text
-    write_together({**texts, path: tuning_text(tuning)})
-    return [f"the earlier {FILE_NAME} holds what this one lacks; it is kept as {kept}" for kept in texts]
+def _save(tuning: Tuning, folder: Path) -> None:
+    write_outputs(folder, {FILE_NAME: tuning_text(tuning)}, Results(FILE_NAME, _loss(folder, tuning)))
+
+
+def _loss(folder: Path, tuning: Tuning) -> str:
+    """What the earlier tuning holds that this one does not make again."""
+    try:
+        earlier = read_tuning(folder / FILE_NAME)
+    except BadInput:
+        return "cannot be read"
+    if (earlier.emitter, earlier.simulator) != (tuning.emitter, tuning.simulator):
+        return f"is for another simulator ({earlier.simulator})"
+    return "has programs that this tuning lacks" if _names(earlier) - _names(tuning) else ""
 
 
 def _names(tuning: Tuning) -> set[str]:

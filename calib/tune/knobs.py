@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cache
+from pathlib import Path
 from typing import Literal
 
 from calib.core.calibration import Calibration
@@ -87,9 +88,17 @@ class Table:
         return next((knob.options[0] for knob in self.knobs if probe in knob.probes), "")
 
 
+def has_table(emitter: str) -> bool:
+    return _table_file(emitter).is_file()
+
+
+def _table_file(emitter: str) -> Path:
+    return data_folder("emitters") / emitter / "tuning.yaml"
+
+
 @cache
 def table_of(emitter: str, arch: str) -> Table:
-    table = from_json(Table, read_yaml(data_folder("emitters") / emitter / "tuning.yaml"))
+    table = from_json(Table, read_yaml(_table_file(emitter)))
     if emitter != "gem5":
         return table
     named, units = {option for knob in table.knobs for option in knob.options}, []

@@ -29,6 +29,14 @@ def test_a_saved_answer_is_judged_and_recorded_with_its_author(bench, encoding):
     assert [path.read_text(encoding)[:3] for path in bench.fills.glob("earlier/*")] == ["```"]
 
 
+def test_a_note_in_a_saved_record_is_kept_when_the_record_is_written_again(bench):
+    bench.save(ROTATE)
+    bench.build(SPEC, "--no-run")
+    bench.save(noted := {**bench.saved(), "why": "mine"})
+    assert "is kept as" in bench.build(SPEC).stderr
+    assert [json.loads(path.read_text()) for path in bench.fills.glob("earlier/*")] == [noted]
+
+
 def test_only_a_fill_that_gave_a_value_as_it_stands_is_adopted(bench):
     bench.save({**ROTATE, "author": "an agent"})
     bench.build(SPEC, "--no-run")

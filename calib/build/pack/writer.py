@@ -22,8 +22,8 @@ from calib.build.saved_fills import with_saved_fills
 from calib.build.selection import select
 from calib.build.simulation import is_simulated
 from calib.core.errors import BadInput
-from calib.core.files import write_together
 from calib.core.isa import ARCHITECTURES
+from calib.core.keeping import write_outputs
 from calib.core.templates import fill
 from calib.core.version import VERSION
 from calib.runners.host import host_arch
@@ -143,10 +143,13 @@ class Packer:
 def write_pack(pack: Pack, out: Path) -> None:
     """Replaces an earlier pack's files, and leaves its results."""
     stale = _earlier_files(out) - set(pack.files)
-    write_together({out / path: text for path, text in pack.files.items()})
-    for path in stale:
-        if (out / path).resolve().is_relative_to(out.resolve() / "targets"):
-            (out / path).unlink(missing_ok=True)
+    write_outputs(out, pack.files, remove={path for path in stale if _is_packed_path(out, path)})
+
+
+def _is_packed_path(out: Path, path: str) -> bool:
+    """A stored manifest may name any path."""
+    is_plain = ".." not in Path(path).parts and "\0" not in path
+    return is_plain and (out / path).resolve().is_relative_to(out.resolve() / "targets")
 
 
 def not_packed(target: Target) -> BadInput:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from calib.core.errors import BadInput
 from calib.core.files import write_atomically
+from calib.core.keeping import set_aside
 from calib.core.records import to_json
 from calib.core.stored import read_stored
 from calib.runners.remote.place import Job
@@ -55,12 +56,17 @@ class Desk:
         return ticket
 
     def write(self, slot: Slot, ticket: Ticket) -> Ticket:
+        before = self.read(slot) if slot == "back" else None
         write_atomically(
             self.folder / f"{slot}.json", json.dumps({"format": FORMAT, **to_json(ticket)}) + "\n"
         )
         for path in self.folder.glob("raw-*") if slot == "back" else ():
-            if path != self.raw(ticket):
+            if path == self.raw(ticket):
+                continue
+            if before and before.concluded and path == self.raw(before):
                 shutil.rmtree(path, ignore_errors=True)
+            else:
+                set_aside(path, self.folder.parent, "holds a run that was never concluded")
         return ticket
 
     def drop(self, slot: Slot) -> None:
