@@ -14,6 +14,18 @@ def board_of(gem5):
     return json.loads((gem5.folder / "m5out" / "config.json").read_text())["board"]
 
 
+@pytest.mark.parametrize("kind", ["LTAGE", "TAGE_SC_L_64KB"])
+def test_no_predictor_drops_an_x86_address_bit_or_hashes_every_branch_alike(gem5, script, program, kind):
+    done = gem5.run(script(options={"branchPred": kind}), "--max-insts", 100, program("echo"))
+    assert done.returncode == 0, done.stderr[-3000:]
+    predictor = board_of(gem5)["processor"]["cores"][0]["core"]["branchPred"]
+    assert [predictor[part]["instShiftAmt"] for part in ("btb", "indirectBranchPred")] == [0, 0]
+    direction = predictor.get("conditionalBranchPred", predictor)
+    # From 25.0, which gives the corrector a shift too, the hash has a shift of its own.
+    hashes_by_it = kind != "LTAGE" and "instShiftAmt" not in direction["statistical_corrector"]
+    assert direction["tage"]["instShiftAmt"] == (2 if hashes_by_it else 0)
+
+
 def instructions_run(gem5):
     return int(re.search(r"commitStats0\.numInsts +(\d+)", (gem5.folder / "m5out/stats.txt").read_text())[1])
 
