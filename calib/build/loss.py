@@ -12,16 +12,16 @@ SAME_WITHIN = 0.1
 def loss(earlier: Calibration, now: Calibration) -> str:
     """As words to follow the earlier file's name. Empty if the new build has it all."""
     pairs = {name: (held, now.parameters.get(name)) for name, held in earlier.parameters.items()}
-    other = _device(earlier) != _device(now) or any(_is_other_fact(*pair) for pair in pairs.values())
-    if other and now.provenance.get("device") and _has_findings(earlier):
-        return f"is of another processor ({earlier.provenance.get('device') or earlier.target.arch})"
-    if lacking := [name for name, (was, held) in pairs.items() if _is_lost(was, held)]:
-        return f"has measured values that this build lacks ({_some(lacking)})"
     measured = {name: (was, held) for name, (was, held) in pairs.items() if held and was.status == "measured"}
     # A packed run may be of any machine, or any age.
     packed = any("packed_from" in each.provenance for each in (earlier, now))
     if measured and packed and earlier.provenance.get("date") != now.provenance.get("date"):
         return "has measured values from another run"
+    other = _device(earlier) != _device(now) or any(_is_other_fact(*pair) for pair in pairs.values())
+    if other and now.provenance.get("device") and _has_findings(earlier):
+        return f"is of another processor ({earlier.provenance.get('device') or earlier.target.arch})"
+    if lacking := [name for name, (was, held) in pairs.items() if _is_lost(was, held)]:
+        return f"has measured values that this build lacks ({_some(lacking)})"
     if moved := [name for name, (was, held) in measured.items() if _has_moved(was, held)]:
         return f"has measured values that differ from this build's ({_some(moved)})"
     untuned = earlier.provenance.get("tuning") and not now.provenance.get("tuning")

@@ -63,7 +63,7 @@ def write_outputs(
 
     digests = {name: digest for name, digest in written.items() if name not in remove}
     digests |= {name: _digest(data) for name, data in new.items()}
-    ledger = json.dumps({"format": FORMAT, "files": digests}, indent=1, sort_keys=True) + "\n"
+    ledger = json.dumps({"format": FORMAT, "files": dict(sorted(digests.items()))}, indent=1) + "\n"
     # The record goes last: after a kill, the next run then still sees what it is about to lose.
     order = sorted(new, key=lambda name: bool(results and name == results.record))
     write_together({**{folder / name: new[name] for name in order}, folder / LEDGER: ledger})
