@@ -3,12 +3,13 @@
 import json
 import shlex
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from calib.agent.answers import Refused, json_object_in, schema_for_server
 from calib.agent.brief import brief_text, fault_text
 from calib.agent.knowledge import knowledge_for
 from calib.agent.loop import ask_until_accepted
-from calib.agent.model import Model, Reply
+from calib.agent.model import Model, NoAnswer, Reply
 from calib.agent.question import Question, question_for
 from calib.agent.store import UNNAMED, Fill, Store
 from calib.agent.vetting import instruction_text, is_beyond_machine, vetted
@@ -17,6 +18,7 @@ from calib.build.laboratory import Laboratory, Task, now
 from calib.core.calibration import Attempt, Parameter
 from calib.core.errors import BadInput, CalibError
 from calib.core.fill import DESCRIBE, FILL, FillUsed, Holes, Passage, Spent
+from calib.core.privacy import file_name, without_folders
 from calib.core.verdict import STAGES, Verdict
 from calib.spec import Spec, Target
 from calib.validate.gpu.attempt import ALONE
@@ -125,8 +127,10 @@ class Filler:
         earlier = [*filter(None, [own]), *(each.result for each in tries[:-1])]
         result = self._labelled(question, last, earlier)
         if last.fault:
-            reason = result.parameter.reason + (f" ({stopped.cause})" if stopped else "")
-            remedy = f"{self._brief_command(question)} shows what failed, and where to save another fill"
+            self.account.notices += [f"{question.name}: {stopped.cause}"] if stopped else []
+            reason = result.parameter.reason + (f" ({_in_short(stopped)})" if stopped else "")
+            command = self._brief_command(question, self._spec.path.name)
+            remedy = f"{command} shows what failed, and where to save another fill"
             result = replace(result, parameter=replace(result.parameter, reason=reason, remedy=remedy))
         return replace(last, result=result)
 
@@ -151,7 +155,7 @@ class Filler:
         passages = self._passages(question)
 
         def judge(reply: Reply) -> str:
-            fill = Fill(f"the model {model.name}", {}, passages=_cited(passages))
+            fill = Fill(f"the model {file_name(model.name)}", {}, passages=_cited(passages))
             try:
                 if reply.problem:
                     raise Refused(reply.problem, "answer briefly, with the JSON object alone")
@@ -198,10 +202,11 @@ class Filler:
 
     def _refused(self, task: Task, fill: Fill, why: CalibError) -> Judged:
         stages = {stage: Verdict.skip("the code stage failed") for stage in STAGES}
-        stages["code"] = Verdict.fail(why.cause, why.remedy)
+        cause = without_folders(why.cause, self._store.folder)
+        stages["code"] = Verdict.fail(cause, why.remedy)
         attempts = (Attempt("a fill that was not run", stages),)
         blank = Parameter("rejected", None, task.measure.unit, stages=stages, attempts=attempts)
-        result = Result(replace(blank, reason=why.cause, remedy=why.remedy), {})
+        result = Result(replace(blank, reason=cause, remedy=why.remedy), {})
         return Judged(fill, result, self._fault(result))
 
     def _fault(self, result: Result) -> str:
@@ -233,7 +238,7 @@ class Filler:
         return fill
 
     def _labelled(self, question: Question, last: Judged, earlier: list[Result]) -> Result:
-        fill, results = last.fill, [*earlier, last.result]
+        fill, results = replace(last.fill, author=without_folders(last.fill.author)), [*earlier, last.result]
         was_vetted = last.task is not None
         used = FillUsed(
             fill.author,
@@ -259,19 +264,27 @@ class Filler:
         if own:
             self.account.notices.append(f"{question.name} got no fill: {why.cause}")
             return Judged(Fill(UNNAMED, {}), own)
-        remedy = f"{why.remedy or 'name one with --model'}; or answer {self._brief_command(question)}"
-        self.account.unfilled[question.name] = f"{why.cause}\n  {remedy}"
-        parameter = Parameter("not_run", None, task.measure.unit, reason=why.cause, remedy=remedy)
+        said, remedy = (
+            f"{why.remedy or 'name one with --model'}; or answer {self._brief_command(question, spec)}"
+            for spec in (self._spec.path, self._spec.path.name)
+        )
+        self.account.unfilled[question.name] = f"{why.cause}\n  {said}"
+        parameter = Parameter("not_run", None, task.measure.unit, reason=_in_short(why), remedy=remedy)
         return Judged(Fill(UNNAMED, {}), Result(parameter, {}))
 
-    def _brief_command(self, question: Question) -> str:
+    def _brief_command(self, question: Question, spec: Path | str) -> str:
         several = sum(question.name in each.definitions for each in self._spec.targets) > 1
         name = f"{self._target.name}.{question.name}" if several else question.name
-        return f"`calib brief {shlex.quote(str(self._spec.path))} {name}`"
+        return f"`calib brief {shlex.quote(str(spec))} {name}`"
 
 
 def fill_argument(holes: Holes) -> str:
     return json.dumps(holes, sort_keys=True)
+
+
+def _in_short(why: CalibError) -> str:
+    """For the result. An endpoint's own words may name its host or an account, so only the user gets them."""
+    return why.cause.partition(": ")[0] if isinstance(why, NoAnswer) else why.cause
 
 
 def _cited(passages: list[Passage]) -> tuple[Passage, ...]:

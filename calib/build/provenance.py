@@ -6,6 +6,7 @@ from typing import Any
 from calib.build.evaluate import Evaluation
 from calib.build.laboratory import now
 from calib.core.calibration import Calibration
+from calib.core.privacy import without_folders
 from calib.core.version import VERSION
 from calib.spec import Spec
 from calib.validate.estimate import CONFIDENCE
@@ -24,7 +25,7 @@ def provenance(spec: Spec, evaluation: Evaluation, earlier: Calibration | None) 
     fallback = earlier.provenance.get("date", now()) if earlier and same_spec else now()
     laboratory = scope.laboratory
     machine = scope.machine if ran or scope.recorded or not laboratory else None
-    return {
+    cited: dict[str, Any] = {
         **own,
         "date": max((result.date for result in ran), default=fallback),
         "device": machine.device if machine else None,
@@ -37,3 +38,5 @@ def provenance(spec: Spec, evaluation: Evaluation, earlier: Calibration | None) 
         **(laboratory.provenance(ran) if laboratory else {}),
         **(scope.recorded.provenance if scope.recorded else {}),
     }
+    # A compiler that was built from a clone names that in its version.
+    return {**cited, "compiler": cited["compiler"] and without_folders(cited["compiler"])}

@@ -18,6 +18,7 @@ from calib.build.scopes import arch_of
 from calib.build.tuned import handed_on, standing_tuning
 from calib.core.calibration import Calibration, CheckResult, TargetIdentity
 from calib.core.errors import CalibError
+from calib.core.privacy import without_folders
 from calib.spec import Measure, Spec, Target
 
 
@@ -43,9 +44,9 @@ def build_target(spec: Spec, scope: Scope, options: Options) -> Outcome:
     tuned = {"tuning": f"{tuning.date}, on {tuning.simulator} ({digest(tuning)[:8]})"} if tuning else {}
     cited = {key: value for key, value in calibration.provenance.items() if key != "tuning"} | tuned
     emitted = tuple(folder / path for path in files)
-    calibration = replace(
-        calibration, provenance=cited, warnings=(*spec.warnings, *warnings), guide=output.guide
-    )
+    beside = (folder, target.loaded_from.parent) if target.loaded_from else (folder,)
+    public = (*spec.public_warnings, *output.warnings, *(without_folders(text, *beside) for text in untuned))
+    calibration = replace(calibration, provenance=cited, warnings=public, guide=output.guide)
     if target.loaded and target.loaded_from:
         files |= evidence_beside(calibration, target.loaded_from.parent) | handed_on(target, calibration)
     if laboratory:

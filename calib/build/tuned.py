@@ -8,6 +8,7 @@ from pathlib import Path
 from calib import emit
 from calib.core.calibration import Calibration
 from calib.core.errors import BadInput
+from calib.core.privacy import as_public, without_folders
 from calib.core.tuning import FILE_NAME, Step, Tuning, read_tuning, tuning_text
 from calib.spec import Target
 
@@ -47,9 +48,16 @@ def handed_on(target: Target, calibration: Calibration) -> dict[str, str]:
     for path in paths:
         with suppress(BadInput):
             if not (tuning := read_tuning(path)).changed_inputs(calibration):
-                return {LOADED: tuning_text(tuning)}
+                return {LOADED: tuning_text(as_public(tuning))}
     # One that does not stand goes on too, so that the next target is told why.
-    return {LOADED: paths[0].read_text(errors="replace")} if paths else {}
+    return {LOADED: _as_it_is(paths[0])} if paths else {}
+
+
+def _as_it_is(path: Path) -> str:
+    try:
+        return tuning_text(as_public(read_tuning(path)))
+    except BadInput:
+        return without_folders(path.read_text(errors="replace"))
 
 
 def _beside_source(target: Target) -> list[Path]:
@@ -59,7 +67,7 @@ def _beside_source(target: Target) -> list[Path]:
 
 def tuning_for(calibration: Calibration, emitters: Sequence[str], path: Path) -> Tuning:
     """Raises BadInput for one that is damaged, or no longer stands."""
-    tuning, remedy = read_tuning(path), "run `calib tune`"
+    tuning, remedy = as_public(read_tuning(path)), "run `calib tune`"
     if tuning.emitter not in emitters:
         raise BadInput(f"{path} is not for {' or '.join(emitters)}", remedy)
     if changed := tuning.changed_inputs(calibration):

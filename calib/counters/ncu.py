@@ -10,6 +10,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from calib.core.errors import BadInput
+from calib.core.privacy import without_folders
 from calib.counters.number_styles import NumberStyle
 
 AGAIN = "export it again with `ncu --csv`, and copy the whole file"
@@ -98,7 +99,7 @@ def ncu_refusal(text: str) -> tuple[str, str] | None:
         if re.search(pattern, " ".join(errors), re.IGNORECASE):
             return cause, remedy
     if errors:
-        said = " ".join(dict.fromkeys(errors))[:400]
+        said = without_folders(" ".join(dict.fromkeys(errors)))[:400]
         return f"ncu failed: {said}", "run ncu by hand on a small CUDA program, to see whether it works here"
     if re.search("==(WARNING|PROF)== No kernels were profiled", text):
         return (

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from calib.core.benchmark import RunPlan
 from calib.core.environment import without_keys
+from calib.core.privacy import without_folders
 from calib.runners.confinement import SIGNAL_STATUS, limited, sandbox
 
 TIME_LIMIT_S = 15
@@ -95,7 +96,8 @@ def _run(command: list[str], binary: Path, limit_s: float, environment: Mapping[
     if ended_by in signal.valid_signals():
         raise RunFailed(f"the benchmark crashed: {signal.strsignal(ended_by)}")
     if done.returncode:
-        raise RunFailed(f"the benchmark stopped with status {done.returncode}: {done.stderr.strip()[-300:]}")
+        said = without_folders(done.stderr, binary.absolute().parent).strip()[-300:]
+        raise RunFailed(f"the benchmark stopped with status {done.returncode}: {said}")
     return done.stdout.strip()
 
 

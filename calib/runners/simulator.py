@@ -24,6 +24,7 @@ from calib.core.discovery import parts_of
 from calib.core.environment import without_keys
 from calib.core.errors import BadInput, MissingTool
 from calib.core.files import write_atomically
+from calib.core.privacy import without_folders
 from calib.runners.local import RunFailed
 
 FORMAT = 1
@@ -33,7 +34,8 @@ LAST_WORDS = 6
 PR_SET_PDEATHSIG = 1
 LOG = "simulator.log"
 _COMPLAINT = re.compile(r"fatal|panic|error|assert|deadlock|unsupported|unknown option", re.IGNORECASE)
-_BACKTRACE = re.compile(r"--- BEGIN LIBC BACKTRACE.*", re.DOTALL)
+# gem5's banner names the host, and last words end up in results.
+_BESIDE_THE_POINT = re.compile(r"--- BEGIN LIBC BACKTRACE.*|gem5 executing on [^\n]*", re.DOTALL)
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
@@ -237,8 +239,8 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
 
 def last_words(printed: str) -> str:
     """Its last lines, after its last complaint if a dump of statistics has buried that."""
-    lines = [" ".join(line.split())[:240] for line in _BACKTRACE.sub("", printed).splitlines()]
+    lines = [" ".join(line.split()) for line in _BESIDE_THE_POINT.sub("", printed).splitlines()]
     lines = [line for line in lines if line and not line.startswith("-")]  # Accel-Sim lists its options
     complaints = [line for line in lines[:-LAST_WORDS] if _COMPLAINT.search(line)]
     buried = [] if any(map(_COMPLAINT.search, lines[-LAST_WORDS:])) else complaints[-1:]
-    return " | ".join([*buried, *lines[-LAST_WORDS:]]) or "none"
+    return " | ".join(without_folders(line)[:240] for line in (*buried, *lines[-LAST_WORDS:])) or "none"

@@ -161,10 +161,11 @@ class AgentSettings:
 
 @dataclass(frozen=True)
 class Spec:
-    """A target that reads another's values comes after it."""
+    """A target that reads another's values comes after it. `public_warnings` name no folder."""
 
     path: Path
     digest: str
     targets: tuple[Target, ...]
     warnings: tuple[str, ...] = ()
     agent: AgentSettings = AgentSettings()
+    public_warnings: tuple[str, ...] = ()

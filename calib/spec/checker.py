@@ -51,7 +51,9 @@ def load_spec(path: Path, catalogue: Catalogue, libraries: Path = LIBRARIES) -> 
     if diagnostics.failed:
         raise diagnostics.failure()
     warn_of_unused(drafts, targets, resolved, diagnostics)
-    return Spec(path, gathered.digest, targets, diagnostics.warnings(), agent)
+    return Spec(
+        path, gathered.digest, targets, diagnostics.warnings(), agent, diagnostics.warnings(public=True)
+    )
 
 
 def _target(draft: Draft, parameters: Parameters, catalogue: Catalogue) -> Target:

@@ -92,8 +92,11 @@ class Diagnostics:
             )
         )
 
-    def warnings(self) -> tuple[str, ...]:
-        return tuple(f"{at}: warning: {self._warnings[at]}" for at in self._in_order(self._warnings))
+    def warnings(self, public: bool = False) -> tuple[str, ...]:
+        return tuple(
+            f"{at.without_folder() if public else at}: warning: {self._warnings[at]}"
+            for at in self._in_order(self._warnings)
+        )
 
     def _in_order(self, positions: Iterable[Position]) -> list[Position]:
         files = list(self._sources)

@@ -8,6 +8,7 @@ from pathlib import Path
 from calib.core.calibration import Calibration
 from calib.core.calibration_file import FILE_NAME, read_calibration
 from calib.core.errors import BadInput
+from calib.core.privacy import as_public
 from calib.core.signature import Catalogue
 from calib.spec import arguments
 from calib.spec.checked import Target
@@ -107,7 +108,7 @@ def _load(
         return None
     try:
         if path not in calibrations:
-            calibrations[path] = read_calibration(path)
+            calibrations[path] = as_public(read_calibration(path))
     except BadInput as error:
         diagnostics.error(value.at, "; ".join(filter(None, (error.cause, error.remedy))))
         return None

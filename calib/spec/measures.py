@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from calib.core.privacy import file_name
 from calib.core.signature import Argument, Catalogue, MethodSignature
 from calib.core.units import convertible
 from calib.spec import arguments, syntax
@@ -14,7 +15,7 @@ from calib.spec.formula import Apply, Formula
 from calib.spec.lines import Origin, Rank
 from calib.spec.paths import find_file, neighbours
 from calib.spec.syntax import Clause
-from calib.spec.values import Quantity, Value, start_of
+from calib.spec.values import Quantity, Text, Value, start_of
 
 DEFAULT_TOLERANCE_PERCENT = "5"
 
@@ -55,7 +56,7 @@ class MeasureChecker:
                 clauses.append(clause)
                 amendments += [] if source.shipped else [str(clause)]
         method = call.name.text if call else ""
-        measure = Measure(name, unit or "", method, str(call), given, statement.at)
+        measure = Measure(name, unit or "", method, _public_text(call), given, statement.at)
         return replace(
             self._with_checks(measure, clauses, unit),
             amendments=tuple(amendments),
@@ -209,6 +210,15 @@ class MeasureChecker:
             self._diagnostics.error(written.at, f"{metric} is a fraction; did you mean '{written}%'?")
         text = f"{metric} {clause.comparison} {written}"
         return Expectation(metric.text, clause.comparison, bound, text) if bound else None
+
+
+def _public_text(call: syntax.Call | None) -> str:
+    """Results and packs quote the call, so its file goes without the user's folders."""
+    text = str(call)
+    for key, value in call.arguments if call else ():
+        if key and key.text == "file" and isinstance(value, Text):
+            text = text.replace(str(value), str(replace(value, text=file_name(value.text))))
+    return text
 
 
 def _out_of_bounds(argument: Argument, number: float) -> str:

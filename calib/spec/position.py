@@ -1,6 +1,7 @@
 """A place in a spec's text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 
 @dataclass(frozen=True)
@@ -13,3 +14,6 @@ class Position:
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}"
+
+    def without_folder(self) -> "Position":
+        return replace(self, file=PurePath(self.file).name)

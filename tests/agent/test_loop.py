@@ -15,6 +15,7 @@ from calib.core.calibration_file import read_calibration
 from calib.report.page import render_page
 from calib.runners.local import RunFailed
 from tests.agent.fills import ARCH, ROTATE, SPEC, on_host
+from tests.telltale import leaks
 
 MODEL = ("--model", "m")
 PLAIN = "measure add_i64_latency: cycles { method latency(op = add_i64) }\n"
@@ -194,9 +195,19 @@ def test_the_key_reaches_no_output(bench, endpoint):
     endpoint.says(echoed, endpoint.error(401, f"Incorrect key: {endpoint.key}"))
     built = bench.build(SPEC, *MODEL)
     texts = [path.read_text(errors="replace") for path in bench.folder.rglob("*") if path.is_file()]
-    assert "Incorrect key: [the key]" in built.parameters["turn_latency"]["reason"]
+    assert "Incorrect key: [the key]" in built.stderr
     assert endpoint.keys[0] == f"Bearer {endpoint.key}"
     assert not any(endpoint.key in text for text in (built.stdout, built.stderr, *texts))
+
+
+def test_a_result_names_no_folder_and_quotes_no_endpoint(bench, endpoint):
+    wrong, refusal = {**ROTATE, "asm": "?"}, endpoint.error(429, "TELLTALE Inc. is over its quota")
+    endpoint.says(ROTATE, wrong, refusal)
+    spec = SPEC + SPEC.replace("turn_", "wrong_") + SPEC.replace("turn_", "unasked_")
+    built = bench.build(spec, "--model", "/home/TELLTALE/m.gguf")
+    assert [held["status"] for held in built.parameters.values()] == ["measured", "rejected", "not_run"]
+    assert "`calib brief spec.cal wrong_latency`" in built.parameters["wrong_latency"]["remedy"]
+    assert leaks(bench.out, bench.folder, "127.0.0.1") == leaks(bench.fills, bench.folder) == []
 
 
 def test_a_build_of_other_parameters_keeps_the_filled_value(bench, endpoint):

@@ -1,10 +1,13 @@
 """A GPU pack is built and run by make, and concluded from its raw/. The driver is synthetic."""
 
 import gzip
+import shutil
+from pathlib import Path
 
 import pytest
 
 from tests.remote import servers
+from tests.telltale import TELLTALE, leaks
 
 SPEC = """
 target t = cuda(arch = sm_90a)
@@ -32,6 +35,23 @@ def test_the_listing_that_came_back_is_proved_and_its_timings_concluded(card, to
     visit.write_text("".join(visit.read_text().splitlines(keepends=True)[:-1]))
     refused = card.build(SPEC, "--from", pack / "raw")
     assert (refused.status, refused.calibration) == (2, built.calibration)
+
+
+def test_a_kernel_of_ones_own_and_its_tools_leave_no_folder_in_a_pack_or_a_result(card, toolkit):
+    (private := card.folder / TELLTALE).mkdir()
+    shutil.copy(Path(__file__).parents[2] / "examples/chain.cu", private)
+    card.ncu_printing(f"==PROF== Connected to process 7 ({private}/launch)\n==ERROR== no {private}/lib.so\n")
+    call = f'kernel(file = "{private}/chain.cu", op = "fma.rn.f32", kind = latency, ops = 1024, threads = 32)'
+    counted = "chase(level = L2, footprint = 2 MB) expect counter l2_hit_rate > 90%"
+    spec = f"target t = cuda(arch = sm_90a)\nmeasure mine: cycles {{ method {call} }}\n"
+    card.spec.write_text(spec := spec + f"measure l2: cycles {{ method {counted} }}")
+    pack = card.folder / "pack"
+    assert card.calib("pack", card.spec, "--out", pack).exit_code == 0
+    assert leaks(pack, card.folder) == [] and card.make(pack, toolkit).returncode == 0
+    built = card.build(spec, "--from", pack)
+    assert built["mine"]["origin"].startswith('kernel(file = "chain.cu", ')
+    assert "no lib.so" in built["l2"]["stages"]["counters"]["reason"]
+    assert leaks(pack / "raw", card.folder) == leaks(card.out, card.folder) == []
 
 
 def test_a_machine_with_no_disassembler_sends_the_cubin(card, toolkit):

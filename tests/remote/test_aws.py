@@ -24,6 +24,7 @@ from calib.runners.remote.aws.region import Regions
 from calib.runners.remote.place import Job
 from tests.remote import cloud
 from tests.remote.cloud import SYNTHETIC_PRICE, ec2_error
+from tests.telltale import leaks
 
 REGION, YES = "eu-west-1", ("--yes", "--budget", "5")
 NATIVE = {"x86_64": "c6i.large", "aarch64": "c7g.large"}[host_arch()]
@@ -106,7 +107,7 @@ def end(launch):
 
 def test_an_instance_is_planned_tagged_given_a_deadline_priced_and_removed(office, front):
     front.on_launch = booting(office, asked := [])
-    built = office.build(target(more="time_limit = 5 min"), *YES)
+    built = office.build(target(more='time_limit = 5 min, setup = "export TELLTALE=1"'), *YES)
     assert built.exit_code == 0 and office.result("t")["parameters"]["cores"]["value"] >= 1
     assert "$0.2500  AWS" in built.stderr and "the most that it can cost is $0.19" in built.stderr
     place, (launch,) = office.result("t")["provenance"]["place"], front.launches
@@ -117,9 +118,12 @@ def test_an_instance_is_planned_tagged_given_a_deadline_priced_and_removed(offic
         tagged == {"instance", "volume", "network-interface"} and "synthetic-secret" not in launch["script"]
     )
     assert "shutdown" in (office.folder / launch["id"] / "cloud/scripts/per-boot/calib").read_text()
-    assert left() == [("bucket", "0 files")]
+    assert (
+        left() == [("bucket", "0 files")]
+        and leaks(office.out, Account().id, "Signature", office.folder) == []
+    )
     front.calls.clear()
-    assert office.build(target()).exit_code == 0 and not front.calls
+    assert office.build(target(more='setup = "export TELLTALE=1"')).exit_code == 0 and not front.calls
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from calib.runners.remote.place import Job
 from calib.runners.remote.slurm import SlurmPlace
 from tests.remote import servers
 from tests.remote.servers import wait_until
+from tests.telltale import leaks
 
 
 @pytest.fixture(scope="module")
@@ -43,8 +44,9 @@ def test_a_job_through_a_login_host_is_exclusive_and_has_what_the_spec_asks(
 ):
     with servers.sshd(tmp_path_factory.mktemp("login"), f"SLURM_CONF={cluster}") as config:
         asked = 'account = "a b", constraint = [fast, quiet], time_limit = 90 s, memory = 100 MB'
+        asked += ', options = "--comment=TELLTALE"'
         built = office.build(target(f'host = "node", config = "{config}", {asked}'))
-    assert built.exit_code == 0, built.stderr
+    assert built.exit_code == 0 and leaks(office.out, office.folder, '"a b"', config) == [], built.stderr
     job = slurm("scontrol", "show", "job", office.result("t")["provenance"]["place"]["job"])
     for said in (
         "Account=a b",

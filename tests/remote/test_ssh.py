@@ -1,5 +1,6 @@
 """`on ssh`, against a real sshd."""
 
+import getpass
 import os
 import shutil
 import signal
@@ -12,6 +13,7 @@ from calib.build.cpu import bundle
 from calib.cli import main
 from tests.remote.conftest import CORES
 from tests.remote.servers import free_port, wait_until
+from tests.telltale import leaks
 
 
 @pytest.fixture
@@ -30,17 +32,16 @@ def test_a_host_behind_a_jump_host_runs_proves_and_records_its_compiler(office, 
     wrapper = office.folder / "my cc; true"
     wrapper.write_text(f'#!/bin/sh\necho "$CHOSEN $@" >>{office.folder}/compiled\nexec cc "$@"\n')
     wrapper.chmod(0o755)
-    more = (
-        f"""compiler = "{wrapper}", flags = "-O1 -DNOTE='$(a b)'", setup = "export CHOSEN=yes", price = 2"""
-    )
-    built = office.build(target(more=more, host="inner"), measures=timed)
+    more = f"""compiler = "{wrapper}", flags = "-O1 -DNOTE='$(a b)'", price = 2"""
+    more += ', setup = "export CHOSEN=yes TELLTALE=1"'
+    built = office.build(target(more=more, host=(host := f"{getpass.getuser()}@inner")), measures=timed)
     held = office.result("t")
     assert built.exit_code == 0 and held["parameters"]["cores"]["value"] >= 1
     assert held["parameters"]["mul"]["stages"]["code"]["verdict"] == "pass"
     assert held["parameters"]["mul"]["attempts"][0]["samples_taken"]
     place = held["provenance"]["place"]
-    assert (place["host"], place["flags"], place["price"]) == ("inner", ["-O1 -DNOTE='$(a b)'"], 2)
-    assert (place["setup"], place["node"]) == (["export CHOSEN=yes"], os.uname().nodename)
+    cited = {"compiler": "my cc; true", "flags": ["-O1 (withheld)"], "price": 2, "price_source": "the spec"}
+    assert place == {"name": "ssh", **cited} and leaks(office.out, office.folder, host, "127.0.0.1") == []
     compiled = (office.folder / "compiled").read_text().splitlines()
     assert all(line.startswith("yes ") and line.endswith(" -O1 -DNOTE=$(a b)") for line in compiled)
     assert not any(office.far.iterdir())
@@ -64,6 +65,7 @@ def test_a_bad_host_a_failed_set_up_and_a_time_limit_cost_only_their_own_targets
         + target("unready", 'modules = "gcc/13; touch y"')
         + target("bare", 'compiler = "no-such-cc"')
         + target("slow", 'setup = "sleep 60", time_limit = 1 s')
+        + target("unlicensed", 'setup = ["true", "export TELLTALE=1; false"]')
         + target("good")
         + "target reader = cpu() { derive twice = 2 * slow.cores }"
     )
@@ -73,12 +75,14 @@ def test_a_bad_host_a_failed_set_up_and_a_time_limit_cost_only_their_own_targets
         "Host key verification failed",
         "module load gcc/13; touch y",
         "no no-such-cc",
+        "line 2 of the set-up failed",
         "timed out after 1 s",
     ):
         assert said in built.stderr
     assert [name for name in ("stranger", "unready", "bare", "slow", "good") if office.result(name)] == [
         "good"
     ]
+    assert leaks(office.out, office.folder) == []
     assert office.result("reader")["parameters"]["twice"]["status"] == "not_run"
     assert "slow" not in (office.out / "comparison.csv").read_text() and not any(office.far.iterdir())
 

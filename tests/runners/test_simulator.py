@@ -64,6 +64,7 @@ def test_a_damaged_result_is_simulated_again(stand_in, tmp_path):
         ("echo 'unsupported binary version'", "status 0 and no result.*unsupported binary version"),
         ("echo result 1; echo 'fatal: at the end'; exit 1", "status 1.*fatal: at the end"),
         ("echo 'ERROR ** deadlock detected'; seq 50; exit 1", "deadlock detected.*50"),
+        ("echo 'gem5 executing on pc, pid 7'; echo 'fatal: /home/jo/a.py'; exit 1", "words: fatal: a.py$"),
         ("echo waiting; sleep 60", "time limit of 2 s.*waiting"),
     ],
 )

@@ -13,6 +13,7 @@ from calib.core.claim import Claim
 from calib.core.errors import MissingTool
 from calib.core.files import write_together
 from calib.core.machine import Machine
+from calib.core.privacy import without_folders
 from calib.core.verdict import Verdict
 from calib.methods.assembler import Assembler
 from calib.methods.render import HARNESS_SOURCE, LIBRARIES, compiler_flags, harness_claims, render_harness
@@ -52,7 +53,9 @@ class Binaries:
                 _PROOFS[key] = text, check_code(claims, listings)
         except NotDisassembled as error:
             return Built(
-                binary, "", Verdict.fail(str(error), "use a compiler that keeps symbols in an ELF file")
+                binary,
+                "",
+                Verdict.fail(without_folders(str(error)), "use a compiler that keeps symbols in an ELF file"),
             )
         return Built(binary, *_PROOFS[key])
 
@@ -96,4 +99,4 @@ class Workshop(Binaries):
 
 
 def uncompiled(message: str) -> Verdict:
-    return Verdict.fail(f"it does not compile: {message}", "name a newer compiler in CC")
+    return Verdict.fail(f"it does not compile: {without_folders(message)}", "name a newer compiler in CC")

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from calib.build.gpu.bench import Bench
 from calib.core.listing import Listing
+from calib.core.privacy import without_folders
 from calib.core.verdict import Verdict
 from calib.methods.gpu.method import GpuExperiment
 from calib.toolchain.cuda import Module
@@ -45,7 +46,9 @@ def _functions(module: Module) -> tuple[Mapping[str, Listing], Mapping[str, PtxF
 
 def _prove(experiment: GpuExperiment, module: Module | str) -> Proof:
     if isinstance(module, str):
-        return Proof(Verdict.fail(f"it does not compile: {module}", "name a newer compiler in NVCC"))
+        return Proof(
+            Verdict.fail(f"it does not compile: {without_folders(module)}", "name a newer compiler in NVCC")
+        )
     claim, (sass, ptx) = experiment.kernel.claim, _functions(module)
     if claim.function not in sass or claim.function not in ptx:
         return Proof(Verdict.fail(f"the compiled code has no {claim.function}"))

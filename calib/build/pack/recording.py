@@ -17,6 +17,7 @@ from calib.build.progress import Progress
 from calib.build.selection import select
 from calib.build.simulation import is_simulated
 from calib.core.errors import BadInput
+from calib.core.privacy import without_folders
 from calib.core.version import VERSION
 from calib.spec import Assume, Measure, Reference, Spec, Target
 
@@ -59,7 +60,9 @@ class Recording:
         questions = {each.name: self._questions.of(target, each) for each in timed_measures(target)}
         contents = read_contents(folder / "raw")
         lacking = {
-            name: contents.lacking(f"{before.method} for it" if before else "no such measure")
+            name: contents.lacking(
+                f"{without_folders(before.method)} for it" if before else "no such measure"
+            )
             for name, question in questions.items()
             if (before := packed.measures.get(name)) is None or before.question != question.digest()
         }

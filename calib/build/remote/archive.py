@@ -23,7 +23,6 @@ class Returned:
     """`raw` is by path within raw/."""
 
     status: int
-    node: str
     log: str
     raw: Mapping[str, bytes]
 
@@ -64,11 +63,11 @@ def opened(data: bytes, target: str) -> Returned:
                 if not entry.isreg() or entry.issparse() or not (file := archive.extractfile(entry)):
                     raise ValueError(f"{entry.name} is not a plain file")
                 files[entry.name] = file.read()
-        status, node, log = (files.pop(name, b"").decode(errors="replace") for name in NOTES)
+        status, _, log = (files.pop(name, b"").decode(errors="replace") for name in NOTES)
         if not status.strip().isdecimal():
             raise ValueError("it does not say how the run ended")
         raw = {name.removeprefix("raw/"): held for name, held in files.items()}
-        return Returned(int(status), node.strip()[:255], log, raw)
+        return Returned(int(status), log, raw)
     except (OSError, EOFError, ValueError, RecursionError, zlib.error, tarfile.TarError) as error:
         raise JobFailed(f"what came back is refused: {error}", "build again to repeat the run") from error
 

@@ -13,10 +13,11 @@ from calib.build.evaluate import Scope
 from calib.build.pack.recording import Recording
 from calib.build.progress import Progress, Row
 from calib.build.remote import archive
-from calib.build.remote.order import Order, Orders, deciding
-from calib.build.remote.ticket import Desk, Ticket
+from calib.build.remote.order import Order, Orders
+from calib.build.remote.ticket import FOR_FOLLOWING, Desk, Ticket
 from calib.core.errors import BadInput, CalibError, MissingTool
 from calib.core.files import write_atomically
+from calib.core.privacy import public_place
 from calib.runners.remote.place import Job, JobFailed, Place, Settings, State, Unreachable
 from calib.spec import Target
 
@@ -124,11 +125,7 @@ class Errand:
     def _repeat(self, ticket: Ticket, orders: Orders) -> Order | None:
         """The order of that job, if it still answers all that is asked."""
         selected = frozenset(ticket.selected).intersection(self.target.definitions)
-        same_place = (ticket.place, deciding(ticket.settings)) == (
-            self._place_name,
-            deciding(self.place.settings),
-        )
-        if not same_place or self.target.options.get("arch", ticket.arch) != ticket.arch:
+        if ticket.place != self._place_name or self.target.options.get("arch", ticket.arch) != ticket.arch:
             return None
         order = orders.make(self.target, ticket.arch, selected | self._selected, self.place)
         return order if order.key == ticket.key else None
@@ -137,7 +134,8 @@ class Errand:
         assert self._order
         order, job = self._order, self._out.job if self._out else Job(secrets.token_hex(12), self.target.name)
         arch, selected = str(order.target.options["arch"]), tuple(sorted(order.selected))
-        ticket = Ticket(job, order.key, self._place_name, self.place.settings, arch, selected)
+        settings = {key: held for key, held in self.place.settings.items() if key in FOR_FOLLOWING}
+        ticket = Ticket(job, order.key, self._place_name, settings, arch, selected)
         self._show("submitting")
         self._out = self._desk.write("out", ticket)
         try:
@@ -178,8 +176,8 @@ class Errand:
             failure.exit_status = MissingTool.exit_status if returned.status == MissingTool.exit_status else 1
             raise failure
         archive.store(returned.raw, self._desk.raw(ticket))
-        cited = {"node": returned.node, **(ticket.cited or self.place.cited(ticket.job))}
-        self._back = self._desk.write("back", replace(ticket, cited=cited))
+        cited = ticket.cited or self.place.cited(ticket.job)
+        self._back = self._desk.write("back", replace(ticket, settings={}, cited=cited))
 
     def _place_of(self, ticket: Ticket) -> Place:
         """Where the job went, reached by today's configuration if that is of the same host."""
@@ -204,13 +202,10 @@ class Errand:
         self._out, self.is_out = None, False
 
     def _cited(self, ticket: Ticket) -> dict[str, Any]:
-        """The price and the power are today's spec's, and the rest is as it ran."""
-        ran = {
-            key: list(held) if isinstance(held, tuple) else held for key, held in deciding(ticket.settings)
-        }
+        """What decides a run is as today's spec has it, or the ticket would not stand."""
         stated = {key: self._stated[key] for key in ("price", "watts") if key in self._stated}
         source = {"price_source": "the spec"} if "price" in stated else {}
-        return {"name": ticket.place, **ran, **ticket.cited, **stated, **source}
+        return public_place({"name": ticket.place, **self._stated, **ticket.cited, **stated, **source})
 
     def _patiently(self, step: Callable[..., Answer], *arguments: object) -> Answer:
         """A place that has never answered is tried only twice."""

@@ -42,7 +42,7 @@ class Orders:
             raise BadInput(
                 f"the architecture of {place.label} cannot be known beforehand", f"name it, as in {example}"
             )
-        where = (target.place.name, deciding(place.settings), place.address)
+        where = (target.place.name, _deciding(place.settings), place.address)
         with self._lock:
             named = replace(target, options={**target.options, "arch": arch})
             (named,) = with_saved_fills(replace(self._spec, targets=(named,)), ()).targets
@@ -55,7 +55,5 @@ class Orders:
             return Order(spec, named, selected, key, packed(files), pack.warnings)
 
 
-def deciding(settings: Settings) -> list[tuple[str, object]]:
-    """The same for settings from a spec and from a ticket."""
-    held = ((key, tuple(value) if isinstance(value, list) else value) for key, value in settings.items())
-    return sorted((key, value) for key, value in held if key not in BESIDE_THE_RUN)
+def _deciding(settings: Settings) -> list[tuple[str, object]]:
+    return sorted((key, value) for key, value in settings.items() if key not in BESIDE_THE_RUN)

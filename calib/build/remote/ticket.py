@@ -15,6 +15,11 @@ from calib.core.stored import read_stored
 from calib.runners.remote.place import Job
 
 FORMAT = 1
+# A ticket keeps the settings that find, follow and stop its job. Others, such as `setup`, may hold secrets.
+FOR_FOLLOWING = (
+    *("host", "config", "folder", "partition", "exclusive"),
+    *("profile", "region", "instance", "spot", "time_limit"),
+)
 Slot = Literal["out", "back"]
 
 
@@ -57,6 +62,7 @@ class Desk:
 
     def write(self, slot: Slot, ticket: Ticket) -> Ticket:
         before = self.read(slot) if slot == "back" else None
+        write_atomically(self.folder / ".gitignore", "*\n")
         write_atomically(
             self.folder / f"{slot}.json", json.dumps({"format": FORMAT, **to_json(ticket)}) + "\n"
         )

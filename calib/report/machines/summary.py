@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from calib.core.calibration import Calibration
+from calib.core.privacy import as_public
 from calib.report.difference import Side
 from calib.report.series import Level, Sweep, footprint_sweeps, levels, peak_rates
 
@@ -46,7 +47,7 @@ def summarised(calibration: Calibration, file: str) -> Summary:
     def level(name: str, unit: str) -> Level | None:
         return next(iter(levels(calibration, {name: name}, unit)), None)
 
-    target, cited = calibration.target, calibration.provenance
+    target, cited = calibration.target, as_public(calibration.provenance)
     peak = next((each for each in peak_rates(calibration) if each.label == "FP64"), None)
     one_core = whole = Roof(peak, level("dram_bandwidth", "GB/s"))
     if target.kind != "cpu":

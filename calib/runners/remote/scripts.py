@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from calib.core.privacy import flag_words
 from calib.core.templates import templates_in
 from calib.runners.remote.place import Place
 
@@ -28,7 +29,7 @@ def job_files(place: Place, takes_turns: bool) -> dict[str, str]:
     holes = {
         "variable": Shell("CC" if place.kind == "cpu" else "NVCC"),
         "compiler": settings.get("compiler", ""),
-        "flags": [word for flags in settings.get("flags", ()) for word in _words(flags)],
+        "flags": [word for flags in settings.get("flags", ()) for word in flag_words(flags)],
         "modules": settings.get("modules", ()),
         "setup": settings.get("setup", ()),
         "container": settings.get("container", ""),
@@ -39,13 +40,6 @@ def job_files(place: Place, takes_turns: bool) -> dict[str, str]:
         "longest_wait_s": LONGEST_WAIT_S,
     }
     return {f"{name}.sh": script(name, **holes) for name in ("job", "prepare", "measure", "compiler")}
-
-
-def _words(flags: str) -> list[str]:
-    try:
-        return shlex.split(flags)
-    except ValueError:  # a lone quote
-        return flags.split()
 
 
 def _quoted(value: object) -> str:

@@ -25,7 +25,7 @@ sources() (
 )
 
 run_target() {
-    results="raw/$1.unfinished.$(uname -n | tr -cd 'A-Za-z0-9').$$"
+    results="raw/$1.unfinished.$(uname -n | cksum | cut -d ' ' -f 1).$$"
     set_aside "raw/$1" && mkdir "$results" || return
     sources "$1" >"$results/pack-sources.txt"
     cmp -s "$results/pack-sources.txt" "targets/$1/packed.cksum" ||

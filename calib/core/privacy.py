@@ -1,0 +1,101 @@
+"""What a file that is made to be shared may say of the user's folders and machines."""
+
+import dataclasses
+import re
+import shlex
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import Any, TypeVar, cast
+
+Record = TypeVar("Record")
+WITHHELD = "(withheld)"
+# They describe the machine, and lead to no account or host. A setting that is not named here stays out.
+OF_THE_MACHINE = (
+    *("name", "instance", "region", "zone", "spot", "image", "cards"),
+    *("job", "exclusive", "gpus", "memory", "runtime", "price", "price_source", "watts"),
+)
+# The fields of a record that may quote a tool.
+QUOTING = ("reason", "remedy", "notes", "fault", "author")
+
+_CODE_FLAG = re.compile(r"-([OfgmW]|std=|arch|gencode|static|pthread|Xptxas|-target=|-use_fast)[\w=.,+-]*")
+_NAME = r"""[^\s/\\'"`:;|*]+"""
+# From the root or a home to the last slash. A folder's name may have a few spaces.
+_FOLDERS = re.compile(
+    rf"(?:(?<![\w./<%)-])|(?<=-[BIL]))(?:~[\w.-]*|\.\.)?/(?!proc/|sys/|dev/|etc/)"
+    rf"(?:{_NAME}(?: (?![-~.]){_NAME}){{0,3}}/+)+"
+)
+_GEM5_HOST = re.compile(r"(gem5 executing) on [^|\n]*?, pid")
+_IN_ORIGIN = re.compile(r'(^kernel\(.*?\bfile = "|filled by the model )([^"`]*)')
+_ENDPOINT = re.compile(r"(the endpoint[\w' ]*): .*", re.DOTALL)
+
+
+def without_folders(text: str, *known: Path) -> str:
+    """For a tool's own words: each path keeps only its file's name. A `known` folder may be relative."""
+    for folder in sorted({*map(str, known), *_own_folders()} - {".", "/"}, key=len, reverse=True):
+        text = re.sub(rf"(?<![\w./-]){re.escape(folder)}(?:/(?:{_NAME}/)*|(?![\w.-]))", "", text)
+    return _FOLDERS.sub("", text)
+
+
+def file_name(written: str) -> str:
+    """A path that starts beside the spec, and stays below it, is the same for whoever has the spec."""
+    return PurePosixPath(written).name if written.startswith(("/", "~", "..")) else written
+
+
+def public_place(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Where a run was made, and with which tools."""
+    place = {key: settings[key] for key in OF_THE_MACHINE if key in settings}
+    place |= {
+        key: PurePosixPath(str(settings[key])).name for key in ("compiler", "container") if key in settings
+    }
+    if modules := _texts(settings.get("modules")):
+        place["modules"] = [*map(file_name, modules)]
+    if flags := _texts(settings.get("flags")):
+        place["flags"] = [
+            " ".join(word if _CODE_FLAG.fullmatch(word) else WITHHELD for word in flag_words(each))
+            for each in flags
+        ]
+    return place
+
+
+def flag_words(flags: str) -> list[str]:
+    try:
+        return shlex.split(flags)
+    except ValueError:  # a lone quote
+        return flags.split()
+
+
+def as_public(stored: Record) -> Record:
+    """A record from a file, which may have been written when results held more."""
+    return cast(Record, _cleaned(stored, ""))
+
+
+def _cleaned(held: Any, field: str) -> Any:
+    if isinstance(held, str):
+        if field == "origin":  # elsewhere in it, a path is the user's own citation
+            return _IN_ORIGIN.sub(lambda found: found[1] + file_name(found[2]), held)
+        if field in (*QUOTING, "compiler"):
+            return without_folders(_ENDPOINT.sub(r"\1", _GEM5_HOST.sub(r"\1, pid", held)))
+    elif dataclasses.is_dataclass(held) and not isinstance(held, type):
+        names = (each.name for each in dataclasses.fields(held))
+        return dataclasses.replace(held, **{name: _cleaned(getattr(held, name), name) for name in names})
+    elif isinstance(held, Mapping):
+        if field == "place":
+            return public_place(held)
+        return {key: _cleaned(each, key) for key, each in held.items()}
+    elif isinstance(held, tuple):
+        return tuple(_cleaned(each, field) for each in held)
+    return held
+
+
+def _texts(held: object) -> list[str]:
+    return [*map(str, held)] if isinstance(held, list | tuple) else []
+
+
+def _own_folders() -> list[str]:
+    """Their names may hold anything, and they may end a path."""
+    folders = []
+    for find in (Path.home, Path.cwd):
+        with suppress(OSError, RuntimeError):
+            folders.append(str(find()))
+    return folders
