@@ -8,7 +8,9 @@ static int open_counter(uint32_t type, uint64_t config) {
         .pinned = 1,  // never shared in time with other events: a count is whole or absent
         .exclude_kernel = 1, .exclude_hv = 1,
     };
-    return syscall(SYS_perf_event_open, &attributes, 0L, -1L, -1L, 0L);
+    // A hybrid chip has a PMU for each kind of core. Linux takes the one of the CPU that is named, and otherwise
+    // always the same one, which counts nothing on the other cores.
+    return syscall(SYS_perf_event_open, &attributes, 0L, options.core, -1L, 0L);
 }
 
 // -1 when the counter is not running.
