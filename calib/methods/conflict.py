@@ -114,7 +114,7 @@ def _plan_l3_ways(request: Request) -> Experiment:
         return Finding(points[last][0])
 
     return Experiment(
-        f"up to {counts[-1]} lines, a huge page apart",
+        f"up to {counts[-1]} lines, 2 MiB apart",
         chasing("conflict", request),
         RunPlan(
             tuple((stride, lines) for lines in counts),

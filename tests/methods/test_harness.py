@@ -14,14 +14,21 @@ from tests.toolchains import built, run, runnable_machine, workshop_for
 ARCH = host_arch()
 
 # Every read of a counter adds STEP, which is the length of the harness's own test chain when it is sound.
+# As on a hybrid chip's small core, it counts only if it was opened for the CPU that runs the benchmark.
 SYNTHETIC_PMU = """
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/types.h>
-long __wrap_syscall(long number, ...) { errno = EACCES; return STEP < 0 ? -1 : open("/dev/null", O_RDONLY); }
+int sched_getcpu(void);
+static int is_own_pmu;
+long __wrap_syscall(long number, void *attributes, long process, long cpu) {
+    is_own_pmu = cpu == sched_getcpu();
+    errno = EACCES;
+    return STEP < 0 ? -1 : open("/dev/null", O_RDONLY);
+}
 ssize_t __wrap_read(int file, long *count, size_t size) {
     static long total;
-    *count = total += STEP;
+    *count = total += STEP * is_own_pmu;
     return size;
 }
 """
@@ -38,6 +45,22 @@ static void set_up(struct point *point) {
     printf("%zu", seen);
     exit(0);
 }
+const struct benchmark benchmark = {"1", set_up, NULL, 0};
+"""
+
+# A synthetic kernel with 64 KiB pages. It prints what is advised to be huge, and a chase's page stride.
+LARGE_PAGES = """
+#include <stdio.h>
+#include <stdlib.h>
+#include "harness/harness.h"
+long __wrap_sysconf(int name) { return 64 << 10; }
+FILE *__wrap_fopen(const char *path, const char *mode) { return fmemopen("536870912", 9, mode); }
+int __wrap_sched_setaffinity(void) { return 0; }
+int __wrap_madvise(void *base, size_t bytes, int advice) {
+    printf("\\n%zu %zu %zu", bytes >> 20, (size_t)base % bytes, page_stride(200) >> 10);
+    exit(0);
+}
+static void set_up(struct point *point) { if (!point->thread) buffer(LINE); }
 const struct benchmark benchmark = {"1", set_up, NULL, 0};
 """
 
@@ -83,6 +106,29 @@ def test_one_lap_of_a_chase_visits_every_line_once(workshop, lines):
         [workshop.folder / "walk", str(lines)], capture_output=True, text=True, check=True
     )
     assert printed.stdout.endswith(f"[{lines}")
+
+
+@pytest.mark.parametrize(
+    ("mib", "team", "advised_mib", "stride_kib"),
+    [
+        (128, (), 512, 64),
+        (4, (), 512, 20),
+        (1, (), 2, 4),
+        (2, ("--team", "0"), 2, 8),
+        (300, ("--team", "0"), 512, 64),
+    ],
+)
+def test_a_buffer_is_a_whole_huge_page_where_those_have_512_mib(
+    workshop, chase, mib, team, advised_mib, stride_kib
+):
+    if not (workshop.folder / "large").exists():
+        (workshop.folder / "large.c").write_text(LARGE_PAGES)
+        wrapped = "-Wl,--wrap=sysconf,--wrap=fopen,--wrap=madvise,--wrap=sched_setaffinity"
+        workshop.compiler.run(["large.c", "harness.o", wrapped, "-o", "large", *LIBRARIES], workshop.folder)
+    printed = subprocess.check_output(
+        [workshop.folder / "large", "--memory", str(mib << 20), *team], text=True
+    )
+    assert printed.splitlines()[-1] == f"{advised_mib} 0 {stride_kib}"
 
 
 def test_a_benchmark_cannot_use_more_memory_than_its_plan_states(chase):

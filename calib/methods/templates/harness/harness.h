@@ -32,9 +32,13 @@ struct benchmark {
 };
 extern const struct benchmark benchmark;
 
-// This thread's buffer, aligned to a huge page. It keeps its contents from point to point.
+// This thread's buffer, on huge pages where they can be had. It keeps its contents from point to point.
 char *buffer(size_t bytes);
 size_t system_page_bytes(void);
+{% if not asm.machine.simulator %}
+// A stride that gives each of `count` lines a small page of its own, as far as the buffer allows.
+size_t page_stride(size_t count);
+{% endif %}
 
 // Random, and different on each visit.
 uint64_t random_below(uint64_t limit);
