@@ -104,9 +104,23 @@ extensions: {asimddp: dotprod, asimdrdm: rdma, asimdhp: fp16, fphp: fp16, asimdf
   pmull: aes, sha1: sha2, sha512: sha3, sm3: sm4, lrcpc: rcpc, atomics: lse, svebitperm: sve2-bitperm,
   sveaes: sve2-aes, svesha3: sve2-sha3, svei8mm: i8mm, svebf16: bf16, asimd: simd, fcma: simd, frint: simd, ilrcpc: rcpc}
 
-# By implementer and part. These cores have one thread each, so the probe needs no rate to reach.
+# By implementer and part, from Linux's cputype.h, and for Apple's M3 and M4 from github.com/AsahiLinux/m1n1.
+# These cores have one thread each, so the probe needs no rate to reach.
 cores:
   - {name: Neoverse N1, id: "0x41 0xd0c"}
   - {name: Neoverse V1, id: "0x41 0xd40"}
-  - {name: Neoverse N2, id: "0x41 0xd49"}
+  - {name: Neoverse N2, id: "0x(41|6d) 0xd49"}  # the second is Microsoft's Cobalt 100
   - {name: Neoverse V2, id: "0x41 0xd4f"}
+  - {name: Neoverse N3, id: "0x41 0xd8e"}
+  - {name: Neoverse V3, id: "0x41 0xd84"}
+  - {name: AmpereOne, id: "0xc0 0xac[34]"}
+  - {name: Apple M1 P-core, id: "0x61 0x02[359]"}
+  - {name: Apple M1 E-core, id: "0x61 0x02[248]"}
+  - {name: Apple M2 P-core, id: "0x61 0x03[359]"}
+  - {name: Apple M2 E-core, id: "0x61 0x03[248]"}
+  - {name: Apple M3 P-core, id: "0x61 0x04[359]"}
+  - {name: Apple M3 E-core, id: "0x61 0x04[248]"}
+  - {name: Apple M4 P-core, id: "0x61 0x05[359]"}
+  - {name: Apple M4 E-core, id: "0x61 0x05[248]"}
+  # macOS hides the generation and the kind of core from a guest (github.com/Dr-Noob/cpufetch/issues/229).
+  - {name: Apple silicon (virtual), id: "0x61 0x000"}

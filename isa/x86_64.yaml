@@ -119,4 +119,20 @@ cores:
   - {name: Ice Lake server, id: "GenuineIntel 6 (106|108)", no_ops: 5}
   - {name: Sapphire Rapids, id: "GenuineIntel 6 143", no_ops: 6}
   - {name: Emerald Rapids, id: "GenuineIntel 6 207", no_ops: 6}
-  - {name: Granite Rapids, id: "GenuineIntel 6 173", no_ops: 6}
+  - {name: Granite Rapids, id: "GenuineIntel 6 (173|174)", no_ops: 6}
+  # Intel's models are from Linux's intel-family.h, and their cores from github.com/intel/perfmon (mapfile.csv).
+  # A core that has one thread needs no rate to reach. On a hybrid chip the id ends in the name of the core's PMU.
+  # In a virtual machine it does not, since the kind cannot be told, and so no entry applies.
+  - {name: Sierra Forest, id: "GenuineIntel 6 175"}
+  - {name: Alder Lake (Golden Cove), id: "GenuineIntel 6 (151|154) cpu_core", no_ops: 6}
+  - {name: Alder Lake (Gracemont), id: "GenuineIntel 6 ((151|154|190) cpu_atom|190)"}
+  - {name: Raptor Lake (Raptor Cove), id: "GenuineIntel 6 (183|186|191) cpu_core", no_ops: 6}
+  - {name: Raptor Lake (Gracemont), id: "GenuineIntel 6 (183|186|191) cpu_atom"}
+  - {name: Meteor Lake (Redwood Cove), id: "GenuineIntel 6 (170|172) cpu_core", no_ops: 6}
+  - {name: Meteor Lake (Crestmont), id: "GenuineIntel 6 (170|172) cpu_atom"}
+  - {name: Lunar Lake (Lion Cove), id: "GenuineIntel 6 189 cpu_core"}
+  - {name: Lunar Lake (Skymont), id: "GenuineIntel 6 189 cpu_atom"}
+  - {name: Arrow Lake (Lion Cove), id: "GenuineIntel 6 (197|198) cpu_core"}
+  - {name: Arrow Lake (Skymont), id: "GenuineIntel 6 (197|198) cpu_atom"}
+  - {name: Arrow Lake (Redwood Cove), id: "GenuineIntel 6 181 cpu_core", no_ops: 6}
+  - {name: Arrow Lake (Crestmont), id: "GenuineIntel 6 (181 cpu_atom|197 cpu_lowpower)"}

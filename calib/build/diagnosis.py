@@ -12,6 +12,7 @@ from calib.build.cpu.workshop import Workshop
 from calib.build.gpu.bench import NO_NCU
 from calib.build.gpu.opening import WAYS_ON, find_card
 from calib.build.progress import Progress
+from calib.build.published import published_values
 from calib.core.errors import BadInput, MissingTool
 from calib.core.isa import ARCHITECTURES, operations
 from calib.core.machine import Machine
@@ -24,7 +25,6 @@ from calib.runners.confinement import sandbox
 from calib.runners.host import describe_host
 from calib.runners.memory import memory_budget
 from calib.runners.simulator import find_simulator, kind_of
-from calib.spec import LIBRARIES
 from calib.toolchain.compiler import Compiler, find_compiler
 from calib.toolchain.cuda import find_cuda_tool, find_toolkit
 from calib.validate.estimate import estimate, sort_samples
@@ -100,15 +100,16 @@ def _gpu() -> Iterator[Ability]:
     yield Ability("Nsight Compute", bool(ncu), ncu or absent, NO_NCU.remedy * (not ncu))
 
 
-def _published(core: str | None) -> str:
+def _published(machine: Machine) -> str:
     """isa/ knows more cores than the library has values for."""
-    if core and f'"{core}"' in (LIBRARIES / "cpu" / "published.cal").read_text(encoding="utf-8"):
-        return f"{core}, with published values to check"
+    core = machine.microarchitecture
+    if published_values(machine):
+        return f"{core or 'a core'}, with published values to check"
     return f"{core}, with no published values" if core else "no published values"
 
 
 def _hardware(machine: Machine) -> Iterator[Ability]:
-    known = _published(machine.microarchitecture)
+    known = _published(machine)
     yield Ability(
         "machine", True, f"{machine.device} ({machine.arch}; {known}), core {machine.core}", needed=True
     )
@@ -137,7 +138,8 @@ def _hardware(machine: Machine) -> Iterator[Ability]:
 
 def _trial_run(machine: Machine, compiler: Compiler) -> Iterator[Ability]:
     """Asks the harness itself, by way of one short pointer chase."""
-    experiment = timed_methods()["chase"].plan(Request({"footprint": 1 << 20}, machine))
+    footprint = 256 * int(machine.facts["page_size"])  # more pages than the first TLB holds
+    experiment = timed_methods()["chase"].plan(Request({"footprint": footprint}, machine))
     quiet = QuietRate(machine.free_no_op_rate)
     with tempfile.TemporaryDirectory(prefix="calib-") as scratch:
         workshop = Workshop(Path(scratch), machine, compiler)

@@ -12,6 +12,8 @@ class Machine:
 
     `peers` has one thread of every other core of the same kind, and `siblings` the rest of `core` itself.
     `cores_withheld` counts the cores that this process may not use.
+    `other_nodes` are the other NUMA nodes that have both CPUs and memory, the farthest first.
+    Of them and `node`, `unusable_nodes` can give this process no memory.
     `facts` are the reported figures, by the names of FACTS. `free_no_op_rate` is 0 for an unlisted core.
     In a `simulator`, which it names, methods keep their runs short.
     """
@@ -28,6 +30,7 @@ class Machine:
     siblings: tuple[int, ...] = ()
     node: int = 0
     other_nodes: tuple[int, ...] = ()
+    unusable_nodes: tuple[int, ...] = ()
     facts: Mapping[str, float] = field(default_factory=dict)
     simulator: str = ""
 

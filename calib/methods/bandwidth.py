@@ -117,7 +117,8 @@ def _plan(request: Request) -> Experiment:
     def conclude(timings: Timings) -> Finding:
         trip = timings[array_bytes,]
         rate = threads * kind.arrays * trip_bytes / trip.ns
-        return Finding(rate, instructions_per_cycle=kind.arrays * vectors / trip.cycles)
+        per_cycle = kind.arrays * vectors / trip.cycles
+        return Finding(rate, instructions_per_cycle=per_cycle, notes=placement.notes(request))
 
     run = RunPlan(
         ((array_bytes,),),

@@ -67,7 +67,7 @@ def _plan_chase(request: Request) -> Experiment:
             )
         scattered = checks_pages and timings[SPREAD_OUT].cycles > 1.3 * timings[PACKED].cycles
         notes = (SMALL_PAGES,) if scattered else ()
-        return Finding(here, notes=notes)
+        return Finding(here, notes=(*notes, *placement.notes(request)))
 
     run = RunPlan(
         (*dict.fromkeys([(footprint,), (level_to,)]), *((SPREAD_OUT, PACKED) if checks_pages else ())),

@@ -32,6 +32,25 @@ def nodes(request: Request) -> tuple[int, ...]:
     if not memory:
         return ()
     if not machine.other_nodes:
-        raise Unsupported("the machine has one NUMA node")
+        raise Unsupported("the machine has one NUMA node with both CPUs and memory")
     everywhere = (machine.node, *machine.other_nodes)
-    return {"local": everywhere[:1], "remote": everywhere[1:2], "interleaved": everywhere}[memory]
+    chosen = {"local": everywhere[:1], "remote": everywhere[1:2], "interleaved": everywhere}[memory]
+    for node in chosen:
+        if node in machine.unusable_nodes:
+            raise Unsupported(_unusable(node))
+    return chosen
+
+
+def notes(request: Request) -> tuple[str, ...]:
+    """Where the memory was, unless it was simply the core's own."""
+    machine, chosen = request.machine, nodes(request)
+    if chosen:
+        where = f"node{'s' * (len(chosen) > 1)} {', '.join(map(str, sorted(chosen)))}"
+        return (f"core {machine.core} is on NUMA node {machine.node}, and the memory was on {where}",)
+    if machine.node in machine.unusable_nodes:
+        return (f"the memory was not on the core's own node: {_unusable(machine.node)}",)
+    return ()
+
+
+def _unusable(node: int) -> str:
+    return f"NUMA node {node} has no memory, or a cpuset withholds it"

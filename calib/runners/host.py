@@ -16,6 +16,8 @@ CACHE_NAMES = {
     ("2", "Unified"): "l2",
     ("3", "Unified"): "l3",
 }
+HYBRID_PMUS = ("cpu_lowpower", "cpu_atom", "cpu_core")  # Intel's kinds of core, slowest first
+NODES = "sys/devices/system/node"
 PR_SVE_GET_VL = 51
 SUFFIXES = {"K": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 
@@ -38,16 +40,21 @@ def describe_host(core: int | None = None, root: Path = Path("/")) -> Machine:
     threads = {cpu: _numbers(cpus / f"cpu{cpu}/topology/thread_siblings_list") or [cpu] for cpu in online}
     every_core = sorted({min(threads[cpu]) for cpu in online} & set(online))
     cores = [cpu for cpu in allowed if cpu == min(set(threads[cpu]) & set(allowed))]
-    performance = _numbers(root / "sys/devices/cpu_core/cpus")
-    kind = {cpu: (cpu in performance, _integer(cpus / f"cpu{cpu}/cpu_capacity") // 200) for cpu in allowed}
-    if core is None:
-        core = max(cores, key=lambda cpu: (kind[cpu], cpu))  # the first cores take most interrupts
+    pmus = {cpu: pmu for pmu in HYBRID_PMUS for cpu in _numbers(root / f"sys/devices/{pmu}/cpus")}
+    kind = {cpu: _kind(cpus / f"cpu{cpu}", pmus.get(cpu)) for cpu in allowed}
+    with_memory = _numbers(root / NODES / "has_memory") or [0]
+    usable = _usable_nodes(root, with_memory)
+    node = {cpu: _node(cpus / f"cpu{cpu}", with_memory[0]) for cpu in allowed}
+    if core is None:  # the first cores take most interrupts
+        core = max(cores, key=lambda cpu: (kind[cpu], node[cpu] in usable, cpu))
+    other_nodes = _other_nodes(root, node[core], with_memory, usable)
 
     info = _cpuinfo(root, core)
     keys = ("vendor_id", "cpu family", "model") if arch == "x86_64" else ("CPU implementer", "CPU part")
     identity = " ".join(info.get(key, "?") for key in keys)
-    with_memory = _numbers(root / "sys/devices/system/node/has_memory") or [0]
-    node = next((int(path.name[4:]) for path in (cpus / f"cpu{core}").glob("node[0-9]*")), with_memory[0])
+    # A virtual CPU moves between kinds of core, and Linux may list it under cpu_core all the same.
+    if core in pmus and "hypervisor" not in info.get("flags", "").split():
+        identity += f" {pmus[core]}"
     facts = {
         **_cache_facts(cpus, core, every_core, threads),
         "core_count": len(every_core),
@@ -65,8 +72,9 @@ def describe_host(core: int | None = None, root: Path = Path("/")) -> Machine:
         peers=tuple(cpu for cpu in cores if cpu not in threads[core] and kind[cpu] == kind[core]),
         cores_withheld=len(every_core) - len(cores),
         siblings=tuple(cpu for cpu in threads[core] if cpu != core and cpu in allowed),
-        node=node,
-        other_nodes=tuple(other for other in with_memory if other != node),
+        node=node[core],
+        other_nodes=other_nodes,
+        unusable_nodes=tuple(sorted({node[core], *other_nodes} - usable)),
         facts={
             name: value for name, value in facts.items() if value or name in ("largest_cache", "all_caches")
         },
@@ -74,7 +82,7 @@ def describe_host(core: int | None = None, root: Path = Path("/")) -> Machine:
 
 
 def identified(arch: str, identity: str, name: str, features: str) -> Machine:
-    """A machine by its lines of /proc/cpuinfo, with what isa/ knows of its core."""
+    """A machine by its lines of /proc/cpuinfo and its kind of core, with what isa/ knows of its core."""
     model = next((model for model in architecture(arch).cores if re.fullmatch(model.id, identity)), None)
     return Machine(
         arch,
@@ -90,6 +98,37 @@ def describe_absent(arch: str) -> Machine:
     needed = {bank.needs for bank in architecture(arch).banks.values()}
     needed |= {op.lowerings[arch].needs for op in operations().values() if arch in op.lowerings}
     return Machine(arch, ABSENT, frozenset(needed - {""}), scalable_vector_bytes=32, peers=(1,))
+
+
+def _kind(cpu: Path, pmu: str | None) -> int:
+    """Larger for a faster kind of core. A PMU tells best, since capacities differ within a kind too."""
+    return 100 + HYBRID_PMUS.index(pmu) if pmu else _integer(cpu / "cpu_capacity") // 200
+
+
+def _node(cpu: Path, default: int) -> int:
+    return next((int(path.name[4:]) for path in cpu.glob("node[0-9]*")), default)
+
+
+def _usable_nodes(root: Path, with_memory: list[int]) -> set[int]:
+    """Linux drops from a memory policy, without a word, the nodes that a cpuset withholds."""
+    allowed = re.search(r"^Mems_allowed_list:(.*)", _text(root / "proc/self/status"), re.MULTILINE)
+    return set(with_memory) & set(_listed(allowed[1]) if allowed else with_memory)
+
+
+def _other_nodes(root: Path, own: int, with_memory: list[int], usable: set[int]) -> tuple[int, ...]:
+    """The farthest first. A node without CPUs holds another kind of memory: CXL, HBM or a GPU's."""
+    nodes = root / NODES
+    distances = dict(zip(_numbers(nodes / "online"), _numbers(nodes / f"node{own}/distance"), strict=False))
+
+    def socket(node: int) -> str:
+        cpu = min(_numbers(nodes / f"node{node}/cpulist"), default=-1)
+        return _text(root / f"sys/devices/system/cpu/cpu{cpu}/topology/physical_package_id")
+
+    def remoteness(node: int) -> tuple[int, ...]:
+        return socket(node) != socket(own), distances.get(node, 0), node in usable, -node
+
+    ordinary = set(with_memory) & set(_numbers(nodes / "has_cpu") or with_memory)
+    return tuple(sorted(ordinary - {own}, key=remoteness, reverse=True))
 
 
 def _cache_facts(cpus: Path, core: int, cores: list[int], threads: dict[int, list[int]]) -> dict[str, float]:
@@ -153,6 +192,10 @@ def _integer(path: Path) -> int:
 
 
 def _numbers(path: Path) -> list[int]:
+    return _listed(_text(path))
+
+
+def _listed(text: str) -> list[int]:
     """A list such as 0-3,8."""
-    spans = re.findall(r"(\d+)(?:-(\d+))?", _text(path))
+    spans = re.findall(r"(\d+)(?:-(\d+))?", text)
     return [number for first, last in spans for number in range(int(first), int(last or first) + 1)]

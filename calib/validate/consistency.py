@@ -1,5 +1,6 @@
 """Stage 5: the value agrees with published ones, with the system, and with the spec's checks."""
 
+import re
 from collections.abc import Sequence
 
 from calib.core.machine import FACT_UNITS, Machine
@@ -11,7 +12,9 @@ NOTHING_TO_COMPARE = Verdict.skip("no check, known value or reported figure appl
 
 
 def applies(known: Known, device_names: Sequence[str]) -> bool:
-    return any(known.device.casefold() in name.casefold() for name in device_names)
+    """The name starts a word and ends its number: Zen 5 is no Ryzen 5, and an A10 is no A100."""
+    pattern = rf"(?<![^\W_]){re.escape(known.device.casefold())}(?!(?<=\d)\d)"
+    return any(re.search(pattern, name.casefold()) for name in device_names)
 
 
 def check_known(measure: Measure, known: Known, value: float, lookup: Lookup) -> Verdict:

@@ -89,6 +89,25 @@ def system_tree(
     return files | {"proc/cpuinfo": "\n\n".join(blocks)}
 
 
+def hybrid_tree(flags="", **pmus):
+    """Arrow Lake H. Its favoured core has more capacity than the others of its kind."""
+    block = "processor\t: {}\nvendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel\t\t: 197\nflags\t\t: sse2 {}"
+    files = {f"sys/devices/{pmu}/cpus": cpus for pmu, cpus in pmus.items()}
+    files |= {f"{CPU}/cpu{cpu}/cpu_capacity": 990 if cpu else 1024 for cpu in range(6)}
+    return files | {"proc/cpuinfo": "\n\n".join(block.format(cpu, flags) for cpu in range(6))}
+
+
+def numa_tree(memory="0-3,5", allowed="0-5", distances="21 21 12 10 50", sockets=(0, 0, 1, 1)):
+    """Four nodes of one CPU each, and node 5, which is CXL memory. `distances` are from node 3."""
+    nodes = "sys/devices/system/node"
+    files = {f"{nodes}/online": "0-3,5", f"{nodes}/has_cpu": "0-3", f"{nodes}/has_memory": memory}
+    for cpu, socket in enumerate(sockets):
+        files |= {f"{nodes}/node{cpu}/cpulist": cpu, f"{CPU}/cpu{cpu}/topology/physical_package_id": socket}
+        files |= {f"{CPU}/cpu{cpu}/node{cpu}/cpulist": cpu}
+    files |= {f"{nodes}/node0/distance": "10 12 21 21 50", f"{nodes}/node3/distance": distances}
+    return files | {"proc/self/status": f"Mems_allowed:\t3f\nMems_allowed_list:\t{allowed}"}
+
+
 def reseal(folder):
     """As if the run itself had written what is there now."""
     names = sorted(path.name for path in folder.iterdir() if path.name != "pack-checksums.txt")

@@ -17,7 +17,7 @@ from calib.methods.method import Request, Unsupported
 from calib.runners import host
 from calib.runners.local import job_arguments
 from calib.runners.memory import memory_budget
-from tests.pack.far import system_tree, write_tree
+from tests.pack.far import hybrid_tree, numa_tree, system_tree, write_tree
 
 SPEC = """
 use cpu.system
@@ -78,6 +78,13 @@ MACHINES = {
         {"features": AVX2, "l3_kib": 36608},
         {"sys/devices/cpu_core/cpus": "0-2"},
     ),
+    "small cores": ("x86_64", 6, 4, {}, hybrid_tree(cpu_lowpower="0-1", cpu_atom="2-3", cpu_core="4-5")),
+    "a hybrid chip's guest": ("x86_64", 6, 6, {}, hybrid_tree("hypervisor", cpu_core="0-5")),
+    "clusters and CXL": ("x86_64", 4, 4, {"nodes": 4}, numa_tree(distances="21 31 12 10 50")),
+    "no distances": ("x86_64", 4, 4, {"nodes": 4}, numa_tree(distances="", sockets=(1, 0, 0, 1))),
+    "one node allowed": ("x86_64", 4, 4, {"nodes": 4}, numa_tree(allowed="0")),
+    "a node withheld": ("x86_64", 4, 4, {"nodes": 4}, numa_tree(allowed="1-3")),
+    "no local memory": ("x86_64", 4, 1, {"nodes": 4}, numa_tree(memory="1-3")),
     "one old core": ("x86_64", 1, 1, {"features": "sse2", "l2_kib": 256, "l3_kib": 0}, {}),
     "part of a node": ("x86_64", 8, 3, {"features": AVX2}, CGROUP),
     "no reported caches": ("aarch64", 4, 4, {"l1d_kib": 0, "l2_kib": 0, "l3_kib": 0}, {SVE: 16}),

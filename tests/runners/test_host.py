@@ -3,8 +3,11 @@
 import pytest
 
 from calib.core.errors import BadInput
+from calib.methods.method import Unsupported
 from calib.runners import host
 from calib.runners.memory import memory_budget
+from tests.pack.far import hybrid_tree, numa_tree
+from tests.synthetic import plan, timings
 
 GIB = 1 << 30
 CPU = "sys/devices/system/cpu"
@@ -65,6 +68,67 @@ def test_only_the_cpus_that_the_process_may_use_are_used(describe):
 def test_a_hybrid_chip_is_measured_on_a_performance_core(describe):
     machine = describe({"sys/devices/cpu_core/cpus": "0-1"}, range(6))
     assert (machine.core, machine.peers) == (1, (0,))
+
+
+@pytest.mark.parametrize(
+    ("core", "name", "peers"), [(None, "Lion Cove", (0,)), (2, "Skymont", (3,)), (5, "Crestmont", (4,))]
+)
+def test_a_hybrid_chips_entry_and_peers_follow_the_kind_of_the_core(describe, core, name, peers):
+    machine = describe(hybrid_tree(cpu_core="0-1", cpu_atom="2-3", cpu_lowpower="4-5"), range(6), core)
+    assert (machine.microarchitecture, machine.peers) == (f"Arrow Lake ({name})", peers)
+
+
+def test_a_guest_on_a_hybrid_chip_gets_no_entry_whatever_its_pmu_is_called(describe):
+    assert describe(hybrid_tree("hypervisor", cpu_core="0-5"), range(6)).microarchitecture == ""
+
+
+def chase_in(machine, memory):
+    return plan("chase", machine, footprint=GIB, **({"memory": memory} if memory else {}))
+
+
+@pytest.mark.parametrize(
+    ("shape", "memory", "nodes"),
+    [
+        ({"distances": "21 31 12 10 50"}, "remote", (1,)),
+        ({"distances": "12 21 21 10 50", "sockets": (0, 0, 0, 0)}, "remote", (1,)),
+        ({"distances": "20 20 20 10 20", "sockets": (1, 0, 0, 1)}, "remote", (1,)),
+        ({"allowed": "1-3"}, "remote", (1,)),
+        ({}, "interleaved", (3, 0, 1, 2)),
+    ],
+)
+def test_remote_memory_is_the_farthest_that_has_cpus(describe, shape, memory, nodes):
+    assert chase_in(describe(numa_tree(**shape), range(4)), memory).run.nodes == nodes
+
+
+@pytest.mark.parametrize(
+    ("shape", "memory", "cause"),
+    [
+        ({"allowed": "2-3"}, "remote", "node 0 has no memory, or a cpuset withholds it"),
+        ({"allowed": "1-3"}, "interleaved", "node 0 has no memory, or a cpuset withholds it"),
+        ({"memory": "0-2"}, "local", "node 3 has no memory"),
+        ({"memory": "3,5"}, "remote", "one NUMA node with both CPUs and memory"),
+    ],
+)
+def test_no_other_node_stands_in_for_one_that_cannot_be_had(describe, shape, memory, cause):
+    with pytest.raises(Unsupported, match=cause):
+        chase_in(describe(numa_tree(**shape), range(4), core=3), memory)
+
+
+@pytest.mark.parametrize("shape", [{"memory": "0-1"}, {"allowed": "0-1"}])
+def test_the_core_chosen_has_memory_of_its_own(describe, shape):
+    assert describe(numa_tree(**shape), range(4)).core == 1
+
+
+@pytest.mark.parametrize(
+    ("shape", "memory", "note"),
+    [
+        ({}, "remote", "core 3 is on NUMA node 3, and the memory was on node 0"),
+        ({"memory": "0-2"}, "", "the memory was not on the core's own node"),
+    ],
+)
+def test_a_result_says_where_its_memory_was(describe, shape, memory, note):
+    experiment = chase_in(describe(numa_tree(**shape), range(4), core=3), memory)
+    assert note in experiment.conclude(timings(experiment, lambda *_: 1600)).notes[0]
 
 
 def test_an_arm_core_is_named_by_its_part_and_knows_its_vector_length(describe):

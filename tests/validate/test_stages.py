@@ -110,6 +110,7 @@ def test_a_chain_faster_than_a_cycle_an_instruction_is_rejected(judge):
         ('known 4 within 5% from "guide"', "psppf"),
         ('known 4 from "guide" on "zen 3"', "psppf"),
         ('known 4 from "guide" on "Zen 4"', "pspps"),
+        ('known 4 from "guide" on "en 3"', "pspps"),
     ],
 )
 def test_the_specs_limits_decide_their_own_stages(judge, lines, expected):

@@ -45,6 +45,7 @@ def read_machine(raw: Path) -> Machine:
             siblings=_numbers(said["siblings"]),
             node=int(said["node"]),
             other_nodes=_numbers(said["other_nodes"]),
+            unusable_nodes=_numbers(said.get("unusable_nodes", "")),
             facts={name: value if value % 1 else int(value) for name, value in facts.items()},
         )
 

@@ -22,6 +22,7 @@
 
 #include "settings.h"
 #include "system.h"
+#include "nodes.h"
 #include "machine.h"
 #include "memory.h"
 #include "jobs.h"

@@ -32,10 +32,12 @@ static char *team_of(const char *role) {
     return count(machine.siblings) ? joined(machine.siblings) : NULL;
 }
 
+// NULL when the machine has no such nodes, or one of them can give no memory.
 static char *nodes_of(const char *role) {
-    if (!count(machine.other_nodes)) return NULL;
-    if (!strcmp(role, "all")) return text("%d,%s", machine.node, joined(machine.other_nodes));
-    return text("%d", !strcmp(role, "local") ? machine.node : first(machine.other_nodes));
+    if (!*machine.other_nodes) return NULL;
+    char *nodes = !strcmp(role, "all") ? text("%d,%s", machine.node, machine.other_nodes)
+                                       : text("%d", !strcmp(role, "local") ? machine.node : atoi(machine.other_nodes));
+    return count(common(numbers(nodes), machine.unusable_nodes)) ? NULL : nodes;
 }
 
 // Rows that come to the same command are one job.

@@ -1,8 +1,8 @@
 // Chooses the core, and describes the machine as `calib build` would if it ran here.
 static struct {
-    char *identity, *name, *features;
+    char *identity, *name, *features, *other_nodes;
     int core, node, cores_withheld, vector_bytes;
-    struct set peers, siblings, other_nodes;
+    struct set peers, siblings, unusable_nodes;
     struct { const char *name; double value; } facts[32];
     int fact_count;
 } machine;
@@ -32,11 +32,23 @@ static struct set threads_of(int cpu) {
     return threads;
 }
 
-// Larger for a faster kind of core.
-static long kind_of(int cpu) {
-    int performance = numbers(SYSTEM_FILE("/sys/devices/cpu_core/cpus")).has[cpu];
-    return 1000000L * performance + integer(SYSTEM_FILE(CPUS "/cpu%d/cpu_capacity", cpu)) / 200;
+static const char *const HYBRID_PMUS[] = {"cpu_lowpower", "cpu_atom", "cpu_core"};  // Intel's kinds of core, slowest first
+
+// -1 where the chip has one PMU for all cores.
+static int hybrid_pmu_of(int cpu) {
+    int pmu = sizeof HYBRID_PMUS / sizeof *HYBRID_PMUS - 1;
+    while (pmu >= 0 && !numbers(SYSTEM_FILE("/sys/devices/%s/cpus", HYBRID_PMUS[pmu])).has[cpu]) pmu--;
+    return pmu;
 }
+
+// Larger for a faster kind of core. A PMU tells best, since capacities differ within a kind too.
+static long kind_of(int cpu) {
+    int pmu = hybrid_pmu_of(cpu);
+    return pmu >= 0 ? 100 + pmu : integer(SYSTEM_FILE(CPUS "/cpu%d/cpu_capacity", cpu)) / 200;
+}
+
+// A faster kind of core is best, and then one that has memory of its own.
+static long merit_of(int cpu) { return 2 * kind_of(cpu) + usable_nodes().has[node_of(cpu)]; }
 
 #define CACHE_FILE(cpu, index, name) SYSTEM_FILE(CPUS "/cpu%d/cache/index%d/" name, cpu, index)
 enum { MOST_CACHES = 8 };
@@ -80,8 +92,6 @@ static char *cpuinfo(void) {
     return text("%s", "");
 }
 
-static const char *or_else(const char *value, const char *other) { return *value ? value : other; }
-
 // A container may hide the file, and the kernel is then asked. Without SVE, the answer is not used.
 static int scalable_vector_bytes(void) {
     enum { SVE_GET_LENGTH = 51 };
@@ -100,6 +110,9 @@ static void describe_core(void) {
     }
     machine.name = labelled(info, "model name");
     machine.features = text("%s", or_else(labelled(info, "flags"), labelled(info, "Features")));
+    // A virtual CPU moves between kinds of core, and Linux may list it under cpu_core all the same.
+    int pmu = hybrid_pmu_of(machine.core);
+    if (pmu >= 0 && !has_feature("hypervisor")) machine.identity = text("%s %s", machine.identity, HYBRID_PMUS[pmu]);
     long kilohertz = integer(SYSTEM_FILE(CPUS "/cpu%d/cpufreq/base_frequency", machine.core));
     if (!kilohertz) kilohertz = integer(SYSTEM_FILE(CPUS "/cpu%d/cpufreq/cpuinfo_max_freq", machine.core));
     // Where the clock is scaled, `cpu MHz` changes at each reading.
@@ -124,7 +137,7 @@ static void describe_machine(void) {
     if (core >= 0 && (core >= MOST_CPUS || !allowed.has[core]))
         fail(text("the spec asks for core %d, and this process may use only", core), joined(allowed));
     if (CORE < 0) {
-        EACH(cpu, cores) core = core < 0 || kind_of(cpu) >= kind_of(core) ? cpu : core;  // the first take most interrupts
+        EACH(cpu, cores) core = core < 0 || merit_of(cpu) >= merit_of(core) ? cpu : core;  // the first take most interrupts
     }
     machine.core = core;
     struct set threads = threads_of(core);
@@ -133,17 +146,15 @@ static void describe_machine(void) {
     machine.siblings.has[core] = 0;
     machine.cores_withheld = count(every_core) - count(cores);
 
-    struct set nodes = numbers(text("%s", or_else(SYSTEM_FILE("/sys/devices/system/node/has_memory"), "0")));
-    glob_t found;
-    int has_node = !glob(text(ROOT CPUS "/cpu%d/node[0-9]*", core), 0, NULL, &found);
-    machine.node = has_node ? atoi(strrchr(found.gl_pathv[0], '/') + strlen("/node")) % MOST_CPUS : first(nodes);
-    machine.other_nodes = nodes;
-    machine.other_nodes.has[machine.node] = 0;
+    machine.node = node_of(core);
+    machine.other_nodes = other_nodes_of(machine.node);
+    struct set nodes = numbers(text("%d,%s", machine.node, machine.other_nodes)), usable = usable_nodes();
+    EACH(node, nodes) machine.unusable_nodes.has[node] = !usable.has[node];
 
     describe_caches(every_core);
     report("core_count", count(every_core));
     report("threads_per_core", count(threads));
-    report("numa_nodes", count(nodes));
+    report("numa_nodes", count(nodes_with_memory()));
     report("dram_size", (double)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
     report("page_size", sysconf(_SC_PAGESIZE));
     report("huge_page_size", integer(SYSTEM_FILE("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size")));
@@ -155,6 +166,7 @@ static void write_machine(FILE *file) {
             machine.identity, machine.name, machine.features, machine.vector_bytes);
     fprintf(file, "core %d\npeers %s\nsiblings %s\ncores_withheld %d\nnode %d\nother_nodes %s\n", machine.core,
             joined(machine.peers), joined(machine.siblings), machine.cores_withheld, machine.node,
-            joined(machine.other_nodes));
+            machine.other_nodes);
+    fprintf(file, "unusable_nodes %s\n", joined(machine.unusable_nodes));
     for (int i = 0; i < machine.fact_count; i++) fprintf(file, "fact.%s %.17g\n", machine.facts[i].name, machine.facts[i].value);
 }

@@ -36,6 +36,8 @@ static char *read_all(FILE *stream) {
 // Empty for a file that is not there.
 #define SYSTEM_FILE(...) read_all(fopen(text(ROOT __VA_ARGS__), "r"))
 
+static const char *or_else(const char *value, const char *other) { return *value ? value : other; }
+
 // A number such as 32K, and 0 for anything else.
 static long integer(const char *number) {
     char *end;
