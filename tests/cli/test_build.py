@@ -89,11 +89,13 @@ def test_doctor_asks_the_harness_about_counters_and_pages():
     [
         ("Zen 3", "; Zen 3, with published values"),
         ("Neoverse N2", "; Neoverse N2, with no published values"),
-        (None, "; no published values"),
+        ("", "; no published values"),
     ],
 )
 def test_doctor_promises_published_values_only_for_a_core_that_has_some(monkeypatch, core, said):
-    monkeypatch.setattr(diagnosis, "describe_host", lambda: replace(describe_host(), microarchitecture=core))
+    monkeypatch.setattr(
+        diagnosis, "describe_host", lambda: replace(describe_host(), device="", microarchitecture=core)
+    )
     monkeypatch.setenv("CC", "no-such-compiler")
     assert said in diagnosis.diagnose()[0].detail
 
