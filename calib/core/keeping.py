@@ -53,19 +53,17 @@ def write_outputs(
 ) -> None:
     """Names are relative to `folder`. Nothing is replaced until the copy is whole, and has been announced."""
     new = {name: encoded(text) for name, text in texts.items()}
-    old = {
-        name: data
-        for name in dict.fromkeys((*new, *remove))
-        if (data := _contents(folder / name)) is not None and data != new.get(name)
-    }
+    found = {name: _contents(folder / name) for name in (*new, *remove)}
+    old = {name: data for name, data in found.items() if data is not None and data != new.get(name)}
     written = _written(folder)
     _keep_what_is_lost(folder, old, written, results, prefix)
 
     digests = {name: digest for name, digest in written.items() if name not in remove}
     digests |= {name: _digest(data) for name, data in new.items()}
     ledger = json.dumps({"format": FORMAT, "files": dict(sorted(digests.items()))}, indent=1) + "\n"
+    changed = (name for name in new if found[name] != new[name])
     # The record goes last: after a kill, the next run then still sees what it is about to lose.
-    order = sorted(new, key=lambda name: bool(results and name == results.record))
+    order = sorted(changed, key=lambda name: bool(results and name == results.record))
     write_together({**{folder / name: new[name] for name in order}, folder / LEDGER: ledger})
     for name in old.keys() - new.keys():
         (folder / name).unlink()

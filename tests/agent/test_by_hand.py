@@ -138,3 +138,11 @@ def test_a_faulty_table_of_ones_own_is_named(own_tables, tmp_path, text, said):
     own_tables()
     with pytest.raises(BadInput, match=f"operations.yaml.*{said}"):
         isa.operations()
+
+
+def test_adopting_only_adds_to_a_table_and_follows_its_link(tmp_path, monkeypatch):
+    (tmp_path / "mine.yaml").write_bytes(b"# mine\r\n")
+    (tmp_path / "operations.yaml").symlink_to("mine.yaml")
+    monkeypatch.setenv("CALIB_ISA", str(tmp_path))
+    adoption.add_to_table("new_op", {}, "new_op: {}\n")
+    assert (tmp_path / "mine.yaml").read_bytes() == b"# mine\r\n\nnew_op: {}\n"

@@ -6,6 +6,8 @@ from dataclasses import replace
 import pytest
 
 from calib import emit
+from calib.build.cpu.simulated import SimulatedCpu
+from calib.core.machine import Machine
 from calib.tune import command
 
 
@@ -60,3 +62,11 @@ def test_a_tuning_with_a_note_of_the_users_is_kept(synthetic):
     (synthetic.out / "chip/tuning.json").write_text(text)
     said, (kept,) = synthetic.calib("tune").stderr, synthetic.out.glob("chip/earlier-*/*")
     assert kept.read_text() == text and str(kept) in said
+
+
+def test_a_tuning_for_another_version_of_the_simulator_is_kept(synthetic, monkeypatch):
+    synthetic.calib("tune")
+    first = synthetic.tuning
+    monkeypatch.setattr(SimulatedCpu, "describe", lambda *_: Machine("x86_64", "a later one", frozenset()))
+    assert "is for another simulator" in synthetic.calib("tune").stderr
+    assert [json.loads(path.read_text()) for path in synthetic.out.glob("chip/earlier-*/*")] == [first]
