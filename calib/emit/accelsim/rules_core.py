@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from calib.emit.accelsim.configuration import TRACE_TIMING, Configuration, Misshapen, Problem, Rule
+from calib.emit.accelsim.configuration import (
+    TRACE_TIMING,
+    Configuration,
+    Misshapen,
+    Problem,
+    Rule,
+    Unknowable,
+)
 from calib.emit.accelsim.syntax import quoted
 
 MOST_THREADS, MOST_BLOCKS, MOST_WARPS, MOST_BARRIERS, WIDEST_WARP = 2048, 32, 64, 16, 32
@@ -38,6 +45,11 @@ def scheduler(config: Configuration) -> Iterator[Problem]:
     if not re.search(r"lrr|gto|rrr|old|two_level_active(:\d+){3}|warp_limiting(:\d+){2}", policy):
         known = "lrr, gto, rrr, old, two_level_active:N:N:N or warp_limiting:N:N"
         yield Problem("-gpgpu_scheduler", f"it must be {known}, not {quoted(policy)}")
+
+
+def sampling_period(config: Configuration) -> Iterator[Problem]:
+    if re.fullmatch("0+", config.text("-gpgpu_runtime_stat").partition(":")[0]):
+        yield Problem("-gpgpu_runtime_stat", "the simulator divides by its period, which must be at least 1")
 
 
 def stage_widths(config: Configuration) -> Iterator[Problem]:
@@ -98,9 +110,18 @@ def specialised_unit(number: int, config: Configuration) -> Iterator[Problem]:
 
 
 def ptx_list(kind: str, which: str, config: Configuration) -> Iterator[Problem]:
-    option = f"-ptx_opcode_{which}_{kind}"
-    if 0 in config.numbers(option, PTX_FIELDS.get(kind, "")):
+    option, fields = f"-ptx_opcode_{which}_{kind}", PTX_FIELDS.get(kind, "").split(",")
+    given = config.numbers(option)
+    if 0 in given:
         yield Problem(option, "each of its values must be at least 1")
+    if unset := ", ".join(fields[len(given) :]):
+        short = f"it has {len(given)} of {len(fields)} numbers ({PTX_FIELDS[kind]})"
+        if which == "latency" and len(given) < 2 and _is_enabled(config, kind):
+            yield Problem(option, f"{short}, and the second sets the depth of the unit's pipeline")
+        else:
+            yield Problem(
+                option, f"{short}: traces run, but in PTX mode {unset} would be uninitialised", False
+            )
 
 
 def ptx_timings(kind: str, config: Configuration) -> Iterator[Problem]:
@@ -108,8 +129,10 @@ def ptx_timings(kind: str, config: Configuration) -> Iterator[Problem]:
     other, form = f"-ptx_opcode_initiation_{kind}", PTX_FIELDS.get(kind, "")
     if kind == "tensor" and not _is_enabled(config, "tensor_core"):
         return
-    timings = zip(form.split(","), config.numbers(option, form), config.numbers(other, form), strict=False)
+    timings = zip(form.split(","), config.numbers(option), config.numbers(other), strict=False)
     for name, latency, interval in timings:
+        if name == "div" and len(config.numbers("-ptx_opcode_latency_dp")) < 5:
+            continue  # its pipeline's depth is unset, and has had its warning
         unit = "sfu" if name == "div" else "sp" if kind == "fp" else kind
         # Stock files for cards with no integer unit leave shfl too long for the unit that stands in.
         is_fault = name != "shfl" or _is_enabled(config, "int")
@@ -158,7 +181,11 @@ def _depth(config: Configuration, unit: str) -> tuple[int, str]:
     """PTX mode's options set the depths in both modes. A unit that is absent leaves its work to another."""
 
     def latencies(kind: str) -> list[int]:
-        return config.numbers(f"-ptx_opcode_latency_{kind}", PTX_FIELDS.get(kind, ""))
+        """A field that a short list leaves unset cannot be counted on."""
+        given = config.numbers(f"-ptx_opcode_latency_{kind}")
+        if kind in PTX_FIELDS and len(given) < 2 and _is_enabled(config, kind):
+            raise Unknowable
+        return given + [0] * 6
 
     if unit in ("int", "dp") and not _is_enabled(config, unit):
         unit = "sp" if unit == "int" else "sfu"
@@ -216,6 +243,7 @@ RULES: tuple[Rule, ...] = (
     partial(at_most, "-gpgpu_shader_cta", MOST_BLOCKS),
     partial(at_most, "-gpgpu_num_cta_barriers", MOST_BARRIERS),
     scheduler,
+    sampling_period,
     stage_widths,
     *(partial(unit_count, unit) for unit in STAGES if unit != "mem"),
     register_banks,

@@ -37,6 +37,14 @@ def cache(option: str, config: Configuration) -> Iterator[Problem]:
     yield from (Problem(option, text) for text in (_cache_faults(found) if found else ()))
 
 
+def absent_cache(option: str, switch: str, config: Configuration) -> Iterator[Problem]:
+    """The code behind `switch` uses the cache without asking whether there is one."""
+    if config.cache(option) is None:
+        is_known = config.is_whole or switch in config.entries
+        if not is_known or config.number(switch):
+            yield Problem(option, f"'none' crashes the simulator unless {switch} is 0", is_known)
+
+
 def _cache_faults(cache: Cache) -> Iterator[str]:
     for field, letters in LETTERS.items():
         if getattr(cache, field) not in letters:
@@ -175,6 +183,13 @@ def partition_queues(config: Configuration) -> Iterator[Problem]:
         yield Problem(option, "each queue must hold at least 1")
 
 
+def write_queue(config: Configuration) -> Iterator[Problem]:
+    option = "-dram_write_queue_size"
+    is_used = config.number("-dram_seperate_write_queue_enable")
+    if is_used and not config.numbers(option, "SIZE:HIGH:LOW", separator=":")[1]:
+        yield Problem(option, "with a high watermark of 0, DRAM never serves a read")
+
+
 def interconnect(config: Configuration) -> Iterator[Problem]:
     mode, option = config.number("-network_mode"), "-inter_config_file"
     if mode not in (1, 2):
@@ -229,6 +244,9 @@ RULES: tuple[Rule, ...] = (
         partial(cache, option)
         for option in (*OPTIONAL_CACHES, "-gpgpu_cache:il1", "-gpgpu_const_cache:l1", TEXTURE)
     ),
+    partial(absent_cache, L1, "-gpgpu_adaptive_cache_config"),
+    partial(absent_cache, L1, "-gpgpu_flush_l1_cache"),
+    partial(absent_cache, L2, "-gpgpu_perf_sim_memcpy"),
     l1_latency,
     shared_latency,
     unified_size,
@@ -239,5 +257,6 @@ RULES: tuple[Rule, ...] = (
     dram_banks,
     address_mapping,
     partition_queues,
+    write_queue,
     interconnect,
 )

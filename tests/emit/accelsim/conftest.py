@@ -110,7 +110,7 @@ class Simulator:
                 "\n".join(self._trace(number, *kernel)) + "\n"
             )
         names = (f"kernel-{number + 1}.traceg\n" for number in range(len(kernels)))
-        (self.folder / "kernelslist.g").write_text("".join(names))
+        (self.folder / "kernelslist.g").write_text(f"MemcpyHtoD,{BASE - 128:#x},32\n" + "".join(names))
         arguments = ["-config", "gpgpusim.config", "-config", "trace.config", "-trace", "./kernelslist.g"]
         environment = {**os.environ, **find_simulator("accelsim").environment}
         return subprocess.run(

@@ -1,5 +1,6 @@
 """Each rule of `calib validate`, and that a real Accel-Sim agrees with it."""
 
+import re
 import subprocess
 
 import pytest
@@ -55,6 +56,13 @@ FATAL = [
     "-gpgpu_cache:dl1 S:4:128:64,L:T:s:F:L,A:512:8,16:0,32",
     "-gpgpu_cache:dl2 64:128:8,L:B:m:N,A:16:4,4",
     "-gpgpu_cache:il1 none",
+    "-gpgpu_const_cache:l1 none",
+    "-gpgpu_tex_cache:l1 none",
+    "-gpgpu_adaptive_cache_config 0\n-gpgpu_cache:dl1 none",
+    "-gpgpu_flush_l1_cache 0\n-gpgpu_cache:dl1 none",
+    "-gpgpu_cache:dl2 none",
+    "-dram_seperate_write_queue_enable 1\n-dram_write_queue_size 32:0:0",
+    "-gpgpu_runtime_stat 0",
     "-gpgpu_tex_cache:l1 N:4:128:64,L:R:m:N:L,T:512:8,128",
     "-gpgpu_unified_l1d_size 192",
     "-gpgpu_shmem_option 0,8,64",
@@ -83,12 +91,27 @@ SILENT = [
     "-dram_latency -5",
     L2.format("S:48:128:16", "L"),
     "-gpgpu_shader_cta 33",
-    "-ptx_opcode_latency_int 4,4,4,4,21",
-    "-ptx_opcode_initiation_int 2,2,2,2,2",
+    "-dram_seperate_write_queue_enable 1\n-dram_write_queue_size 32:28",
+    "-gpgpu_dram_timing_opt 16:2:8:12:21:13:34:9:4:5",
+    "-ptx_opcode_latency_int 4",
+    "-ptx_opcode_latency_fp 4",
+    "-ptx_opcode_latency_dp 64",
+    "-ptx_opcode_latency_int 4,4,4,4,21\n-trace_opcode_latency_initiation_int 30,2",
     "-ptx_opcode_latency_fp 30,4,4,4,40",
     "-ptx_opcode_latency_sfu 600",
 ]
+# Lists that are cut short where only PTX mode reads on.
+SHORT = [
+    "-ptx_opcode_initiation_int 2,2,2,2,2\n-ptx_opcode_latency_int 4,4,4,4,21",
+    "-ptx_opcode_latency_fp 4,4",
+    "-ptx_opcode_latency_dp 64,64,64,64",
+    "-ptx_opcode_initiation_dp 64",
+]
 SOUND = [
+    *SHORT,
+    "-gpgpu_cache:dl1 none\n-gpgpu_adaptive_cache_config 0\n-gpgpu_flush_l1_cache 0",
+    "-gpgpu_cache:dl2 none\n-gpgpu_perf_sim_memcpy 0",
+    "-dram_seperate_write_queue_enable 1\n-dram_write_queue_size 32:28:16",
     "-gpgpu_n_mem 3\n-gpgpu_n_mem 8",
     "-gpgpu_l1_latency 0x20\n-gpgpu_flush_l2_cache\n-gpgpu_smem_latency 2",
     f"-ptx_opcode_latency_fp 4,20,4,4,40\n{SP} 20,2",
@@ -123,6 +146,12 @@ def test_a_fault_exits_1_and_names_its_option(validate, small, tmp_path, changes
 def test_an_unusual_but_sound_configuration_passes(validate, small, tmp_path, changes):
     result = validate(small.write(tmp_path, changes))
     assert result.exit_code == 0, result.stdout
+
+
+@pytest.mark.parametrize("changes", SHORT)
+def test_a_short_list_that_traces_do_not_need_is_warned_of(validate, small, tmp_path, changes):
+    said = validate(small.write(tmp_path, changes)).stdout
+    assert re.search(rf"warning: line \d+: {changes.split()[0]}: it has \d of \d numbers", said)
 
 
 @pytest.mark.parametrize("changes", FATAL)
