@@ -14,11 +14,12 @@ from calib.methods.assembler import Assembler
 from calib.methods.filled import assembler_for, opcode_of
 from calib.methods.method import DESCRIPTION, Experiment, Finding, Inconclusive, Method, Request, Timings
 from calib.methods.render import render_benchmark
-from calib.methods.sweep import KIB, MIB, Series, curve, grid, last_under, level
+from calib.methods.sweep import KIB, MIB, Series, curve, grid, last_under, level, simplest
 
 LOADS = 16
 FOOTPRINT = Argument("footprint", "quantity", "B", minimum=256, maximum=16 * 1024 * MIB)
 SHORTEST_MISS = 80  # cycles, for the methods that need loads to wait long
+LEAST_PLATEAU = 6  # times the size of the cache one level in
 LARGE = 1 * MIB  # past this, a run is noisier and its set-up dearer
 
 # The same number of lines in many small pages and in few. Both fit in any L1 cache.
@@ -82,11 +83,9 @@ def _plan_chase(request: Request) -> Experiment:
     return Experiment("every line in random order", benchmark, run, conclude, None, limit, floor)
 
 
-def capacity_sweep(
-    request: Request, footprints: Sequence[int], level_name: str, tolerance: float
-) -> Experiment:
+def capacity_sweep(request: Request, footprints: Sequence[int], level_name: str) -> Experiment:
     """The size of the cache that serves footprints of two to four times `above`."""
-    above = request.number("above")
+    above, fact = request.number("above"), f"{level_name}_size"
 
     def series(timings: Timings) -> Series:
         return [(footprint, timings[footprint,].cycles / LOADS) for footprint in footprints]
@@ -95,12 +94,20 @@ def capacity_sweep(
         points = series(timings)
         hit, miss = level(points, 2 * above, 4 * above), points[-1][1]
         last = last_under(points, hit + 0.2 * (miss - hit)) if hit and miss > 1.6 * hit else None
-        if last is None:
+        if hit is None or last is None:
             raise Inconclusive(
                 f"latency shows no further cache between {2 * above:,} and {footprints[-1]:,} bytes",
                 "if the cache exists, `assume` its size",
             )
-        return Finding(points[last][0], between=(points[last][0], points[last + 1][0]))
+        # Scattered pages overfill some sets early, so the size is anywhere in the lower half of the step.
+        halfway = last if request.machine.simulator else last_under(points, (hit + miss) / 2) or last
+        size = simplest(footprints[last : halfway + 1])
+        if size < min(LEAST_PLATEAU * above, request.machine.facts.get(fact, 0) / 2):
+            raise Inconclusive(
+                f"loads miss it from {size:,} bytes on, so neighbours leave too little of it to show a size",
+                "`assume` the size if you know it",
+            )
+        return Finding(size, between=(footprints[last], footprints[halfway + 1]))
 
     sizes = tuple((size,) for size in footprints)
     run = RunPlan(sizes, footprints[-1], visits=6, samples=4, span_ns=30_000, short=SHORT_SWEEP)
@@ -111,14 +118,14 @@ def capacity_sweep(
         conclude,
         lambda timings: curve("footprint", "B", "latency", "cycles", series(timings)),
         spread_limit=0.25,
-        reported=(f"{level_name}_size", tolerance),
+        reported=(fact, 0),
     )
 
 
 def _plan_l3_size(request: Request) -> Experiment:
     above, up_to = request.number("above"), request.number("up_to")
     coarse = grid(4 * KIB, 2 * above, 2) + grid(up_to // 2 + 1, up_to, 1)
-    return capacity_sweep(request, sorted({*coarse, *grid(2 * above, up_to // 2, 4), up_to}), "l3", 0.25)
+    return capacity_sweep(request, sorted({*coarse, *grid(2 * above, up_to // 2, 4), up_to}), "l3")
 
 
 def methods() -> tuple[Method, ...]:

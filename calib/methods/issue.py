@@ -8,7 +8,7 @@ from calib.core.claim import Apart, Chained, Claim, Group, Relation
 from calib.core.isa import operations
 from calib.core.signature import Argument, MethodSignature
 from calib.methods.assembler import Assembler
-from calib.methods.method import WARM_UP_MS, Experiment, Finding, Method, Request, Timings
+from calib.methods.method import WARM_UP_MS, Experiment, Finding, Inconclusive, Method, Request, Timings
 from calib.methods.render import render_benchmark
 
 # a: integer add, v: vector xor, l: load, s: store. Each add and xor of a pattern has its own register.
@@ -17,8 +17,9 @@ PATTERNS = {
     "load": ("l" * 16,),
     "store": ("s" * 16,),
 }
-LENGTHS = (240, 480, 120)
-FIRST_WORD = 64
+LENGTHS = (480, 240, 120)
+FIRST_WORD = 128
+WHOLE_WITHIN = 0.03
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,11 @@ def _plan(request: Request) -> Experiment:
 
     def conclude(timings: Timings) -> Finding:
         best = max(len(mix.lines) * mix.repeats / timings[i,].cycles for i, mix in enumerate(mixes))
+        if kind == "any" and not request.machine.simulator and abs(best - round(best)) > WHOLE_WITHIN * best:
+            raise Inconclusive(
+                f"the best mix ran {best:.2f} instructions a cycle, which is no core's width",
+                "`assume issue_width` from the vendor's guide",
+            )
         return Finding(best, instructions_per_cycle=best)
 
     run = RunPlan(tuple((i,) for i in range(len(mixes))), busy_ms=WARM_UP_MS)

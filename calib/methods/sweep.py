@@ -17,6 +17,15 @@ def grid(lowest: int, highest: int, per_octave: int) -> list[int]:
     return sorted(size for size in sizes if lowest <= size <= highest)
 
 
+def simplest(sizes: Iterable[int]) -> int:
+    """A cache is a few ways times a power of two, so the likeliest size has the least odd factor."""
+    return min(sizes, key=odd_factor)
+
+
+def odd_factor(number: int) -> int:
+    return number // (number & -number)
+
+
 def level(series: Series, lowest: float, highest: float) -> float | None:
     """The typical y over a stretch of x."""
     inside = [y for x, y in series if lowest <= x <= highest]

@@ -51,7 +51,10 @@ def test_a_level_sweep_gives_no_value(method, arguments):
         experiment.conclude(timings(experiment, lambda *point: 100, found=8))
 
 
-@pytest.mark.parametrize(("pages", "size"), [(127, 512 * KIB), (316, 1280 * KIB), (520, 2 * MIB)])
+@pytest.mark.parametrize(
+    ("pages", "size"),
+    [(127, 512 * KIB), (243, MIB), (316, 1280 * KIB), (448, 2 * MIB), (520, 2 * MIB), (700, 3 * MIB)],
+)
 def test_the_l2_size_is_the_simplest_one_near_the_pages_that_fit(pages, size):
     experiment = plan("l2_capacity", above=32 * KIB)
     finding = experiment.conclude(
@@ -59,6 +62,50 @@ def test_the_l2_size_is_the_simplest_one_near_the_pages_that_fit(pages, size):
     )
     assert finding.value == size
     assert finding.between[0] <= pages * 4 * KIB <= finding.between[1]
+
+
+@pytest.mark.parametrize(("pages", "slow_from"), [(140, 150), (200, 125)])
+def test_a_search_that_ended_far_short_of_the_l2_gives_no_size(pages, slow_from):
+    experiment = plan("l2_capacity", above=48 * KIB)
+    with pytest.raises(Inconclusive):
+        experiment.conclude(timings(experiment, lambda _, share: 600 if share >= slow_from else 200, pages))
+
+
+def test_a_sweep_through_scattered_pages_gives_the_l2s_size_and_not_where_its_misses_begin():
+    def cycles(size):
+        return LOADS * (16 + 100 * min(max(size / MIB - 1.5, 0) / 1.2, 1))
+
+    experiment = plan("l2_capacity", variant=2, above=48 * KIB)
+    assert experiment.conclude(timings(experiment, cycles)).value == 2 * MIB
+
+
+def test_a_caches_size_must_be_the_very_one_that_the_system_reports():
+    plans = [plan("l2_capacity", variant=variant, above=48 * KIB) for variant in range(3)]
+    plans.append(plan("l3_capacity", above=MIB, up_to=128 * MIB))
+    assert [each.reported[1] for each in plans] == [0] * 4
+
+
+def test_the_l2s_ways_show_in_a_cache_that_keeps_most_of_an_overfull_set():
+    def found(ways):
+        experiment = plan("l2_eviction", above=48 * KIB, size=MIB)
+        return experiment.conclude(timings(experiment, lambda *point: 237 if point[2] == 1 else 224, ways))
+
+    assert found(16).value == 16
+    with pytest.raises(Inconclusive, match="power of two"):
+        found(15)
+
+
+def test_a_best_mix_that_is_no_whole_number_is_not_a_width():
+    experiment = plan("issue")
+    assert experiment.conclude(timings(experiment, lambda _: 480 / 7.95)).value == pytest.approx(7.95)
+    with pytest.raises(Inconclusive, match="no core's width"):
+        experiment.conclude(timings(experiment, lambda _: 480 / 6.75))
+
+
+def test_the_scrap_of_an_l3_that_neighbours_leave_is_not_its_size():
+    experiment = plan("l3_capacity", machine(facts={"l3_size": 32 * MIB}), above=MIB, up_to=128 * MIB)
+    with pytest.raises(Inconclusive, match="neighbours"):
+        experiment.conclude(timings(experiment, lambda size: LOADS * (50 if size <= 4 * MIB else 400)))
 
 
 def test_the_l3_size_is_the_last_footprint_that_hits():

@@ -31,7 +31,10 @@ def concluded_again(name):
         key: held if isinstance(held, str) else held.evaluate(lookup)
         for key, held in measure.arguments.items()
     }
-    experiment = plan(measure.method, ZEN_3, len(recorded.attempts) - 1, **arguments)
+    variants = (plan(measure.method, ZEN_3, variant, **arguments) for variant in range(3))
+    experiment = next(
+        each for each in variants if recorded.attempts[-1].variant.startswith(f"{each.variant};")
+    )
     visits = [parse_visit(line) for line in (REFERENCE / recorded.attempts[-1].raw).read_text().splitlines()]
     finding = estimate(
         experiment, sort_samples(experiment, visits, calibration.provenance["probe_rate"]), 0

@@ -29,7 +29,7 @@ USUAL = {
     "l1d_size": [size * KIB for size in (32, 48, 64, 128)],
     "l1i_size": [size * KIB for size in (32, 64, 128, 192)],
     "l1d_ways": [2, 4, 8, 12, 16],
-    "l2_size": [size * KIB for size in (256, 512, 1024, 1280, 2048, 3072)],
+    "l2_size": [size * KIB for size in (256, 512, 1024, 1280, 2048, 2560, 3072)],
     "l3_size": grid(4 * MIB, 128 * MIB, 1),
 }
 # The limits of a figure, for a measure that has no `range`.
