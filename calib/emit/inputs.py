@@ -13,6 +13,7 @@ from calib.emit.wanted import Wanted, units_of
 # Past these, a value is a mistake and the arithmetic on it would overflow.
 SMALLEST, LARGEST = 1e-6, 1e18
 LONGEST_SOURCE = 60
+FAR_LESS = 4
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,9 @@ class Inputs:
             return None
         parameter, value = self._parameters[source], self._converted(source, name)
         origin = f"{_quantity(source, parameter.value or 0, parameter.unit)} ({_standing(parameter)})"
+        if source != name and (shown := self._share_shown(name, value)):
+            self.warn(f"{shown.origin}; `assume {name}` to choose another")
+            return shown
         if source != name:
             self._reported.append(name)
             origin += f", as {name} is {self.status(name)}"
@@ -108,6 +112,20 @@ class Inputs:
         }
         lists = [f"{text} {', '.join(dict.fromkeys(names))}" for text, names in grouped.items() if names]
         return list(dict.fromkeys(self._warnings + lists))
+
+    def _share_shown(self, name: str, reported: float) -> Reading | None:
+        """A virtual machine reports its whole socket's cache. Timings may rule that out."""
+        held, unit = self._parameters.get(name), self._wanted[name].unit
+        if not (self._wanted[name].may_share and held and held.status == "rejected" and held.observed):
+            return None
+        ends = [each.interval[1] for each in held.attempts if each.interval]
+        shown, most = (
+            convert(each, held.unit, unit) for each in (held.observed, max([held.observed, *ends]))
+        )
+        if most * FAR_LESS > reported:
+            return None
+        why = f"not validated, but the timings rule out the reported {size_text(int(reported))}"
+        return Reading(name, shown, f"{_quantity(name, shown, unit)} (observed: {why})")
 
     def _source(self, name: str) -> str | None:
         names = (name, self._wanted[name].reported)

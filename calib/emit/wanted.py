@@ -6,12 +6,16 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Wanted:
-    """`reported` names the system's own figure, which is tried before the default."""
+    """`reported` names the system's own figure, which is tried before the default.
+
+    Where other cores `may_share` it, that figure may be of much more than this machine gets.
+    """
 
     unit: str
     default: float | None = None
     reported: str = ""
     may_be_zero: bool = False
+    may_share: bool = False
 
 
 def units_of(parameters: Mapping[str, Wanted]) -> dict[str, str]:

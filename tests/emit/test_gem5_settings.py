@@ -33,6 +33,17 @@ def test_36_mib_in_16_ways_becomes_18_ways_and_the_file_says_so(script):
     assert "l3_ways 16 (assumed), rounded to 18-way" in made.comment("L3Cache", "assoc")
 
 
+@pytest.mark.parametrize(
+    ("observed", "reported", "emitted"), [(32, 304, "32MiB"), (24, 32, "32MiB"), (None, 304, "304MiB")]
+)
+def test_a_reported_l3_does_not_stand_in_where_the_timings_rule_it_out(script, observed, reported, emitted):
+    rejected = Parameter("rejected", None, "MiB", reason="synthetic", observed=observed)
+    made = script(l3_size=rejected, reported_l3_size=reported * MiB, l3_ways=16)
+    assert made["l3.size"] == emitted
+    assert made.warned("not validated", "304MiB") == (observed == 32)
+    assert ("not validated" in made.comment("L3Cache", "size")) == (observed == 32)
+
+
 def test_a_size_that_no_ways_can_reach_is_rounded_and_the_file_says_so(script):
     made = script(l3_size=105 * MiB, l3_ways=15)
     assert (made["l3.size"], made["l3.assoc"]) == ("104MiB", 26)
