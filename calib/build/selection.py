@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from calib.core.errors import BadInput
 from calib.core.names import did_you_mean
-from calib.spec import Spec, Target
+from calib.spec import Measure, Spec, Target
 
 
 def select(spec: Spec, targets: Sequence[str], only: Sequence[str]) -> dict[str, frozenset[str]]:
@@ -42,6 +42,10 @@ def select(spec: Spec, targets: Sequence[str], only: Sequence[str]) -> dict[str,
             pending += [
                 (read.target or owner, read.name) for read in (definition.reads if definition else ())
             ]
+            # Without its bounds, memory's latency could pass for the L3's.
+            pending += (
+                [(owner, each) for each in definition.bounded_by] if isinstance(definition, Measure) else []
+            )
     return {owner: frozenset(names) for owner, names in selected.items()}
 
 

@@ -56,6 +56,11 @@ class Measure:
     from_library: bool = False
     reads: frozenset[Reference] = frozenset()
 
+    @property
+    def bounded_by(self) -> frozenset[str]:
+        """The parameters of its own target that its range reads."""
+        return frozenset(read.name for bound in self.range or () for read in bound.reads if not read.target)
+
 
 @dataclass(frozen=True)
 class Derive:

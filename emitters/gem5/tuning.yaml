@@ -5,7 +5,7 @@ typed: ["l?_size", "l1?_size", "*_ways", cache_line_size]
 
 # These have no option, and would show nothing that another probe does not.
 passed_over: ["*_fp32*", "*x2_latency", "add_fp64x2_*", "div_fp64x2_*", "sqrt_fp64x2_*", "xor_i64_*", "popcnt_*",
-  shift_i64_latency, "*_write_bandwidth", "*_copy_bandwidth", l3_bandwidth, "*_access_cost", "stream_*"]
+  shift_i64_latency, "*_write_bandwidth", "*_copy_bandwidth", l3_bandwidth, "*_access_cost", "stream_*", "l2_deep_*"]
 
 knobs:
   - {probes: [l1d_latency], options: [l1d.data_latency]}

@@ -71,6 +71,8 @@ class Recording:
             for name, measure in packed.measures.items()
             if name in questions and name not in lacking and measure.points is not None
         }
+        bounds = {name for each in timed_measures(target) for name in each.bounded_by}
+        selected -= (bounds & set(questions)) - set(points) - set(lacking)  # a range can do without a bound
         if left_out := sorted(selected & set(questions) - set(points) - set(lacking)):
             raise BadInput(
                 f"{self._raw.folder} lacks {left_out[0]}: it was left out of the pack",
