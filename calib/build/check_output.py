@@ -6,6 +6,7 @@ from pathlib import Path
 
 from calib.build.check_record import RECORDS, json_faults
 from calib.core.errors import BadInput
+from calib.core.keeping import EARLIER
 from calib.core.launch import parse_launch
 from calib.core.records import Malformed
 from calib.core.samples import parse_visit
@@ -35,7 +36,7 @@ def _is_config(name: str) -> bool:
 def _check_folder(folder: Path) -> Iterator[Checked]:
     unreadable: list[OSError] = []
     for parent, folders, names in os.walk(folder, onerror=unreadable.append):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        folders[:] = sorted(name for name in folders if not name.startswith((".", f"{EARLIER}-")))
         in_raw = Path(parent).resolve().name == "raw"
         for name in sorted(names):
             is_output = name in (*RECORDS, "system.py") or (in_raw and name.endswith(".jsonl"))
