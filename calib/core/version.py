@@ -1,3 +1,3 @@
 """calib's version, read by the packaging and recorded in every calibration."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0.dev0"
