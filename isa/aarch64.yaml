@@ -8,6 +8,7 @@ gem5_features: []
 
 # Wide, because these cores may fuse no-ops, and few have a second thread; one that runs halves the rate.
 probe_slack: 0.3
+least_widths: {}
 
 # x0 and x1 hold a kernel's arguments, and x18 belongs to the platform.
 integer_registers: [x2, x3, x4, x5, x6, x7, x8, x9, x10, x11, x12, x13, x14, x15, x16, x17,

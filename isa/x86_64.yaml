@@ -107,6 +107,10 @@ real_lanes:
   'v?(h?add|h?sub|addsub|mul|div|r?sqrt\d*|rcp\d*|dp|scalef|exp2|fn?m(add|sub)+\d*)[ps]d .*': double
   'v(div|sqrt)([ps]h|bf16) .*': half
 
+# For a core that is not listed below: the width of the narrowest core that has all of these features (Haswell,
+# Ice Lake and Sapphire Rapids). A hypervisor that hides a feature only lowers it.
+least_widths: {avx2: 4, avx512_vbmi2: 5, avx512f avx_vnni: 6}
+
 # Cores by vendor, family and model. `name` is what `known ... on` matches. The neighbour probe must come
 # near `no_ops` a cycle. That is the rename width in github.com/jiegec/cpu (docs/*.d2), or twice it where a core
 # was measured to fuse no-ops in pairs.
@@ -114,7 +118,7 @@ cores:
   - {name: Zen 2, id: "AuthenticAMD 23 (49|96|113)", no_ops: 5}
   - {name: Zen 3, id: "AuthenticAMD 25 (0|1|8|33|80)", no_ops: 6}
   - {name: Zen 4, id: "AuthenticAMD 25 (17|24|97|116|160)", no_ops: 12}
-  - {name: Zen 5, id: "AuthenticAMD 26 (2|17|68)", no_ops: 8}
+  - {name: Zen 5, id: "AuthenticAMD 26 (2|17|68)", no_ops: 8}  # the probe's short no-ops reach 6.64
   - {name: Skylake server, id: "GenuineIntel 6 85", no_ops: 4}  # measured; Cascade Lake has this model too
   - {name: Ice Lake server, id: "GenuineIntel 6 (106|108)", no_ops: 5}
   - {name: Sapphire Rapids, id: "GenuineIntel 6 143", no_ops: 6}

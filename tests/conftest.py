@@ -9,6 +9,10 @@ import pytest
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+# No test depends on a timing, so none waits for another's turn on the machine.
+os.environ["CALIB_LOCK"] = ""
+
+
 @pytest.fixture(autouse=True)
 def no_model(monkeypatch):
     for name in [name for name in os.environ if name.startswith(("OPENAI_", "CALIB_MODEL"))]:

@@ -7,6 +7,7 @@ from calib.core.samples import parse_visit
 from calib.methods import timed_methods
 from calib.methods.method import Request, Timing
 from calib.runners.host import describe_absent
+from calib.validate.neighbour import QuietRate
 
 QUIET_RATE = 6.0
 NS_PER_CYCLE = 0.25
@@ -19,6 +20,12 @@ def machine(arch="x86_64", **changes):
 
 def plan(method, on=None, variant=0, **arguments):
     return timed_methods()[method].plan(Request(arguments, on or machine(), variant))
+
+
+def quiet_at(rate=QUIET_RATE):
+    quiet = QuietRate(machine())
+    quiet.raise_to(rate)
+    return quiet
 
 
 def timings(experiment, cycles, found=0):

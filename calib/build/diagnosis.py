@@ -140,7 +140,7 @@ def _trial_run(machine: Machine, compiler: Compiler) -> Iterator[Ability]:
     """Asks the harness itself, by way of one short pointer chase."""
     footprint = 256 * int(machine.facts["page_size"])  # more pages than the first TLB holds
     experiment = timed_methods()["chase"].plan(Request({"footprint": footprint}, machine))
-    quiet = QuietRate(machine.free_no_op_rate)
+    quiet = QuietRate(machine)
     with tempfile.TemporaryDirectory(prefix="calib-") as scratch:
         workshop = Workshop(Path(scratch), machine, compiler)
         workshop.build([experiment.benchmark], Progress())

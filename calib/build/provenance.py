@@ -9,7 +9,7 @@ from calib.core.calibration import Calibration
 from calib.core.privacy import without_folders
 from calib.core.version import VERSION
 from calib.spec import Spec
-from calib.validate.estimate import CONFIDENCE
+from calib.validate.interval import CONFIDENCE
 
 
 def provenance(spec: Spec, evaluation: Evaluation, earlier: Calibration | None) -> dict[str, Any]:

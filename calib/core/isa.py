@@ -69,6 +69,7 @@ class Architecture:
     nops: Mapping[int, str]
     roles: tuple[Role, ...]
     cores: tuple[CoreModel, ...]
+    least_widths: Mapping[str, int]
     forbidden: Mapping[str, str]
     set_up_opcodes: tuple[str, ...]
     real_lanes: Mapping[str, str]

@@ -14,7 +14,8 @@ class Machine:
     `cores_withheld` counts the cores that this process may not use.
     `other_nodes` are the other NUMA nodes that have both CPUs and memory, the farthest first.
     Of them and `node`, `unusable_nodes` can give this process no memory.
-    `facts` are the reported figures, by the names of FACTS. `free_no_op_rate` is 0 for an unlisted core.
+    `facts` are the reported figures, by the names of FACTS.
+    For an unlisted core, `free_no_op_rate` is a floor.
     In a `simulator`, which it names, methods keep their runs short.
     """
 

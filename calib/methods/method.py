@@ -106,6 +106,7 @@ class Experiment:
     `reported` names the system's figure for the same thing, and the fraction by which they may differ.
     Where the benchmark `searches`, a visit whose search found nothing is left out.
     A `peak` rate can only be slowed, so visits that fall short of the best ones are left out too.
+    `between` names the CPUs, where the value depends on which they are.
     """
 
     variant: str
@@ -118,6 +119,7 @@ class Experiment:
     reported: tuple[str, float] | None = None
     searches: bool = False
     peak: bool = False
+    between: str = ""
 
     @property
     def summary(self) -> str:

@@ -7,6 +7,8 @@ from calib.methods.assembler import Assembler
 from calib.methods.method import Experiment, Finding, Method, Request, Unsupported
 from calib.methods.render import render_benchmark
 
+VIRTUAL = ", which are virtual, on the cores that their host gave them for this build"
+
 
 def _plan(request: Request) -> Experiment:
     asm, machine = Assembler(request.machine), request.machine
@@ -24,12 +26,14 @@ def _plan(request: Request) -> Experiment:
         "take_turns", "one wait for the other core's store, and one store in reply", groups, relations
     )
     other = min(machine.peers, key=lambda peer: abs(peer - machine.core))
+    pair = f"between CPUs {machine.core} and {other}"
     return Experiment(
-        f"between CPUs {machine.core} and {other}",
+        pair,
         render_benchmark("ping_pong", "ping_pong", asm, [claim]),
         RunPlan(team=(other,), span_ns=50_000),
         lambda timings: Finding(timings[0,].ns / 2),
         spread_limit=0.15,
+        between=pair + VIRTUAL * ("hypervisor" in machine.features),
     )
 
 

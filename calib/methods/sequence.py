@@ -13,8 +13,10 @@ from calib.methods.assembler import Assembler
 from calib.methods.method import WARM_UP_MS, Experiment, Finding, Method, Request, Timings, Unsupported
 from calib.methods.render import render_benchmark
 
-REPEATS = (48, 64, 32)
-WORDS_AT, OTHERS_AT = 64, 64 + 8 * max(REPEATS)
+# One length for every try: the cost depends on it by a few percent, which no interval would show.
+REPEATS = 48
+WORDS = 64
+WORDS_AT, OTHERS_AT = 64, 64 + 8 * WORDS
 
 
 def _group(line: str) -> Group:
@@ -25,7 +27,7 @@ def _group(line: str) -> Group:
 
 
 def _plan(request: Request) -> Experiment:
-    asm, name, repeats = Assembler(request.machine), request.word("of"), REPEATS[request.variant]
+    asm, name, repeats = Assembler(request.machine), request.word("of"), REPEATS
     sequence = sequences()[name]
     lines = sequence.lines.get(request.machine.arch)
     if lines is None:
@@ -56,7 +58,7 @@ def _plan(request: Request) -> Experiment:
         body=body,
         times=1 if in_memory else repeats,
         repeats=repeats,
-        words=max(REPEATS),
+        words=WORDS,
     )
 
     def conclude(timings: Timings) -> Finding:

@@ -55,7 +55,7 @@ Key = tuple[Path, Row]
 class Stopwatch:
     def __init__(self, folder: Path, machine: Machine, compiler: Compiler) -> None:
         self._folder, self.machine, self._compiler = folder, machine, compiler
-        self._quiet, self._numbers = QuietRate(machine.free_no_op_rate), count()
+        self._quiet, self._numbers = QuietRate(machine), count()
         self._sampler = Sampler(machine.core, self._quiet, Cache(folder / "visits"), Progress())
         Workshop(folder, machine, compiler)
 

@@ -83,13 +83,15 @@ def describe_host(core: int | None = None, root: Path = Path("/")) -> Machine:
 
 def identified(arch: str, identity: str, name: str, features: str) -> Machine:
     """A machine by its lines of /proc/cpuinfo and its kind of core, with what isa/ knows of its core."""
-    model = next((model for model in architecture(arch).cores if re.fullmatch(model.id, identity)), None)
+    table, has = architecture(arch), frozenset(features.split())
+    model = next((model for model in table.cores if re.fullmatch(model.id, identity)), None)
+    widths = (width for needs, width in table.least_widths.items() if has.issuperset(needs.split()))
     return Machine(
         arch,
         name or (model.name if model else identity),
-        frozenset(features.split()),
+        has,
         microarchitecture=model.name if model else "",
-        free_no_op_rate=model.no_ops if model else 0,
+        free_no_op_rate=model.no_ops if model else max(widths, default=0),
     )
 
 

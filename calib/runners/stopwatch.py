@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+from calib.runners.turns import machine_turn
 from calib.runners.workload import Used, Workload
 
 RULER = Path(__file__).with_name("ruler.c")
@@ -56,6 +57,7 @@ class Stopwatch:
         allowed = os.sched_getaffinity(0)
         os.sched_setaffinity(0, {self._core})
         try:
-            yield
+            with machine_turn():
+                yield
         finally:
             os.sched_setaffinity(0, allowed)

@@ -20,6 +20,7 @@ from calib.core.machine import Machine
 from calib.runners.gem5 import program_run
 from calib.runners.local import RunFailed
 from calib.runners.simulator import Runner, Script
+from calib.runners.turns import machine_turn
 from calib.toolchain.compiler import CompileFailed, Compiler
 from calib.toolchain.source_file import read_source_file
 
@@ -79,6 +80,7 @@ def compile_programs(
     return built
 
 
+@machine_turn()
 def on_hardware(
     programs: Sequence[Built], machine: Machine, kept: Path, reuse: bool, progress: Progress
 ) -> dict[str, Run]:

@@ -16,8 +16,9 @@ from calib.validate.bounds import Unavailable
 from calib.validate.consistency import NOTHING_TO_COMPARE, applies, check_known, check_reported
 from calib.validate.counters import check_counters, counted_metrics
 from calib.validate.estimate import Estimate, Sorted, estimate, sort_samples
+from calib.validate.neighbour import QuietRate
 from calib.validate.range import check_physical, check_range
-from calib.validate.stability import check_peak_held, check_stability
+from calib.validate.stability import NEVER_FREE, check_peak_held, check_stability
 
 Planned = TypeVar("Planned", bound=Concluding, covariant=True)
 
@@ -44,10 +45,10 @@ def stopped_attempt(trial: Trial[Concluding], reached: dict[str, Verdict], why: 
 
 
 def judge_run(
-    trial: Trial[Experiment], code: Verdict, visits: Sequence[Visit], quiet_rate: float
+    trial: Trial[Experiment], code: Verdict, visits: Sequence[Visit], quiet: QuietRate
 ) -> tuple[Attempt, float]:
     """A CPU's attempt, and the instructions a cycle that its value implies."""
-    experiment = trial.experiment
+    experiment, quiet_rate = trial.experiment, quiet.rate
     samples = sort_samples(experiment, visits, quiet_rate)
     step_ns = max(visit.timer_step_ns for visit in visits)
     result = estimate(experiment, samples, min(step_ns / experiment.run.span_ns, 1 / 400))
@@ -60,6 +61,8 @@ def judge_run(
         "counters": counters,
         "stability": check_stability(experiment, visits, samples, result),
     }
+    if not (quiet.is_of_a_free_core or experiment.run.shares_core or stages["stability"].failed):
+        stages["stability"] = NEVER_FREE
     finding = result.finding
     if finding:
         stages["range"] = check_physical(finding, experiment.at_least, trial.method_unit, quiet_rate)

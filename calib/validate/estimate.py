@@ -1,24 +1,26 @@
 """From raw samples to a value and its interval. Everything here is a pure function of the samples."""
 
+import math
 import random
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from statistics import median
 
-from calib.core.benchmark import Point
+from calib.core.benchmark import Point, RunPlan
 from calib.core.calibration import Curve
 from calib.core.samples import PointRun, Sample, Visit
 from calib.methods.method import Concluding, Experiment, Finding, Inconclusive, Timing, Timings
-from calib.validate.neighbour import clock_held, undisturbed
+from calib.validate.interval import CONFIDENCE, median_bounds
+from calib.validate.neighbour import clock_held, has_light_neighbour, undisturbed
 
-CONFIDENCE = 0.95
 RESAMPLES = 80
 FEWEST_VISITS = 5
 FEWEST_VISITS_IN_A_SWEEP = 3
 FEWEST_SAMPLES = 2
 PEAK_SLACK = 0.03
 MOST_SHOWN = 100
+MOST_TRIPS = 1 << 24  # the harness stops there, for a kernel that takes no time
 
 
 @dataclass(frozen=True)
@@ -62,11 +64,7 @@ def sort_samples(experiment: Experiment, visits: Sequence[Visit], quiet_rate: fl
     for visit in visits:
         by_point = {}
         for run in visit.points:
-            quiet = [
-                s
-                for s in run.samples
-                if (clock_held(s) if experiment.run.shares_core else undisturbed(s, visit, quiet_rate))
-            ]
+            quiet = _quiet_samples(experiment.run, run, visit, quiet_rate)
             usual = _without_outliers(quiet)
             taken += len(run.samples)
             disturbed += len(run.samples) - len(quiet)
@@ -82,7 +80,7 @@ def sort_samples(experiment: Experiment, visits: Sequence[Visit], quiet_rate: fl
 
 
 def estimate(experiment: Concluding, samples: Sorted, resolution: float) -> Estimate:
-    """Samples of one visit share its memory and its moment, so the interval resamples whole visits.
+    """Samples of one visit share its memory and its moment, so the interval counts whole visits.
 
     `resolution` is the timer's step as a share of a timed run; no amount of sampling removes it.
     """
@@ -100,10 +98,42 @@ def estimate(experiment: Concluding, samples: Sorted, resolution: float) -> Esti
     values.sort()
     tail = int(len(values) * (1 - CONFIDENCE) / 2)
     bounds = [finding.value, *values[tail : len(values) - tail], *(finding.between or ())]
+    is_step = finding.between or not experiment.spread_limit
+    if not is_step:
+        bounds += _reach(experiment, visits, overall, finding.value)
     margin = 0 if experiment.curve else abs(finding.value) * resolution
     interval = (min(bounds) - margin, max(bounds) + margin)
     shown = () if experiment.curve else _sample_values(experiment, samples)
     return Estimate(finding, None, interval, len(values) / RESAMPLES, shown, _curve(experiment, overall))
+
+
+def _reach(
+    experiment: Concluding, visits: Sequence[Timings], overall: dict[Point, Timing], value: float
+) -> tuple[float, float]:
+    """Moves each point's timing to the bounds on its median. The points' effects add in quadrature."""
+    down, up = [], []
+    for point, timings in _by_point(visits).items():
+        moves = [0.0]
+        for end in zip(*map(median_bounds, zip(*timings, strict=True)), strict=True):
+            try:
+                moves.append(_conclude(experiment, overall | {point: Timing(*end)}).value - value)
+            except Inconclusive:
+                share = abs(end[0] / overall[point].cycles - 1)
+                moves += [share * value, -share * value]
+        down.append(min(moves))
+        up.append(max(moves))
+    return value - math.hypot(*down), value + math.hypot(*up)
+
+
+def _quiet_samples(plan: RunPlan, run: PointRun, visit: Visit, quiet_rate: float) -> list[Sample]:
+    # A visit that was pre-empted while it chose its trips takes too few, and then times only the timer.
+    if run.samples and run.trips < MOST_TRIPS and median(s.twice for s in run.samples) < plan.span_ns / 8:
+        return []
+    if plan.shares_core:
+        return [sample for sample in run.samples if clock_held(sample)]
+    quiet = [sample for sample in run.samples if undisturbed(sample, visit, quiet_rate)]
+    # A team records its worst member's probe, which is a little slow and unsteady by nature.
+    return [] if not plan.team and has_light_neighbour(quiet, visit, quiet_rate) else quiet
 
 
 def _drop_slowed(visits: list[dict[Point, list[Timing]]], point: Point) -> int:
@@ -138,24 +168,31 @@ def _typical(timings: Sequence[Timing]) -> Timing:
     return Timing(*map(median, zip(*timings, strict=True)))
 
 
-def _pooled(visits: Sequence[Timings]) -> dict[Point, Timing]:
+def _by_point(visits: Sequence[Timings]) -> dict[Point, list[Timing]]:
     by_point: dict[Point, list[Timing]] = {}
     for visit in visits:
         for point, timing in visit.items():
             by_point.setdefault(point, []).append(timing)
-    return {point: _typical(timings) for point, timings in by_point.items()}
+    return by_point
+
+
+def _pooled(visits: Sequence[Timings]) -> dict[Point, Timing]:
+    return {point: _typical(timings) for point, timings in _by_point(visits).items()}
+
+
+def _is_usable(experiment: Concluding, timings: Timings) -> bool:
+    return all(point in timings and min(timings[point][:2]) > 0 for point in experiment.points)
 
 
 def _conclude(experiment: Concluding, timings: Timings) -> Finding:
-    if any(point not in timings or timings[point].cycles <= 0 for point in experiment.points):
+    if not _is_usable(experiment, timings):
         raise Inconclusive("some points have no usable samples")
     return experiment.conclude(timings)
 
 
 def _curve(experiment: Concluding, timings: Timings) -> Curve | None:
-    usable = all(point in timings and timings[point].cycles > 0 for point in experiment.points)
     with suppress(Inconclusive):
-        return experiment.curve(timings) if experiment.curve and usable else None
+        return experiment.curve(timings) if experiment.curve and _is_usable(experiment, timings) else None
     return None
 
 

@@ -1,11 +1,19 @@
 """Tells from the probe whether a sample had its core to itself."""
 
+import math
+from collections.abc import Sequence
 from statistics import median
 
+from calib.core.machine import Machine
 from calib.core.samples import Sample, Visit
 
 CLOCK_DRIFT = 0.015
 OF_FREE_RATE = 0.83
+# On Zen 3, 4 and 5, the probes of a free core are this steady in over nine visits of ten, and those of a
+# shared one in under half.
+STEADY = 0.006
+LIGHT_NEIGHBOUR = 0.015
+NARROW_SLACK = 0.1  # a wider one is for cores that have no second thread, and whose probes wander
 
 
 def probe_rates(sample: Sample, visit: Visit) -> tuple[float, float]:
@@ -28,15 +36,39 @@ def undisturbed(sample: Sample, visit: Visit, quiet_rate: float) -> bool:
     )
 
 
+def has_light_neighbour(samples: Sequence[Sample], visit: Visit, quiet_rate: float) -> bool:
+    """One that mostly waits costs the probe less than its slack, and dense code up to a tenth."""
+    rates = [rate for sample in samples for rate in probe_rates(sample, visit)]
+    if not rates or visit.probe_slack > NARROW_SLACK:
+        return False
+    return median(rates) < (1 - LIGHT_NEIGHBOUR) * quiet_rate and not _is_steady(rates)
+
+
+def _is_steady(rates: Sequence[float]) -> bool:
+    middle = median(rates)
+    return median(abs(rate - middle) for rate in rates) <= STEADY * middle
+
+
 class QuietRate:
     """The probe's rate on a free core: the best that a fair share of visits have agreed on.
 
     It only rises. It starts near what isa/ lists for the core, in case a neighbour never leaves.
     """
 
-    def __init__(self, free_no_op_rate: int) -> None:
-        self.rate = max(1.0, OF_FREE_RATE * free_no_op_rate)
+    def __init__(self, machine: Machine) -> None:
+        self.rate = max(1.0, OF_FREE_RATE * machine.free_no_op_rate)
+        self._listed = machine.free_no_op_rate if machine.microarchitecture else math.inf
         self._seen: list[float] = []
+        self._unsteady: list[float] = []
+
+    @property
+    def is_of_a_free_core(self) -> bool:
+        """Short of a listed rate, only its steadiness tells a free core from one that is always shared."""
+        seen, unsteady = (
+            sum(rate >= (1 - LIGHT_NEIGHBOUR) * self.rate for rate in rates)
+            for rates in (self._seen, self._unsteady)
+        )
+        return 0.96 * self._listed <= self.rate or unsteady <= seen / 3
 
     def raise_to(self, rate: float) -> None:
         if rate > 1.01 * self.rate:
@@ -47,8 +79,12 @@ class QuietRate:
         rates = sorted(min(probe_rates(sample, visit)) for sample in samples)
         if len(rates) < 3:
             return
-        self._seen.append(rates[len(rates) * 2 // 3])
-        self._seen = sorted(self._seen, reverse=True)
+        typical = rates[len(rates) * 2 // 3]
+        self._seen = sorted([*self._seen, typical], reverse=True)
+        every = (rate for sample in samples for rate in probe_rates(sample, visit))
+        near = [rate for rate in every if abs(rate / typical - 1) <= visit.probe_slack]
+        if visit.probe_slack <= NARROW_SLACK and not (len(near) >= 6 and _is_steady(near)):
+            self._unsteady.append(typical)
         enough = max(3, len(self._seen) // 20)
         for first in range(len(self._seen) - enough + 1):
             if self._seen[first + enough - 1] >= 0.985 * self._seen[first]:

@@ -12,6 +12,10 @@ from calib.validate.estimate import FEWEST_VISITS, Estimate, Sorted, visits_need
 DOUBLING_SLACK = 0.1
 LEAST_AGREEMENT = 0.8
 QUIETER = "build again with --force when the machine is idle, or choose another core with cpu(core = N)"
+NEVER_FREE = Verdict.fail(
+    "the probe never ran steadily at its best rate, so a neighbour may have shared the core throughout",
+    QUIETER,
+)
 
 
 def check_stability(
@@ -30,7 +34,21 @@ def check_stability(
             f"disturbed {samples.disturbed} of {samples.taken} samples, and {samples.outliers} were outliers",
             QUIETER,
         )
+    if experiment.between and (moved := _check_unmoved(experiment, samples)):
+        return moved
     return check_estimate(experiment, samples, result, QUIETER)
+
+
+def _check_unmoved(experiment: Experiment, samples: Sorted) -> Verdict | None:
+    """A median over several pairs of cores would be the figure of none."""
+    times = [median(timing.ns for timing in timings) for visit in samples.kept for timings in visit.values()]
+    if max(times) <= (1 + 2 * experiment.spread_limit) * min(times):
+        return None
+    return Verdict.fail(
+        f"the slowest visit took {max(times) / max(min(times), 1e-3):.1f} times as long as the fastest, "
+        "as if a hypervisor had moved the CPUs to other cores",
+        "measure on a machine whose virtual CPUs are pinned, or `assume` the value",
+    )
 
 
 def check_estimate(experiment: Concluding, samples: Sorted, result: Estimate, remedy: str) -> Verdict:

@@ -65,6 +65,18 @@ const struct benchmark benchmark = {"1", set_up, NULL, 0};
 """
 
 
+# A trip takes 10 ns, and each call a further 4 us, as on a core that slows dense code when it starts.
+SLOW_START = """
+#include "harness/harness.h"
+static void kernel(long trips, void *state) {
+    for (long end = now_ns() + 4000 + 10 * trips; now_ns() < end;) continue;
+}
+static void set_up(struct point *point) { point->kernel = kernel; }
+static int is_right(struct point *point) { return 1; }
+const struct benchmark benchmark = {"0", set_up, is_right, 0};
+"""
+
+
 @pytest.fixture(scope="module")
 def workshop(tmp_path_factory):
     return workshop_for(ARCH, tmp_path_factory.mktemp("built"), runnable_machine(ARCH))
@@ -129,6 +141,14 @@ def test_a_buffer_is_a_whole_huge_page_where_those_have_512_mib(
         [workshop.folder / "large", "--memory", str(mib << 20), *team], text=True
     )
     assert printed.splitlines()[-1] == f"{advised_mib} 0 {stride_kib}"
+
+
+def test_runs_are_made_long_beside_what_it_costs_to_start_them(workshop):
+    (workshop.folder / "slow.c").write_text(SLOW_START)
+    workshop.compiler.run(["slow.c", "harness.o", "-o", "slow", *LIBRARIES], workshop.folder)
+    # An interrupt can end the lengthening early, so the best of a few visits is judged.
+    visits = [run(ARCH, workshop.folder / "slow", "--busy-ms", 1) for _ in range(5)]
+    assert max(10 * visit.points[0].trips for visit in visits) > 4 * 4000
 
 
 def test_a_benchmark_cannot_use_more_memory_than_its_plan_states(chase):

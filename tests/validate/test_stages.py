@@ -9,7 +9,7 @@ from calib.core.verdict import Verdict
 from calib.counters.metrics import L1D_MISSES, L1D_READS
 from calib.validate.attempt import Trial, judge_run
 from calib.validate.neighbour import QuietRate
-from tests.synthetic import QUIET_RATE, machine, plan, sample, visit
+from tests.synthetic import machine, plan, quiet_at, sample, visit
 
 CHAIN, STREAM = 61, 231  # instructions a trip
 
@@ -22,7 +22,7 @@ def judge(tmp_path):
         spec.write_text(f"target t = cpu()\nmeasure x: {unit} {{ method {method}(op = mul_i64)\n{lines} }}")
         measure = read_spec(spec).targets[0].definitions["x"]
         trial = Trial(measure, plan(method, op="mul_i64"), unit, on or machine(), earlier)
-        return judge_run(trial, Verdict.ok("synthetic"), visits, QUIET_RATE)[0]
+        return judge_run(trial, Verdict.ok("synthetic"), visits, quiet_at())[0]
 
     return judged
 
@@ -151,19 +151,19 @@ def test_the_systems_figure_checks_a_measurement_and_does_not_replace_it(tmp_pat
     trial = Trial(read_spec(spec).targets[0].definitions["x"], experiment, "B", machine())
     for reported, verdict in ((32768, "pass"), (49152, "fail")):
         on = replace(trial, machine=machine(facts={"l1d_size": reported}))
-        attempt, _ = judge_run(on, Verdict.ok("synthetic"), [visit(cycles)] * 5, QUIET_RATE)
+        attempt, _ = judge_run(on, Verdict.ok("synthetic"), [visit(cycles)] * 5, quiet_at())
         assert (attempt.observed, attempt.stages["consistency"].verdict) == (32, verdict)
 
 
 def test_the_quiet_rate_is_the_best_that_several_visits_agree_on():
-    quiet = QuietRate(0)
+    quiet = QuietRate(machine())
     for rate in (3, 3, 3, 9, 6, 3, 6, 6, 3):
         quiet.observe(chains(3, sampled={"probe_rate": rate})[0])
     assert quiet.rate == 6
 
 
 def test_a_neighbour_there_from_the_start_cannot_lower_the_quiet_rate_of_a_known_core():
-    quiet = QuietRate(6)
+    quiet = QuietRate(machine(microarchitecture="Zen 3", free_no_op_rate=6))
     for seen in chains(*[3] * 9, sampled={"probe_rate": 3}):
         quiet.observe(seen)
     assert quiet.rate > 4.5

@@ -49,7 +49,7 @@ class CpuJudge(Laboratory):
         """`system` is whatever else decides a result."""
         super().__init__(machine, (compiler, system), cache, progress, run)
         self.compiler = compiler
-        self.quiet = QuietRate(machine.free_no_op_rate)
+        self.quiet = QuietRate(machine)
 
     @property
     @abstractmethod
@@ -95,7 +95,7 @@ class CpuJudge(Laboratory):
     def _judge(
         self, trial: Trial[Experiment], code: Verdict, visits: Sequence[Visit]
     ) -> tuple[Attempt, float]:
-        return judge_run(trial, code, visits, self.quiet.rate)
+        return judge_run(trial, code, visits, self.quiet)
 
     def _conclude(self, task: Task, trial: Trial[Experiment], job: Job | None) -> None:
         code, rate = self._code_verdict(trial), 0.0
@@ -125,8 +125,9 @@ class CpuJudge(Laboratory):
                 return
             failure = replace(failure, reason=f"{failure.reason} ({bar})")
         visits = job.visits if job and not unfinished else []
+        parameter = decided(task.measure.unit, tries.attempts, failure, self.machine)
         result = Result(
-            decided(task.measure.unit, tries.attempts, failure, self.machine),
+            replace(parameter, origin=trial.experiment.between),
             tries.files,
             now() if visits else "",
             self.quiet.rate if visits else 0,

@@ -1,6 +1,7 @@
 """Takes a CPU's measurements through their tries: plan, build, prove, run, judge, and try again."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 
@@ -17,6 +18,7 @@ from calib.methods.method import Experiment
 from calib.report.wording import counted
 from calib.runners.confinement import sandbox
 from calib.runners.memory import memory_budget
+from calib.runners.turns import machine_turn
 from calib.toolchain.compiler import Compiler
 from calib.validate.attempt import Trial
 
@@ -49,6 +51,11 @@ class CpuLaboratory(CpuJudge):
         return result
 
     def try_each(self, tasks: Sequence[Task], waiting: int) -> None:
+        """Compiling is part of the turn, since it would disturb another build's timings."""
+        with machine_turn() if self.runs else nullcontext():
+            self._try_each(tasks, waiting)
+
+    def _try_each(self, tasks: Sequence[Task], waiting: int) -> None:
         self.worked = True
         budget = memory_budget()
         trials = [(task, trial) for task in tasks if (trial := self._affordable(task, budget))]

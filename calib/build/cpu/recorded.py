@@ -54,8 +54,7 @@ class RecordedLaboratory(CpuJudge):
         self._binaries = RecordedBinaries(raw, self.machine)
         self._jobs = {(job.source, job.arguments): job for job in read_jobs(raw)}
         self._known: dict[str, bool] = {}
-        alone = (job.visits for job in self._jobs.values() if "--team" not in job.arguments)
-        for one_round in zip_longest(*alone):
+        for one_round in zip_longest(*(job.visits for job in self._jobs.values())):
             for visit in filter(None, one_round):
                 self.quiet.observe(visit)
 
@@ -90,7 +89,7 @@ class RecordedLaboratory(CpuJudge):
             self._skip(task, recorded.detail, "free some memory, and repeat `make run`")
             return
         binary = self.binaries.prove(experiment.benchmark, recorded).binary
-        failure = recorded.detail if recorded.outcome != "ran" else ""
+        failure = recorded.detail if recorded.outcome not in ("ran", "dear") else ""
         if any(
             tuple(run.point for run in visit.points) != experiment.run.points for visit in recorded.visits
         ):

@@ -14,6 +14,7 @@ from calib.core.records import Malformed
 from calib.core.samples import Visit, parse_visit
 from calib.methods.method import Experiment
 from calib.runners.local import Hung, RunFailed, harness_arguments, run_confined, run_visit
+from calib.runners.turns import machine_turn
 from calib.validate.estimate import sort_samples, visits_needed
 from calib.validate.neighbour import QuietRate
 
@@ -58,6 +59,7 @@ class Sampler:
         self._hangs = 0
         self.extra_s = EXTRA_S
 
+    @machine_turn()
     def run(self, jobs: Sequence[Job], patient: bool = False) -> None:
         """A `patient` batch holds retries that the build cannot do without."""
         self._waiting_s = max(self._waiting_s, WAITING_S if patient else WAITING_PER_BATCH_S)
@@ -139,6 +141,5 @@ class Sampler:
             return False
         job.lines.append(line)
         job.visits.append(visit)
-        if not job.experiment.run.team:
-            self.quiet.observe(visit)
+        self.quiet.observe(visit)
         return True

@@ -28,7 +28,7 @@
 #include "pmu.h"
 #include "team.h"
 
-enum { MOST_SAMPLES = 256 };
+enum { MOST_SAMPLES = 256, LONGEST_RUN_NS = 100000 };
 
 struct sample {
     struct rulers before, after;
@@ -71,10 +71,15 @@ static long time_team(long trips) {
 }
 
 // Stops doubling at a cap, so that a kernel that does nothing is sampled, and then rejected.
+// A run that was pre-empted looks long enough, so one that does is timed again.
 static long choose_trips(void) {
-    long trips = 1, ns;
-    while ((ns = fmin(time_team(trips), time_team(trips))) < options.span_ns / 2 && trips < 1 << 24) trips *= 2;
-    return ns < options.span_ns / 2 ? trips : 1 + trips * options.span_ns / ns;
+    long trips = 1, ns = 0;
+    for (int long_runs = 0; long_runs < 4 && trips < 1 << 24;) {
+        long latest = time_team(trips);
+        if (latest < options.span_ns / 2) trips *= 2, long_runs = 0;
+        else ns = long_runs++ ? fmin(ns, latest) : latest;
+    }
+    return trips < 1 << 24 ? 1 + trips * options.span_ns / ns : trips;
 }
 
 static void sleep_ms(long ms) { nanosleep(&(struct timespec){ms / 1000, ms % 1000 * 1000000}, NULL); }
@@ -113,6 +118,17 @@ static struct sample take_sample(long trips) {
     }
     sample.after = watch_team();
     return sample;
+}
+
+// A core may slow dense code for a moment each time that it starts. Longer runs make that a small part.
+static long outlast_start(long trips) {
+    for (long shortest = 0; shortest < LONGEST_RUN_NS && trips < 1 << 24; trips *= 2)
+        for (int tries = 0; tries < 3; tries++) {
+            struct sample sample = take_sample(trips);
+            if (sample.ns[1] > 1.9 * sample.ns[0]) return trips;
+            shortest = tries ? fmin(shortest, sample.ns[0]) : sample.ns[0];
+        }
+    return trips;
 }
 
 // The middle half's range, over the median.
@@ -156,6 +172,7 @@ static void time_point(const char *text, int first) {
     together(run, point->warm_trips);
     long trips = choose_trips();
     if (first) keep_busy(trips, options.busy_ms);
+    if (options.busy_ms && options.span_ns < LONGEST_RUN_NS) trips = outlast_start(trips);
     if (options.idle_ms) sleep_ms(options.idle_ms);
     int count = take_samples(samples, trips);
 

@@ -14,8 +14,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -44,7 +46,7 @@ static void visit(struct job *job, double *waiting_s) {
     *waiting_s -= waited_s;
     job->seconds_a_visit = job->visited ? fmin(job->seconds_a_visit, seconds) : seconds;
     job->lines[job->visited++] = line;
-    if (job->threads == 1) observe(line);
+    observe(line);
     if (job->is_retry && !job->is_needed && job->visited == 2 && job->seconds_a_visit > CHEAP_VISIT_S)
         job->outcome = text("dear\tanother try would have taken too long");
 }
@@ -119,9 +121,21 @@ static void write_results(const char *folder) {
     finish(runs);
 }
 
+// Two runs on one machine would pin to the same core. Another user's lock can only be opened for reading.
+static void wait_for_turn(void) {
+    const char *path = getenv("CALIB_LOCK") ? getenv("CALIB_LOCK") : "/tmp/calib.lock";
+    int lock = open(path, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
+    if (lock >= 0) fchmod(lock, 0444);
+    else lock = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (lock < 0 || !flock(lock, LOCK_EX | LOCK_NB)) return;
+    fprintf(stderr, "waiting for another calib that is measuring this machine, and holds %s\n", path);
+    flock(lock, LOCK_EX);
+}
+
 int main(int argc, char **argv) {
     if (argc != 2) fail("usage", "build/driver FOLDER");
     signal(SIGCHLD, SIG_DFL);
+    wait_for_turn();
     describe_machine();
     FILE *description = create(argv[1], "machine.txt");
     write_machine(description);
