@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,7 +12,7 @@ from calib.clone import prefetching
 from calib.clone.sizes import next_to_count
 from calib.core.errors import BadInput, MissingTool
 from calib.core.machine import Machine
-from calib.core.profile import METRICS, Effect, Profile, Reading, Sensitivities
+from calib.core.profile import METRICS, Effect, Profile, Reading, Sensitivities, most_possible
 from calib.counters.counter_file import read_counters
 from calib.runners import cachegrind, perf
 from calib.runners.host import describe_host
@@ -26,6 +27,8 @@ TIMING_S = 6
 SHORTEST_S, NOISY = 0.02, 0.15
 MOST_SKIPPED = 100_000_000
 MOST_REFINEMENTS = 5
+DAEMONS = "it left idle processes behind, which were ended after each run"
+UNTIMED = "it has no IPC, since it ignores SIGCHLD, and Linux then keeps no account of its children's time"
 
 
 @dataclass(frozen=True)
@@ -44,26 +47,24 @@ def profile_command(workload: Workload, wishes: Wishes, progress: Progress) -> P
         find_simulator("gem5")
     if not counts:
         cachegrind.require_cachegrind("and perf has no counters here")
-    readings, others = [], []
+    readings: list[Reading] = []
+    others: list[Reading] = []
+    hides_time = False
     with TemporaryDirectory(prefix="calib-") as scratch:
         stopwatch = None if counts else stopwatch_in(Path(scratch), machine)
         progress.say("running it")
         if counts:
             readings.append(perf.count(workload, shown=True))
-        else:
-            workload.run(shown=True)
+        elif workload.run(shown=True).left_daemons:
+            readings.append(Reading(TIMED, {}, notes=(DAEMONS,)))
         if cachegrind.has_cachegrind():
-            own = cachegrind.geometry_of(machine)
-            geometries = [own, *(cachegrind.other_geometries(own.l1d.line) if wishes.sweeps else ())]
-            for number, geometry in enumerate(geometries, 1):
-                progress.say(f"counting under Cachegrind, {number} of {len(geometries)}")
-                others.append(cachegrind.count(workload, geometry))
-            for _ in range(MOST_REFINEMENTS * wishes.sweeps):
-                if closer := next_to_count(others):
-                    progress.say("counting under Cachegrind, where misses fall steeply")
-                    others.append(cachegrind.count(workload, closer))
-            readings.append(others.pop(0))
-        if stopwatch:
+            # A program may start a worker for each core that it sees, so it sees those that it is timed on.
+            with stopwatch.pinned() if stopwatch else nullcontext():
+                (own, *others), hides_time = _counted(workload, machine, wishes.sweeps, progress)
+            readings.append(own)
+        if stopwatch and hides_time:
+            readings.append(Reading(TIMED, {}, notes=(UNTIMED,)))
+        elif stopwatch:
             progress.say("timing it")
             readings.append(timed_reading(readings[-1], stopwatch.time(workload, TIMING_S)))
     profile = replace(combined(readings), arch=machine.arch, device=machine.device)
@@ -79,6 +80,25 @@ def profile_command(workload: Workload, wishes: Wishes, progress: Progress) -> P
             progress.announce(why.cause)  # which may name paths, and so is no note
             notes += ("gem5 could not run it, so the prefetchers' effect is missing",)
     return replace(profile, sensitivities=Sensitivities(tuple(others), effect), notes=profile.notes + notes)
+
+
+def _counted(
+    workload: Workload, machine: Machine, sweeps: bool, progress: Progress
+) -> tuple[list[Reading], bool]:
+    """With the machine's own caches and then with others, and whether the command hides some of its time."""
+    own = cachegrind.geometry_of(machine)
+    geometries = cachegrind.other_geometries(own.l1d.line) if sweeps else []
+    progress.say(f"counting under Cachegrind, 1 of {1 + len(geometries)}")
+    first = cachegrind.count_any(workload, own)
+    readings = [first.reading]
+    for number, geometry in enumerate(geometries, 2):
+        progress.say(f"counting under Cachegrind, {number} of {1 + len(geometries)}")
+        readings.append(first.again(workload, geometry))
+    for _ in range(MOST_REFINEMENTS * sweeps):
+        if closer := next_to_count(readings):
+            progress.say("counting under Cachegrind, where misses fall steeply")
+            readings.append(first.again(workload, closer))
+    return readings, first.hides_time
 
 
 def profile_process(pid: int, seconds: float) -> Profile:
@@ -157,12 +177,15 @@ def stopwatch_in(folder: Path, machine: Machine) -> Stopwatch:
 def timed_reading(counted: Reading, timed: Timed) -> Reading:
     if timed.seconds < SHORTEST_S / 10:
         return Reading(TIMED, {}, notes=("it has no IPC, since it ran too briefly to be timed",))
+    ipc = (counted.instructions or 0) / timed.cycles
+    if ipc > most_possible("ipc"):
+        return Reading(TIMED, {}, notes=("it has no IPC, since it did far more work under Valgrind",))
     doubts = {
         f"its IPC is rough, since it ran for only {1000 * timed.seconds:.0f} ms": timed.seconds < SHORTEST_S,
         f"its IPC is the quickest run's, and the median took {timed.spread:.0%} longer": timed.spread > NOISY,
     }
     notes = tuple(note for note, holds in doubts.items() if holds)
-    return Reading(TIMED, {"ipc": (counted.instructions or 0) / timed.cycles}, notes=notes)
+    return Reading(TIMED, {"ipc": ipc}, notes=notes)
 
 
 def _doubts(machine: Machine, own: Reading | None, others: Sequence[Reading]) -> tuple[str, ...]:

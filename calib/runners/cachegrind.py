@@ -1,19 +1,30 @@
 """Counts a command under Cachegrind, with caches that Cachegrind can model."""
 
 import shutil
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from calib.core.errors import CalibError, MissingTool
+from calib.core.errors import MissingTool
 from calib.core.machine import Machine
 from calib.core.profile import CACHES, Cache, Geometry, Reading
 from calib.counters.cachegrind import events_in, reading_of
+from calib.runners import callgrind, valgrind
 from calib.runners.workload import Workload
 
 KIB, MIB = 1 << 10, 1 << 20
 USUAL = Geometry(Cache(32 * KIB, 8, 64), Cache(32 * KIB, 8, 64), Cache(8 * MIB, 16, 64))
 # One run tries a size of both first levels and a size of the last.
 OTHER_SIZES = ((8, 256), (16, 512), (32, 1024), (64, 2048), (128, 4096), (256, 16384))
+SAME_LENGTH = 0.01
+
+
+@dataclass(frozen=True)
+class Counted:
+    """`again` counts the command with other caches. For `hides_time`, see valgrind.Written."""
+
+    reading: Reading
+    again: Callable[[Workload, Geometry], Reading]
+    hides_time: bool
 
 
 def has_cachegrind() -> bool:
@@ -47,31 +58,19 @@ def other_geometries(line: int) -> list[Geometry]:
 
 
 def count(workload: Workload, geometry: Geometry) -> Reading:
-    """Of all of its processes."""
-    caches = zip(("I1", "D1", "LL"), (getattr(geometry, name) for name in CACHES), strict=True)
-    with TemporaryDirectory(prefix="calib-") as scratch:
-        folder = scratch.replace("%", "%%")
-        under = [
-            *("valgrind", "--tool=cachegrind", "--cache-sim=yes", "--branch-sim=yes", "--vgdb=no"),
-            *(
-                "--trace-children=yes",
-                f"--cachegrind-out-file={folder}/%p.out",
-                f"--log-file={folder}/%p.log",
-            ),
-            *(f"--{name}={cache.size},{cache.ways},{cache.line}" for name, cache in caches),
-            "--",
-        ]
-        try:
-            workload.run(under)
-        except CalibError as error:
-            logs = "".join(path.read_text(errors="replace") for path in Path(scratch).glob("*.log"))
-            if "nrecognised instruction" in logs:
-                cause = "Valgrind does not know one of the command's instructions"
-                raise CalibError(cause, "build it without AVX-512 or SVE") from error
-            raise
-        return reading_of(
-            (events_in(path.read_text(errors="replace")) for path in Path(scratch).glob("*.out")), geometry
-        )
+    """Right for a command that neither forks nor execs."""
+    return reading_of(map(events_in, valgrind.run("cachegrind", workload, geometry).outputs), geometry)
+
+
+def count_any(workload: Workload, geometry: Geometry) -> Counted:
+    """Cachegrind is the quicker, and is kept where its forks and execs turn out to change nothing."""
+    written = valgrind.run("cachegrind", workload, geometry)
+    if written.images > 1:
+        apart = callgrind.count(workload, geometry)
+        summed = sum(events_in(text)["Ir"] for text in written.outputs)
+        if abs(summed / (apart.instructions or 1) - 1) > SAME_LENGTH:
+            return Counted(apart, callgrind.count, written.hides_time)
+    return Counted(reading_of(map(events_in, written.outputs), geometry), count, written.hides_time)
 
 
 def _modelled(size: int, ways: int, line: int) -> Cache:

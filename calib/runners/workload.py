@@ -4,22 +4,27 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from calib.core.environment import without_keys
 from calib.core.errors import BadInput, CalibError
+from calib.runners import reaper
 
 STANDARD_ERROR = 2
+IDLE_S = 3.0  # after which the processes that outlive the command are ended
 
 
 @dataclass(frozen=True)
 class Used:
-    """Processor seconds, with those of its children."""
+    """Processor seconds, with those of its descendants. `left_daemons` if some had to be ended."""
 
     user: float
     system: float
+    left_daemons: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,24 +42,31 @@ class Workload:
     def run(self, under: Sequence[str] = (), shown: bool = False) -> Used:
         """`under` are the words of a tool that counts it. What it prints is dropped unless it is `shown`."""
         output = STANDARD_ERROR if shown else subprocess.DEVNULL
-        with self.given.open("rb") as given:
+        with self.given.open("rb") as given, TemporaryFile() as report:
+            waiter = [sys.executable, "-I", "-S", reaper.__file__, str(report.fileno()), str(IDLE_S)]
+            started = subprocess.Popen(
+                [*waiter, *under, *self.command],
+                stdin=given,
+                stdout=output,
+                stderr=output,
+                env=without_keys(),
+                pass_fds=[report.fileno()],
+            )
             try:
-                started = subprocess.Popen(
-                    [*under, *self.command], stdin=given, stdout=output, stderr=output, env=without_keys()
-                )
-            except OSError as error:
-                raise BadInput(f"{self.command[0]} cannot be started: {error.strerror}") from error
-        try:
-            _, status, used = os.wait4(started.pid, 0)
-        except BaseException:
-            started.kill()
-            started.wait()
-            raise
-        started.returncode = code = os.waitstatus_to_exitcode(status)
+                started.wait()
+            finally:
+                started.terminate()
+                started.wait()
+            report.seek(0)
+            status, _, rest = report.read().decode().partition(" ")
+        if status == "error":
+            raise BadInput(f"{self.command[0]} cannot be started: {rest}")
+        code = int(status or -signal.SIGTERM)
         where = f" under {Path(under[0]).name}" if under else ""
         if code < 0:
             raise CalibError(f"the command was ended{where}: {signal.strsignal(-code)}")
         if code and not self.any_status:
             remedy = "it is run several times, and must do the same in each; --any-status accepts a failure"
             raise CalibError(f"the command exited with status {code}{where}", remedy)
-        return Used(used.ru_utime, used.ru_stime)
+        user, system, ended = rest.split()
+        return Used(float(user), float(system), ended == "1")
