@@ -1,16 +1,14 @@
-"""Reads a workload's metrics from gem5's stats.txt, by the names of versions 21 to 25."""
+"""Reads a workload's metrics from gem5's stats.txt, by its names before and since version 21."""
 
 import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from calib.core.errors import BadInput
 from calib.core.profile import Reading
-from calib.counters.gem5 import CACHE_NAMES
+from calib.counters.gem5_caches import Statistics, cache_misses
 
 SOURCE = "gem5"
 BEGIN, END = "Begin Simulation Statistics", "End Simulation Statistics"
-Statistics = Mapping[str, float]
 _SIMPLE = r"exec_context\.thread_\d+"
 # Each core's first name that is there. simInsts will not do, as a reset leaves it running, and
 # numInsts comes last because the out-of-order core once counted squashed instructions in it.
@@ -19,15 +17,23 @@ INSTRUCTIONS = (
     "committedInsts(?:::total)?",
     rf"{_SIMPLE}\.numInsts",
     "numInsts",
+    "num_insts",
 )
+BUSY_CYCLES = (rf"{_SIMPLE}\.numBusyCycles", "num_busy_cycles")
 OF_THE_CORE = {
-    "load_share": (r"commitStats\d+\.numLoadInsts", r"commit\.loads", rf"{_SIMPLE}\.numLoadInsts"),
-    "store_share": (r"commitStats\d+\.numStoreInsts", rf"{_SIMPLE}\.numStoreInsts"),
+    "load_share": (
+        r"commitStats\d+\.numLoadInsts",
+        r"commit\.loads",
+        rf"{_SIMPLE}\.numLoadInsts",
+        "num_load_insts",
+    ),
+    "store_share": (r"commitStats\d+\.numStoreInsts", rf"{_SIMPLE}\.numStoreInsts", "num_store_insts"),
     "branch_share": (
         r"commitStats\d+\.committedControl::IsControl",
         r"branchPred\.committed_\d+::total",
         r"commit\.branches",
         rf"{_SIMPLE}\.numBranches",
+        "Branches",
     ),
     "indirect_share": (r"branchPred\.committed_\d+::(?:CallIndirect|IndirectCond|IndirectUncond)",),
     "branch_mpki": (
@@ -39,11 +45,10 @@ OF_THE_CORE = {
 }
 # Some versions print these for a core that never counts them.
 NEVER_ZERO = ("load_share", "store_share", "branch_share")
-LEVELS = {**CACHE_NAMES, "llc": r"(?:llc|slc|l4)[\w-]*"}
 
 
 def is_gem5(text: str) -> bool:
-    return BEGIN in text or bool(re.search(r"^simSeconds\s", text, re.MULTILINE))
+    return BEGIN in text or bool(re.search(r"^(?:simSeconds|sim_seconds)\s", text, re.MULTILINE))
 
 
 def gem5_dumps(text: str) -> list[str]:
@@ -55,7 +60,8 @@ def reading_of(dump: str) -> Reading:
         raise BadInput("gem5's statistics are cut short: the dump has no closing line", "let gem5 finish")
     lines = re.findall(r"^(\S+)[ \t]+(\d+(?:\.\d+)?)(?!\S)", dump.partition(END)[0], re.MULTILINE)
     statistics = {name: float(value) for name, value in lines}
-    cores = _working_cores(statistics)
+    by_path = _working_cores(statistics)
+    cores = list(by_path.values())
     instructions = _total(cores, INSTRUCTIONS) or 0
     counts = {name: _total(cores, names) for name, names in OF_THE_CORE.items()}
     if counts["store_share"] is None and (accesses := _total(cores, [r"commit\.(?:memRefs|refs)"])):
@@ -64,22 +70,22 @@ def reading_of(dump: str) -> Reading:
         # Without an operating system, Arm and RISC-V never consult theirs.
         if _total(cores, [rf"{tlb}\.accesses", rf"{tlb}\.(?:rd|wr|ex)Accesses"]):
             counts[name] = _total(cores, [rf"{tlb}\.misses", rf"{tlb}\.(?:rd|wr|ex)Misses"])
-    misses, notes = _cache_misses(statistics)
+    misses, notes = cache_misses(statistics)
     metrics = {
         name: count / instructions * (1000 if name.endswith("_mpki") else 1)
         for name, count in (counts | misses).items()
         if count is not None and (count > 0 or name not in NEVER_ZERO)
     }
-    if cycles := _total(cores, ["numCycles"]):
+    if cycles := sum(_busy_cycles(path, core, statistics) for path, core in by_path.items()):
         metrics = {"ipc": instructions / cycles, **metrics}
     if len(cores) > 1:
-        notes.append(f"the counts and the cycles of {len(cores)} cores are added")
-    if any(name.startswith("exec_context.") for name in cores[0]):
+        notes.append(f"the counts and the busy cycles of {len(cores)} cores are added")
+    if any(name.startswith(("exec_context.", "num_busy_cycles")) for name in cores[0]):
         notes.append("the simulated core has no pipeline, so its IPC says little about a real one")
     return Reading(SOURCE, metrics, int(instructions), notes=tuple(notes))
 
 
-def _working_cores(statistics: Statistics) -> list[Statistics]:
+def _working_cores(statistics: Statistics) -> dict[str, Statistics]:
     paths = [name.removesuffix("numCycles") for name in statistics if name.endswith(".numCycles")]
     cores = {
         path: {name.removeprefix(path): value for name, value in statistics.items() if name.startswith(path)}
@@ -93,7 +99,27 @@ def _working_cores(statistics: Statistics) -> list[Statistics]:
             "cores of different kinds ran in this dump of gem5's, and their counts cannot be added",
             "reset the statistics when the cores are switched, or run on one kind",
         )
-    return list(working.values())
+    return dict(working)
+
+
+def _busy_cycles(path: str, core: Statistics, statistics: Statistics) -> float:
+    """A simple core's numCycles runs on while it sleeps. The others' idleCycles are stalls, and do count."""
+    cycles, busy = core["numCycles"], _total([core], BUSY_CYCLES)
+    if not busy or not cycles:
+        return cycles
+    # gem5 applies the busy share of the whole dump to numCycles, which stops at a core's last work.
+    ticks, period = statistics.get("simTicks") or statistics.get("sim_ticks"), _period(path, statistics)
+    whole = max(cycles, ticks / period if ticks and period else 0)
+    return min(cycles, busy / cycles * whole)
+
+
+def _period(path: str, statistics: Statistics) -> float | None:
+    """In ticks, of the clock domain that is nearest to the core."""
+    while path := path.rpartition(".")[0]:
+        for domain in ("cpu_clk_domain", "clk_domain"):
+            if period := statistics.get(f"{path}.{domain}.clock"):
+                return period
+    return None
 
 
 def _total(cores: Sequence[Statistics], patterns: Sequence[str]) -> float | None:
@@ -101,25 +127,3 @@ def _total(cores: Sequence[Statistics], patterns: Sequence[str]) -> float | None
         if found := [value for core in cores for name, value in core.items() if pattern.fullmatch(name)]:
             return sum(found)
     return None
-
-
-def _cache_misses(statistics: Statistics) -> tuple[dict[str, float], list[str]]:
-    """gem5 leaves out a cache's zeros, so one that was reached and lists no misses had none."""
-    caches: dict[str, list[str]] = defaultdict(list)
-    for name in statistics:
-        path, _, last = name.rpartition(".")
-        for level, pattern in LEVELS.items() if last == "demandAccesses::total" else ():
-            if re.fullmatch(pattern, path.rpartition(".")[2], re.IGNORECASE):
-                caches[level].append(path)
-    outermost = next((level for level in ("llc", "l3", "l2") if level in caches), "")
-    # demandMisses also has each access that waits for a line already on its way. Atomic mode has no MSHRs.
-    timed = any(name.endswith(".demandMshrMisses::total") for name in statistics)
-    counted = "demandMshrMisses::total" if timed else "demandMisses::total"
-    misses = {
-        metric: sum(statistics.get(f"{path}.{counted}", 0) for path in caches[level])
-        for metric, level in (("l1i_mpki", "l1i"), ("l1d_mpki", "l1d"), ("llc_mpki", outermost))
-        if level in caches
-    }
-    if not misses:
-        return {}, ["no cache misses: only gem5's classic caches are read, under their usual names"]
-    return misses, ["accesses that wait for the same line count as one miss (gem5's MSHR misses)"] * timed
