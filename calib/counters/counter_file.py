@@ -35,7 +35,7 @@ def read_counters(text: str, run: int | None = None) -> Reading:
     elif tools == [toplev.SOURCE]:
         reading = toplev.reading_of(_chosen(toplev.toplev_runs(text), run, "runs or cores from toplev"))
     elif runs := perf_stat.perf_runs(text):  # an excerpt has nothing to be recognised by but its rows
-        reading = perf_stat.reading_of(_chosen(runs, run, "runs of perf stat"))
+        reading = perf_stat.reading_of(_chosen(runs, run, "runs or cores from perf stat"))
     else:
         raise BadInput(
             "the file holds no counts from perf stat, toplev, Cachegrind or gem5"

@@ -2,16 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
 
 from calib.core.errors import BadInput
 from calib.core.profile import TOP_DOWN, Reading
-from calib.counters.perf_stat.top_down import LEVEL_ONE, within_range
+from calib.counters.perf_stat.top_down import LEVEL_ONE, Intervals, over_whole_run, within_range
 
 SOURCE = "toplev"
 SUMMARY = "SUMMARY"
-# One core's values, by the time of their interval and then by metric.
-Intervals = Mapping[str, Mapping[str, float]]
 OLDER_NAMES = {
     "frontend_latency": "fetch_latency",
     "fe_latency": "fetch_latency",
@@ -63,13 +60,7 @@ def toplev_runs(text: str) -> list[Intervals]:
 
 
 def reading_of(intervals: Intervals) -> Reading:
-    notes = []
-    values = dict(intervals.get(SUMMARY) or intervals.get("") or {})
-    if not values:
-        values = _mean_over_time(intervals)
-        notes += ["the values are means over time, in which idle intervals weigh as much as busy ones"] * (
-            len(intervals) > 1
-        )
+    values, notes = over_whole_run(intervals)
     ipc = values.pop("ipc", 0)
     shares, notes = within_range({name: percent / 100 for name, percent in values.items()}, notes)
     if not shares:
@@ -95,16 +86,3 @@ def _value(node: re.Match[str]) -> float | None:
             "a line of toplev's is cut short, or has a column for each CPU", "run it again, without --columns"
         )
     return None
-
-
-def _mean_over_time(intervals: Intervals) -> dict[str, float]:
-    """A share that some interval hides is left out, since the mean of the rest would be too high."""
-    ends = [float(time) for time in intervals]
-    lengths = [end - start for start, end in zip([0, *ends], ends, strict=False)]
-    first, *others = intervals.values()
-    return {
-        name: sum(length * values[name] for length, values in zip(lengths, intervals.values(), strict=True))
-        / ends[-1]
-        for name in first
-        if ends[-1] and all(name in values for values in others)
-    }

@@ -1,5 +1,7 @@
 """Counts a command, or a running process, with `perf stat`."""
 
+import platform
+import re
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -16,9 +18,11 @@ NEEDED = "cycles:u,instructions:u"
 FURTHER = (
     *("branches", "branch-misses", "L1-icache-load-misses", "LLC-load-misses", "LLC-store-misses"),
     *("L1-dcache-loads", "L1-dcache-stores", "L1-dcache-load-misses", "L1-dcache-store-misses"),
-    *("iTLB-load-misses", "dTLB-load-misses", "dTLB-store-misses", "baclears.any", "bp_de_redirect"),
+    *("baclears.any", "bp_de_redirect"),
     "{slots,topdown-retiring,topdown-bad-spec,topdown-fe-bound,topdown-be-bound}",
 )
+# Page walks. On Arm, Linux's generic events are refills of the first-level TLBs.
+TLBS, TLBS_ON_ARM = ("iTLB-load-misses", "dTLB-load-misses", "dTLB-store-misses"), ("itlb_walk", "dtlb_walk")
 
 
 def has_counters() -> bool:
@@ -39,7 +43,9 @@ def attach(pid: int, seconds: float) -> Reading:
 
 
 def _stat(workload: Workload, options: Sequence[str], shown: bool) -> Reading:
-    events = ",".join([NEEDED, *(f"{each}:u" for each in FURTHER if _counts(f"{each}:u"))])
+    wanted = (*FURTHER, *(TLBS_ON_ARM if platform.machine() == "aarch64" else TLBS))
+    # On each member of a group: perf obeys a modifier after the braces, but leaves it out of the names.
+    events = ",".join([NEEDED, *filter(_counts, (re.sub(r"[\w.-]+", r"\g<0>:u", each) for each in wanted))])
     with TemporaryDirectory(prefix="calib-") as scratch:
         counted = Path(scratch, "counted.txt")
         # A semicolon, since the command keeps its locale, whose decimal mark may be a comma.

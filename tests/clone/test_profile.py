@@ -110,6 +110,17 @@ def test_where_perf_counts_it_gives_the_metrics_and_can_attach(tmp_path, monkeyp
     )
 
 
+@pytest.mark.skipif(not shutil.which("perf"), reason="there is no perf")
+def test_the_members_of_a_group_keep_their_privilege_in_perfs_output(monkeypatch):
+    monkeypatch.setattr(perf, "NEEDED", "task-clock:u")
+    monkeypatch.setattr(perf, "FURTHER", ["{page-faults,minor-faults}"])
+    monkeypatch.setattr(perf, "TLBS", [])
+    monkeypatch.setattr(perf, "read_counters", str)
+    if not perf._counts("page-faults:u"):
+        pytest.skip("perf may not count here")
+    assert ";minor-faults:u;" in perf.count(Workload(["true"]), shown=False)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_files_give_metrics_and_a_pair_of_them_the_prefetchers_effect(tmp_path, encoding):
     for name, instructions in (("on", 1500), ("off", 1200)):

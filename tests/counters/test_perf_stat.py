@@ -53,6 +53,8 @@ FORMS = {
     **{f"separated by {gap!r}": csv(gap=gap) for gap in (*",;\t |:@", " | ")},
     "grouped as in India": HEADER + plain().replace("10,240,000", "1,02,40,000") + FOOTER,
     "an excerpt": plain(),
+    "no last line": HEADER + plain().rstrip(),
+    "no last line, and then prose": HEADER + plain() + "\nso a miss costs 14 cycles\n",
     "repeated": HEADER + plain(end="  ( +-  0,11% )  (49,98%)") + FOOTER,
     "repeated CSV": csv(end=("0.90%", "1600", "100.00", "", "")),
     "a decimal comma in CSV": "1,84,msec,task-clock,16,100,00,0,CPUs\n"
@@ -152,6 +154,18 @@ def test_events_whose_meaning_hangs_on_the_vendor_need_a_sign_of_it():
     )
 
 
+def test_tlb_misses_are_page_walks_which_the_generic_events_are_not_on_arm():
+    generic = {"iTLB-load-misses": 30, "dTLB-load-misses": 50}
+    assert read(generic).metrics == {"itlb_mpki": 30, "dtlb_mpki": 50}
+    assert read(generic | {"itlb_walk": 1, "dtlb_walk": 2}).metrics == {"itlb_mpki": 1, "dtlb_mpki": 2}
+    assert read(generic | {"armv8_pmuv3_0/stall_backend/": 7}).metrics == {}
+
+
+def test_a_run_without_its_last_line_ends_where_the_next_begins():
+    text = f"before\n{HEADER}{plain()}\nafter\n{HEADER}{plain(COUNTS | {'cycles': 2_560_000})}{FOOTER}"
+    assert [read_counters(text, run).metrics["ipc"] for run in (1, 2)] == [2, 4]
+
+
 def test_top_down_comes_from_the_events_of_older_and_newer_cores():
     newer = {"retiring": 40, "bad-spec": 10, "fe-bound": 20, "be-bound": 30, "mem-bound": 25}
     older = {"total-slots": 100, "slots-issued": 46, "slots-retired": 40, "fetch-bubbles": 20}
@@ -191,7 +205,9 @@ def test_printed_shares_of_intervals_weigh_by_their_slots():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (HEADER + plain(), "cut short"),
+        (HEADER, "cut short"),
+        (HEADER + plain() + "     1,234", "cut short"),
+        (HEADER + plain(start="CPU0 ") + plain({"cycles": 5, "instructions": 9}, "CPU1 "), "lacks CPUs"),
         (csv() + "123,,L1-dca", "cut short"),
         ("done" + csv(), "run into it"),
         (csv(start=f"{EARLY},") + csv({"cycles": 5}, start=f"{LATE},"), "last interval"),
@@ -203,7 +219,7 @@ def test_printed_shares_of_intervals_weigh_by_their_slots():
         (csv({"cycles": 5}), "did not count instructions"),
         ("100,,slots,16,100,00,25,%  tma_retiring\n,,,,,31,%  tma_core_bound\n", "locale"),
         ("1,,slots,16,100.00,104.2,%  tma_retiring\n", "above 100%"),
-        (HEADER + " %  tma_retiring\n   25.7\n" + FOOTER, "no counts"),
+        (HEADER + "   GHz\n   2.57\n" + FOOTER, "no counts"),
         (HEADER + plain() + FOOTER + "==1== I refs: 5\n", "mixes"),
         ("\n", "empty"),
         ("3 apples\n" + "1," * 50_000 + "\n" + " " * 50_000 + "x", "no counts"),

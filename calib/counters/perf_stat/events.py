@@ -25,10 +25,13 @@ SPELLINGS = {
     "llc_read": "llc-load-misses llc-misses mem_load_retired.l3_miss mem_load_uops_retired.l3_miss"
     " ll_cache_miss_rd",
     "llc_write": "llc-store-misses",
-    "itlb": "itlb-load-misses itlb-misses itlb_misses.walk_completed l2_itlb_misses itlb_walk",
+    "itlb": "itlb_misses.walk_completed l2_itlb_misses itlb_walk",
     "dtlb": "l2_dtlb_misses dtlb_walk",
-    "dtlb_read": "dtlb-load-misses dtlb-misses dtlb_load_misses.walk_completed",
-    "dtlb_write": "dtlb-store-misses dtlb_store_misses.walk_completed",
+    "dtlb_read": "dtlb_load_misses.walk_completed",
+    "dtlb_write": "dtlb_store_misses.walk_completed",
+    "itlb_generic": "itlb-load-misses itlb-misses",
+    "dtlb_read_generic": "dtlb-load-misses dtlb-misses",
+    "dtlb_write_generic": "dtlb-store-misses",
     # Loads and last-level misses on Intel's cores. On others they take in stores, or a nearer cache.
     "loads_on_intel": "l1-dcache-loads",
     "llc_on_intel": "cache-misses",
@@ -51,6 +54,11 @@ SHARE_NAMES = {
     "backend_bound_cpu": "core_bound",
 }
 CORE_PMU = r"cpu(?:_[a-z]+)?|armv\d_\w+|apple_\w+"
+_ARMS = re.compile(
+    r"armv\d_|(?:l[123l][di]?_(?:cache|tlb)\w*|[di]tlb_walk|cpu_cycles|inst_(?:retired|spec)|br_mis_pred\w*"
+    r"|br_retired|stall_\w+)(?::\w+)?$",
+    re.IGNORECASE,
+)
 _MODIFIERS = "[ukhIGHpPSDWebR]*"
 # Any other term, such as cmask, changes what is counted.
 _EVENT = re.compile(
@@ -80,6 +88,11 @@ def event_named(text: str) -> Event | None:
     return Event(
         found["name"].lower(), core_type(found["pmu"]), levels + guest_only + "I" * ("I" in modifiers)
     )
+
+
+def is_arms(text: str) -> bool:
+    """Whether only an Arm core has an event so named."""
+    return bool(_ARMS.match(text))
 
 
 def core_type(pmu: str | None) -> str:

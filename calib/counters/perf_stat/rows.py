@@ -101,6 +101,13 @@ def plain_row(line: str) -> Row | None:
     return _row(found, metric, running[1] if running else None) if found else None
 
 
+def split_start(line: str, separator: str) -> tuple[str, str, str]:
+    """A line's time, its place, and the rest. No separator stands for spaces."""
+    found = re.match(_start(re.escape(separator) or r"(?:\s+|$)"), line)
+    assert found  # every part is optional
+    return found["time"] or "", found["group"] or found["place"] or "", line[found.end() :]
+
+
 def _start(gap: str) -> str:
     return (
         rf"\s*(?:(?P<time>{_TIME}){gap})?"

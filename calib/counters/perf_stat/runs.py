@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from calib.counters.perf_stat.events import event_named
+from calib.counters.perf_stat.metric_table import MetricTable
 from calib.counters.perf_stat.rows import (
     SUMMARY,
     Row,
@@ -16,6 +17,7 @@ from calib.counters.perf_stat.rows import (
     separators_in,
     with_running_times,
 )
+from calib.counters.perf_stat.top_down import Intervals
 
 HEADER, FOOTER, STARTED = "Performance counter stats for", "seconds time elapsed", "# started on"
 AGAIN = "run perf stat again, with -o FILE"
@@ -24,10 +26,14 @@ LONGEST_LINE = 1000
 
 @dataclass(frozen=True)
 class Run:
-    """`fault` says why it cannot be read. It is raised only if this run is the one chosen."""
+    """`fault` says why it cannot be read. It is raised only if this run is the one chosen.
+
+    A top-down `table` stands in place of rows. Each core is a run, as nothing says how much work it did.
+    """
 
     rows: Sequence[Row]
     fault: str = ""
+    table: Intervals | None = None
 
 
 @dataclass
@@ -36,6 +42,7 @@ class _Block:
     ended: bool = False
     fault: str = ""
     rows: list[Row] = field(default_factory=list)
+    table: MetricTable = field(default_factory=MetricTable)
 
 
 def is_perf_stat(text: str) -> bool:
@@ -45,7 +52,7 @@ def is_perf_stat(text: str) -> bool:
 def perf_runs(text: str) -> list[Run]:
     text = with_running_times(text)
     blocks = _blocks(text, loose=False)
-    if not any(block.rows or block.framed or block.fault for block in blocks):
+    if not any(block.rows or block.framed or block.fault or block.table.cores for block in blocks):
         blocks = _blocks(text, loose=True)
         if not any(event_named(row.event) for block in blocks for row in block.rows):
             return []
@@ -69,7 +76,7 @@ def _blocks(text: str, loose: bool) -> list[_Block]:
         elif FOOTER in line:
             block.ended = True
             blocks.append(_Block())
-        elif line.strip() and not line.startswith("#"):
+        elif line.strip() and not block.table.takes(line) and not line.startswith("#"):
             line = re.sub(" {5,}", "    ", line)
             row = json_row(line)
             for candidate in () if row or block.framed else _separators(line, separator):
@@ -80,6 +87,8 @@ def _blocks(text: str, loose: bool) -> list[_Block]:
                 continue
             if row:
                 block.rows.append(row)
+            elif block.framed and block.rows and not lines[number - 2].strip():
+                blocks.append(_Block())  # the counts were pasted without their last line
             elif _is_broken(line, block.framed) or (
                 number == len(lines) and block.rows and re.match(r"\s*(?:[\d{<]|CPU\d|S\d)", line)
             ):
@@ -113,9 +122,16 @@ def _is_broken(line: str, framed: bool) -> bool:
 
 
 def _runs_in(block: _Block) -> list[Run]:
+    tables = [Run([], block.table.fault, table) for table in block.table.cores.values()]
+    if not block.rows and (tables or block.table.fault):
+        return tables or [Run([], block.table.fault)]
+    return _counted_runs(block) + tables
+
+
+def _counted_runs(block: _Block) -> list[Run]:
     if block.framed:
-        cut = "" if block.ended else f"perf's output is cut short: it has no line of '{FOOTER}'"
-        return [Run(block.rows, cut or block.fault)]
+        cut = "" if block.rows else "perf's output is cut short: it has no counts"
+        return [Run(block.rows, block.fault or ("" if block.ended else cut or _uneven(block.rows)))]
     parts: list[Sequence[Row]] = []
     for timed, rows in groupby(block.rows, _is_timed):
         parts += (_split_where_time_restarts if timed else _split_where_events_repeat)(list(rows))

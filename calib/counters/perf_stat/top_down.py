@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from calib.core.profile import TOP_DOWN
 from calib.counters.perf_stat.counts import Cell, Counts
@@ -19,6 +19,13 @@ OVERSTEP = 0.03
 # Multiplexed shares come from different moments, so their sum strays further.
 STRAY = 0.15
 Printed = dict[str, dict[Cell, str]]
+# One core's values, by the time of their interval and then by metric.
+Intervals = Mapping[str, Mapping[str, float]]
+
+
+def share_named(metric: str) -> str:
+    name = metric.lower().removeprefix("tma_").replace("_by_", "_")
+    return SHARE_NAMES.get(name, name)
 
 
 def printed_shares(rows: Iterable[Row]) -> dict[str, Printed]:
@@ -29,8 +36,7 @@ def printed_shares(rows: Iterable[Row]) -> dict[str, Printed]:
         if row.event:
             label = re.search(rf"(?:^|\()({CORE_PMU})[/)]", row.event)
             current = core_type(label[1] if label else None)
-        name = row.metric.lower().removeprefix("tma_").replace("_by_", "_")
-        if (name := SHARE_NAMES.get(name, name)) in TOP_DOWN:
+        if (name := share_named(row.metric)) in TOP_DOWN:
             # Some versions leave out the E-core's label, and its shares come second.
             printed[current][name].setdefault((row.time, row.place), row.percent)
     return printed
@@ -59,6 +65,27 @@ def within_range(shares: dict[str, float], notes: Sequence[str]) -> tuple[dict[s
     if sum(first) > 1 + STRAY or (len(first) == len(LEVEL_ONE) and sum(first) < 1 - STRAY):
         return {}, [*notes, f"top-down shares are left out: the first level adds up to {sum(first):.0%}"]
     return {name: min(1.0, max(0.0, share)) for name, share in shares.items()}, list(notes)
+
+
+def over_whole_run(intervals: Intervals) -> tuple[dict[str, float], list[str]]:
+    """The tool's own summary, or else the mean. Also gives notes."""
+    if summaries := [values for time, values in intervals.items() if not time[:1].isdigit()]:
+        return dict(summaries[-1]), []
+    note = "the values are means over time, in which idle intervals weigh as much as busy ones"
+    return _mean_over_time(intervals), [note] * (len(intervals) > 1)
+
+
+def _mean_over_time(intervals: Intervals) -> dict[str, float]:
+    """A share that some interval hides is left out, since the mean of the rest would be too high."""
+    ends = [float(time) for time in intervals]
+    lengths = [end - start for start, end in zip([0, *ends], ends, strict=False)]
+    first, *others = intervals.values()
+    return {
+        name: sum(length * values[name] for length, values in zip(lengths, intervals.values(), strict=True))
+        / ends[-1]
+        for name in first
+        if ends[-1] and all(name in values for values in others)
+    }
 
 
 def _from_events(counts: Counts) -> dict[str, float]:
