@@ -15,6 +15,7 @@ from calib.audit.coverage import (
     uncovered_by_all,
 )
 from calib.audit.points import Kind, LeftOut
+from calib.audit.private import flags_without_values
 from calib.audit.settings import Settings
 from calib.audit.space import Component, Placed, Space, principal_components
 from calib.audit.training import Training, use_as_training
@@ -68,7 +69,7 @@ def audit_of(space: Space, reaches: Sequence[Reach], settings: Settings) -> Audi
     notes += [f"the feature {each.name!r} is not used: {each.reason}" for each in space.unused]
     return Audit(
         reference.name,
-        replace(settings, scale=space.scale),
+        replace(settings, scale=space.scale, cpp_flags=flags_without_values(settings.cpp_flags)),
         space.features,
         space.unused,
         principal_components(space)[:MOST_COMPONENTS],

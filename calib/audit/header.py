@@ -17,10 +17,18 @@ USUAL = {
     "label": ("label", "class", "oracle", "best"),
     "group": ("group", "suite"),
 }
-TIME_WORDS = frozenset(("time", "runtime", "timing"))
+# Labels only where there is no other: beside timings, a `target` may be an architecture.
+LAST_LABELS = ("outcome", "winner", "fastest", "target")
+TIME_WORDS = frozenset(("time", "runtime", "timing", "elapsed", "duration"))
 TIME_UNITS = frozenset(("s", "sec", "seconds", "ms", "us", "\u03bcs", "ns"))
 OTHER_UNITS = frozenset(("b", "kb", "mb", "kib", "mib", "bytes", "count", "cycles"))
 SPREAD_WORDS = frozenset(("std", "stdev", "stddev", "sd", "var", "variance", "err", "error", "stderr", "ci"))
+# In a title whose words are joined by spaces. `branch_targets` and `result_size` may well be features.
+OUTCOME = re.compile(
+    r"speed ?up|slow ?down|oracle|outcome|winner|fastest|faster|slower|\b(?:best|optimal|label\b|wins?\b)"
+    r"|^(?:target|class|result|verdict|decision|choice|penalty|y true|ground truth)(?: id| code| index)?$"
+)
+FRACTION = re.compile(r"^-?\d*[.,]0*[1-9]")
 ROW_NUMBER = re.compile(r"unnamed:_\d+|#|index|row|n[or]\.?")
 
 
@@ -62,8 +70,8 @@ def _likeness_to_titles(cells: Sequence[str]) -> int:
     return known - all(key in TIME_UNITS | OTHER_UNITS for key in keys)
 
 
-def roles_of(keys: Sequence[str], settings: Settings, name: str) -> Roles:
-    left = [key for key in keys if key and not matches(key, settings.ignored)]
+def roles_of(table: Mapping[str, Sequence[str]], settings: Settings, name: str) -> Roles:
+    left = [key for key in table if key and not matches(key, settings.ignored)]
     asked = {"name": settings.name, "label": settings.label, "group": settings.group}
     taken = {column_key(each) for each in (*asked.values(), *settings.features, *settings.timings)}
     texts = {}
@@ -74,13 +82,17 @@ def roles_of(keys: Sequence[str], settings: Settings, name: str) -> Roles:
     left = [key for key in left if key not in texts.values()]
     if settings.timings:
         timed = [key for key in left if matches(key, settings.timings)]
+        left = [key for key in left if not _is_timing(key) or matches(key, settings.features)]
     else:
         timed = [key for key in left if _is_timing(key) and not matches(key, settings.features)]
         left = [key for key in left if key not in timed]
-        timed = [key for key in timed if SPREAD_WORDS.isdisjoint(_words(key))]
+        timed = [key for key in timed if SPREAD_WORDS.isdisjoint(words_of(key))]
     rest = [key for key in left if key not in timed and (key in taken or not _gives_away(key))]
     if len(timed) > 2 and not settings.timings:  # a bare `runtime` beside others repeats one of them
-        timed = [key for key in timed if set(_words(key)) - TIME_WORDS - TIME_UNITS]
+        timed = [key for key in timed if set(words_of(key)) - TIME_WORDS - TIME_UNITS]
+    for key in LAST_LABELS if len(timed) < 2 and not settings.label else ():
+        if key in left and key not in taken and not any(map(FRACTION.search, table[key])):
+            texts.setdefault("label", key)
     return Roles(texts, _choices(timed, name), tuple(rest))
 
 
@@ -91,11 +103,11 @@ def matches(key: str, patterns: Sequence[str]) -> bool:
 def _gives_away(key: str) -> bool:
     """A row's number, its label or its speed-up would tell a model the answer."""
     is_usual = any(key in titles for titles in USUAL.values())
-    return is_usual or bool(ROW_NUMBER.fullmatch(key)) or "speedup" in "".join(_words(key))
+    return is_usual or bool(ROW_NUMBER.fullmatch(key)) or bool(OUTCOME.search(" ".join(words_of(key))))
 
 
 def _is_timing(key: str) -> bool:
-    words = _words(key)
+    words = words_of(key)
     is_rate = "/" in key or "per" in words
     has_unit = len(words) > 1 and words[-1] in TIME_UNITS
     return not is_rate and (has_unit or not TIME_WORDS.isdisjoint(words))
@@ -107,12 +119,14 @@ def time_units_in(cells: Sequence[str]) -> set[str]:
 
 def _choices(timed: Sequence[str], name: str) -> dict[str, str]:
     """`runtime_cpu` and `CPU time (ms)` both time the choice `cpu`."""
-    units = {words[-1] for words in map(_words, timed) if len(words) > 1 and words[-1] in TIME_UNITS}
+    units = {words[-1] for words in map(words_of, timed) if len(words) > 1 and words[-1] in TIME_UNITS}
     if len(units) > 1:
         raise BadInput(f"{name}: the timings {list(timed)} differ in unit", "convert them, or use --timing")
-    short = ["_".join(word for word in _words(key) if word not in TIME_WORDS | units) for key in timed]
+    short = ["_".join(word for word in words_of(key) if word not in TIME_WORDS | units) for key in timed]
     return dict(zip(short if all(short) and len(set(short)) == len(short) else timed, timed, strict=True))
 
 
-def _words(key: str) -> list[str]:
-    return re.findall(r"[^\W_]+", key)
+def words_of(key: str) -> list[str]:
+    """A key has lost its capitals, so `cpuTime` is split by its words."""
+    apart = re.sub(r"(?<=[cg]pu)(?=(?:run)?time)|(?<=time)(?=[cg]pu)", "_", key)
+    return re.findall(r"[^\W_]+", apart)

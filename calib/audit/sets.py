@@ -8,6 +8,7 @@ from pathlib import Path
 
 from calib.audit.header import matches
 from calib.audit.points import Kind, LeftOut, Points, unlabelled
+from calib.audit.private import is_outside, reason_without_folders
 from calib.audit.settings import Settings, column_key
 from calib.audit.sources import LAYOUT, SIZES, measure_source
 from calib.audit.tables import read_table
@@ -21,10 +22,13 @@ WORKBOOKS = (".xlsx", ".xls", ".ods")
 def read_sets(reference: str, others: Sequence[str], settings: Settings) -> dict[str, Points]:
     """The reference comes first."""
     places = [_place(word) for word in (reference, *others)]
-    short = [name or path.resolve().stem for name, path in places]
+    short = [
+        name or ("home" if path.resolve() == Path.home() else path.resolve().stem) for name, path in places
+    ]
     sets: dict[str, Points] = {}
     for (given, path), name in zip(places, short, strict=True):
-        name = name if given or short.count(name) == 1 else str(path)
+        if not given and short.count(name) > 1:
+            name = f"{name} (set {len(sets) + 1})" if is_outside(str(path)) else str(path)
         if name in sets:
             raise BadInput(f"two sets are called {name!r}", "name them apart, as in NAME=PATH")
         sets[name] = _read(path, settings)
@@ -89,7 +93,7 @@ def _each(
         try:
             members[name] = read(path)
         except BadInput as error:
-            left_out.append(LeftOut(name, error.cause))
+            left_out.append(LeftOut(name, reason_without_folders(error.cause, path)))
         except (FileNotFoundError, PermissionError) as error:
             left_out.append(LeftOut(name, f"it cannot be read: {error.strerror}"))
     return members, left_out

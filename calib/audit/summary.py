@@ -1,5 +1,7 @@
 """An audit's tables as text, for the terminal and the page alike."""
 
+from collections.abc import Callable
+
 from calib.audit.findings import Audit
 from calib.audit.scoring import Estimate, Score
 from calib.report.terminal import Pen, visible
@@ -95,8 +97,8 @@ def change_rows(audit: Audit) -> Rows:
         if change := use.change:
             judged, even = (change.speedup, 1) if change.speedup else (change.accuracy, 0)
             verdict = "helps" if judged.low > even else "harms" if judged.high < even else "no clear effect"
-            points = _interval(change.accuracy, "+.1f", 100)
-            rows.append([name, points, _interval(change.speedup, ".2f"), verdict])
+            points = _interval(change.accuracy, lambda value: _apart_from(0, 100 * value, "+", 1))
+            rows.append([name, points, _interval(change.speedup, _factor), verdict])
     return rows
 
 
@@ -112,11 +114,20 @@ def share(value: float) -> str:
 
 
 def _scores(score: Score) -> list[str]:
-    return [_interval(score.accuracy, ".1%"), _interval(score.speedup, ".2f")]
+    return [_interval(score.accuracy, share), _interval(score.speedup, _factor)]
 
 
-def _interval(estimate: Estimate | None, form: str, factor: float = 1) -> str:
+def _factor(value: float) -> str:
+    return _apart_from(1, value, "", 2)
+
+
+def _apart_from(even: float, value: float, sign: str, digits: int) -> str:
+    """A verdict hangs on which side of `even` a bound lies, so rounding must not hide that."""
+    enough = (more for more in range(digits, digits + 4) if round(value, more) != even)
+    return f"{value:{sign}.{next(enough, digits)}f}"
+
+
+def _interval(estimate: Estimate | None, shown: Callable[[float], str]) -> str:
     if estimate is None:
         return "-"
-    mean, low, high = (format(factor * each, form) for each in (estimate.mean, estimate.low, estimate.high))
-    return f"{mean} ({low} to {high})"
+    return f"{shown(estimate.mean)} ({shown(estimate.low)} to {shown(estimate.high)})"

@@ -10,7 +10,9 @@ import numpy as np
 
 from calib.audit import cells
 from calib.audit.header import likeliest_header, matches, roles_of, time_units_in
+from calib.audit.outcomes import outcomes_among
 from calib.audit.points import Floats, LeftOut, Points, Texts
+from calib.audit.private import member_names
 from calib.audit.settings import Settings, column_key
 from calib.audit.totals import summing_rows
 from calib.core.errors import BadInput
@@ -34,7 +36,7 @@ def read_table(path: Path, settings: Settings) -> Points:
         if count > 1 and not matches(key, settings.ignored):
             raise BadInput(f"{name} has {count} columns called {key!r}", "rename one, or --ignore them")
     table = dict(zip(keys, zip(*(row for _, row in rows), strict=True), strict=True))
-    roles = roles_of(keys, settings, name)
+    roles = roles_of(table, settings, name)
     wanted = [key for key in roles.rest if not settings.features or matches(key, settings.features)]
     features = [key for key in wanted if cells.holds_numbers(table[key])]
     numeric = [*features, *roles.timings.values()]
@@ -64,8 +66,14 @@ def read_table(path: Path, settings: Settings) -> Points:
     notes = [f"the column {key!r} holds text, and is no feature" for key in wanted if key not in features]
     notes += ["a column with no title is no feature"] if "" in keys and any(table[""]) else []
     notes += _header_doubts(text, sheet)
-    if len(rivals := sorted(set(features) & set(labels))) > 1 and not settings.features:
-        notes.append(f"the features {rivals} are named as labels are; if they hold times, give --timing")
+    answers = np.where(labels != "", labels, fastest) if set(labels) <= {"", *timings} else labels
+    outcomes = outcomes_among(
+        {key: values[key][is_member] for key in features if key not in map(column_key, settings.features)},
+        answers[is_member],
+        {choice: times[is_member] for choice, times in timings.items()},
+    )
+    notes += [f"the column {key!r} is no feature: {reason}" for key, reason in outcomes.items()]
+    used = {*numeric, *roles.texts.values()} - outcomes.keys()
     if len(roles.timings) == 1:
         notes.append(f"{numeric[-1]!r} is the only timing, so it offers no choice; it is no feature either")
     if timings and not settings.timings and not set(timings) <= {*labels, "cpu", "gpu"}:
@@ -74,16 +82,16 @@ def read_table(path: Path, settings: Settings) -> Points:
         notes.append(f"the label is not the fastest choice in {slower:,} of its rows; the label is used")
     points = Points(
         "table",
-        members=np.array([each or f"row {at}" for at, each in enumerate(texts("name"), 1)], object),
-        features={key: values[key] for key in features},
-        labels=np.where(labels != "", labels, fastest) if set(labels) <= {"", *timings} else labels,
+        members=np.array(member_names(texts("name")), object),
+        features={key: values[key] for key in features if key in used},
+        labels=answers,
         groups=_tidied(texts("group")),
         origins=np.array(["" if each.isdigit() else each for each in texts("name")], object),
         timings=timings,
         columns={
             **{role: (key,) for role, key in roles.texts.items()},
             "timing": tuple(roles.timings.values()),
-            "unused": tuple(key for key in keys if key and key not in (*numeric, *roles.texts.values())),
+            "unused": tuple(key for key in keys if key and key not in used),
         },
     )
     return replace(points.only(is_member), left_out=left_out, notes=tuple(notes))
