@@ -28,7 +28,8 @@ SHORTEST_S, NOISY = 0.02, 0.15
 MOST_SKIPPED = 100_000_000
 MOST_REFINEMENTS = 5
 DAEMONS = "it left idle processes behind, which were ended after each run"
-UNTIMED = "it has no IPC, since it ignores SIGCHLD, and Linux then keeps no account of its children's time"
+HIDES_TIME = "it has no IPC, since it ignores SIGCHLD, and Linux then keeps no account of its children's time"
+PACED = "it has no IPC, since the work that it does depends on how fast it runs, and Valgrind slows it"
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,6 @@ def profile_command(workload: Workload, wishes: Wishes, progress: Progress) -> P
         cachegrind.require_cachegrind("and perf has no counters here")
     readings: list[Reading] = []
     others: list[Reading] = []
-    hides_time = False
     with TemporaryDirectory(prefix="calib-") as scratch:
         stopwatch = None if counts else stopwatch_in(Path(scratch), machine)
         progress.say("running it")
@@ -60,13 +60,11 @@ def profile_command(workload: Workload, wishes: Wishes, progress: Progress) -> P
         if cachegrind.has_cachegrind():
             # A program may start a worker for each core that it sees, so it sees those that it is timed on.
             with stopwatch.pinned() if stopwatch else nullcontext():
-                (own, *others), hides_time = _counted(workload, machine, wishes.sweeps, progress)
-            readings.append(own)
-        if stopwatch and hides_time:
-            readings.append(Reading(TIMED, {}, notes=(UNTIMED,)))
-        elif stopwatch:
-            progress.say("timing it")
-            readings.append(timed_reading(readings[-1], stopwatch.time(workload, TIMING_S)))
+                first, others = _counted(workload, machine, wishes.sweeps, progress)
+                readings.append(first.reading)
+                if stopwatch:
+                    progress.say("timing it")
+                    readings.append(_timed(workload, first, stopwatch))
     profile = replace(combined(readings), arch=machine.arch, device=machine.device)
     effect, notes = None, _doubts(machine, profile.cachegrind, others)
     if wishes.simulates:
@@ -84,8 +82,8 @@ def profile_command(workload: Workload, wishes: Wishes, progress: Progress) -> P
 
 def _counted(
     workload: Workload, machine: Machine, sweeps: bool, progress: Progress
-) -> tuple[list[Reading], bool]:
-    """With the machine's own caches and then with others, and whether the command hides some of its time."""
+) -> tuple[cachegrind.Counted, list[Reading]]:
+    """With the machine's own caches, and with others."""
     own = cachegrind.geometry_of(machine)
     geometries = cachegrind.other_geometries(own.l1d.line) if sweeps else []
     progress.say(f"counting under Cachegrind, 1 of {1 + len(geometries)}")
@@ -98,7 +96,16 @@ def _counted(
         if closer := next_to_count(readings):
             progress.say("counting under Cachegrind, where misses fall steeply")
             readings.append(first.again(workload, closer))
-    return readings, first.hides_time
+    return first, readings[1:]
+
+
+def _timed(workload: Workload, counted: cachegrind.Counted, stopwatch: Stopwatch) -> Reading:
+    """Instructions and cycles come from different runs, so they make an IPC only if those do the same."""
+    if counted.written.hides_time:
+        return Reading(TIMED, {}, notes=(HIDES_TIME,))
+    if cachegrind.is_paced(workload, counted):
+        return Reading(TIMED, {}, notes=(PACED,))
+    return timed_reading(counted.reading, stopwatch.time(workload, TIMING_S))
 
 
 def profile_process(pid: int, seconds: float) -> Profile:

@@ -15,16 +15,16 @@ KIB, MIB = 1 << 10, 1 << 20
 USUAL = Geometry(Cache(32 * KIB, 8, 64), Cache(32 * KIB, 8, 64), Cache(8 * MIB, 16, 64))
 # One run tries a size of both first levels and a size of the last.
 OTHER_SIZES = ((8, 256), (16, 512), (32, 1024), (64, 2048), (128, 4096), (256, 16384))
-SAME_LENGTH = 0.01
+SAME_LENGTH, OTHER_LENGTH = 0.01, 0.2
 
 
 @dataclass(frozen=True)
 class Counted:
-    """`again` counts the command with other caches. For `hides_time`, see valgrind.Written."""
+    """`again` counts the command with other caches. `written` is Cachegrind's run, whoever gave `reading`."""
 
     reading: Reading
     again: Callable[[Workload, Geometry], Reading]
-    hides_time: bool
+    written: valgrind.Written
 
 
 def has_cachegrind() -> bool:
@@ -67,10 +67,19 @@ def count_any(workload: Workload, geometry: Geometry) -> Counted:
     written = valgrind.run("cachegrind", workload, geometry)
     if written.images > 1:
         apart = callgrind.count(workload, geometry)
-        summed = sum(events_in(text)["Ir"] for text in written.outputs)
-        if abs(summed / (apart.instructions or 1) - 1) > SAME_LENGTH:
-            return Counted(apart, callgrind.count, written.hides_time)
-    return Counted(reading_of(map(events_in, written.outputs), geometry), count, written.hides_time)
+        if abs(_summed(written) / (apart.instructions or 1) - 1) > SAME_LENGTH:
+            return Counted(apart, callgrind.count, written)
+    return Counted(reading_of(map(events_in, written.outputs), geometry), count, written)
+
+
+def is_paced(workload: Workload, counted: Counted) -> bool:
+    """Whether it does more when it runs faster, as one does that works for a set time, or spins to wait."""
+    faster = valgrind.run("cachegrind", workload, USUAL, ["--cache-sim=no"])
+    return abs(_summed(faster) / _summed(counted.written) - 1) > OTHER_LENGTH
+
+
+def _summed(written: valgrind.Written) -> int:
+    return sum(events_in(text)["Ir"] for text in written.outputs)
 
 
 def _modelled(size: int, ways: int, line: int) -> Cache:

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static long trips;
@@ -24,6 +25,7 @@ int main(int count, char **words) {
     pthread_t thread;
     trips = atol(words[2]);
     work(0);
+    while (IS("paced") && clock() < CLOCKS_PER_SEC) work(0);
     if (IS("ignore")) signal(SIGCHLD, SIG_IGN);
     if (IS("fork") || IS("ignore"))
         for (int each = 0; each < 2; each++)

@@ -45,14 +45,29 @@ def test_each_process_adds_only_its_own_work(forks, how, units, monkeypatch):
 def test_a_pipeline_of_forking_programs_is_counted_whole(forks):
     command = ["sh", "-c", f"{forks} fork {TRIPS} | {forks} alone {TRIPS}"]
     counted = cachegrind.count_any(Workload(command), cachegrind.USUAL)
-    assert units_in(counted.reading) == pytest.approx(4, abs=0.1) and not counted.hides_time
+    assert units_in(counted.reading) == pytest.approx(4, abs=0.1) and not counted.written.hides_time
 
 
-def test_work_that_cannot_be_told_apart_or_was_lost_gives_no_count(forks, tmp_path):
-    subprocess.run(["strip", forks, "-o", tmp_path / "bare"], check=True)
-    for command, cause in (([forks, "kill"], "was killed"), ([str(tmp_path / "bare"), "fork"], "no name")):
-        with pytest.raises(CalibError, match=cause):
-            cachegrind.count_any(Workload([*command, "1"]), cachegrind.USUAL)
+@pytest.fixture
+def stripped(forks, tmp_path):
+    subprocess.run(["strip", forks, "-o", tmp_path / "stripped"], check=True)
+    return str(tmp_path / "stripped")
+
+
+def test_a_fork_is_found_without_symbols(stripped):
+    reading = callgrind.count(Workload([stripped, "nested", str(TRIPS)]), cachegrind.USUAL)
+    assert units_in(reading) == pytest.approx(3, abs=0.05)
+
+
+@pytest.mark.parametrize(("how", "cause"), [("kill", "was killed"), ("exec", "is lost")])
+def test_work_that_was_lost_gives_no_count(stripped, how, cause):
+    with pytest.raises(CalibError, match=cause):
+        cachegrind.count_any(Workload([stripped, how, "1"]), cachegrind.USUAL)
+
+
+def test_a_command_that_works_for_a_set_time_has_no_ipc(forks, tmp_path, no_pmu):
+    held = profile(tmp_path, "--quick", "--", forks, "paced", 10_000)[1]
+    assert held["metrics"]["ipc"] is None and any("how fast it runs" in note for note in held["notes"])
 
 
 def test_a_run_lasts_until_the_children_that_outlive_the_command_end(tmp_path):
