@@ -158,11 +158,13 @@ class Cloner:
             if tried.error > WORTH_KEEPING * best.error or not any(
                 step.member.kind == proposals.KIND for step in tried.steps
             ):
-                return f"with it the clone is off by {tried.error:.1%}, and without it by {best.error:.1%}"
+                return f"with it the clone's misfit is {tried.error:.3f}, and without it {best.error:.3f}"
             kept.append((wider, tried))
             return ""
 
-        proposals.ask_for_kernel(self.model, diagnose(self._goals, best.got), best.steps, weigh, self._log)
+        proposals.ask_for_kernel(
+            self.model, diagnose(self._goals, best.got), best.steps, weigh, self._log, self.progress.announce
+        )
         return kept[-1]
 
     def _notes(self, got: Profile) -> list[str]:
@@ -179,6 +181,8 @@ class Cloner:
             and profile.device != got.device,
             "the original was counted by another tool, and the clone by Cachegrind": by_others
             and not profile.cachegrind,
+            "the original's misses and mix are those that Cachegrind counted, as the clone's are": by_others
+            and profile.cachegrind,
             "the prefetchers' effect is not checked, since there is no gem5": wanted
             and not got.sensitivities.prefetcher,
         }

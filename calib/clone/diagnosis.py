@@ -30,7 +30,7 @@ class Gap:
     @property
     def text(self) -> str:
         meaning = MEANINGS.get(self.goal.metric, OF_THE_MIX)[self.error > 0]
-        got, wanted = (number(round(each, 3)) for each in (self.got, self.goal.value))
+        got, wanted = (number(each) for each in (self.got, self.goal.value))
         return f"{meaning}: {self.goal.title} is {got}, for {wanted}"
 
 

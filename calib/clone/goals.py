@@ -37,7 +37,7 @@ class Goal:
 
     @property
     def scale(self) -> float:
-        """Errors are shares of this: the value, or one miss in a thousand for a rate below that."""
+        """The search weighs a gap against this: the value, or a floor lest tiny figures lead it."""
         return (
             self.value
             if self.metric == "ipc"
@@ -97,7 +97,7 @@ def goals_of(profile: Profile, own: Geometry) -> list[Goal]:
 
 
 def overall_error(goals: Sequence[Goal], got: Profile) -> float:
-    """The weighted root mean square, over what was counted."""
+    """The weighted root mean square, over what was counted. With its floors, it is no percentage."""
     errors = [(goal.weight**2, goal.error(goal.found_in(got) or 0)) for goal in goals if goal.counted]
     return math.sqrt(sum(weight * error**2 for weight, error in errors) / sum(weight for weight, _ in errors))
 

@@ -53,7 +53,7 @@ def write_clone(clone: Clone, rows: list[Match], out: Path) -> str:
     record = {
         "format": FORMAT,
         "matches": [
-            {key: getattr(each, key) for key in ("name", "original", "clone", "error", "matched")}
+            {key: getattr(each, key) for key in ("name", "original", "clone", "error", "matched", "verdict")}
             for each in rows
         ],
         "plan": [{**to_json(step.member), "share": step.share} for step in clone.steps],

@@ -32,8 +32,12 @@ def ask_for_kernel(
     steps: Sequence[Step],
     weigh: Callable[[str], str],
     log: Callable[[str], None],
+    tell: Callable[[str], None],
 ) -> None:
-    """`weigh` takes a checked body, and says why it is not kept. It says nothing if it is."""
+    """`weigh` takes a checked body, and says why it is not kept. It says nothing if it is.
+
+    The `log` is shared. What a compiler or a server says may name paths and hosts, and is only for `tell`.
+    """
 
     def judge(reply: Reply) -> str:
         try:
@@ -49,7 +53,10 @@ def ask_for_kernel(
                     f"the answer must have only `body`, a string of up to {LONGEST_BODY:,} characters"
                 )
             fault = weigh(checked_body("body", answer["body"], ("x", "i"), ("load", "store")))
-        except (Refused, CompileFailed) as why:
+        except CompileFailed as why:
+            log("the model's kernel is not kept: it does not compile")
+            return str(why)
+        except Refused as why:
             fault = str(why)
         log(f"the model's kernel is not kept: {fault[:200]!r}" if fault else "the model's kernel is kept")
         return fault
@@ -57,7 +64,8 @@ def ask_for_kernel(
     brief = fill(TEMPLATES, "brief.md", gaps=gaps, steps=steps)
     asked = ask_until_accepted(Model(model), SCHEMA, brief, judge, AgentSettings())
     if asked.stopped:
-        log(f"the model gave no more: {asked.stopped.cause}")
+        log("the model gave no more")
+        tell(asked.stopped.cause)
 
 
 def check_behaviour(bench: Workbench) -> None:

@@ -46,7 +46,7 @@ class Search:
             self.mixer.learn(shares, got)
             best = min(tries, key=lambda each: each.error)
             gaps = diagnose(self.goals, got, CLOSE_ENOUGH)
-            self.log(f"try {number}: {len(steps)} steps, off by {tries[-1].error:.1%} overall")
+            self.log(f"try {number}: {len(steps)} steps, with a weighted misfit of {tries[-1].error:.3f}")
             for gap in gaps[:TOLD]:
                 self.log(f"  diagnosis: {gap.text}")
             stalled = not any(each is best for each in tries[-PATIENCE:])

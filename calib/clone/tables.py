@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from calib.clone.goals import SMALLEST_RATE, SMALLEST_SHARE, curve_of
-from calib.core.profile import CACHES, Profile
+from calib.clone.goals import TOLERANCE, curve_of
+from calib.core.profile import CACHES, MISSES, Profile
 from calib.report.terminal import Pen, wrapped
 from calib.report.wording import amount, number
 
@@ -12,60 +12,72 @@ if TYPE_CHECKING:
     from calib.clone.cloner import Clone
 
 PREFETCHER = "prefetcher_gain"
-GAIN_TOLERANCE, NO_EFFECT = 0.05, 0.005
+# Differences that no program would feel: misses in a thousand instructions, and shares.
+NEAR_RATE, NEAR_SHARE, NEAR_GAIN = 0.2, 0.01, 0.05
+NO_EFFECT = 0.005
 ERROR_NOTE = (
-    f"An error is relative to the original's figure. For a miss rate below {SMALLEST_RATE}, or a share below"
-    f" {SMALLEST_SHARE}, it is relative to that floor."
+    "An error is relative to the original's figure. One that is too large is `near`, and no failure, if the"
+    f" two differ by at most {NEAR_RATE} in a miss rate, {NEAR_SHARE} in a share, or {NEAR_GAIN} in a gain."
 )
 
 
 @dataclass(frozen=True)
 class Match:
-    """`error` is a share of the original's figure, or of its floor. What was not measured has none."""
+    """`tolerance` is a share of the original's figure, and `slack` is a difference."""
 
     name: str
     original: float
-    clone: float | None
-    error: float | None
-    matched: bool | None
+    clone: float | None = None
+    tolerance: float = 0
+    slack: float = 0
     is_headline: bool = True
 
     @property
+    def error(self) -> float | None:
+        if self.clone is None or (self.clone and not self.original):
+            return None
+        return (self.clone - self.original) / (abs(self.original) or 1)
+
+    @property
     def verdict(self) -> str:
-        return {True: "pass", False: "fail", None: "skipped"}[self.matched]
+        if self.clone is None:
+            return "skipped"
+        if self.error is not None and abs(self.error) <= self.tolerance:
+            return "pass"
+        return "near" if abs(self.clone - self.original) <= self.slack else "fail"
+
+    @property
+    def matched(self) -> bool | None:
+        return {"pass": True, "fail": False}.get(self.verdict)
 
 
 def matches(clone: "Clone") -> list[Match]:
-    rows = []
-    for goal in (each for each in clone.goals if each.counted):
-        got = goal.found_in(clone.got)
-        error = None if got is None else goal.error(got)
-        rows.append(
-            Match(
-                goal.title,
-                goal.value,
-                got,
-                error,
-                None if error is None else abs(error) <= goal.tolerance,
-                goal.is_own,
-            )
+    rows = [
+        Match(
+            goal.title,
+            goal.value,
+            goal.found_in(clone.got),
+            goal.tolerance,
+            0 if goal.metric == "ipc" else NEAR_RATE if goal.metric in MISSES else NEAR_SHARE,
+            goal.is_own,
         )
+        for goal in clone.goals
+        if goal.counted
+    ]
     wanted, found = clone.original.sensitivities.prefetcher, clone.got.sensitivities.prefetcher
     if wanted and found:
         same_way = wanted.gain * found.gain > 0 or abs(wanted.gain) < NO_EFFECT
-        error = found.gain - wanted.gain
-        rows.append(
-            Match(PREFETCHER, wanted.gain, found.gain, error, same_way and abs(error) <= GAIN_TOLERANCE)
-        )
+        rows.append(Match(PREFETCHER, wanted.gain, found.gain, TOLERANCE, NEAR_GAIN * same_way))
     elif wanted:
-        rows.append(Match(PREFETCHER, wanted.gain, None, None, None))
+        rows.append(Match(PREFETCHER, wanted.gain))
     sought = {each.name for each in rows}
     others = ((name, value) for name, value in clone.original.metrics.items() if name not in sought)
-    return rows + [Match(name, value, None, None, None) for name, value in others if value is not None]
+    return rows + [Match(name, value) for name, value in others if value is not None]
 
 
 def shown(value: float | None) -> str:
-    return "-" if value is None else number(round(value, 3))
+    """To the digits that an error can be checked by, however small the figure."""
+    return "-" if value is None else number(value)
 
 
 def match_table(rows: list[Match], colour: bool) -> str:

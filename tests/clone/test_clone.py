@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -14,6 +15,7 @@ from calib.clone import cloner, corpus, search, workbench
 from calib.clone.corpus import Member, Surveyed
 from calib.clone.goals import Goal, goals_of
 from calib.clone.mixer import Mixer, rate_of
+from calib.clone.tables import match_table, matches
 from calib.core.profile import Cache, Profile, Reading, Sensitivities, profile_text
 from calib.runners import cachegrind
 from calib.runners.host import describe_host
@@ -59,6 +61,8 @@ def test_the_clone_that_make_builds_has_the_profiles_misses_and_repeats_itself(c
     for wanted in (own, other):
         got = cachegrind.count(Workload([str(folder / "clone")]), wanted.geometry).metrics
         assert {name: got[name] for name in wanted.metrics} == pytest.approx(wanted.metrics, rel=0.1, abs=0.3)
+    shared = "".join(path.read_text() for path in folder.iterdir() if path.name != "clone")
+    assert tmp_path.name not in shared and "/calib-" not in shared
     page = (folder / "report.html").read_text()
     assert page.count("<svg") == 2 and "not measured" in page and "try 1" in (folder / "log.txt").read_text()
 
@@ -121,6 +125,25 @@ def test_what_cannot_be_matched_is_said_and_a_models_kernel_stays_only_if_it_hel
 def test_a_profile_that_cannot_be_cloned_is_bad_input(cloning, text, said):
     result = cloning(text)
     assert result.exit_code == 2 and said in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "original", "clone", "shown"),
+    [
+        ("indirect_share", 0.014, 0.005, "0.014 0.005 -64.3% near"),
+        ("store_share", 0.15, 0.104, "0.15 0.104 -30.7% fail"),
+        ("l1i_mpki", 0.0004, 0.0002, "0.0004 0.0002 -50.0% near"),
+        ("l1i_mpki", 0, 0.05, "0 0.05 near"),
+        ("l1i_mpki", 0, 0, "0 0 +0.0% pass"),
+        ("l1d_mpki", 20, 21, "20 21 +5.0% pass"),
+        ("ipc", 0.1, 0.08, "0.1 0.08 -20.0% fail"),
+    ],
+)
+def test_an_error_is_that_of_the_two_figures_beside_it(name, original, clone, shown):
+    wanted = Profile({name: original})
+    rows = matches(SimpleNamespace(original=wanted, got=Profile({name: clone}), goals=goals_of(wanted, OWN)))
+    assert f"{name} {shown}" in " ".join(match_table(rows, False).split())
+    assert bool(rows[0].matched) == shown.endswith("pass")
 
 
 def test_the_kind_of_miss_changes_while_its_rate_stays():
