@@ -28,7 +28,7 @@ PREFETCHES = {
 
 def cache_misses(statistics: Statistics) -> tuple[dict[str, float], list[str]]:
     """By metric, with notes. A line that a prefetcher brought is a miss, as it would be without one."""
-    lines, notes = _of_ruby(statistics), []
+    lines, notes = _of_ruby(statistics), list[str]()
     if not lines:
         lines, notes = _of_classic(statistics)
     if not lines:
