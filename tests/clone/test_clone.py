@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from calib.build.check_output import check_outputs
 from calib.cli import main
-from calib.clone import cloner, corpus, search, workbench
+from calib.clone import cloner, corpus, proposals, search, workbench
 from calib.clone.corpus import Member, Surveyed
 from calib.clone.goals import Goal, goals_of
 from calib.clone.mixer import Mixer, rate_of
@@ -144,6 +144,13 @@ def test_an_error_is_that_of_the_two_figures_beside_it(name, original, clone, sh
     rows = matches(SimpleNamespace(original=wanted, got=Profile({name: clone}), goals=goals_of(wanted, OWN)))
     assert f"{name} {shown}" in " ".join(match_table(rows, False).split())
     assert bool(rows[0].matched) == shown.endswith("pass")
+
+
+def test_what_a_models_server_says_is_told_and_kept_out_of_the_log(endpoint):
+    endpoint.says(endpoint.error(401, "alice@intranet may not"))
+    log, told = [], []
+    proposals.ask_for_kernel("m", [], [], str, log.append, told.append)
+    assert log == ["the model gave no more"] and "alice@intranet" in told[0]
 
 
 def test_the_kind_of_miss_changes_while_its_rate_stays():
