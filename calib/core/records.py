@@ -59,8 +59,8 @@ def _read(kind: Any, value: Any, where: str) -> Any:
         return value
     origin, inner = get_origin(kind), get_args(kind)
     if origin in (types.UnionType, typing.Union):
-        return None if value is None else _read(inner[0], value, where)
-    if origin is Literal and value in inner:
+        return _read_union(inner, value, where)
+    if origin is Literal and any(type(each) is type(value) and each == value for each in inner):
         return value
     if origin is tuple and isinstance(value, list):
         kinds = [inner[0]] * len(value) if inner[-1] is ... else inner
@@ -71,6 +71,28 @@ def _read(kind: Any, value: Any, where: str) -> Any:
     if isinstance(kind, type) and dataclasses.is_dataclass(kind) and isinstance(value, dict):
         return _read_record(kind, value, where)
     raise Malformed(f"{where} cannot be {repr(value)[:60]}")
+
+
+def _read_union(members: tuple[Any, ...], value: Any, where: str) -> Any:
+    """Records ignore keys that they lack, so of several that fit, it is the one that reads most."""
+    if value is None and types.NoneType in members:
+        return None
+    fits, faults = [], []
+    for member in (each for each in members if each is not types.NoneType):
+        try:
+            read = _read(member, value, where)
+        except Malformed as fault:
+            faults.append(str(fault))
+        else:
+            fits.append(
+                (len(_fields(member).keys() & value) if dataclasses.is_dataclass(member) else 0, read)
+            )
+    if not fits:
+        raise Malformed(", and ".join(dict.fromkeys(faults)))
+    best, *rivals = (read for keys, read in fits if keys == max(keys for keys, _ in fits))
+    if others := [type(each).__name__ for each in rivals if each != best]:
+        raise Malformed(f"{where} could be a {type(best).__name__} or a {others[0]}")
+    return best
 
 
 def _require_plain(value: Any, where: str, depth: int) -> None:
