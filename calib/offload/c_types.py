@@ -1,5 +1,6 @@
 """As much of C's types as a signature needs, on Linux with 64-bit pointers."""
 
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -72,6 +73,29 @@ def members_of(structure: Type, unit: Unit) -> dict[str, Type]:
     node = structure.node if structure.node.decls else unit.structure(structure.node.name)
     plain = [each for each in (node.decls if node else ()) if getattr(each, "name", "") and not each.bitsize]
     return {each.name: type_of(each.type, unit, structure.is_const) for each in plain}
+
+
+def holds_pointer(node: Node, unit: Unit) -> bool:
+    return any(isinstance(each, c_ast.PtrDecl) for each in _parts_of(node, unit))
+
+
+def is_volatile(node: Node, unit: Unit) -> bool:
+    """Or atomic, in any of its parts."""
+    return any({"volatile", "_Atomic"} & {*getattr(each, "quals", ())} for each in _parts_of(node, unit))
+
+
+def _parts_of(node: Node, unit: Unit) -> Iterator[Node]:
+    """A type's nodes, through its typedefs and tags."""
+    found = [node]
+    for part in (part for each in found for part in walk(each)):
+        yield part
+        named = None
+        if isinstance(part, c_ast.IdentifierType) and not BITS.keys() & {*part.names}:
+            named = unit.declared(part.names[0])
+        elif isinstance(part, c_ast.Struct | c_ast.Union) and not part.decls:
+            named = unit.structure(part.name)
+        if named and named not in found:
+            found.append(named)
 
 
 def signature_of(function: Node, unit: Unit) -> Signature:

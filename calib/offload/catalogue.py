@@ -26,6 +26,7 @@ class Operand:
     `of` has the widths in bits that it, or its elements, may have. `size` is arithmetic on the lengths,
     choices and `width`. A written one `may_be` at the very address of another. The unit takes `bits` of a
     word, and a `whole` one must fit in those. A length that `switches` is held to the break-even.
+    The original may total the bits of one that `counts_bits`.
     """
 
     kind: Literal["read", "written", "length", "word", "choice"]
@@ -36,6 +37,7 @@ class Operand:
     whole: bool = False
     among: Sequence[int] = ()
     switches: bool = True
+    counts_bits: bool = False
 
     @property
     def is_memory(self) -> bool:

@@ -153,6 +153,7 @@ class Decision:
             f"the stability stage rejected {unstable} of {counted(len(finding.timings), 'comparison')}"
         ] * bool(unstable)
         notes += [f"it was tested after a call of {each}" for each in candidate.match.call.set_up]
+        notes += [f"each call checks {each.name}, and runs the original if it differs" for each in swap.state]
         candidate.finding = replace(
             finding,
             status="patched" if swap.place else "retuned",

@@ -46,9 +46,8 @@ class Discovery:
     def call_of(self, function: str) -> Call:
         unit = self._shapes.unit
         set_up = set_up_for(function, self._shapes)
-        objects = map(
-            self._driver.object_with, sorted(constants_elsewhere([function, *set_up], self._shapes))
-        )
+        tables = sorted(constants_elsewhere([function, *set_up], self._shapes))
+        objects = (self._driver.definitions_of(each)[0].object for each in tables)
         return Call(function, signature_of(unit.function(function), unit), set_up, tuple(objects))
 
     def matches(self, others: Sequence[str] = ()) -> list[Match]:
@@ -70,7 +69,22 @@ class Discovery:
             except RecursionError:
                 self.unhandled[function] = "it is nested too deeply"
         self.tried = list(guesses)
-        return self.identified(guesses, calls) if guesses else []
+        return self._identified_apart(guesses, calls) if guesses else []
+
+    def _identified_apart(
+        self, guesses: Mapping[str, Sequence[Binding]], calls: Mapping[str, Call]
+    ) -> list[Match]:
+        """All are built together, and halved where that fails, so that one function stops no other."""
+        try:
+            return self.identified(guesses, {each: calls[each] for each in guesses})
+        except Unhandled as why:
+            self._driver.library(self._source, self._text, "watched", [])  # the file itself may be at fault
+            if len(guesses) == 1:
+                self.unhandled |= dict.fromkeys(guesses, str(why))
+                return []
+        pairs = list(guesses.items())
+        halves = pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]
+        return [match for half in halves for match in self._identified_apart(dict(half), calls)]
 
     def identified(self, guesses: Mapping[str, Sequence[Binding]], calls: Mapping[str, Call]) -> list[Match]:
         """The best of each function's guesses, where one agrees with it."""
@@ -89,7 +103,12 @@ class Discovery:
         bound = [each for each in bound if not own[each.function, _layout(each)].failure]
         if not bound:
             return []
-        library, names = self._references(bound)
+        try:
+            library, names = self._references(bound)
+        except Unhandled:
+            if not (bound := self._compiling(bound)):
+                raise
+            library, names = self._references(bound)
         batches = {
             name: Batch(name, looks[_layout(each)], 10 * CALL_MS)
             for name, each in zip(names, bound, strict=True)
@@ -119,6 +138,17 @@ class Discovery:
                 found.append(each)  # a failure will recur in the first look, which reports it
             else:
                 found += crc.fitted(each, answer, self._shapes.constants(each.function))
+        return found
+
+    def _compiling(self, guesses: Sequence[Binding]) -> list[Binding]:
+        """A guess that C refuses, as it does an assignment to an array, is a wrong guess."""
+        found: list[Binding] = []
+        for half in (guesses[: len(guesses) // 2], guesses[len(guesses) // 2 :]) if guesses[1:] else ():
+            try:
+                self._references(half)
+                found += half
+            except Unhandled:
+                found += self._compiling(half)
         return found
 
     def _references(self, guesses: Sequence[Binding]) -> tuple[Path, list[str]]:

@@ -112,13 +112,21 @@ class Call(NamedTuple):
         return [each.kind == "pointer" for each in self.signature.types]
 
 
+class Definition(NamedTuple):
+    """A table of `size` bytes, in the object file that `source` compiles to."""
+
+    source: Source
+    object: str
+    size: int
+
+
 class Driver:
     """`launcher` goes before the driver's command, as an emulator does. `sources` are all of the user's."""
 
     def __init__(
         self, folder: Path, compiler: Compiler, launcher: Sequence[str] = (), sources: Sequence[Source] = ()
     ) -> None:
-        self._sources, self._objects = sources, dict[str, Path]()
+        self.sources, self._objects = sources, dict[str, Path]()
         self.folder, self.compiler, self._launcher = folder, compiler, launcher
         self._numbers = count()
         self._programs: dict[bool, Path] = {}
@@ -153,8 +161,9 @@ class Driver:
         self._compile(source, path, [*flags, "-Dmain=calib_main", "-o", library.name])
         return library
 
-    def object_with(self, table: str) -> str:
-        for source in (each for each in self._sources if table in each.text):
+    def definitions_of(self, table: str) -> list[Definition]:
+        found = []
+        for source in (each for each in self.sources if table in each.text):
             with suppress(Unhandled):
                 if source.name not in self._objects:
                     path = self._written(source.text)
@@ -165,11 +174,14 @@ class Driver:
                     named = (
                         symbols.get_symbol_by_name(table) if isinstance(symbols, SymbolTableSection) else []
                     )
-                if any(
-                    e["st_shndx"] != "SHN_UNDEF" and e["st_info"]["bind"] != "STB_LOCAL" for e in named or ()
-                ):
-                    return self._objects[source.name].name
-        raise Unhandled(f"it uses {table}, which none of the given files defines")
+                found += [
+                    Definition(source, self._objects[source.name].name, each["st_size"])
+                    for each in named or ()
+                    if each["st_shndx"] != "SHN_UNDEF" and each["st_info"]["bind"] != "STB_LOCAL"
+                ]
+        if not found:
+            raise Unhandled(f"it uses {table}, which none of the given files defines")
+        return found
 
     def run(self, library: Path, batches: Sequence[Batch]) -> list[Answers]:
         program = self.program("sanitized" in library.name)

@@ -1,12 +1,12 @@
 """Whether a function does nothing but compute, so that it is safe to call, and to pass over."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pycparser import c_ast
 
 from calib.offload.arithmetic import constant_value
-from calib.offload.c_types import signature_of, type_of
+from calib.offload.c_types import holds_pointer, is_volatile, signature_of, type_of
 from calib.offload.shape import STEPS, Shapes
 from calib.offload.unit import Node, Unhandled, Unit, walk
 from calib.toolchain.plain_c import BRACKETED, HAS_ASSEMBLY
@@ -26,7 +26,7 @@ def set_up_for(function: str, shapes: Shapes) -> list[str]:
         reached = shapes.reached_from([function, *set_up])
         for each in reached:
             _check_body(each, function, shapes)
-        variables = {name: node for each in reached for name, node in shapes.of(each).variables.items()}
+        variables = shapes.variables(reached)
         fillers = [_check_variable(name, node, reached, shapes) for name, node in variables.items()]
         if not (filler := next(filter(None, fillers), "")):
             return set_up[::-1]
@@ -35,12 +35,64 @@ def set_up_for(function: str, shapes: Shapes) -> list[str]:
 
 def constants_elsewhere(functions: Iterable[str], shapes: Shapes) -> set[str]:
     """The tables that they take from other files."""
-    used = (pair for each in shapes.reached_from(functions) for pair in shapes.of(each).variables.items())
-    return {name for name, node in used if _is_elsewhere(node)}
+    used = shapes.variables(shapes.reached_from(functions))
+    return {name for name, node in used.items() if is_elsewhere(node)}
 
 
-def _is_elsewhere(variable: Node) -> bool:
+def is_elsewhere(variable: Node) -> bool:
     return "extern" in variable.storage and not variable.init
+
+
+def writers_of(name: str, variable: Node, shapes: Shapes) -> list[str]:
+    return [each for each in _users(name, variable, shapes) if name in shapes.of(each).writes]
+
+
+def is_within_reach(name: str, variable: Node, reached: Sequence[str], shapes: Shapes) -> bool:
+    """Whether code outside `reached`, which starts with the function, can choose what the variable holds."""
+    unit = shapes.unit
+    if variable.name in unit.unseen or (name == variable.name and not _is_private(variable, unit)):
+        return True
+    if not (writers := writers_of(name, variable, shapes)):
+        return False
+    # What a function with parameters writes is up to its callers.
+    for each in writers:
+        if each != reached[0] and not _takes_nothing(each, shapes):
+            if _has_other_callers(each, reached, shapes):
+                return True
+            writers += [other for other in reached if each in shapes.of(other).calls and other not in writers]
+    returning = (each for each in reached[1:] if holds_pointer(unit.function(each).decl.type.type, unit))
+    return any(_has_other_callers(each, reached, shapes) for each in returning)
+
+
+def setters_and_statics(reached: Sequence[str], shapes: Shapes) -> set[str]:
+    """The names through which code that this build leaves out could change what the function reads."""
+    found: set[str] = set()
+    for name, node in shapes.variables(reached).items():
+        if not type_of(node.type, shapes.unit).is_const:
+            writers = {*writers_of(name, node, shapes)}
+            setters = (each for each in reached[1:] if writers & {*shapes.reached_from([each])})
+            found |= {node.name, *(each for each in setters if not _takes_nothing(each, shapes))}
+    return found
+
+
+def _has_other_callers(function: str, reached: Sequence[str], shapes: Shapes) -> bool:
+    unit = shapes.unit
+    first = unit.mentions(function)[0].texts
+    if "static" not in first[: first.index(function)] or unit.is_included or function in unit.unseen:
+        return True
+    return any(
+        each.name not in reached if each.body else _points_at(function, each.texts)
+        for each in unit.mentions(function)
+    )
+
+
+def _is_private(variable: Node, unit: Unit) -> bool:
+    return "static" in variable.storage and not unit.is_included
+
+
+def _users(name: str, variable: Node, shapes: Shapes) -> list[str]:
+    naming = (each.name for each in shapes.unit.mentions(variable.name) if each.body)
+    return [each for each in naming if name in shapes.of(each).variables]
 
 
 def _check_body(name: str, function: str, shapes: Shapes) -> None:
@@ -65,17 +117,18 @@ def _check_variable(name: str, node: Node, reached: list[str], shapes: Shapes) -
     """Names a function that sets it, if that is not yet among those reached."""
     unit = shapes.unit
     held = type_of(node.type, unit)
-    if target := _changeable_target(node, unit):
+    if is_volatile(node.type, unit):
+        raise Unhandled(f"it uses {name}, which is volatile or atomic, so that anything may change it")
+    if target := changeable_target(node, unit):
         raise Unhandled(f"it uses {name}, which points at {target}, and that can be changed")
     if held.is_const or getattr(node.type.type, "names", None) == ["pthread_once_t"]:
         return ""
-    if _is_elsewhere(node):
+    if is_elsewhere(node):
         raise Unhandled(f"it uses the variable {name}, which belongs to another file")
     is_table, is_public = held.kind in ("array", "structure"), "static" not in node.storage
     if any(_points_at(name, each.texts) for each in unit.mentions(name) if not each.body):
         raise Unhandled(f"it uses {name}, which can be changed through another variable")
-    users = [e.name for e in unit.mentions(node.name) if e.body and name in shapes.of(e.name).variables]
-    writers = [each for each in users if name in shapes.of(each).writes]
+    users, writers = _users(name, node, shapes), writers_of(name, node, shapes)
     outside = [each for each in writers if each not in reached]
     if outside and (writers[1:] or _has_value(node, unit) or not _is_filler(outside[0], reached, shapes)):
         raise Unhandled(f"what it computes depends on {name}, which {' and '.join(outside[:3])} can change")
@@ -130,14 +183,18 @@ def _points_at(name: str, words: list[str]) -> bool:
     return False
 
 
-def _changeable_target(variable: Node, unit: Unit) -> str:
+def changeable_target(variable: Node, unit: Unit) -> str:
     """A variable whose address is in its first value, or in that of a constant that it leads to."""
     found = [variable]
     for each in found:
-        names = (part.name for part in (walk(each.init) if each.init else ()) if isinstance(part, c_ast.ID))
-        for named in map(unit.declared, names):
+        parts = list(walk(each.init)) if each.init else []
+        literals = (part for part in parts if isinstance(part, c_ast.CompoundLiteral))
+        if holds_pointer(each.type, unit) and not all(type_of(e.type.type, unit).is_const for e in literals):
+            return "a compound literal"
+        for named in (unit.declared(part.name) for part in parts if isinstance(part, c_ast.ID)):
             if isinstance(named, c_ast.Decl) and not isinstance(named.type, c_ast.FuncDecl):
-                if not type_of(named.type, unit).is_const:
+                is_fixed = type_of(named.type, unit).is_const and not is_volatile(named.type, unit)
+                if not is_fixed or named.name in unit.weak:
                     return str(named.name)
                 found += [named] * (named not in found)
     return ""

@@ -10,6 +10,7 @@ from calib.core.templates import fill
 from calib.offload.binding import Binding
 from calib.offload.catalogue import TEMPLATES, Implementation
 from calib.offload.places import Place
+from calib.offload.state import Expected
 
 BEGIN, END = "calib offload", "end of calib offload"
 MARKED = re.compile(rf"(?:/\* {BEGIN}: |#ifdef \w+ /\* {BEGIN} \*/).*?/\* {END} \*/", re.DOTALL)
@@ -23,6 +24,7 @@ class Swap:
     """One that an earlier patch made has no `place`. It `encloses` an original that starts by declaring.
 
     `suffix` follows the function's name in the new names, where those would be taken.
+    The new code runs only while the variables in `state` are as expected.
     """
 
     binding: Binding
@@ -31,6 +33,12 @@ class Swap:
     encloses: bool = False
     break_even: int = 1
     suffix: str = ""
+    state: Sequence[Expected] = ()
+
+    @property
+    def as_tested(self) -> str:
+        """The call that checks variables and macros, if there are any to check."""
+        return f"{self.fast}_as_tested()" if self.state or (self.place and self.place.spellings) else ""
 
     @property
     def fast(self) -> str:
@@ -138,6 +146,8 @@ def _block(swap: Swap, place: Place) -> str:
         switch=swap.switch,
         constant=swap.constant,
         fast=fast,
+        state=swap.state,
+        spellings=place.spellings,
         checks_overlap=bool(binding.pairs),
         code=binding.entry.code(implementation, fast, binding.options),
     )
@@ -147,6 +157,7 @@ def _guard(swap: Swap, indent: str) -> str:
     fast = swap.fast
     conditions = swap.binding.conditions(fast, swap.constant)
     conditions += [f"{fast}_usable()"] * bool(swap.implementation.needs)
+    conditions += filter(None, [swap.as_tested])
     in_one = " && ".join(conditions) or "1"
     return fill(
         TEMPLATES,

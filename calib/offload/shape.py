@@ -46,6 +46,9 @@ class Shapes:
             ]
         return found
 
+    def variables(self, functions: Iterable[str]) -> dict[str, Node]:
+        return {name: node for each in functions for name, node in self.of(each).variables.items()}
+
     def traits(self, function: str) -> set[str]:
         reached = [self.of(each) for each in self.reached_from([function])]
         recurs = any(function in each.calls for each in reached)
@@ -120,6 +123,7 @@ class _Reader:
                 node, held = outer, held.inner or held
             else:
                 is_address = held.kind == "array" or (held.kind == "pointer" and not held.element.is_const)
+                is_address |= held.kind == "other" and not held.node  # it is not known, and may be an array
                 if _may_change(outer, node, is_address):
                     self.shape.writes.setdefault(name, []).append(outer)
                 return

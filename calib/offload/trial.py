@@ -1,6 +1,7 @@
 """Takes one file's matches through validation, and keeps the swaps that behave like the original."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -12,11 +13,13 @@ from pycparser import c_ast
 from calib.core.machine import Machine
 from calib.offload.discovery import Match
 from calib.offload.driver import Driver
+from calib.offload.effects import setters_and_statics
 from calib.offload.findings import Finding, Status, Tried
 from calib.offload.patching import Swap, earlier_swaps, own_lines, patched, suffix_for, without_swaps
 from calib.offload.places import Places
 from calib.offload.project import Source
 from calib.offload.shape import Shapes
+from calib.offload.state import State
 from calib.offload.unit import Unhandled, Unit
 from calib.offload.validation import Differs, Validation, with_limits, with_null_checks
 
@@ -59,7 +62,8 @@ class Trial:
         self.source, self.driver, self._machine = source, driver, machine
         self.text = without_swaps(source.text)
         preprocessed = driver.preprocessed(source, self.text)
-        self.shapes = Shapes(Unit(preprocessed))
+        self.shapes = Shapes(Unit(preprocessed, _is_included(source, driver.sources)))
+        self._state = State(source, self.text, self.shapes, driver)
         self._places = Places(self.text, self.shapes.unit, preprocessed)
         self.earlier = earlier_swaps(source.text)
         self._taken = preprocessed
@@ -95,7 +99,7 @@ class Trial:
             candidates.append(
                 Candidate(with_limits(with_null_checks(match, self.driver), self.driver), finding)
             )
-        swaps = [self._swaps(each) for each in candidates]
+        swaps = [self.swaps_for(each) for each in candidates]
         if not any(swaps):
             return candidates
         self.driver.program(True)
@@ -119,6 +123,14 @@ class Trial:
         in_parallel(validate, candidates)
         return candidates
 
+    def swaps_for(self, candidate: Candidate) -> list[Swap]:
+        """Those to be tested. If there are none, the candidate says why."""
+        try:
+            return self._swaps(candidate)
+        except Unhandled as why:
+            candidate.end("unhandled", f"it computes {candidate.match.binding.entry.title}, but {why}")
+            return []
+
     def _swaps(self, candidate: Candidate) -> list[Swap]:
         binding = candidate.match.binding
         function, title = binding.function, binding.entry.title
@@ -128,17 +140,21 @@ class Trial:
             self._taken += f" {function}{self._suffixes[function]}_offload"
         suffix = self._suffixes[function]
         if why := self._obstacle(candidate):
-            candidate.end("unhandled", f"it computes {title}, but {why}")
-            return []
+            raise Unhandled(why)
+        state = self._state.expected(candidate.match)
         if earlier := self.earlier.get(function):
             swaps = [
-                Swap(binding, each, None, suffix=suffix)
+                Swap(binding, each, None, suffix=suffix, state=state)
                 for each in usable
                 if (each.name, each.arch) == earlier
             ]
             if not swaps:
                 candidate.end(
                     "unsupported", f"its patch is for {' on '.join(earlier)}, which this machine cannot run"
+                )
+            elif state and swaps[0].as_tested not in self.source.text:
+                raise Unhandled(
+                    f"its earlier patch does not check {state[0].name}: take it out, and run again"
                 )
             return swaps
         if not usable:
@@ -148,18 +164,13 @@ class Trial:
                 "unsupported", f"it computes {title}, but that needs {needs}, which this machine lacks"
             )
             return []
-        try:
-            place = self._places.of(
-                function, self.shapes.reached_from([function, *candidate.match.call.set_up])
-            )
-        except Unhandled as why:
-            candidate.end("unhandled", f"it computes {title}, but {why}")
-            return []
+        reached = self.shapes.reached_from([function, *candidate.match.call.set_up])
+        place = self._places.of(function, reached, setters_and_statics(reached, self.shapes))
         # C89 has no declaration after a statement, so the original gets a block, unless it mixes them too.
         items = self.shapes.unit.function(function).body.block_items or []
         declares = [isinstance(each, c_ast.Decl | c_ast.Typedef) for each in items]
         encloses = any(declares) and declares == sorted(declares, reverse=True)
-        return [Swap(binding, each, place, encloses, suffix=suffix) for each in usable]
+        return [Swap(binding, each, place, encloses, suffix=suffix, state=state) for each in usable]
 
     def _obstacle(self, candidate: Candidate) -> str:
         binding, flags = candidate.match.binding, self.source.flags
@@ -180,6 +191,11 @@ class Trial:
                 return [Built(swaps[0], {}, [], str(why))]
             return [built for each in swaps for built in self._built([each], matches)]
         return [Built(each, libraries, own_lines(self.version(swaps))) for each in swaps]
+
+
+def _is_included(source: Source, sources: Sequence[Source]) -> bool:
+    include = re.compile(rf'#\s*include\s*["<](.*/)?{re.escape(source.path.name)}[">]')
+    return source.path.suffix != ".c" or any(include.search(each.text) for each in sources)
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

@@ -14,6 +14,11 @@ from calib.toolchain.plain_c import HAS_ASSEMBLY, TAGGED, Token, declarations_in
 
 Node = Any
 WEAK = re.compile(r"[(,]\s*_*weak_*\s*[,)]")
+IN_SECTION = re.compile(r'[(,]\s*_*section_*\s*\(\s*"')
+# The parser is not given these operands. Each match runs on to the end of its statement.
+UNSEEN = re.compile(
+    r'\b_*(?:asm|Generic|builtin_va_arg|alias|weakref|cleanup)_*\b[\w\s]*\((?:"(?:\\.|[^"\\])*"|[^;"])*'
+)
 
 
 class Unhandled(Exception):
@@ -40,16 +45,19 @@ class Declaration:
 
 
 class Unit:
-    def __init__(self, preprocessed: str) -> None:
+    """One that `is_included` by other files shares its statics with them."""
+
+    def __init__(self, preprocessed: str, is_included: bool = False) -> None:
+        self.is_included = is_included
         self.declarations = list(_joined(declarations_in(preprocessed)))
         self.functions = {each.name: each for each in self.declarations if each.body}
         self._mentions: dict[str, list[Declaration]] = defaultdict(list)
         self._types: dict[str, Declaration] = {}
         self._parsed: dict[Declaration, list[Node] | str] = {}
         self._declared: dict[str, Node] = {}
-        self.weak = {*re.findall(r"#\s*pragma\s+weak\s+(\w+)", preprocessed)}
-        for head in filter(WEAK.search, re.split(r"[;{}]", re.sub(r"(?m)^#.*", "", preprocessed))):
-            self.weak |= {*re.findall(r"(\w+)\s*(?:[(\[=]|__attribute|$)", head)}
+        code = re.sub(r"(?m)^#.*", "", preprocessed)
+        self.weak = {*re.findall(r"#\s*pragma\s+weak\s+(\w+)", preprocessed), *_marked(code, WEAK)}
+        self.unseen = {*re.findall(r"\w+", " ".join(UNSEEN.findall(code))), *_marked(code, IN_SECTION)}
         for each in self.declarations:
             for word in set(each.texts):
                 self._mentions[word].append(each)
@@ -61,6 +69,12 @@ class Unit:
 
     def mentions(self, name: str) -> list[Declaration]:
         return self._mentions.get(name, [])
+
+    def precedes(self, variable: str, function: str) -> bool:
+        """It is declared outside any function, and before that one."""
+        before = self.declarations[: self.declarations.index(self.functions[function])]
+        naming = [each for each in self.mentions(variable) if each in before]
+        return any(getattr(node, "name", "") == variable for node in self._nodes(naming))
 
     def function(self, name: str) -> Node:
         found = self._parse(self.functions[name])
@@ -78,6 +92,7 @@ class Unit:
                 for node in walk(top)
                 if (node is top or isinstance(node, c_ast.Enumerator)) and getattr(node, "name", "") == name
             ]
+            found.sort(key=lambda each: not getattr(each, "init", None))
             defined = (each for each in found if "extern" not in getattr(each, "storage", ()))
             self._declared[name] = next(defined, found[0] if found else None)
         return self._declared[name]
@@ -118,6 +133,12 @@ def walk(node: Node) -> Iterator[Node]:
     while waiting:
         yield (node := waiting.pop())
         waiting += reversed(list(node))
+
+
+def _marked(code: str, attribute: re.Pattern[str]) -> Iterator[str]:
+    """The names in the declarations that have it."""
+    for head in filter(attribute.search, re.split(r"[;{}]", code)):
+        yield from re.findall(r"(\w+)\s*(?:[(\[=]|__attribute|$)", head)
 
 
 def _opens(two: Sequence[str]) -> bool:

@@ -19,6 +19,7 @@ from calib.offload.unit import Unhandled
 MOST_RANDOM = 4_000_000
 RANDOM_LENGTH = 12
 VAST_BITS = (*range(25, 34), 40, 48, 56)
+COUNTABLE_BYTES = 1 << 28  # an int holds the number of bits in fewer
 UNDEFINED = re.compile(r"^version\d+\.c:(\d+):\d+: runtime error: (.*)", re.MULTILINE)
 
 
@@ -60,6 +61,11 @@ def with_limits(match: Match, driver: Driver) -> Match:
     for (role, limit), answers in zip(batches, driver.run(match.watched, [*batches.values()]), strict=True):
         if not answers.failure:
             limits.setdefault(role, limit)
+    # No test is long enough to overflow a 32-bit total, which shows unless the result is cut as short.
+    if not binding.form.value or binding.signature.result.bits > 32:
+        for role in (role for role, each in binding.form.operands.items() if each.counts_bits):
+            if (most := COUNTABLE_BYTES // binding.width) < binding.slots[role].largest:
+                limits[role] = min(limits.get(role, most), most)
     return replace(match, binding=replace(binding, limits=(*limits.items(),)))
 
 
@@ -71,7 +77,8 @@ class Validation:
         function, cases = match.call.function, Cases(match.binding)
         chosen = [*cases.thorough(match.constants), *crc.forged(cases, match.constants)]
         for at in match.binding.may_be_null:
-            chosen.append((*chosen[0][:at], Argument(NUMBER), *chosen[0][at + 1 :]))
+            # Early, since such a call may set something for those that follow.
+            chosen.insert(1, (*chosen[0][:at], Argument(NUMBER), *chosen[0][at + 1 :]))
         more, self.untested = steered(match, cases, chosen, driver)
         short = cases.make(
             RANDOM_LENGTH if cases.bytes_at(dict.fromkeys(match.binding.roles("length"), 12)) < 100 else 2

@@ -20,7 +20,7 @@ class Group:
 
 
 class Written:
-    """For each piece, `lines` has its line, and `groups` those that it is in."""
+    """For each piece, `lines` has its line, and `groups` those that it is in. Flags may set `defaults`."""
 
     def __init__(self, text: str) -> None:
         self.pieces = list(PIECE.finditer(text))
@@ -28,6 +28,7 @@ class Written:
         self.lines = [bisect_right(starts, each.start()) for each in self.pieces]
         self.groups: list[tuple[Group, ...]] = []
         self.definitions: dict[str, list[int]] = {}
+        self.defaults: set[str] = set()
         groups: tuple[Group, ...] = ()
         for at, piece in enumerate(self.pieces):
             plain = re.sub(COMMENT, "", piece[0], flags=re.DOTALL) if piece[0][0] == "#" else ""
@@ -38,6 +39,8 @@ class Written:
                 groups[-1].asked += [each for each in names if each != "defined"]
             elif defined := re.match(r"#\s*define\s+(\w+)", plain):
                 self.definitions.setdefault(defined[1], []).append(at)
+                if any(defined[1] in each.asked for each in groups):
+                    self.defaults.add(defined[1])
                 if groups and groups[-1].asked == [defined[1]]:  # a default, or a header's guard
                     groups[-1].asked = []
             self.groups.append(groups)

@@ -21,7 +21,7 @@ forms:
   - operands:
       digest: {is: written, of: [8], bytes: 32}
       data: {is: read, of: [8], bytes: size}
-      size: {is: length}
+      size: {is: length, counts_bits: true}
     choose: {whole: [true]}
     call: $fast($digest, $data, $size);
 implementations:
