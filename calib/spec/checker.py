@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from calib.core.signature import Catalogue
-from calib.spec import arguments, syntax
+from calib.spec import arguments, limits, syntax
 from calib.spec.agent import check_agent, check_descriptions
 from calib.spec.checked import Assume, Check, Definition, Derive, Spec, Target
 from calib.spec.diagnostics import Diagnostics
@@ -43,6 +43,7 @@ def load_spec(path: Path, catalogue: Catalogue, libraries: Path = LIBRARIES) -> 
             diagnostics.error(Position(str(path), 1, 1), message)
         raise diagnostics.failure()
     drafts = place_lines(gathered.top_level, drafts, catalogue, diagnostics)
+    _limit_work(drafts, diagnostics)
     chosen = [(draft.target, choose_definitions(draft.lines, diagnostics)) for draft in drafts]
     resolved = resolve_units(chosen, catalogue, diagnostics)
     targets = tuple(_target(draft, resolved[draft.target.name], catalogue) for draft in drafts)
@@ -54,6 +55,23 @@ def load_spec(path: Path, catalogue: Catalogue, libraries: Path = LIBRARIES) -> 
     return Spec(
         path, gathered.digest, targets, diagnostics.warnings(), agent, diagnostics.warnings(public=True)
     )
+
+
+def _limit_work(drafts: Sequence[Draft], diagnostics: Diagnostics) -> None:
+    """These lines are quick to check, but each is a folder of files or a benchmark to the build."""
+
+    def limit(kind: type, among: Sequence[Draft], most: int, message: str) -> None:
+        lines = [line for draft in among for line in draft.lines if isinstance(line.statement, kind)]
+        if len(lines) > most:
+            diagnostics.error(lines[most].statement.at, message.format(f"{most:,}", f"{len(lines):,}"))
+            raise diagnostics.failure()
+
+    for draft in drafts:
+        has = f", and '{draft.target.name}' has {{}}"
+        limit(syntax.Emit, [draft], limits.EMITS_OF_A_TARGET, "a target may have {} emits" + has)
+        limit(syntax.Measure, [draft], limits.MEASURES_OF_A_TARGET, "a target may have {} measures" + has)
+    message = "a spec may have {} emits, counting each once for every target, and this has {}"
+    limit(syntax.Emit, drafts, limits.EMITS, message)
 
 
 def _target(draft: Draft, parameters: Parameters, catalogue: Catalogue) -> Target:

@@ -32,6 +32,18 @@ TOO_MUCH = {
         f"for a in {HUNDRED} {{ target t${{a}} = cpu()  for b in {HUNDRED} {{ check a < b }} }}",
         "once for every target",
     ),
+    "emits": (
+        f'for a in {HUNDRED} {{ for b in {HUNDRED} {{ emit gem5(name = "e${{a}}_${{b}}") }} }}',
+        "a target may have 1,024 emits, and 'host' has 10,000",
+    ),
+    "emits-by-targets": (
+        f'for a in {HUNDRED} {{ target t${{a}} = cpu()  emit gem5(name = "e${{a}}") }}',
+        "2,048 emits, counting each once for every target, and this has 10,100",
+    ),
+    "measures": (
+        f"for a in {HUNDRED} {{ for b in {HUNDRED} {{ measure m${{a}}_${{b}}: MHz {{ method clock() }} }} }}",
+        "2,048 measures",
+    ),
     "powers": (
         "derive p0 = 1 B" + "".join(f" derive p{n + 1} = p{n} * p{n}" for n in range(99)),
         "power over 9",
@@ -45,6 +57,11 @@ def test_a_spec_past_a_limit_gets_one_short_error_that_states_it(desk, text, lim
     assert limit in printed
     assert printed.count("error:") == 1
     assert len(printed) < 500
+
+
+def test_a_sweep_of_a_thousand_what_ifs_is_accepted(desk):
+    emit = 'emit gem5(name = "e${a}_${b}")'
+    assert len(desk.host(f"for a in {HUNDRED} {{ for b in {[*range(10)]} {{ {emit} }} }}").emits) == 1000
 
 
 def test_a_chain_of_files_is_limited(desk):
