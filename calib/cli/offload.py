@@ -12,6 +12,8 @@ from calib.offload.break_even import read_mix
 from calib.offload.offloader import Offloader, Wishes
 from calib.offload.outputs import PATCH, RECORD, REPORT, check_folder, summary, write_offload
 from calib.offload.project import read_sources
+from calib.offload.sharing import patch_folder
+from calib.report.terminal import visible
 
 
 @click.command(
@@ -76,10 +78,14 @@ def command(
         offload = Offloader(wishes, progress).offload(sources)
     record = write_offload(offload, out)
     click.echo(record if as_json else "\n".join(summary(offload)))
+    if offload.tests and offload.tests.output:
+        click.echo("\n".join(map(visible, offload.tests.output.splitlines())), err=True)
     for note in offload.notes:
         click.echo(f"note: {note}", err=True)
     for name in (RECORD, REPORT):
         click.echo(f"wrote {out / name}", err=True)
     if offload.patch:
-        click.echo(f"to use it: git apply {shlex.quote(str(out / PATCH))}", err=True)
+        top = patch_folder([each.path for each in sources])
+        words = ["apply", out / PATCH] if top == Path.cwd() else ["-C", top, "apply", out.resolve() / PATCH]
+        click.echo(f"to use it: git {shlex.join(map(str, words))}", err=True)
     raise SystemExit(int(offload.tests is not None and offload.tests.verdict == "fail"))

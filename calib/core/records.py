@@ -84,9 +84,8 @@ def _read_union(members: tuple[Any, ...], value: Any, where: str) -> Any:
         except Malformed as fault:
             faults.append(str(fault))
         else:
-            fits.append(
-                (len(_fields(member).keys() & value) if dataclasses.is_dataclass(member) else 0, read)
-            )
+            keys = _fields(member).keys() & value if hasattr(member, "__dataclass_fields__") else ()
+            fits.append((len(keys), read))
     if not fits:
         raise Malformed(", and ".join(dict.fromkeys(faults)))
     best, *rivals = (read for keys, read in fits if keys == max(keys for keys, _ in fits))

@@ -1,5 +1,6 @@
 """The order of the work: discover, validate, decide, and run the user's tests."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
@@ -21,6 +22,7 @@ from calib.offload.patching import unified
 from calib.offload.project import Source
 from calib.offload.proposals import proposed
 from calib.offload.ranking import shares_of_time
+from calib.offload.sharing import is_far, patch_folder
 from calib.offload.timing import Stopwatch
 from calib.offload.trial import Trial
 from calib.offload.unit import Unhandled
@@ -67,12 +69,12 @@ class Offloader:
         self._seen: set[tuple[str, Path]] = set()  # the functions of headers, which many files share
 
     def offload(self, sources: Sequence[Source]) -> Offload:
-        if outside := next((each.name for each in sources if each.name.startswith("../")), ""):
-            if self._wishes.test:
-                raise BadInput(
-                    f"{outside} is outside the folder that --test copies", "run calib from the project's top"
-                )
-            self._notes.append(f"{outside} is outside this folder, so git apply needs --unsafe-paths for it")
+        outside = next((each.name for each in sources if each.name.startswith("../")), "")
+        if outside and self._wishes.test:
+            raise BadInput(
+                f"{outside} is outside the folder that --test copies", "run calib from the project's top"
+            )
+        self._top = patch_folder([each.path for each in sources])
         self._files = {each.path for each in sources}
         with TemporaryDirectory(prefix="calib-") as scratch:
             folder = Path(scratch).resolve()
@@ -102,7 +104,10 @@ class Offloader:
             "compiler": self._compiler.version,
         }
         found = tuple(self._findings), tuple(openings), tuple(self._unmatched)
-        return Offload(provenance, *found, tests, tuple(self._notes), unified(self._changes))
+        changes = {os.path.relpath(name, self._top): texts for name, texts in self._changes.items()}
+        if outside := next((name for name in changes if name.startswith("../")), ""):
+            self._notes.append(f"{outside} is outside this folder, so git apply needs --unsafe-paths for it")
+        return Offload(provenance, *found, tests, tuple(self._notes), unified(changes))
 
     def _note_limits(self, folder: Path) -> None:
         if not sandbox(folder):
@@ -121,6 +126,8 @@ class Offloader:
             )
 
     def _work_on(self, source: Source) -> None:
+        if is_far(source.path, self._top):
+            raise Unhandled("its whole path would be in the patch, so run calib on it from its own folder")
         self._progress.say(f"{source.name}: looking for candidates")
         trial = Trial(source, self._driver, self._machine)
         self._openings += openings_in(source.name, trial.shapes.unit)

@@ -10,6 +10,7 @@ from calib.core.keeping import Results, write_outputs
 from calib.core.records import to_json
 from calib.offload.catalogue import TEMPLATES, entries
 from calib.offload.findings import FORMAT, Finding, Offload, Timed
+from calib.offload.sharing import shareable
 from calib.offload.timing import WARM
 from calib.report.terminal import visible, wrapped
 from calib.report.wording import counted, number
@@ -38,6 +39,7 @@ def write_offload(offload: Offload, out: Path) -> str:
     """Returns the record."""
     from calib.report.page import template_in
 
+    offload = shareable(offload)
     held = {key: value for key, value in to_json(offload).items() if key != "patch"}
     record = json.dumps(
         {"format": FORMAT, "patch": PATCH if offload.patch else None, "method": METHOD, **held}, indent=1

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 from pycparser import c_ast
@@ -77,6 +77,9 @@ class Places:
         ends = self._pieces[opening].start(), self._pieces[closing].start()
         macros, used = self._macros_before(first_line), self._sources(helpers)
         named, asked = self._settings([*used, *self._naming(statics)], macros, self._own.groups[opening])
+        for name in self._undefined_before(opening).intersection(named):
+            if any(name in each.defaults for each in self._files):
+                raise Unhandled(f"a build may set {name}, which #undef hides from the patch")
         valued = {name: text.strip() for name in named if NUMBER.fullmatch(text := macros.get(name) or "")}
         # With another number of rounds or another polynomial, the same lines are another function.
         pins = [f"{name} == {value}" for name, value in valued.items()]
@@ -204,10 +207,11 @@ class Places:
             for file in {file: None for file, _ in pieces}:
                 while (site := sites.get(file)) and site not in found:
                     found[site], file = None, site[0]
+            add([word for each in found for word in _words(each)])
             for group in dict.fromkeys(group for file, at in found for group in file.groups[at]):
-                if group not in around:
+                if group not in around and group.asked:
                     asked.update(dict.fromkeys(group.asked))
-            add([*(word for each in found for word in _words(each)), *asked])
+                    add(group.compared)
 
         def add(words: Sequence[str]) -> None:
             known = (e for e in dict.fromkeys(words) if e in macros or any(e in f.definitions for f in files))
@@ -218,6 +222,10 @@ class Places:
             add(re.findall(r"\w+", macros.get(name) or ""))
             note([(file, at) for file in files for at in file.definitions.get(name, ())])
         return names, [*asked]
+
+    def _undefined_before(self, end: int) -> set[str]:
+        pieces = chain(self._pieces[:end], *(each.pieces for each in self._headers.values()))
+        return {found[1] for each in pieces if (found := re.match(r"#\s*undef\s+(\w+)", each[0]))}
 
     def _is_setting(self, name: str, macros: Macros) -> bool:
         """The flags gave it, or it has a default that they may replace."""

@@ -13,10 +13,14 @@ PIECE = re.compile(
 
 @dataclass(eq=False)
 class Group:
-    """From an #if, which is the piece at `start`, to its #endif. `asked` are the names that it tests."""
+    """From an #if, which is the piece at `start`, to its #endif.
+
+    `asked` are the names that it tests, and `compared` those whose values count.
+    """
 
     start: int
     asked: list[str] = field(default_factory=list)
+    compared: list[str] = field(default_factory=list)
 
 
 class Written:
@@ -37,6 +41,8 @@ class Written:
                 groups = (*groups, Group(at))
             if groups and directive.startswith(("if", "elif")):
                 groups[-1].asked += [each for each in names if each != "defined"]
+                if "def" not in directive:
+                    groups[-1].compared += re.findall(r"\w+", re.sub(r"\bdefined[\s(]+\w+", "", plain))[1:]
             elif defined := re.match(r"#\s*define\s+(\w+)", plain):
                 self.definitions.setdefault(defined[1], []).append(at)
                 if any(defined[1] in each.asked for each in groups):

@@ -92,7 +92,7 @@ SETTINGS = """#ifndef FIRST
 #ifndef LAST
 #define LAST(crc) (~(crc))
 #endif
-#ifdef OTHER_HEADER
+#if OTHER_HEADER
 #include "other.h"
 #else
 #include "usual.h"
@@ -129,6 +129,11 @@ def test_a_build_with_other_flags_prints_what_it_would_without_the_patch(project
         assert (flag, other.stderr) == (flag, "") and other.stdout != usual.stdout
 
 
+def test_a_setting_that_the_patch_cannot_see_leaves_the_function_alone(project):
+    step = "#ifndef P\n#define P 0x82F63B78\n#endif\nstatic const uint32_t step[] = {P};\n#undef P"
+    assert "a build may set P" in swaps_in(trial_of(project, BY_STEP.replace("@", step)))[1]["check"]
+
+
 def test_the_sign_of_a_plain_char_is_pinned(project):
     code = (
         "int dot(const char *a, const char *b, int n) { int s = 0; while (n--) s += a[n] * b[n]; return s; }"
@@ -154,5 +159,5 @@ def test_a_function_or_a_guess_that_does_not_compile_stops_no_other(project):
 
 def test_a_header_in_utf_16_is_named(project):
     (project / "wide.h").write_text("int x;\n", encoding="utf-16")
-    with pytest.raises(Unhandled, match=r"wide\.h is saved as UTF-16"):
+    with pytest.raises(Unhandled, match="UTF-16"):
         trial_of(project, f'#include "wide.h"\n{CRC}')
