@@ -90,6 +90,14 @@ def test_a_checkpoint_goes_on_where_it_stopped_even_with_other_caches(gem5, scri
     assert "".join(before + after) == "abcdefghij"
 
 
+def test_a_checkpoint_that_would_be_written_over_is_kept_and_still_restores(gem5, script, program):
+    for count in (2000, 3000):
+        done = gem5.run(script(), "--max-insts", count, "--save-checkpoint", "saved", program("threads"), 1)
+    (kept,) = (gem5.folder / "saved").glob("earlier-*")
+    assert str(kept) in done.stderr
+    assert gem5.run(script(), "--restore-checkpoint", kept, program("threads"), 1).returncode == 0
+
+
 def test_a_program_that_ends_before_its_checkpoint_fails_the_run(gem5, script, program):
     done = gem5.run(script(), "--max-insts", 10**9, "--save-checkpoint", "saved", program("threads"), 1)
     assert done.returncode == 1
