@@ -107,6 +107,12 @@ def _plan(request: Request) -> Experiment:
                 "no distance stops two long misses from overlapping",
                 "use a footprint that misses every cache",
             )
+        if kind and not (request.machine.microarchitecture or request.machine.simulator):
+            raise Inconclusive(
+                f"no-ops do not fill the reorder buffer, and arithmetic stops at {step[0]:.0f} entries, "
+                "where its registers may have run out",
+                "`assume rob_size` from the vendor's guide",
+            )
         notes = (
             "this core packs no-ops, so the fillers were arithmetic, and registers may have run out first",
         )

@@ -136,10 +136,19 @@ def test_the_reorder_buffer_is_right_even_when_the_core_packs_no_ops(no_ops_an_e
         entries = 2 + (6 * repeats if kind else repeats / no_ops_an_entry)
         return 400 if entries <= 320 else 800
 
-    experiment = plan("window", of="rob", footprint=MIB)
+    experiment = plan("window", machine(microarchitecture="Zen 4"), of="rob", footprint=MIB)
     finding = experiment.conclude(timings(experiment, cycles))
     assert finding.between[0] <= 320 <= finding.between[1]
     assert finding.value == pytest.approx(320, rel=0.05)
+
+
+def test_on_an_unlisted_core_arithmetic_that_may_have_run_out_of_registers_gives_no_reorder_buffer():
+    def cycles(kind, repeats, _):
+        return 400 if (6 * repeats <= 200 if kind else repeats <= 640) else 800
+
+    experiment = plan("window", of="rob", footprint=MIB)
+    with pytest.raises(Inconclusive, match="registers"):
+        experiment.conclude(timings(experiment, cycles))
 
 
 def test_the_instruction_cache_is_told_from_a_smaller_micro_op_cache():
