@@ -13,7 +13,10 @@ NO_PMU = {
         "no PMU: the machine offers no hardware counters",
         "use bare metal, or a VM with a virtual PMU",
     ),
-    "denied": ("no PMU: perf_event_open is not permitted", "set kernel.perf_event_paranoid to 2 or less"),
+    "denied": (
+        "no PMU: perf_event_open is not permitted",
+        "set kernel.perf_event_paranoid to 2 or less; a container also needs --cap-add PERFMON",
+    ),
     "miscounts": ("no PMU: its cycle counter disagrees with a chain of adds", "use bare metal"),
 }
 

@@ -5,6 +5,7 @@ import shutil
 import signal
 import threading
 import time
+from datetime import datetime, timedelta, timezone
 from urllib.request import Request, urlopen
 
 import boto3
@@ -215,6 +216,80 @@ def test_no_instance_starts_beside_one_that_cannot_be_stopped(office, front):
     front.failures["TerminateInstances"] = [ec2_error(403, "UnauthorizedOperation")]
     built = office.build(target(more='flags = "-g"'), *YES)
     assert built.exit_code == 3 and "may be left" in built.stderr and len(front.launches) == 1
+
+
+def in_minutes(minutes):
+    return (datetime.now(timezone.utc) + timedelta(minutes=minutes, seconds=59)).isoformat()
+
+
+@pytest.mark.parametrize("in_file", [False, True])
+@pytest.mark.parametrize(
+    ("minutes", "status", "said"),
+    [
+        (None, 3, "do not say when they expire"),
+        (-5, 3, "expire"),
+        (45, 3, "expire in 45 min, and the job may need 50"),
+        (55, 2, "for want of consent"),
+    ],
+)
+def test_nothing_is_offered_unless_a_session_outlasts_the_job(
+    office, front, monkeypatch, in_file, minutes, status, said
+):
+    keys = {"AWS_ACCESS_KEY_ID": "ASIASYNTHETIC", "AWS_SECRET_ACCESS_KEY": "a", "AWS_SESSION_TOKEN": "b"}
+    if in_file:
+        (file := office.folder / "keys").write_text(
+            "[p]\n" + "".join(f"{k} = {v}\n" for k, v in keys.items())
+        )
+        keys = {"AWS_SHARED_CREDENTIALS_FILE": str(file)}
+    with monkeypatch.context() as patch:
+        for name, value in (
+            keys | ({"AWS_CREDENTIAL_EXPIRATION": in_minutes(minutes)} if minutes else {})
+        ).items():
+            patch.setenv(name, value)
+        built = office.build(target(more='profile = "p"' * in_file))
+    assert built.exit_code == status and said in built.stderr, built.stderr
+
+
+def test_a_session_that_has_run_low_is_renewed_for_the_next_job_or_that_does_not_start(
+    office, front, monkeypatch
+):
+    def hand_out(key, minutes):
+        keys = {"AccessKeyId": key, "SecretAccessKey": "a", "SessionToken": "b"}
+        (office.folder / "keys").write_text(
+            json.dumps({"Version": 1, **keys, "Expiration": in_minutes(minutes)})
+        )
+
+    (office.folder / "config").write_text(f"[profile p]\ncredential_process = cat {office.folder}/keys\n")
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(office.folder / "config"))
+    hand_out("ASIAOLD", 40)
+    chosen = place(profile="p")
+    with pytest.raises(MissingTool) as refusal:
+        chosen.submit(Job("early", "t"), b"")
+    assert "below 20 min" in refusal.value.remedy and not front.launches and not front.calls["PUT"]
+    hand_out("ASIANEW", 60)
+    chosen.submit(Job("late", "t"), b"")
+    assert front.launches[0]["script"].count("X-Amz-Credential=ASIANEW") == 2
+
+
+def test_an_expiry_that_is_no_time_is_named(front, monkeypatch):
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises(BadInput, match="AWS_CREDENTIAL_EXPIRATION is not a time"),
+    ):
+        patch.setenv("AWS_CREDENTIAL_EXPIRATION", "2030-01-31 18:00")
+        place().signer()
+
+
+@pytest.mark.parametrize(
+    ("runtime", "installed"), [("docker", ["docker"]), ("podman", ["spal-release", "podman"])]
+)
+def test_only_a_runtime_that_amazon_linux_lacks_turns_on_its_extra_packages(
+    office, front, runtime, installed
+):
+    script = place(container="gcc", runtime=runtime)._boot_script(Job("1", "t"), "a=b")
+    lacking = script.replace(f"command -v {runtime} ", "false ").partition("\ncurl ")[0]
+    asked = cloud.boot(lacking, office.folder)
+    assert [line.split()[-1] for line in asked if line.startswith("dnf")] == installed
 
 
 def test_an_image_with_a_licence_is_refused(front):

@@ -121,6 +121,16 @@ def test_a_job_for_an_earlier_spec_is_stopped(office, target):
     assert not any(office.far.iterdir())
 
 
+def test_a_job_for_an_earlier_spec_that_has_finished_is_kept(office, target):
+    office.interrupt(target(more=f"setup = {office.gate()}"), office.starts)
+    office.open()
+    wait_until(lambda: any(office.far.glob("*/results.tar.gz")), "its results")
+    built = office.build(target())
+    (kept,) = office.out.glob("t/earlier-*")
+    assert built.exit_code == 0 and str(kept) in built.stderr
+    assert office.build(target(), "--from", str(kept)).exit_code == 0
+
+
 def test_jobs_on_one_machine_take_turns(office, target):
     spec = target("a", f"setup = {office.gate()}") + target("b", f"setup = {office.gate()}")
     with ThreadPoolExecutor() as pool:

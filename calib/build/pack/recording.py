@@ -99,7 +99,10 @@ class Recording:
 
     def _hold_against(self, target: Target, packed: PackedTarget) -> None:
         """Limits, checks, derives and emits may change. What is run may not."""
-        then, now = _call(packed.kind, packed.options), _call(target.kind, stated_options(target))
+        # A remote target is packed for the architecture that its place turned out to have.
+        found = {"arch": packed.options["arch"]} if target.is_remote and "arch" in packed.options else {}
+        now_stated = dict(sorted({**found, **stated_options(target)}.items()))
+        then, now = _call(packed.kind, packed.options), _call(target.kind, now_stated)
         if then != now:
             raise self._another_spec(f"'{target.name}' was {then}, and is now {now}")
         for measure in timed_measures(target):

@@ -17,6 +17,7 @@ from calib.build.remote.order import Order, Orders
 from calib.build.remote.ticket import FOR_FOLLOWING, Desk, Ticket
 from calib.core.errors import BadInput, CalibError, MissingTool
 from calib.core.files import write_atomically
+from calib.core.keeping import set_aside
 from calib.core.privacy import public_place
 from calib.runners.remote.place import Job, JobFailed, Place, Settings, State, Unreachable
 from calib.spec import Target
@@ -82,6 +83,7 @@ class Errand:
     def run(self) -> None:
         if (stale := self._desk.read("out")) and not self._out:
             self._show("stopping", "a job for an earlier spec")
+            self._salvage(stale)
             self._close(stale, must=stale.place == "aws")
         if self._back:
             self._show("done", "from an earlier build")
@@ -178,6 +180,21 @@ class Errand:
         archive.store(returned.raw, self._desk.raw(ticket))
         cited = ticket.cited or self.place.cited(ticket.job)
         self._back = self._desk.write("back", replace(ticket, settings={}, cited=cited))
+
+    def _salvage(self, stale: Ticket) -> None:
+        """Its results answer another spec, but they have been waited or paid for."""
+        place = self._place_of(stale)
+        try:
+            if self._patiently(place.state, stale.job).phase != "ended":
+                return
+            returned = archive.opened(self._patiently(place.fetch, stale.job), self.target.name)
+        except CalibError as error:
+            if stale.place == "aws" and not isinstance(error, JobFailed):
+                raise
+            return
+        if not returned.status:
+            archive.store(returned.raw, raw := self._desk.raw(stale))
+            set_aside(raw, self._desk.folder.parent, "holds a run for an earlier spec")
 
     def _place_of(self, ticket: Ticket) -> Place:
         """Where the job went, reached by today's configuration if that is of the same host."""

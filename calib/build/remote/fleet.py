@@ -40,6 +40,7 @@ class Fleet:
         def prepare(errand: Errand) -> None:
             errand.prepare(self._orders, force)
             if isinstance(errand.place, Ec2Place) and errand.will_submit:
+                errand.place.signer()  # before the user is asked to pay
                 quotes[errand.target.name] = errand.place.label, errand.place.quote
 
         def run(errand: Errand) -> None:

@@ -51,7 +51,8 @@ class Orders:
             )
             pack = self._packer.pack(spec, {named.name: selected}, (named.name,))
             key = digest(where, pack.manifest.targets[named.name])
-            files = {**pack.files, **job_files(place, takes_turns=target.place.name == "ssh")}
+            scripts = job_files(place, target.place.name == "ssh", int(target.options.get("device", 0)))
+            files = {**pack.files, **scripts}
             return Order(spec, named, selected, key, packed(files), pack.warnings)
 
 

@@ -23,7 +23,7 @@ def script(name: str, /, **holes: Any) -> str:
     return _environment().get_template(f"{name}.sh.j2").render(**holes)
 
 
-def job_files(place: Place, takes_turns: bool) -> dict[str, str]:
+def job_files(place: Place, takes_turns: bool, device: int = 0) -> dict[str, str]:
     """What joins a pack to make it a job. With `takes_turns`, one machine runs its jobs one at a time."""
     settings = place.settings
     holes = {
@@ -35,6 +35,7 @@ def job_files(place: Place, takes_turns: bool) -> dict[str, str]:
         "container": settings.get("container", ""),
         "runtime": settings.get("runtime", ""),
         "has_gpu": place.kind == "cuda",
+        "device": device,
         "time_limit_s": place.time_limit_s,
         "takes_turns": takes_turns,
         "longest_wait_s": LONGEST_WAIT_S,

@@ -10,12 +10,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from calib.core.errors import CalibError, MissingTool
+from calib.runners.remote.aws.expiry import minutes_left, stated_end
 from calib.runners.remote.place import Unreachable
 
 TAG = "calib-job"
 SERVICES = ("ec2", "s3", "ssm", "sts", "pricing")
 PRICING_REGION = "us-east-1"
 NO_CAPACITY = "try later, in another region, or with another `spot`"
+SIGN_IN = "run `aws configure`, or `aws sso login`"
 OVER_QUOTA = "lower --jobs, or raise the account's quota"
 REMEDIES = {
     "InsufficientInstanceCapacity": NO_CAPACITY,
@@ -64,6 +66,7 @@ class Account:
     def __init__(self, profile: str = "") -> None:
         self._profile, self._lock = profile, Lock()
         self._clients: dict[str, Clients] = {}
+        self._signing, self._renewing = self, Lock()
 
     @property
     def home_region(self) -> str:
@@ -82,6 +85,22 @@ class Account:
             if region not in self._clients:
                 self._clients[region] = self._open(region)
             return self._clients[region]
+
+    def signer(self, region: str, minutes: int) -> tuple[Any, int | None]:
+        """An S3 client, and for how many of `minutes` its signed addresses will work."""
+        with self._renewing:
+            left = self._signing._minutes_left(region, minutes)
+            if left is not None and left < minutes:  # a role or a single sign-on gives a new session new keys
+                self._signing = Account(self._profile)
+                left = self._signing._minutes_left(region, minutes)
+            return self._signing.clients(region).s3, left
+
+    def _minutes_left(self, region: str, enough: int) -> int | None:
+        self.clients(region)  # it refuses a set-up that would reach AWS by mistake
+        with self._lock, calling():
+            if (credentials := self._session.get_credentials()) is None:
+                raise MissingTool("AWS cannot be used: there are no credentials", SIGN_IN)
+            return minutes_left(credentials, enough)
 
     def _open(self, region: str) -> Clients:
         from botocore.config import Config
@@ -111,6 +130,7 @@ class Account:
         import boto3
         import botocore.session
 
+        stated_end()  # botocore has no message for one that it cannot read
         core = botocore.session.Session(profile=self._profile or None)
         if os.environ.get("AWS_EC2_METADATA_DISABLED", "").lower() != "false":
             core.get_component("credential_provider").remove("iam-role")
@@ -137,10 +157,14 @@ def calling() -> Iterator[None]:
         raise Unreachable(f"AWS did not answer: {error}") from error
     except exceptions.ParamValidationError as error:
         raise CalibError(f"this boto3 does not take calib's request: {error}", "upgrade boto3") from error
+    except exceptions.MissingDependencyException as error:
+        raise MissingTool(f"AWS cannot be used: {error}", "install calib with its `aws` extra") from error
     except exceptions.BotoCoreError as error:
-        raise MissingTool(
-            f"AWS cannot be used: {error}", "run `aws configure`, or `aws sso login`"
-        ) from error
+        raise MissingTool(f"AWS cannot be used: {error}", SIGN_IN) from error
+    except RuntimeError as error:  # botocore's word for keys that have expired and cannot be renewed
+        if "expired" not in str(error):
+            raise
+        raise MissingTool("AWS cannot be used: the credentials have expired", SIGN_IN) from error
 
 
 def pages(client: Any, operation: str, key: str, **arguments: Any) -> list[Any]:

@@ -12,6 +12,7 @@ from typing import Any
 from calib.core.errors import BadInput, CalibError, MissingTool
 from calib.runners.remote.aws import offers, region
 from calib.runners.remote.aws.clients import TAG, Refused, calling
+from calib.runners.remote.aws.expiry import EXPIRATION
 from calib.runners.remote.aws.region import PACKS, RESULTS, Region, Regions
 from calib.runners.remote.place import MOST_RETURNED, Job, JobFailed, Place, Settings, State
 from calib.runners.remote.scripts import script
@@ -71,14 +72,33 @@ class Ec2Place(Place):
         most = (max(own, listed) + beside) * minutes / 60 + STORAGE
         return Quote(max(own, listed), "AWS" if listed >= own else "the spec", minutes, most)
 
+    def signer(self) -> Any:
+        """An S3 client whose addresses outlast the instance. With no such client, nothing may be started."""
+        needed = self._minutes + UNTIMED_MINUTES // 2
+        client, left = self._region.account.signer(self._region.name, needed)
+        if left is None:
+            raise MissingTool(
+                "the AWS credentials do not say when they expire, and results that come later are lost",
+                f"use a profile that fetches its own, or give their end in {EXPIRATION}",
+            )
+        if left < needed:
+            fitting = left - SET_UP_MINUTES - UNTIMED_MINUTES // 2
+            raise MissingTool(
+                f"the AWS credentials expire in {left} min, and the job may need {needed} to deliver",
+                "use credentials that last longer"
+                + f", or a `time_limit` below {fitting} min" * (fitting > 1),
+            )
+        return client
+
     def submit(self, job: Job, archive: bytes) -> str:
         where, tagging = self._region, f"{TAG}={job.id}"
+        boot_script = self._boot_script(job, tagging)
         where.make_bucket()
         with calling():
             where.clients.s3.put_object(**where.bucket, Key=PACKS + job.id, Body=archive, Tagging=tagging)
         try:
             with calling():
-                made = where.clients.ec2.run_instances(**self._launch(job, self._boot_script(job, tagging)))
+                made = where.clients.ec2.run_instances(**self._launch(job, boot_script))
         except Refused as refusal:
             if refusal.code == "IdempotentParameterMismatch":  # an earlier try was heard
                 return ""
@@ -108,7 +128,9 @@ class Ec2Place(Place):
         if reason.get("Code", "").startswith("Server.SpotInstance"):
             return State("failed", "AWS took the spot instance back")
         if reason.get("Code") == OWN_SHUTDOWN:
-            why = "it was too slow, could not reach S3, or outlived the credentials that signed its address"
+            why = (
+                "it was too slow, could not reach S3, or the credentials that signed its address were revoked"
+            )
             return State("failed", f"its instance shut down with no results: {why}")
         return State("failed", f"its instance was ended: {reason.get('Message', phase)}")
 
@@ -163,15 +185,18 @@ class Ec2Place(Place):
         return self._region.once(offers.on_demand_price, self._name, self._region.name)
 
     def _boot_script(self, job: Job, tagging: str) -> str:
+        signer = self.signer()
+
         def signed(operation: str, key: str, **more: str) -> str:
             arguments = {"Bucket": self._region.bucket["Bucket"], "Key": key, **more}
             life_s = 60 * (self._minutes + UNTIMED_MINUTES)
-            return str(self._region.clients.s3.generate_presigned_url(operation, arguments, life_s))
+            with calling():
+                return str(signer.generate_presigned_url(operation, arguments, life_s))
 
         packages = {"tar": "tar", "gzip": "gzip"}
         if in_container := "container" in self.settings:
             runtime = self.settings.get("runtime", "docker")
-            packages[runtime] = runtime
+            packages[runtime] = "singularity-ce" if runtime == "singularity" else runtime
         else:
             packages |= {"make": "make", **({"gcc": "gcc"} if self.kind == "cpu" else {"g++": "gcc-c++"})}
             packages |= {"clang": "clang"} if self.settings.get("compiler") == "clang" else {}
@@ -179,6 +204,7 @@ class Ec2Place(Place):
             "boot",
             minutes=self._minutes,
             packages=packages.items(),
+            from_spal=in_container and "docker" not in packages,
             starts_docker=in_container and "docker" in packages,
             pack=signed("get_object", PACKS + job.id),
             results=signed("put_object", RESULTS + job.id, Tagging=tagging),
