@@ -101,10 +101,12 @@ class _Gatherer:
                 line = Line.of(statement, origin, self._lines, self._catalogue)
                 level.lines.append(line)
                 self._lines += 1
+                # Otherwise a library that grows would refuse specs that used to fit.
+                terms = 0 if origin.shipped else line.terms
                 if origin.in_block:
-                    self._terms_in_blocks += line.terms
+                    self._terms_in_blocks += terms
                 else:
-                    self._terms_at_top += line.terms
+                    self._terms_at_top += terms
             if self._terms_in_blocks + self._terms_at_top * len(self._blocks) > limits.TERMS:
                 message = f"a spec may hold {limits.TERMS:,} terms, counting each once for every target"
                 raise limits.PastLimit(statement.at, message)

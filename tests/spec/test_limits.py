@@ -64,6 +64,11 @@ def test_a_sweep_of_a_thousand_what_ifs_is_accepted(desk):
     assert len(desk.host(f"for a in {HUNDRED} {{ for b in {[*range(10)]} {{ {emit} }} }}").emits) == 1000
 
 
+def test_the_shipped_libraries_do_not_count_against_many_targets(desk, monkeypatch):
+    monkeypatch.setattr(limits, "TERMS", 300)
+    assert desk.host(f"use cpu  for a in {HUNDRED} {{ target t${{a}} = cpu() }}").definitions
+
+
 def test_a_chain_of_files_is_limited(desk):
     for number in range(limits.FILES):
         desk.write(f"{number}.cal", f'use "{number + 1}.cal"')
