@@ -49,6 +49,8 @@ FP16_ON_FMA, FP16_ON_TENSOR = (
     "inst_executed_pipe_fma_type_fp16",
     "inst_executed_pipe_tensor_op_hmma_type_hfma2",
 )
+# Only ga100, gh100 and gb100 run an FP64 mma in the tensor pipe (ncu --query-metrics --chip).
+DMMA_ON_FP64 = "inst_executed_pipe_fp64_op_dmma"
 
 GPU_METRICS: Mapping[str, GpuMetric] = {
     "ipc": GpuMetric("", ("sm__inst_executed.sum",), "sm__cycles_active.sum"),
@@ -70,7 +72,10 @@ GPU_METRICS: Mapping[str, GpuMetric] = {
     "tensor_pipe_use": GpuMetric(
         "%",
         _of_peak("pipe_tensor_cycles_active"),
-        names_on={"ad102": _of_peak("pipe_tensor_cycles_active_v2")},
+        names_on={
+            **dict.fromkeys(("ga102", "gb110", "gb202"), _of_peak("pipe_tensor_cycles_active", DMMA_ON_FP64)),
+            "ad102": _of_peak("pipe_tensor_cycles_active_v2", DMMA_ON_FP64),
+        },
     ),
     "l1_hit_rate": _hit_rate("l1tex__t_sectors_pipe_lsu_mem_global_op_ld"),
     # The SMs' own reads: not instruction fetches, nor what one L2 partition asks of the other.

@@ -31,6 +31,13 @@ def test_fp16_use_is_the_busier_of_the_two_pipes_that_share_it():
     assert value("fp16_pipe_use", "sm_90a", 40) is None
 
 
+@pytest.mark.parametrize("arch", GPU_ARCHITECTURES)
+def test_an_fp64_mma_is_seen_in_whichever_pipe_runs_it(arch):
+    pipe = "tensor_cycles_active" if arch in ("sm_80", "sm_90a", "sm_100a") else "fp64_op_dmma"
+    counts = {name: 97.0 * (pipe in name) for name in ncu_names(["tensor_pipe_use"], arch)}
+    assert metric_value("tensor_pipe_use", arch, counts) == 97
+
+
 def test_a_missing_count_or_a_ratio_of_nothing_is_no_value():
     assert value("dram_bytes", "sm_80") is None
     assert value("l1_hit_rate", "sm_80", 0, 0) is None
