@@ -23,9 +23,21 @@ roles:
   double: {latency: 8, interval: 2, opcodes: '(DFMA|DADD|DMUL|DSETP|DMNMX)(\..*)?'}
   arithmetic: {latency: 4, interval: 1, opcodes: '.*'}
 
+# A link of a chain that takes longer than its role says. An H200 measures 8 for these.
+chain_latencies: {'H(ADD|MUL|FMA)2(\..*)?': 6}
+
 # How many warps can each run a chain without queueing, where the pipe is narrowest. Integer pipes are half as
 # wide as the scheduler, and a GeForce SM has two FP64 lanes.
 warps: {double: 2, matrix: 4, tensor: 8, barrier: 32, global: 32, copy: 32, others: 8}
+
+# An SM's lanes by generation, from the table of arithmetic throughput in the CUDA programming guide.
+pipes:
+  FP64: {opcodes: '(DFMA|DADD|DMUL|DSETP|DMNMX)(\..*)?', lanes: {80: 32, 90: 64, 100: 64, others: 2}}
+  FP32: {opcodes: '(FFMA|FADD|FMUL)(\..*)?', lanes: {75: 64, 80: 64, others: 128}}
+  integer: {opcodes: '(IADD3|LOP3|SHF|LEA|ISETP|PRMT|SEL|V?IMNMX)(\..*)?', lanes: {others: 64}}
+
+# The most that one SM takes from each level in a cycle. They are round too. Shared memory is as L1.
+bytes_a_cycle: {L1: 128, L2: 64, DRAM: 32}
 
 # Which leading operands are written. By default: the first, and the carries that follow it.
 # `flagged` is any predicates and then one register.

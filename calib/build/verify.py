@@ -1,24 +1,39 @@
 """Proves anyone's CUDA kernel: compiles it, states its claim, and hands both to the prover."""
 
+import codecs
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 
 from calib.core.errors import BadInput, Emulated
-from calib.core.kernel import KernelClaim, Kind
+from calib.core.kernel import KernelClaim, Kind, Part
+from calib.core.listing import Listing
 from calib.core.ptx import GPU_ARCHITECTURES, Form, form_of, gpu_operations, table_architecture
 from calib.core.verdict import Verdict
 from calib.methods.gpu.matrix_operands import Mma
 from calib.toolchain.compiler import CompileFailed
 from calib.toolchain.cuda import Module, Toolkit, find_toolkit
+from calib.toolchain.device_code import preprocess, translate_device_code
 from calib.toolchain.disassemble import NotDisassembled
+from calib.toolchain.kernel_arguments import known_values, parameter_names
 from calib.toolchain.lowering import find_lowering
+from calib.toolchain.nvcc_flags import NvccFlags, read_flags
 from calib.toolchain.ptx import PtxFunction, read_ptx
-from calib.toolchain.ptx_spelling import PTX_SPELLING, mac_count, same_instruction, same_operation
+from calib.toolchain.ptx_fusion import with_fused
+from calib.toolchain.ptx_spelling import (
+    PTX_SPELLING,
+    is_machine_opcode,
+    mac_count,
+    same_instruction,
+    same_operation,
+)
 from calib.toolchain.sass import read_sass, sass_text
+from calib.toolchain.sass_table import alternatives_to
+from calib.toolchain.source_file import read_source_file
 from calib.validate.gpu.code import prove_kernel, rejection
 from calib.validate.gpu.flaw import Flaw
 
@@ -46,23 +61,39 @@ def verify_file(
     threads: int = 0,
     level: str = "",
     function: str = "",
+    cflags: str = "",
+    arguments: Mapping[str, str] | None = None,
+    mixed: Mapping[str, int] | None = None,
 ) -> Verification:
-    """`path` is CUDA, or PTX if its name ends in .ptx."""
+    """`path` is CUDA, or PTX if its name ends in .ptx. `cflags` are nvcc's, and `arguments` the kernel's.
+
+    `mixed` counts the other loads and stores of a stream, by operation.
+    """
     if not re.fullmatch(r"sm_\d{2,3}[af]?", arch):
         raise BadInput(f"{arch} is not an architecture", f"name one such as {', '.join(GPU_ARCHITECTURES)}")
     _check_spelling(op)
     if not path.is_file():
         raise BadInput(f"{path} is not a file")
-    toolkit = find_toolkit()
+    flags = read_flags(cflags, path.absolute().parent)
+    toolkit = find_toolkit().with_flags(flags.compiler)
     with tempfile.TemporaryDirectory(prefix="calib-verify-") as scratch:
         folder = Path(scratch)
-        module = _compile(toolkit, path, arch, folder)
+        module, source = _compile(toolkit, path, arch, flags, folder)
         kernels = read_ptx(module.ptx)
-        name = _choose(kernels, function)
+        name = _choose(kernels, function, op)
         sass = read_sass(module.sass)[name]
+        names = parameter_names(source, name, len(kernels[name].declared)) if arguments else ()
+        given = known_values(arguments or {}, names, kernels[name], sass)
         try:
             claim = claim_for(toolkit, module, arch, op, kind, ops, threads, level, name, folder)
-            verdict, flaw = Verdict.ok(prove_kernel(claim, sass, kernels[name])), None
+            premises = ""
+            for other, count in (mixed or {}).items():
+                parts = claim_for(toolkit, module, arch, other, kind, count, 0, "", name, folder).lowering
+                opcode = parts[0].opcode if parts else re.escape(other)
+                claim = replace(claim, beside=(*claim.beside, Part(opcode, count)))
+                premises += f", among them {count:,} {other}"
+            premises += "".join(f", given {each} = {value}" for each, value in (arguments or {}).items())
+            verdict, flaw = Verdict.ok(prove_kernel(claim, sass, kernels[name], given) + premises), None
         except Emulated as emulated:
             flaw = Flaw("emulated", emulated.cause, emulated.remedy, by_ptxas=True)
         except Flaw as found:
@@ -73,18 +104,25 @@ def verify_file(
     return Verification(name, verdict, "", "", toolkit.nvcc.version, sass_text(sass))
 
 
-def _compile(toolkit: Toolkit, path: Path, arch: str, folder: Path) -> Module:
-    """nvcc hands file names to a shell, so it is given a copy, and a link to the original's neighbours."""
-    copy = folder / ("kernel.ptx" if path.suffix == ".ptx" else "kernel.cu")
-    copy.write_bytes(path.read_bytes())
-    (folder / "beside").symlink_to(path.absolute().parent)
+def _compile(toolkit: Toolkit, path: Path, arch: str, flags: NvccFlags, folder: Path) -> tuple[Module, str]:
+    """Gives the preprocessed source too. nvcc hands file names to a shell, so it is given a copy."""
+    is_ptx, data = path.suffix == ".ptx", read_source_file(path)
+    ptx, source = folder / "calib-copy.ptx", ""
+    copy = ptx if is_ptx else ptx.with_suffix(".cu")
+    copy.write_bytes(data.removeprefix(codecs.BOM_UTF8))
     try:
-        if copy.suffix == ".ptx":
-            return toolkit.assemble(copy, arch, folder)
-        return toolkit.build(copy, arch, folder, ["-Ibeside"])
+        if not is_ptx:
+            source = preprocess(toolkit, copy, path.absolute().parent, arch, flags.preprocessor)
+            translate_device_code(toolkit, source, arch, ptx)
+        return toolkit.assemble(ptx, arch, folder), source
     except (CompileFailed, NotDisassembled) as refusal:
-        cause = str(refusal).replace(str(copy), path.name).replace(f"{folder}/", "")
-        raise BadInput(f"{path} does not compile for {arch}: {cause}") from refusal
+        cause = str(refusal).replace(f"{folder}/", "").replace(copy.name, path.name)
+        remedy = 'give its folder, as in --cflags "-I include"' if "No such file" in cause else ""
+        raise BadInput(f"{path} does not compile for {arch}: {cause}", remedy) from refusal
+    except FileNotFoundError as error:
+        raise BadInput(
+            "with these flags nvcc makes no code", "leave out any that choose its output"
+        ) from error
 
 
 def claim_for(
@@ -99,7 +137,7 @@ def claim_for(
     function: str = "",
     folder: Path | None = None,
 ) -> KernelClaim:
-    """`op` is a name in isa/, or any PTX instruction, which is then assembled in `folder`.
+    """`op` is a name in isa/, a SASS opcode, or any PTX instruction, which is then assembled in `folder`.
 
     Raises Emulated, or BadInput for an operation or a function that does not exist.
     """
@@ -108,8 +146,10 @@ def claim_for(
             return claim_for(toolkit, module, arch, op, kind, ops, threads, level, function, Path(scratch))
     _check_spelling(op)
     kernels = read_ptx(module.ptx)
-    name = _choose(kernels, function)
+    name = _choose(kernels, function, op)
     claim = KernelClaim(name, op, kind, ops, (), threads, level)
+    if is_machine_opcode(op):
+        return replace(claim, lowering=_as_found(op, read_sass(module.sass)[name]))
     if op in gpu_operations():
         form = _form(op, arch)
         written = _as_written(form.ptx, kernels[name])
@@ -120,18 +160,18 @@ def claim_for(
     if claim.lowering:
         return claim
     try:
-        return replace(
-            claim, lowering=find_lowering(toolkit, claim.op, arch, module.ptx, kernels[name], folder)
-        )
+        kernel = with_fused(kernels[name], claim.op)
+        return replace(claim, lowering=find_lowering(toolkit, claim.op, arch, module.ptx, kernel, folder))
     except NotDisassembled as refusal:
         raise BadInput(str(refusal)) from refusal
 
 
 def _check_spelling(op: str) -> None:
-    if op not in gpu_operations() and (not PTX_SPELLING.fullmatch(op) or "_" in op.partition(".")[0]):
+    is_ptx = PTX_SPELLING.fullmatch(op) and "_" not in op.partition(".")[0]
+    if op not in gpu_operations() and not is_ptx and not is_machine_opcode(op):
         nearest = get_close_matches(op, list(gpu_operations()), 1)
         remedy = f"did you mean {nearest[0]}?" if nearest else "write it without operands, as in fma.rn.f32"
-        raise BadInput(f"`{op}` is neither one of calib's operations nor a PTX instruction", remedy)
+        raise BadInput(f"`{op}` is neither one of calib's operations nor a PTX or SASS instruction", remedy)
 
 
 def _form(op: str, arch: str) -> Form:
@@ -150,15 +190,30 @@ def _as_written(op: str, kernel: PtxFunction) -> str:
     return op if op in opcodes else next((each for each in opcodes if same_operation(op, each)), op)
 
 
-def _choose(kernels: Mapping[str, PtxFunction], function: str) -> str:
-    """The kernel of that name, mangled or not; with no name, the only one that reads the clock."""
+def _as_found(op: str, sass: Listing) -> tuple[Part, ...]:
+    """An opcode may leave out its last modifiers. It then means the commonest timed form."""
+    # ptxas also writes moves, and empty matrix instructions, with the opcodes of real work.
+    code = [i for i in sass.instructions if i.role != "move" and (i.role, i.results) != ("tensor", ("RZ",))]
+    clocks = [at for at, instruction in enumerate(code) if instruction.role == "clock"] or [0]
+    for stretch in (code[clocks[0] : clocks[-1]], code):
+        forms = Counter(i.opcode for i in stretch if f"{i.opcode}.".startswith(f"{op}."))
+        if forms:
+            return (Part(alternatives_to(forms.most_common(1)[0][0], op)),)
+    return ()
+
+
+def _choose(kernels: Mapping[str, PtxFunction], function: str, op: str) -> str:
+    """The kernel of that name, mangled or not; else the only one that reads the clock, or that times `op`."""
     if function in kernels:
         return function
     if function:
         fitting = [name for name in kernels if name.startswith("_Z") and f"{len(function)}{function}" in name]
     else:
         timed = [n for n, k in kernels.items() if any(i.role == "clock" for i in k.listing.instructions)]
-        fitting = timed or list(kernels)[:1]
+        holding = [
+            n for n in timed if any(same_instruction(op, i.opcode) for i in kernels[n].listing.instructions)
+        ]
+        fitting = holding or timed or list(kernels)[:1]
     if len(fitting) == 1:
         return fitting[0]
     if not kernels:

@@ -12,6 +12,12 @@ from calib.core.kernel import LEVELS, Kind
 from calib.report.terminal import visible
 
 
+def _by_name(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    if odd := [each for each in given if "=" not in each]:
+        raise click.BadParameter(f"`{visible(odd[0])}` is not NAME=VALUE")
+    return {name.strip(): value.strip() for name, _, value in (each.partition("=") for each in given)}
+
+
 @click.command(
     "verify", epilog=examples("calib verify chain.cu --arch sm_90a --op fma_fp32 --kind latency --ops 4096")
 )
@@ -20,7 +26,7 @@ from calib.report.terminal import visible
     "--arch", required=True, metavar="ARCH", help="The architecture to compile for, such as sm_90a."
 )
 @click.option(
-    "--op", required=True, metavar="OP", help="A calib name such as fma_fp32, or a PTX instruction."
+    "--op", required=True, metavar="OP", help="A calib name such as fma_fp32, or a PTX or SASS instruction."
 )
 @click.option(
     "--kind",
@@ -34,6 +40,23 @@ from calib.report.terminal import visible
 @click.option("--threads", type=click.IntRange(1, 1024), metavar="N", help="The threads in a block.")
 @click.option("--level", type=click.Choice(LEVELS, case_sensitive=False), help="The memory that is timed.")
 @click.option("--function", default="", metavar="NAME", help="The kernel, if several read the clock.")
+@click.option("--cflags", default="", metavar="FLAGS", help="Flags for nvcc, such as -I, -D and -Xptxas.")
+@click.option(
+    "--arg",
+    "arguments",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_by_name,
+    help="An argument of the kernel, such as its trip count.",
+)
+@click.option(
+    "--with",
+    "mixed",
+    multiple=True,
+    type=(str, click.IntRange(1)),
+    metavar="OP N",
+    help="Another load or store that a bandwidth counts, as a copy's does.",
+)
 @click.option("--listing", "with_listing", is_flag=True, help="Print the kernel's SASS too.")
 @click.option("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")
 def command(
@@ -45,6 +68,9 @@ def command(
     threads: int | None,
     level: str | None,
     function: str,
+    cflags: str,
+    arguments: dict[str, str],
+    mixed: tuple[tuple[str, int], ...],
     with_listing: bool,
     as_json: bool,
 ) -> None:
@@ -52,7 +78,9 @@ def command(
 
     FILE is CUDA or PTX. The exit status is 1 for a kernel that is flawed, emulated or cannot be followed.
     """
-    found = verify_file(path, arch, op, kind, ops, threads or 0, level or "", function)
+    found = verify_file(
+        path, arch, op, kind, ops, threads or 0, level or "", function, cflags, arguments, dict(mixed)
+    )
     verdict = found.verdict
     if as_json:
         about = {"file": str(path), "function": found.function, "arch": arch, "compiler": found.compiler}

@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from calib.core.errors import MissingTool
@@ -29,6 +29,9 @@ class Toolkit:
     nvcc: Compiler
     nvdisasm: str
 
+    def with_flags(self, flags: Sequence[str]) -> "Toolkit":
+        return replace(self, nvcc=replace(self.nvcc, command=(*self.nvcc.command, *flags)))
+
     def build(self, source: Path, arch: str, folder: Path, options: Sequence[str] = ()) -> Module:
         """Leaves the .ptx and the .cubin in `folder`. Raises CompileFailed or NotDisassembled."""
         return self.assemble(self.translate(source, arch, folder, options), arch, folder)
@@ -36,16 +39,17 @@ class Toolkit:
     def translate(self, source: Path, arch: str, folder: Path, options: Sequence[str] = ()) -> Path:
         """To PTX. Raises CompileFailed."""
         ptx = f"./{source.stem}.ptx"
-        self._run(["-ptx", f"-arch={arch}", *options, "-x", "cu", str(source.absolute()), "-o", ptx], folder)
+        self.run(["-ptx", f"-arch={arch}", *options, "-x", "cu", str(source.absolute()), "-o", ptx], folder)
         return folder / ptx
 
     def assemble(self, ptx: Path, arch: str, folder: Path) -> Module:
         """Leaves the .cubin in `folder`. Raises CompileFailed or NotDisassembled."""
         cubin = f"./{ptx.stem}.cubin"
-        self._run(["-cubin", f"-arch={arch}", str(ptx.absolute()), "-o", cubin], folder)
+        self.run(["-cubin", f"-arch={arch}", str(ptx.absolute()), "-o", cubin], folder)
         return Module(ptx.read_text(errors="replace"), self.disassemble(folder / cubin))
 
-    def _run(self, arguments: Sequence[str], folder: Path) -> None:
+    def run(self, arguments: Sequence[str], folder: Path) -> None:
+        """Runs nvcc. Raises CompileFailed."""
         try:
             self.nvcc.run(arguments, folder)
         except CompileFailed as refusal:

@@ -28,16 +28,32 @@ CLOCKS = ("%clock", "%clock64")
 
 
 @dataclass(frozen=True)
+class Parameter:
+    """`type` is empty for a structure. The rest is in bytes."""
+
+    name: str
+    type: str
+    size: int
+    alignment: int
+
+
+@dataclass(frozen=True)
 class PtxFunction:
-    """A kernel. `parameters` has each one's size in bytes.
+    """A kernel. `generation` is 90 for sm_90a.
 
     A name declared in an inner block is given a suffix, so that it means one thing in the whole listing.
     `types` is by register, or by the stem of a numbered set such as %r.
     """
 
     listing: Listing
-    parameters: tuple[int, ...]
+    declared: tuple[Parameter, ...]
     types: Mapping[str, str]
+    generation: int
+
+    @property
+    def parameters(self) -> tuple[int, ...]:
+        """Their sizes."""
+        return tuple(parameter.size for parameter in self.declared)
 
     def type_of(self, name: str) -> str:
         """Empty for what is not a register."""
@@ -47,15 +63,16 @@ class PtxFunction:
 def read_ptx(text: str) -> Mapping[str, PtxFunction]:
     """Every kernel, by name."""
     code = COMMENT.sub("", text)
+    target = re.search(r"\.target\s+sm_(\d+)", code)
     return {
-        entry[1]: _function(entry[1], entry[2] or "", code, entry.end())
+        entry[1]: _function(entry[1], entry[2] or "", code, entry.end(), int(target[1]) if target else 0)
         for entry in ENTRY.finditer(code)
         if entry[3] == "{"
     }
 
 
-def _function(name: str, signature: str, code: str, start: int) -> PtxFunction:
-    parameters = [parameter.strip() for parameter in signature.split(",") if parameter.strip()]
+def _function(name: str, signature: str, code: str, start: int, generation: int) -> PtxFunction:
+    parameters = tuple(_parameter(each) for each in signature.split(",") if each.strip())
     scopes: list[dict[str, str]] = [{}]
     statements: list[tuple[str, tuple[dict[str, str], ...]]] = []
     labels: dict[str, int] = {}
@@ -83,13 +100,20 @@ def _function(name: str, signature: str, code: str, start: int) -> PtxFunction:
             statements.append((statement, tuple(scopes[1:])))
 
     instructions = (_linked(_decode(_renamed(*each)), labels, len(statements)) for each in statements)
-    first = parameters[0].split()[-1] if parameters else ""
-    return PtxFunction(Listing(name, first, tuple(instructions)), tuple(map(_bytes, parameters)), types)
+    first = parameters[0].name if parameters else ""
+    return PtxFunction(Listing(name, first, tuple(instructions)), parameters, types, generation)
 
 
-def _bytes(parameter: str) -> int:
-    bits, length = re.search(r"\.[bsuf](\d+)\b", parameter), re.search(r"\[(\d+)\]", parameter)
-    return (int(bits[1]) // 8 if bits else 8) * (int(length[1]) if length else 1)
+def _parameter(declaration: str) -> Parameter:
+    kind, length = re.search(r"\.([bsuf](\d+))\b", declaration), re.search(r"\[(\d+)\]", declaration)
+    aligned = re.search(r"\.param\s+\.align\s+(\d+)", declaration)  # after .ptr, it is the pointee's
+    size = int(kind[2]) // 8 if kind else 8
+    return Parameter(
+        declaration.split()[-1].partition("[")[0],
+        kind[1] if kind and not length else "",
+        size * (int(length[1]) if length else 1),
+        int(aligned[1]) if aligned else size,
+    )
 
 
 def _renamed(statement: str, scopes: tuple[dict[str, str], ...]) -> str:

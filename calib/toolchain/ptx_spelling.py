@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 PTX_SPELLING = re.compile(r"[a-z][a-z0-9_]*(\.\w+(::\w+)*)*", re.ASCII)
+SASS_SPELLING = re.compile(r"[A-Z][A-Z0-9_]*(\.\w+)*", re.ASCII)
 IMPLIED = {"sync", "aligned", "weak", "cta", "uni"}
 TYPE = re.compile(r"(?:[bsuf]|bf|tf)\d+(?:x\d)?|u?e\dm\d(?:x\d)?|pred")
 UNTYPED = ("ld", "ldu", "st", "mov", "selp", "shfl", "and", "or", "xor", "not", "shl")
@@ -18,6 +19,10 @@ VARIANTS = (
     (r"^(shfl\.sync)\.\w+", r"\1.bfly"),
     (r"(\.approx)\.ftz", r"\1"),
 )
+
+
+def is_machine_opcode(op: str) -> bool:
+    return SASS_SPELLING.fullmatch(op) is not None
 
 
 @cache

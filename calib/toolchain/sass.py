@@ -51,6 +51,12 @@ def sass_text(listing: Listing) -> str:
     return "\n".join(lines) + "\n"
 
 
+def launch_constant(listing: Listing, vector: str, axis: int) -> str:
+    """Where the constant bank holds one axis of blockDim or gridDim."""
+    block, grid = (0x360, 0x370) if listing.trips_in == _first_parameter(100) else (0, 0xC)
+    return f"c[0x0][{(grid if vector == 'gridDim' else block) + 4 * axis:#x}]"
+
+
 def _first_parameter(generation: int) -> str:
     return f"c[0x0][{0x380 if generation >= 100 else 0x210 if generation >= 90 else 0x160:#x}]"
 

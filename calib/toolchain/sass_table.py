@@ -44,6 +44,10 @@ def role_of(opcode: str) -> Role:
     return role_named(next(n for n, facts in _table()["roles"].items() if matches(facts["opcodes"], opcode)))
 
 
+def chain_latency(opcode: str) -> int:
+    return _entry("chain_latencies", opcode) or role_of(opcode).latency
+
+
 def results_rule(opcode: str) -> str:
     return _entry("results", opcode) or ""
 
@@ -82,3 +86,17 @@ def is_issued_once(opcode: str) -> bool:
 
 def is_served_by(level: str, opcode: str) -> bool:
     return matches(_table()["levels"].get(level, ""), opcode)
+
+
+def bytes_a_cycle(level: str) -> int:
+    return int(_table()["bytes_a_cycle"][level])
+
+
+def pipe_of(opcode: str) -> str:
+    """Empty for an opcode whose pipe is not known to be narrower than the schedulers."""
+    return next((name for name, pipe in _table()["pipes"].items() if matches(pipe["opcodes"], opcode)), "")
+
+
+def lanes_of(pipe: str, generation: int) -> int:
+    lanes = _table()["pipes"][pipe]["lanes"]
+    return int(lanes.get(generation, lanes["others"]))

@@ -57,6 +57,9 @@ commands:
     --threads: {values: 1}
     --level: {values: 1, choices: [shared, constant, L1, L2, DRAM]}
     --function: {values: 1}
+    --cflags: {values: 1}
+    --arg: {values: 1}
+    --with: {values: 2}
     --listing: {values: 0}
     --json: {values: 0}
   explain:

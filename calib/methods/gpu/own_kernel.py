@@ -1,10 +1,10 @@
 """A user's own kernel: proved like the library's, and run as it is written."""
 
 import hashlib
+import io
 import re
 from pathlib import Path
 
-from calib.core.errors import BadInput
 from calib.core.kernel import LEVELS, Kernel
 from calib.core.launch import Launch
 from calib.core.signature import Argument, MethodSignature
@@ -14,6 +14,7 @@ from calib.methods.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest
 from calib.methods.method import Finding, Inconclusive, Timings
 from calib.methods.render import environment
 from calib.methods.sweep import KIB, MIB
+from calib.toolchain.source_file import read_source_file
 
 BUFFER_BYTES = 16 * MIB
 MOST_BUFFERS, POINTER_BYTES = 8, 8
@@ -22,10 +23,7 @@ UNITS = {"latency": "cycles", "throughput": "op/cycle", "matrix_throughput": "MA
 
 
 def read_source(path: str) -> str:
-    try:
-        return Path(path).read_text(encoding="utf-8-sig", errors="replace")
-    except OSError as error:
-        raise BadInput(f"cannot read {path}: {error.strerror}") from error
+    return io.TextIOWrapper(io.BytesIO(read_source_file(Path(path))), "utf-8-sig", "replace").read()
 
 
 def _plan(request: GpuRequest) -> GpuExperiment:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from calib.core.kernel import KernelClaim, Part
 from calib.core.listing import Instruction
-from calib.toolchain.sass_table import Role, matches, role_named, role_of
+from calib.toolchain.sass_table import Role, chain_latency, matches, role_named, role_of
 from calib.validate.gpu.chains import Chains
 from calib.validate.gpu.flaw import Flaw, NotFollowed
 from calib.validate.gpu.region import Region
@@ -26,6 +26,7 @@ class Census:
     ops: Mapping[int, int]
     own: frozenset[int]
     others: Mapping[int, int]
+    generation: int
 
     @property
     def sample(self) -> Instruction:
@@ -34,8 +35,11 @@ class Census:
     @property
     def role(self) -> Role:
         role = role_of(self.sample.opcode)
+        if self.claim.kind == "latency":
+            role = replace(role, latency=chain_latency(self.sample.opcode))
         near = role_named("shared")
-        return replace(role, latency=near.latency, warps=near.warps) if self.claim.level == "L1" else role
+        is_near = self.claim.level in ("L1", "shared")
+        return replace(role, latency=near.latency, warps=near.warps) if is_near else role
 
     @property
     def total(self) -> int:
@@ -54,12 +58,16 @@ def required(claim: KernelClaim) -> list[Part]:
     return [part for part in claim.lowering if not part.glue]
 
 
-def take_census(claim: KernelClaim, region: Region) -> Census:
+def is_operation(claim: KernelClaim, instruction: Instruction) -> bool:
+    return any(is_part(instruction, part) for part in required(claim))
+
+
+def take_census(claim: KernelClaim, region: Region, generation: int) -> Census:
     spills = region.where(lambda i: i.role == "spill" and not any(is_part(i, p) for p in claim.lowering))
     if sum(spills.values()) > (0 if claim.per_trip else SPILLS_OUTSIDE_LOOPS):
         detail = f"{len(spills):,} instructions in the timed region load or store local memory"
         raise Flaw("spills", detail, "keep fewer values live, or allow more registers")
-    check_followed(claim, region, region.where(lambda i: any(is_part(i, part) for part in required(claim))))
+    check_followed(claim, region, region.where(lambda i: is_operation(claim, i)))
     chains = Chains(region)
     found = {part: _members(claim, region, chains, part) for part in required(claim)}
     own = {at for members in found.values() for at in members}
@@ -67,7 +75,7 @@ def take_census(claim: KernelClaim, region: Region) -> Census:
     others = without(rest, [part for part in claim.lowering if part.glue], claim.ops, region.code)
     slowest = max(found, key=lambda part: role_of(region.code[next(iter(found[part]))].opcode).latency)
     own |= rest.keys() - others.keys()
-    return Census(claim, region, chains, slowest, found[slowest], frozenset(own), others)
+    return Census(claim, region, chains, slowest, found[slowest], frozenset(own), others, generation)
 
 
 def without(
@@ -93,7 +101,8 @@ def check_followed(claim: KernelClaim, region: Region, ops: Mapping[int, int]) -
         cuts_short = detour.leaves and region.counts.get(at, 0) > 1
         if not ops.keys().isdisjoint(detour.between) or detour.join < 0 or cuts_short:
             detail = f"how often the operation runs is decided at `{code[at].text}`, by data or a parameter"
-            remedy = "make every trip count a constant" + ", or give the block's size" * (not claim.threads)
+            remedy = "make every trip count a constant, or give its argument with --arg"
+            remedy += ", or give the block's size" * (not claim.threads)
             raise Flaw("data-dependent", detail, remedy)
         if detour.loops and not any(_is_wait(claim, code[n]) for n in detour.between):
             raise NotFollowed(f"the loop at `{code[at].text}` runs for as long as data or a parameter says")

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -41,7 +41,8 @@ class Operand:
 class Meaning:
     """A `sum` changes steadily when its inputs do, and a `comparison` follows the order of its first two.
 
-    `across` makes one result of a warp's, or None where it cannot.
+    `across` makes one result of a warp's, or None where it cannot. One that `copies` each input to an output
+    needs only some of them to be known.
     """
 
     inputs: Sequence[Operand]
@@ -49,6 +50,7 @@ class Meaning:
     compute: Callable[..., Sequence[int]]
     shape: Literal["sum", "comparison", "other"] = "other"
     across: Callable[[Sequence[int]], int | None] | None = None
+    copies: bool = False
 
 
 def mask(bits: int) -> int:
@@ -85,6 +87,15 @@ def read(operand: Operand, state: State) -> Value | None:
     return apply(lambda *each: operand.read(each), words)
 
 
+def known_part(meaning: Meaning, state: State) -> Meaning | None:
+    """One load may fetch several arguments, of which only some are given."""
+    if not meaning.copies:
+        return meaning
+    known = [n for n, operand in enumerate(meaning.inputs) if read(operand, state) is not None]
+    inputs, outputs = [meaning.inputs[n] for n in known], [meaning.outputs[n] for n in known]
+    return replace(meaning, inputs=inputs, outputs=outputs) if known else None
+
+
 def evaluate(meaning: Meaning, state: State) -> tuple[list[Value], Sequence[Value]] | None:
     """The inputs and the outputs, if all are known."""
     inputs = [value for operand in meaning.inputs if (value := read(operand, state)) is not None]
@@ -94,7 +105,7 @@ def evaluate(meaning: Meaning, state: State) -> tuple[list[Value], Sequence[Valu
         if tuple not in map(type, inputs):
             return inputs, meaning.compute(*inputs)
         columns = _for_each_thread(meaning.compute, tuple(inputs))
-    except ZeroDivisionError:
+    except ArithmeticError:
         return None
     if meaning.across:
         warps = [columns[0][at : at + WARP] for at in range(0, len(columns[0]), WARP)]

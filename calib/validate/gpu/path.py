@@ -3,19 +3,17 @@
 from itertools import groupby
 
 from calib.core.kernel import KernelClaim
-from calib.core.listing import Instruction, Listing
+from calib.core.listing import Listing
 from calib.methods.method import Unsupported
 from calib.toolchain.ptx import PtxFunction
-from calib.validate.gpu.census import is_part, required
+from calib.validate.gpu.census import is_operation
 from calib.validate.gpu.halves import clear_unused_halves
 from calib.validate.gpu.region import SASS, find_regions
 from calib.validate.gpu.source import has_one_issuer, read_source
 
+__all__ = ["is_operation", "timed_path"]
+
 LONGEST_PATH = 1 << 18
-
-
-def is_operation(claim: KernelClaim, instruction: Instruction) -> bool:
-    return any(is_part(instruction, part) for part in required(claim))
 
 
 def timed_path(claim: KernelClaim, sass: Listing, ptx: PtxFunction) -> list[int]:

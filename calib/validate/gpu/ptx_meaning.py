@@ -68,7 +68,7 @@ def ptx_meaning(instruction: Instruction) -> Meaning | None:
 
     def compute(*values: int) -> list[int]:
         value = ARITHMETIC[mnemonic](*(_number(each, types[-1]) for each in values))
-        value = (value >> bits if "hi" in options else value) & mask(bits)
+        value = (value >> bits if "hi" in options else value) & mask(64 if mnemonic == "ld" else bits)
         return [bool(value) if bits == 1 else value]
 
     return Meaning(inputs, results, compute, "sum" if mnemonic in SUMS and bits >= 32 else "other")

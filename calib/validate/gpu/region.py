@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from calib.core.kernel import KernelClaim
 from calib.core.listing import Instruction, Listing
+from calib.toolchain.sass import launch_constant
 from calib.validate.gpu.flaw import Flaw, NotFollowed
 from calib.validate.gpu.graph import Detour
 from calib.validate.gpu.meaning import ELECTED, WARP, State, Value
@@ -17,7 +18,6 @@ from calib.validate.gpu.walk import Language, Walker
 LARGEST_BLOCK = 1024
 TRIPS = (6, 1006)
 SASS, PTX = Language(sass_meaning, sass_operand), Language(ptx_meaning, ptx_operand)
-BLOCK_SIZE_AT = {"c[0x0][0x380]": 0x360}  # in the constant bank, by where the parameters start; else at 0
 
 
 @dataclass(frozen=True)
@@ -62,11 +62,16 @@ def find_regions(
     is_op: Callable[[Instruction], bool],
     one_issuer: bool,
     from_end: int | None = None,
+    given: Mapping[str, int] | None = None,
 ) -> Timed:
-    """One region for each way that threads take. Without `from_end`, the last that holds the operation."""
+    """One region for each way that threads take. Without `from_end`, the last that holds the operation.
+
+    `given` has the values of those arguments that are known, by their places.
+    """
     ops = {at for at, instruction in enumerate(listing.instructions) if is_op(instruction)}
     walker = Walker(listing, language, ops)
     state, threads = _known_at_entry(claim, listing, one_issuer), claim.threads or LARGEST_BLOCK
+    state.update(given or {})
     rounds = [{**state, listing.trips_in: trips} for trips in TRIPS] if claim.per_trip else [state]
     *fewer, runs = (walker.runs(each, threads) for each in rounds)
     timed = [run for run in runs if len(run.stretches) > 2]
@@ -99,7 +104,7 @@ def _known_at_entry(claim: KernelClaim, listing: Listing, one_issuer: bool) -> S
     for names, values in by_thread.items():
         state.update(dict.fromkeys(names, values[0] if len(set(values)) == 1 else values))
     for n, size in enumerate((claim.threads, 1, 1) if claim.threads else ()):
-        constant = f"c[0x0][{BLOCK_SIZE_AT.get(listing.trips_in, 0) + 4 * n:#x}]"
+        constant = launch_constant(listing, "blockDim", n)
         state[constant] = state[f"%ntid.{'xyz'[n]}"] = size
     return state
 

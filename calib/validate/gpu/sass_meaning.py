@@ -75,6 +75,15 @@ def _move(s: _Spelling, words: int = 0) -> Meaning | None:
     return Meaning(s.inputs(words)[:1], s.outputs(words)[-words:], lambda a: _words(a, words), "sum")
 
 
+def _load_constant(s: _Spelling) -> Meaning | None:
+    if narrow := next((m for m in s.modifiers if m in ("U8", "S8", "U16", "S16")), None):
+        bits, parameter = int(narrow[1:]), Operand((f"{s.sources[0]}.{narrow[1:]}",))
+        return Meaning([parameter], s.results, lambda a: [signed(a, bits) & WORD if "S" in narrow else a])
+    words = 4 if "128" in s.modifiers else s.words
+    inputs = [Operand((place,)) for place in s.inputs(words)[0].places]
+    return Meaning(inputs, s.outputs(words), lambda *each: each, "sum", copies=True)
+
+
 def _add(s: _Spelling) -> Meaning:
     def compute(*terms: int) -> list[int]:
         total = sum(terms)
@@ -182,13 +191,37 @@ def _half_constants(s: _Spelling) -> Meaning | None:
     return Meaning([], s.results, lambda: [value])
 
 
+def _division_step(s: _Spelling) -> Meaning | None:
+    """ptxas divides integers by a floating-point reciprocal, and then corrects for its last bits."""
+    steps: dict[str, Callable[[int], int]] = {
+        "RP": lambda a: _bits_of(signed(a, 32)),
+        "U32.RP": _bits_of,
+        "RCP": lambda a: _bits_of(1 / _real(a)),
+        "FTZ.U32.TRUNC.NTZ": lambda a: int(min(max(0.0, _real(a)), WORD)),
+    }
+    step = steps.get(".".join(s.modifiers))
+    plain = step and re.fullmatch(r"U?R\d+|c\[.*", s.sources[0])
+    return Meaning(s.inputs(), s.results, lambda a: [step(a)]) if step and plain else None
+
+
+def _bits_of(real: float) -> int:
+    return int.from_bytes(struct.pack(">f", real), "big")
+
+
+def _real(bits: int) -> float:
+    return float(struct.unpack(">f", bits.to_bytes(4, "big"))[0])
+
+
 def _vote(s: _Spelling) -> Meaning | None:
     across = {"ANY": any, "ALL": all}.get(s.modifiers[0])
     return Meaning(s.inputs(), s.results[-1:], lambda holds: [holds], across=across) if across else None
 
 
 BUILDERS: dict[str, Callable[[_Spelling], Meaning | None]] = {
-    **dict.fromkeys(("MOV", "S2R", "S2UR", "R2UR", "LDC", "LDCU"), _move),
+    **dict.fromkeys(("MOV", "S2R", "S2UR", "R2UR"), _move),
+    **dict.fromkeys(("LDC", "LDCU"), _load_constant),
+    **dict.fromkeys(("I2F", "MUFU", "F2I"), _division_step),
+    "IABS": lambda s: Meaning(s.inputs(), s.results, lambda a: [abs(signed(a, 32))]),
     **dict.fromkeys(("CS2R", "CS2UR"), lambda s: _move(s, 1 if "32" in s.modifiers else 2)),
     **dict.fromkeys(("IADD3", "IADD"), _add),
     **dict.fromkeys(("IMNMX", "VIMNMX"), _extreme),

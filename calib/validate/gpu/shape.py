@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from calib.core.listing import Instruction
-from calib.toolchain.sass_table import commit_for, matches
+from calib.toolchain.sass_table import commit_for, lanes_of, matches
 from calib.validate.gpu.census import SLIP, Census
 from calib.validate.gpu.flaw import Flaw
 from calib.validate.gpu.meaning import WARP
@@ -67,7 +67,9 @@ def check_crowding(census: Census, warps: int) -> None:
     claim, role = census.claim, census.role
     if claim.kind != "latency" or claim.per_trip or not claim.threads:
         return
-    if warps > role.warps:
+    # Where an SM has two FP64 lanes, they run its FP64 matrix instructions too.
+    narrow = census.sample.opcode.startswith("DMMA") and lanes_of("FP64", census.generation) < WARP
+    if warps > (1 if narrow else role.warps):
         detail = f"{warps} warps run the chain, and may queue for the pipe"
         raise Flaw("crowded", detail, "time a latency with one warp", by_ptxas=False)
 

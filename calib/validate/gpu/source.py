@@ -5,16 +5,20 @@ from dataclasses import dataclass
 
 from calib.core.kernel import KernelClaim
 from calib.core.listing import Instruction
-from calib.toolchain.ptx import PtxFunction
+from calib.toolchain.ptx import NAME, PtxFunction
+from calib.toolchain.ptx_fusion import with_fused
 from calib.toolchain.ptx_spelling import same_but_for_caching, same_instruction
-from calib.toolchain.sass_table import matches
+from calib.toolchain.sass_table import is_issued_once, matches
 from calib.validate.gpu.census import Miscount, check_followed, is_part
 from calib.validate.gpu.chains import Chains
 from calib.validate.gpu.flaw import Flaw
+from calib.validate.gpu.graph import Graph
 from calib.validate.gpu.region import PTX, Region, find_regions
 
 ONE_ISSUER = ("tcgen05.mma", "tcgen05.cp", "cp.async.bulk", "cp.reduce.async.bulk")
 WAITS = r"(wgmma|cp\.async(\.bulk)?)\.wait_(group|all).*|mbarrier\.(try|test)_wait.*"
+GENERIC = r"(ld|st)\.(?!.*(global|shared|local|const|param)).*"
+POINTER = r"ld\..*64|cvta\.(global|local|const).*"
 
 
 @dataclass(frozen=True)
@@ -28,15 +32,40 @@ class Source:
 
 
 def has_one_issuer(claim: KernelClaim) -> bool:
-    return claim.op.startswith(ONE_ISSUER)
+    return claim.op.startswith(ONE_ISSUER) or is_issued_once(claim.op)
 
 
-def read_source(claim: KernelClaim, ptx: PtxFunction) -> Source:
+def read_source(claim: KernelClaim, ptx: PtxFunction, given: Mapping[str, int] | None = None) -> Source:
+    """As it is written, or else with the multiplies and adds that ptxas may fuse taken as one."""
+    written = _read(claim, ptx, given)
+    if written.flaw and (fused := with_fused(ptx, claim.op)) is not ptx:
+        return _read(claim, fused, given)
+    return written
+
+
+def check_clocks(
+    claim: KernelClaim, ptx: PtxFunction, from_end: int, given: Mapping[str, int] | None
+) -> None:
+    """All that the PTX can add to a claim about a machine instruction."""
+    try:
+        timed = find_regions(claim, ptx.listing, PTX, lambda _: False, has_one_issuer(claim), from_end, given)
+    except Flaw:
+        return
+    for region in timed.regions:
+        if fault := _clock_fault(region):
+            raise Flaw(fault.name, fault.detail, fault.remedy, by_ptxas=False)
+
+
+def _read(claim: KernelClaim, ptx: PtxFunction, given: Mapping[str, int] | None) -> Source:
+    # A shared address has 32 bits, so a chase may be narrowed before ptxas sees it.
+    chase = claim.kind == "latency" and not claim.per_trip and same_but_for_caching(claim.op, "ld.shared.b64")
+    spellings = (claim.op, "ld.shared.b32") if chase else (claim.op,)
+
     def is_op(instruction: Instruction) -> bool:
-        return same_but_for_caching(claim.op, instruction.opcode)
+        return any(same_but_for_caching(op, instruction.opcode) for op in spellings)
 
     try:
-        timed = find_regions(claim, ptx.listing, PTX, is_op, has_one_issuer(claim))
+        timed = find_regions(claim, ptx.listing, PTX, is_op, has_one_issuer(claim), None, given)
     except Flaw as flaw:
         return Source(flaw, None, {}, None)
     regions = [r for r in timed.regions if r.where(is_op) or not has_one_issuer(claim)] or timed.regions
@@ -46,18 +75,22 @@ def read_source(claim: KernelClaim, ptx: PtxFunction) -> Source:
             check_followed(claim, region, ops)
         except Flaw as flaw:
             return Source(flaw, None, {}, timed.from_end)
-        if fault := _fault(claim, region, ops):
+        if fault := _clock_fault(region) or _fault(claim, region, ops):
             return Source(fault, region, ops, timed.from_end)
     return Source(None, region, ops, timed.from_end)
 
 
-def _fault(claim: KernelClaim, region: Region, ops: dict[int, int]) -> Flaw | None:
+def _clock_fault(region: Region) -> Flaw | None:
     used = {place for instruction in region.code for place in instruction.reads}
     if any(used.isdisjoint(region.code[at].writes) for at in (region.opened, region.closed)):
         return Flaw("no-region", "a clock read beside the operations is never used", "store the difference")
     if _stores_another_difference(region):
         detail = "the difference that is stored is not of the clock reads beside the operations"
         return Flaw("no-region", detail, "read the clock just before them and just after")
+    return None
+
+
+def _fault(claim: KernelClaim, region: Region, ops: dict[int, int]) -> Flaw | None:
     chains = Chains(region)
     if sum(ops.values()) > claim.ops and claim.op.endswith(("s32", "u32", "b32", "s64", "u64", "b64")):
         strays = chains.isolated(ops) if not claim.op.startswith(("ld", "st", "atom", "red")) else set()
@@ -89,6 +122,20 @@ def _stores_another_difference(region: Region) -> bool:
                 held[place] = frozenset(read for part in parts for read in part or ())
     pair = frozenset([region.opened, region.closed])
     return pair not in stored and any(pair & difference for difference in stored)
+
+
+def points_into_shared(ptx: PtxFunction) -> bool:
+    """Whether every generic address is made from a shared one, and from no pointer that was loaded."""
+    code = ptx.listing.instructions
+    graph = Graph(code)
+    for at, access in enumerate(code):
+        if matches(GENERIC, access.opcode):
+            address = NAME.findall("".join(each for each in access.sources if each.startswith("[")))
+            made = graph.feeding({at: address}, lambda i: not i.opcode.startswith("ld."))
+            opcodes = {code[n].opcode for n in made}
+            if "cvta.shared.u64" not in opcodes or any(matches(POINTER, opcode) for opcode in opcodes):
+                return False
+    return True
 
 
 def blame(flaw: Flaw, claim: KernelClaim, source: Source) -> Flaw:

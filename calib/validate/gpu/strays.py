@@ -1,5 +1,6 @@
 """Weighs whatever else a timed region runs, or waits for, against the operations that it claims."""
 
+import math
 import re
 from collections.abc import Mapping
 
@@ -10,6 +11,7 @@ from calib.validate.gpu.flaw import Flaw
 from calib.validate.gpu.meaning import WARP
 from calib.validate.gpu.region import LARGEST_BLOCK
 from calib.validate.gpu.shape import ENOUGH_IN_FLIGHT, SCHEDULERS
+from calib.validate.gpu.slots import accesses_of, check_slots, is_stream
 
 NOTICEABLE = 0.03  # of the region's cycles, spent waiting for something else
 STRAY_SHARE = 0.1  # of its operations, matched by a cheap instruction of another kind
@@ -27,6 +29,9 @@ CHEAP = ("arithmetic", "move", "constant", "fence", "branch")
 def check_strays(census: Census) -> None:
     claim, code = census.claim, census.region.code
     others = {at: n for at, n in census.others.items() if not _serves_waiting(census, code[at])}
+    if claim.beside and not claim.per_trip and not is_stream(census):
+        detail = "only a throughput of loads or stores may count other operations with its own"
+        raise Flaw("foreign-work", detail, "claim one operation", by_ptxas=False)
     others = without(others, claim.beside, 1, code)
     if claim.per_trip:
         _check_trip(census, others)
@@ -34,6 +39,8 @@ def check_strays(census: Census) -> None:
         _check_region(census, others)
         _check_scoreboards(census)
         _check_length(census)
+    if is_stream(census):
+        return  # its loop control has been held to the issue slots
     control = loop_control(census) - SET_UP * (not claim.per_trip)
     cycles = _cycles_each(census) * census.total
     if (
@@ -109,7 +116,14 @@ def _check_region(census: Census, others: dict[int, int]) -> None:
     cheap = {at: n for at, n in others.items() if code[at].role in CHEAP}
     feeding, _, using = census.chains.around(census.own)
     # A slow pipe leaves idle issue slots, in which addresses are made and results are kept alive.
-    if role.name in ("tensor", "copy"):
+    if is_stream(census):
+        accesses = accesses_of(census)
+        serving = set().union(*census.chains.around(accesses))
+        cheap |= {at: n for at, n in others.items() if code[at].role == "double" and at in serving}
+        control = {at: n for at, n in census.region.counts.items() if at in census.region.control}
+        check_slots(census, accesses, cheap | control, SET_UP)
+        idle, helping = math.inf, sum(n for at, n in cheap.items() if at in serving)
+    elif role.name in ("tensor", "copy"):
         idle, helping = role.interval / 2, sum(cheap.values())
     else:
         slots = 3 + census.sample.width // 4 if census.sample.access != "none" else role.interval // 4

@@ -14,7 +14,7 @@ from calib.toolchain.sass_operands import PREDICATE
 from calib.validate.gpu.flaw import NotFollowed
 from calib.validate.gpu.graph import Detour, Graph
 from calib.validate.gpu.laps import Step
-from calib.validate.gpu.meaning import Meaning, Operand, State, apply, evaluate, read
+from calib.validate.gpu.meaning import Meaning, Operand, State, apply, evaluate, known_part, read
 from calib.validate.gpu.run import MASKED, Piece, Run, Stretch
 
 MOST_WORK = 1_000_000
@@ -60,7 +60,8 @@ class Walker:
             if self._follow(run):
                 finished.append(run)
             if len(finished) + len(self._pending) > MOST_RUNS:
-                raise NotFollowed("its threads take too many different ways")
+                remedy = "give the block's size, and with --arg what decides who runs, such as blockIdx.x=0"
+                raise NotFollowed("its threads take too many different ways", remedy)
         return finished
 
     def _follow(self, run: Run) -> bool:
@@ -98,6 +99,7 @@ class Walker:
         if enabled is not None and not enabled:
             return
         meaning = self.language.meaning(instruction)
+        meaning = meaning and known_part(meaning, state)
         try:
             known = evaluate(meaning, state) if meaning and enabled else None
         except (TypeError, ValueError):  # operands that its opcode was not known to take

@@ -22,6 +22,7 @@ CLAIMS = {
     for claim, name in re.findall(r"// claim: (.*)\nBENCH\((\w+)\)", (KERNELS / file).read_text())
 }
 LABELLED = list(csv.DictReader((KERNELS / "labelled/verdicts.tsv").read_text().splitlines(), delimiter="\t"))
+BOTH = '#include "sound.cu"\n#include "flawed.cu"\n'
 GENERATIONS = ("sm_80", "sm_89", "sm_90a", "sm_100a", "sm_120a")  # sm_86 and sm_103a add little but time
 DESCRIBED = ("mma_fp16_fp32", "mma_bf16_fp32", "mma_tf32_fp32")
 
@@ -69,7 +70,7 @@ def blames(verdict, flaw, cause):
 )
 def test_sound_kernels_are_proved_and_flawed_ones_are_told_why_not(judge, arch, name):
     claim = CLAIMS[name]
-    verdict = judge('#include "sound.cu"\n#include "flawed.cu"\n', arch, name, **claim)
+    verdict = judge(BOTH, arch, name, **claim)
     if "flaw" in claim:
         assert blames(verdict, claim["flaw"], claim["cause"]), verdict
     else:
@@ -91,6 +92,17 @@ def test_labelled_kernels_get_their_verdicts_without_comments_or_names(judge, ro
         assert judge(*arguments, **launch).verdict == "pass"
     else:
         assert blames(judge(*arguments, **launch), row["flaw"], row["cause"])
+
+
+def test_summing_doubles_is_the_limit_where_an_sm_has_two_fp64_lanes(judge):
+    verdict = judge(BOTH, "sm_89", "doubles_summed", **CLAIMS["doubles_summed"])
+    assert verdict.reason.startswith("foreign-work: the FP64 pipe needs 16.0 cycles")
+
+
+@pytest.mark.parametrize(("arch", "verdict"), [("sm_80", "pass"), ("sm_89", "fail")])
+def test_two_warps_of_fp64_matrix_chains_queue_only_where_they_share_the_fp64_pipe(judge, arch, verdict):
+    found = judge(BOTH, arch, "matrix_of_doubles", "mma_fp64_fp64", "latency", 1024, threads=64)
+    assert (found.verdict, found.reason.startswith("crowded")) == (verdict, verdict == "fail")
 
 
 def test_the_example_is_proved(judge):

@@ -22,6 +22,21 @@ typedef unsigned long long u64;
 #define KEEP_ALL(count) UNROLLED(count) io[1024 * j + threadIdx.x] = v[j];
 #define RING u64 p = (u64)(ring + threadIdx.x); LOOP(512) CHASE("ld.global.cg.u64"); ring[2] = p;
 
+#define HALVES(step) \
+    half2* in = (half2*)io; half2 a = in[1024], b = in[1025], x = __hfma2(in[threadIdx.x], a, b); \
+    __syncthreads(); START LOOP(64) UNROLLED(64) x = step; STOP in[threadIdx.x] = x;
+#define GENERIC_CHASE(links) \
+    unsigned x = threadIdx.x; \
+    START LOOP(64) UNROLLED(64) asm volatile("ld.u32 %0, [%1];" : "=r"(x) : "l"(links + x) : "memory"); \
+    __syncthreads(); STOP words[threadIdx.x] = x;
+#define WIDE_LOADS(step) \
+    float4 sum = {}; \
+    START LOOP(128) UNROLLED(16) { \
+        float4 got = __ldca((float4*)io + (threadIdx.x + 32 * (16 * i + j)) % 2048); \
+        step(sum.x, got.x); step(sum.y, got.y); step(sum.z, got.z); step(sum.w, got.w); \
+    } \
+    ((float4*)words)[threadIdx.x] = sum; __syncthreads(); STOP
+
 __device__ __forceinline__ long long now() {
     long long t;
     asm volatile("mov.u64 %0, %%clock64;" : "=l"(t)::"memory");

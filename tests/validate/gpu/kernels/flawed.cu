@@ -160,6 +160,34 @@ BENCH(other_rounding) { ONE START LOOP(64) UNROLLED(64) x = __fmaf_rz(x, a, b); 
 // claim: op=fma_fp64 kind=latency ops=4096 threads=32 flaw=wrong-opcode cause=source
 BENCH(other_type) { ONE START LOOP(64) UNROLLED(64) FMA(x); STOP KEEP }
 
+// claim: op=mul_fp16x2 kind=latency ops=4096 threads=32 flaw=wrong-opcode cause=ptxas
+BENCH(fused_as_a_multiply) { HALVES(x * a + b) }
+
+// claim: op=add.f16x2 kind=latency ops=4096 threads=32 flaw=wrong-opcode cause=ptxas
+BENCH(fused_as_an_add) { HALVES(x * a + b) }
+
+// claim: op=mul_i32 kind=latency ops=4096 threads=32 flaw=wrong-opcode cause=ptxas
+BENCH(integers_fused) {
+    int x = threadIdx.x;
+    START LOOP(64) UNROLLED(64) asm volatile("mul.lo.s32 %0, %0, %0; add.s32 %0, %0, %1;" : "+r"(x) : "r"(n)); STOP KEEP
+}
+
+// claim: op=fma.rn.f16x2 kind=latency ops=4096 threads=32 flaw=wrong-count cause=source
+BENCH(rounded_apart) { HALVES(__hadd2_rn(__hmul2_rn(x, a), b)) }
+
+// claim: op=FFMA kind=latency ops=4096 threads=32 flaw=not-a-chain cause=source
+BENCH(two_chains_by_opcode) { MANY(2) START LOOP(64) UNROLLED(64) FMA(v[j % 2]); STOP KEEP_ALL(2) }
+
+// claim: op=FFMA kind=latency ops=4096 threads=32 flaw=no-region cause=source
+BENCH(no_difference_by_opcode) { ONE START LOOP(64) UNROLLED(64) FMA(x); now(); *cycles = t0; KEEP }
+
+// claim: op=ld.u32 kind=throughput ops=4096 threads=1024 level=shared flaw=wrong-cache-operator cause=source
+BENCH(global_passed_off_as_shared) { GENERIC_CHASE(words) }
+
+#define POLYNOMIAL(sum, word) UNROLLED(4) sum = sum * word + word
+// claim: op=ld.global.ca.v4.f32 kind=throughput ops=2048 threads=1024 level=L1 flaw=foreign-work cause=source
+BENCH(more_work_than_issue_slots) { WIDE_LOADS(POLYNOMIAL) }
+
 // claim: op=max_fp32 kind=latency ops=4096 threads=32 flaw=wrong-opcode cause=source
 BENCH(minimum_for_maximum) { ONE START LOOP(64) UNROLLED(32) { x = fminf(x, a); a = fminf(a, -x); } STOP KEEP }
 

@@ -112,9 +112,24 @@ BENCH(doubles) {
 }
 
 // claim: op=fma_fp16x2 kind=latency ops=4096 threads=32
-BENCH(halves) {
-    half2* in = (half2*)io; half2 a = in[1024], b = in[1025], x = __hfma2(in[threadIdx.x], a, b);
-    __syncthreads(); START LOOP(64) UNROLLED(64) x = __hfma2(x, a, b); STOP in[threadIdx.x] = x;
+BENCH(halves) { HALVES(__hfma2(x, a, b)) }
+
+// claim: op=fma_fp16x2 kind=latency ops=4096 threads=32
+BENCH(halves_fused_by_ptxas) { HALVES(x * a + b) }
+
+// claim: op=HFMA2 kind=latency ops=4096 threads=32
+BENCH(claimed_by_opcode) { HALVES(x * a - b) }
+
+// claim: op=mul_fp16x2 kind=latency ops=4096 threads=32
+BENCH(halves_multiplied) { HALVES(x * a) }
+
+// claim: op=add_fp16x2 kind=latency ops=4096 threads=32
+BENCH(halves_added) { HALVES(x + a) }
+
+// claim: op=fma.rn.f32 kind=latency ops=4096 threads=32
+BENCH(floats_fused_by_ptxas) {
+    float a = n, x = threadIdx.x;
+    START LOOP(64) UNROLLED(64) asm volatile("mul.f32 %0, %0, %1; add.f32 %0, %0, %1;" : "+f"(x) : "f"(a)); STOP KEEP
 }
 
 // claim: op=add.s32 kind=latency ops=8192 threads=32
@@ -182,6 +197,17 @@ BENCH(shared_chase_of_wide_pointers) {
     __syncthreads(); START LOOP(64) UNROLLED(16) CHASE("ld.shared.u64"); STOP *ring = p;
 }
 
+// claim: op=ld.shared.u64 kind=latency ops=1024 threads=1 level=shared
+BENCH(shared_chase_narrowed_in_the_ptx) {
+    u64 p = n;
+    START LOOP(64) {
+        unsigned low = p;
+        UNROLLED(15) asm volatile("ld.shared.u32 %0, [%0];" : "+r"(low));
+        asm volatile("ld.shared.u64 %0, [%1];" : "=l"(p) : "r"(low));
+    }
+    STOP *ring = p;
+}
+
 // claim: op=fma_fp32 kind=latency ops=6400 threads=32
 BENCH(counter_of_one_byte) {
     ONE START PRAGMA(unroll 1) for (unsigned char i = 0; i < 200; ++i) UNROLLED(32) FMA(x); STOP KEEP
@@ -225,6 +251,20 @@ BENCH(l2_stream) {
     __syncthreads(); STOP words[threadIdx.x] = sum;
 }
 
+// claim: op=ld.u32 kind=throughput ops=4096 threads=1024 level=shared
+BENCH(shared_by_generic_address) { __shared__ unsigned links[1024]; links[threadIdx.x] = n; GENERIC_CHASE(links) }
+
+#define ADD(sum, word) sum += word
+// claim: op=ld.global.ca.v4.f32 kind=throughput ops=2048 threads=1024 level=L1
+BENCH(wide_loads_summed) { WIDE_LOADS(ADD) }
+
+// claim: op=ld.global.ca.f64 kind=throughput ops=2048 threads=1024 level=L1
+BENCH(doubles_summed) {
+    double x = 0;
+    START LOOP(128) UNROLLED(16) x += __ldca((double*)ring + threadIdx.x + 32 * (i + j));
+    KEEP __syncthreads(); STOP
+}
+
 // claim: op=ld.shared.f32 kind=throughput ops=4096 threads=1024 level=shared
 BENCH(shared_stream) {
     __shared__ volatile float tile[8192];
@@ -244,6 +284,14 @@ BENCH(atomics) {
 BENCH(matrix_chain) {
     TILES(1) MMA("f32.bf16.bf16.f32", d[0]); __syncthreads();
     START LOOP(128) UNROLLED(16) MMA("f32.bf16.bf16.f32", d[0]); STOP KEEP_TILES(1)
+}
+
+// claim: op=DMMA kind=latency ops=1024 threads=32
+BENCH(matrix_of_doubles) {
+    double x = threadIdx.x, y = n, a = x + y;
+    START LOOP(64) UNROLLED(16)
+        asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%2}, {%0,%1};" : "+d"(x), "+d"(y) : "d"(a));
+    STOP x += y; KEEP
 }
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
