@@ -31,7 +31,10 @@ def test_a_sound_kernel_is_measured_and_an_edit_to_it_is_noticed(card):
 
 @pytest.mark.parametrize(
     ("source", "reason"),
-    [(KERNEL % ", int n", "does not take pointers alone"), ("not CUDA", "does not compile")],
+    [
+        (KERNEL % ", int n", "does not take pointers alone"),
+        ('#include "/home/jo/own.h"', "does not compile: kernel.cu:1:10: fatal error: own.h: "),
+    ],
 )
 def test_a_kernel_that_cannot_be_launched_is_rejected_with_the_cause(card, source, reason):
     (card.folder / "my kernel.cu").write_text(source)

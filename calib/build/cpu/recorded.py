@@ -19,6 +19,7 @@ from calib.build.pack.question import Arguments
 from calib.build.progress import Progress
 from calib.core.benchmark import Benchmark
 from calib.core.machine import Machine
+from calib.core.privacy import without_folders
 from calib.methods.assembler import Assembler
 from calib.methods.method import Experiment, Inconclusive, Request, Unsupported
 from calib.methods.render import harness_claims
@@ -89,7 +90,7 @@ class RecordedLaboratory(CpuJudge):
             self._skip(task, recorded.detail, "free some memory, and repeat `make run`")
             return
         binary = self.binaries.prove(experiment.benchmark, recorded).binary
-        failure = recorded.detail if recorded.outcome not in ("ran", "dear") else ""
+        failure = without_folders(recorded.detail) if recorded.outcome not in ("ran", "dear") else ""
         if any(
             tuple(run.point for run in visit.points) != experiment.run.points for visit in recorded.visits
         ):

@@ -13,6 +13,7 @@ from calib.core.errors import CalibError, Emulated, MissingTool
 from calib.core.files import write_together
 from calib.core.fill import FILL
 from calib.core.kernel import Kernel, KernelClaim, Kind, Part
+from calib.core.privacy import without_folders
 from calib.methods.gpu import gpu_methods
 from calib.methods.gpu.method import GpuExperiment, GpuRequest, Inspected
 from calib.methods.gpu.render import harness_files
@@ -77,10 +78,10 @@ def _compiling(source: str, remedy: str) -> Iterator[Path]:
         try:
             yield path
         except (CompileFailed, NotDisassembled) as error:
-            raise Inconclusive(f"it does not compile: {error}", remedy) from error
+            raise Inconclusive(f"it does not compile: {without_folders(str(error))}", remedy) from error
         except Emulated as error:
             raise Unsupported(error.cause) from error
         except MissingTool:
             raise
         except CalibError as error:
-            raise Inconclusive(error.cause, error.remedy) from error
+            raise Inconclusive(without_folders(error.cause), error.remedy) from error
