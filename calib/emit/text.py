@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -10,6 +11,7 @@ from calib.core.templates import templates_in
 from calib.core.version import VERSION
 
 
+@cache
 def template(folder: Path, name: str) -> jinja2.Template:
     return templates_in(folder).get_template(name)
 
