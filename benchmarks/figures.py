@@ -16,7 +16,7 @@ from calib.runners.memory import memory_budget
 
 HOST = Path(__file__).parents[1] / "examples" / "host.cal"
 SIMPLE = ("add_i64", "xor_i64", "shift_i64", "mul_i64", "add_fp64", "mul_fp64", "fma_fp64", "l1d")
-EXACT = ("l1d_size", "l1d_ways", "cache_line_size")
+EXACT = ("l1d_size", "l1d_ways", "cache_line_size", "l1i_size", "l2_size", "l2_ways", "l3_size")
 SHARED = ("l3", "dram", "stream", "numa", "_cost", "misses", "falloff", "core_to_core", "l2_tlb")
 
 # Runs calib, and leaves its own peak memory and that of its largest child in the file named first.
@@ -77,10 +77,9 @@ def speed(builds: list[Run], folder: Path) -> None:
 
 def accuracy(builds: list[Run]) -> None:
     facts = describe_host().facts
-    for name, tolerance in (*((name, 0) for name in EXACT), ("l2_size", 1 / 8)):
+    for name in EXACT:
         seen = [run.value(name) for run in builds]
-        right = sum(value is not None and abs(value / facts[name] - 1) <= tolerance for value in seen)
-        print(f"{name}: {right} of {len(builds)} within {tolerance:.1%} of {facts[name]}; saw {set(seen)}")
+        print(f"{name}: {seen.count(facts[name])} of {len(builds)} are {facts[name]}; saw {set(seen)}")
     for name in (f"{each}_latency" for each in SIMPLE):
         seen = [value for run in builds if (value := run.value(name))]
         errors = [abs(value - round(median(seen))) for value in seen]
