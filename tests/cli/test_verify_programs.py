@@ -94,6 +94,21 @@ def test_a_copy_is_proved_only_with_its_stores_counted(more, said):
     assert f": {said}:" in done.stdout, done.output
 
 
+@pytest.mark.parametrize(
+    ("kernel", "op", "claim", "said"),
+    [
+        ("some_stores", "LDG", ("throughput", "--threads", "1024", "--with", "STG", "512"), "predicated-off"),
+        ("long_chain", "LDG", ("throughput", "--threads", "128", "--level", "L2"), "a chain takes 64 cycles"),
+        ("plus_one", "add.f16x2", ("latency", "--threads", "32"), "both multiply and add"),
+    ],
+)
+def test_what_only_looks_like_its_claim_is_refused(kernel, op, claim, said):
+    toolkit_or_skip()
+    more = ("--function", kernel, "--kind", *claim)
+    done = verify(PROGRAMS / "lookalikes.cu", *more, op=op, arch="sm_90a", ops=512)
+    assert done.exit_code == 1 and said in done.stdout, done.output
+
+
 def test_flags_are_sorted_as_nvcc_reads_them(tmp_path):
     (tmp_path / "only-beside").mkdir()
     text = (

@@ -98,7 +98,11 @@ def _prove_empty(sass: Listing) -> str:
 
 
 def _timed(claim: KernelClaim, sass: Listing, from_end: int | None, given: Mapping[str, int] | None) -> Timed:
-    is_op = partial(is_operation, claim)
+    def is_op(instruction: Instruction) -> bool:
+        """What is counted with the operations must be as sure to run."""
+        counted = instruction.access != "none" and any(is_part(instruction, part) for part in claim.beside)
+        return counted or is_operation(claim, instruction)
+
     return find_regions(claim, clear_unused_halves(sass), SASS, is_op, has_one_issuer(claim), from_end, given)
 
 
@@ -170,7 +174,7 @@ def _does_both(instruction: Instruction, mnemonic: str) -> bool:
     if not matches(MULTIPLY_ADD, instruction.opcode):
         return False
     sources = [source.lstrip("-").partition(".H")[0] for source in instruction.sources]
-    return sources[-1] not in ("RZ", "URZ", "0", "0.0") if mnemonic == "mul" else "1" not in sources
+    return sources[-1] not in ("RZ", "URZ", "0", "0.0") if mnemonic == "mul" else "1" not in sources[:2]
 
 
 def _check_level(census: Census, ptx: PtxFunction) -> None:

@@ -1,14 +1,18 @@
 """Proves that a stream of loads or stores is limited by memory, and not by the work that goes with it."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 
 from calib.core.listing import Instruction
-from calib.toolchain.sass_table import bytes_a_cycle, is_served_by, lanes_of, matches, pipe_of
-from calib.validate.gpu.census import SLIP, Census
+from calib.toolchain.sass_table import bytes_a_cycle, is_served_by, lanes_of, matches, pipe_of, role_of
+from calib.validate.gpu.census import SLIP, Census, check_followed
 from calib.validate.gpu.flaw import Flaw
 from calib.validate.gpu.meaning import WARP
 from calib.validate.gpu.shape import SCHEDULERS
+
+FEW_LINKS = 3
+MOST_THREADS = 1024
 
 
 def is_stream(census: Census) -> bool:
@@ -20,6 +24,7 @@ def accesses_of(census: Census) -> dict[int, int]:
     code, accesses = census.region.code, dict(census.ops)
     for part in census.claim.beside:
         found = {at: n for at, n in census.others.items() if matches(part.opcode, code[at].opcode)}
+        check_followed(census.claim, census.region, found)
         total = sum(n for at, n in found.items() if code[at].access != "none")
         if abs(total - part.count) > part.count // SLIP:
             name = part.opcode.replace("\\", "")
@@ -53,6 +58,22 @@ def check_slots(census: Census, accesses: Mapping[int, int], work: Mapping[int, 
                 f"{census.sample.opcode}, which itself takes {cycles / count:.3g}"
             )
             raise Flaw("foreign-work", detail, remedy)
+    _check_chain(census, accesses, work, cycles / count)
+
+
+def _check_chain(census: Census, accesses: Mapping[int, int], work: Mapping[int, int], cycles: float) -> None:
+    """A few links for each access are let pass, as several blocks may share the SM and hide them."""
+    code, chains = census.region.code, census.chains
+    warps = math.ceil((census.claim.threads or MOST_THREADS) / WARP)
+    for latency in {role_of(code[at].opcode).latency for at in work}:
+        as_slow = {at for at in work if role_of(code[at].opcode).latency >= latency}
+        links = chains.longest(as_slow) / max(1, chains.length(accesses))
+        if links > FEW_LINKS + census.sample.width // 4 and links * latency > cycles * warps:
+            detail = (
+                f"a chain takes {links * latency:.0f} cycles for each {census.sample.opcode}, "
+                f"and one from every warp takes {cycles * warps:.3g}"
+            )
+            raise Flaw("foreign-work", detail, "use several accumulators, or more threads")
 
 
 def _cycles(access: Instruction, level: str) -> float:
