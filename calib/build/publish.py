@@ -1,5 +1,6 @@
 """Puts a target's files in its folder, all at once."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -10,9 +11,11 @@ from calib.build.tuned import LOADED
 from calib.core.calibration import Calibration
 from calib.core.calibration_file import FILE_NAME, calibration_text, read_calibration
 from calib.core.errors import BadInput
-from calib.core.keeping import Results, write_outputs
+from calib.core.keeping import EARLIER, HIDDEN, Results, write_outputs
+from calib.core.privacy import as_public
 from calib.core.tuning import FILE_NAME as TUNING
 from calib.core.tuning import Tuning
+from calib.core.version import VERSION
 
 REPORT = "report.html"
 EVIDENCE = ("benchmarks", "raw")
@@ -62,12 +65,21 @@ def publish(
         texts[FILE_NAME] = calibration_text(calibration)
     lost = loss(earlier, calibration) if earlier else "cannot be read"
     stale = {*evidence_paths(earlier), LOADED} - set(files) if earlier else ()
-    write_outputs(folder, texts, Results(FILE_NAME, lost, (*EVIDENCE, REPORT, TUNING, LOADED)), stale)
+    # Results of 0.1.0 may hold set-up lines and hosts, so their copy stays out of what is published.
+    is_private = earlier is not None and _is_private(earlier)
+    lost = "holds private settings, such as a host, a folder or set-up lines" if is_private else lost
+    results = Results(FILE_NAME, lost, (*EVIDENCE, REPORT, TUNING, LOADED))
+    write_outputs(folder, texts, results, stale, HIDDEN if is_private else EARLIER)
     for name in EVIDENCE:
         (folder / name).mkdir(exist_ok=True)
     return [
         f"{path} is from an earlier build, and may not match this one" for path in _left_over(folder, files)
     ]
+
+
+def _is_private(earlier: Calibration) -> bool:
+    is_older = earlier.provenance.get("calib_version") != VERSION
+    return is_older and (as_public(earlier) != earlier or any(map(os.path.isabs, earlier.warnings)))
 
 
 def _left_over(folder: Path, files: Mapping[str, str]) -> list[Path]:

@@ -126,6 +126,17 @@ def test_what_an_earlier_version_stored_is_not_handed_on_by_a_load_or_a_comparis
     assert (private / "out/t/loaded-tuning.json").is_file() and leaks(private / "out") == []
 
 
+def test_a_rebuild_keeps_what_an_earlier_version_stored_out_of_what_is_published(private):
+    old = json.loads((STORED / "calibration.json").read_text())
+    old["provenance"]["place"] = {"name": "ssh", "setup": ["export TELLTALE=1"]}
+    (private / "out/t").mkdir(parents=True)
+    (private / "out/t/calibration.json").write_text(json.dumps(old))
+    built = build(private, "target t = cpu()\nassume l2_size = 1 MB\nemit gem5()")
+    (kept,) = (private / "out/t").glob("*earlier-*")
+    assert kept.name.startswith(".") and "private settings" in built.stderr
+    assert json.loads((kept / "calibration.json").read_text()) == old
+
+
 def test_a_stored_file_with_nothing_private_loses_nothing():
     records = [*map(read_calibration, [*STORED.glob("calibration*.json"), REFERENCE / "zen4-vm-tuned"])]
     for record in (*records, read_tuning(STORED / "tuning.json")):
