@@ -22,6 +22,7 @@ from calib.methods.gpu.method import GpuExperiment
 from calib.methods.gpu.render import LAUNCHER_FLAGS, harness_files
 from calib.runners.gpu import LAUNCHER, NCU_OPTIONS, Card, parse_card, run_launcher
 from calib.runners.local import RunFailed
+from calib.runners.turns import machine_turn
 from calib.toolchain.compiler import CompileFailed
 from calib.toolchain.cuda import INSTALL, Module, Toolkit, find_cuda_tool
 from calib.toolchain.disassemble import NotDisassembled
@@ -75,6 +76,7 @@ class LiveBench:
                 list(building)
         return self._built
 
+    @machine_turn()
     def visits(self, experiments: Sequence[GpuExperiment]) -> list[dict[str, Line]]:
         self._write_plan(experiments)
         visits = []
@@ -88,6 +90,7 @@ class LiveBench:
             self._progress.advance(SECONDS_A_VISIT)
         return visits
 
+    @machine_turn()
     def counts(self, experiments: Sequence[GpuExperiment], counters: Sequence[str]) -> Counts | Verdict:
         ncu = find_cuda_tool("ncu")
         if ncu is None:
