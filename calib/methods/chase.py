@@ -102,12 +102,19 @@ def capacity_sweep(request: Request, footprints: Sequence[int], level_name: str)
         # Scattered pages overfill some sets early, so the size is anywhere in the lower half of the step.
         halfway = last if request.machine.simulator else last_under(points, (hit + miss) / 2) or last
         size = simplest(footprints[last : halfway + 1])
-        if size < min(LEAST_PLATEAU * above, request.machine.facts.get(fact, 0) / 2):
+        low, high, reported = footprints[last], footprints[halfway + 1], request.machine.facts.get(fact, 0)
+        if size != reported and low <= reported <= high:
+            raise Inconclusive(
+                f"latency steps between {low:,} and {high:,} bytes, which fits the system's {reported:,.0f}, "
+                "but a sweep cannot show a size so exactly",
+                f"`assume {fact} = reported_{fact}`",
+            )
+        if size < min(LEAST_PLATEAU * above, reported / 2):
             raise Inconclusive(
                 f"loads miss it from {size:,} bytes on, so neighbours leave too little of it to show a size",
                 "`assume` the size if you know it",
             )
-        return Finding(size, between=(footprints[last], footprints[halfway + 1]))
+        return Finding(size, between=(low, high))
 
     sizes = tuple((size,) for size in footprints)
     run = RunPlan(sizes, footprints[-1], visits=6, samples=4, span_ns=30_000, short=SHORT_SWEEP)

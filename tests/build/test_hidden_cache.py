@@ -11,7 +11,11 @@ target t = cpu() {
 """
 
 
-@pytest.mark.parametrize(("middle_latency", "status"), [(9, "rejected"), (17, "measured")])
-def test_the_l2s_latency_must_hold_further_into_it(bench, middle_latency, status):
-    bench._cycles = lambda _, point: 16 * (middle_latency if 48 << 10 < point[0] <= 192 << 10 else 17)
+@pytest.mark.parametrize(
+    ("near", "far", "status"),
+    [(9, 17, "rejected"), (17, 17, "measured"), (12, 40, "measured")],
+    ids=["a cache before the L2", "only the L2", "an L2 that is overstated"],
+)
+def test_the_l2s_latency_must_hold_further_into_it(bench, near, far, status):
+    bench._cycles = lambda _, point: 16 * (near if 48 << 10 < point[0] <= 192 << 10 else far)
     assert bench.build(SPEC, "--only", "l2_latency").parameters["l2_latency"]["status"] == status

@@ -108,6 +108,12 @@ def test_the_scrap_of_an_l3_that_neighbours_leave_is_not_its_size():
         experiment.conclude(timings(experiment, lambda size: LOADS * (50 if size <= 4 * MIB else 400)))
 
 
+def test_an_l3_that_lies_between_two_footprints_is_not_given_the_size_of_either():
+    experiment = plan("l3_capacity", machine(facts={"l3_size": 36 * MIB}), above=MIB, up_to=144 * MIB)
+    with pytest.raises(Inconclusive, match="fits the system's 37,748,736"):
+        experiment.conclude(timings(experiment, lambda size: LOADS * (50 if size <= 36 * MIB else 400)))
+
+
 def test_the_l3_size_is_the_last_footprint_that_hits():
     experiment = plan("l3_capacity", above=MIB, up_to=128 * MIB)
     latency = timings(
