@@ -181,17 +181,20 @@ def _pooled(visits: Sequence[Timings]) -> dict[Point, Timing]:
 
 
 def _is_usable(experiment: Concluding, timings: Timings) -> bool:
-    return all(point in timings and min(timings[point][:2]) > 0 for point in experiment.points)
+    return all(point in timings and timings[point].cycles > 0 for point in experiment.points)
 
 
 def _conclude(experiment: Concluding, timings: Timings) -> Finding:
     if not _is_usable(experiment, timings):
         raise Inconclusive("some points have no usable samples")
-    return experiment.conclude(timings)
+    try:
+        return experiment.conclude(timings)
+    except ZeroDivisionError:  # a time in ns can be 0 where the cycles are not
+        raise Inconclusive("twice the work took no more time") from None
 
 
 def _curve(experiment: Concluding, timings: Timings) -> Curve | None:
-    with suppress(Inconclusive):
+    with suppress(Inconclusive, ZeroDivisionError):
         return experiment.curve(timings) if experiment.curve and _is_usable(experiment, timings) else None
     return None
 

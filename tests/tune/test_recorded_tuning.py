@@ -11,7 +11,8 @@ REFERENCE = Path(__file__).parents[2] / "outputs/reference/zen4-vm-tuned"
 
 
 def options(script):
-    return re.findall(r'^ +("?\w+"?(?: =|:) .*?)  # ', script.read_text(), re.MULTILINE)
+    classes = script.read_text().partition("\ndef make_core")[0]
+    return re.findall(r'^ +("?\w+"?(?: =|:) .*?)  # ', classes, re.MULTILINE)
 
 
 def test_the_reference_tuning_is_valid():
