@@ -19,7 +19,7 @@ from calib.methods.sweep import KIB, MIB, Series, curve, grid, last_under, level
 LOADS = 16
 FOOTPRINT = Argument("footprint", "quantity", "B", minimum=256, maximum=16 * 1024 * MIB)
 SHORTEST_MISS = 80  # cycles, for the methods that need loads to wait long
-LEAST_PLATEAU = 6  # times the size of the cache one level in
+LEAST_PLATEAU = 8  # times the size of the cache one level in, or of a MiB
 LARGE = 1 * MIB  # past this, a run is noisier and its set-up dearer
 
 # The same number of lines in many small pages and in few. Both fit in any L1 cache.
@@ -109,7 +109,7 @@ def capacity_sweep(request: Request, footprints: Sequence[int], level_name: str)
                 "but a sweep cannot show a size so exactly",
                 f"`assume {fact} = reported_{fact}`",
             )
-        if size < min(LEAST_PLATEAU * above, reported / 2):
+        if size < min(LEAST_PLATEAU * max(above, MIB), reported / 2):
             raise Inconclusive(
                 f"loads miss it from {size:,} bytes on, so neighbours leave too little of it to show a size",
                 "`assume` the size if you know it",

@@ -14,11 +14,12 @@ PERCENTS = (50, 75, 100, 125, 150, 200)
 SHORT = ShortRun(span_cycles=0, trips=8, warm_trips=64, samples=1)
 
 
-def _whole_cache(pages: float, request: Request) -> int:
-    """The search's own lines and a prefetcher's take room too, so on hardware it may end two ways short."""
+def _whole_cache(pages: float, overfull: bool, request: Request) -> int:
+    """A prefetcher takes room, and hides misses. So on hardware a search may end two ways short, or over."""
     if request.machine.simulator:
         return simplest(range(math.floor(0.98 * pages), math.ceil(1.04 * pages) + 1))
-    whole = simplest(range(math.floor(0.98 * pages), math.ceil(1.16 * pages) + 1))
+    least, most = (0.86, 1) if overfull else (0.98, 1.16)
+    whole = simplest(range(math.floor(least * pages), math.ceil(most * pages) + 1))
     if odd_factor(whole) > 5:
         raise Inconclusive(f"the search took {pages:.0f} pages, and no cache is near that size")
     return whole
@@ -34,11 +35,11 @@ def _plan_size(request: Request) -> Experiment:
         return capacity_sweep(request, grid(2 * l1_size, 128 * l1_size, 8), "l2")
 
     def conclude(timings: Timings) -> Finding:
-        half, most, over = (timings[l1_size, percent].cycles for percent in (50, 75, 125))
+        half, most, whole, over = (timings[l1_size, percent].cycles for percent in (50, 75, 100, 125))
         pages = timings[l1_size, 100].found
         if most > 1.25 * half or over < 1.3 * most:
             raise Inconclusive(f"a chase does not slow down at the {pages:.0f} pages that the search took")
-        sizes = (pages * PAGE, _whole_cache(pages, request) * PAGE)
+        sizes = (pages * PAGE, _whole_cache(pages, whole > 1.35 * most, request) * PAGE)
         return Finding(
             sizes[1], (min(sizes), max(sizes)), notes=(f"{pages:.0f} pages of 4 KiB fit together",)
         )

@@ -17,7 +17,7 @@ PATTERNS = {
     "load": ("l" * 16,),
     "store": ("s" * 16,),
 }
-LENGTHS = (480, 240, 120)
+LENGTHS = (480, 480, 240)  # Zen 5 reaches its width only in the longer loop
 FIRST_WORD = 128
 WHOLE_WITHIN = 0.03
 

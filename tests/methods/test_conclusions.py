@@ -64,6 +64,13 @@ def test_the_l2_size_is_the_simplest_one_near_the_pages_that_fit(pages, size):
     assert finding.between[0] <= pages * 4 * KIB <= finding.between[1]
 
 
+@pytest.mark.parametrize("pages", [271, 294])
+def test_a_search_that_overfilled_the_l2_gives_the_size_below_it(pages):
+    experiment = plan("l2_capacity", above=48 * KIB)
+    seen = timings(experiment, lambda _, share: 225 if share < 100 else 4 * share, pages)
+    assert experiment.conclude(seen).value == MIB
+
+
 @pytest.mark.parametrize(("pages", "slow_from"), [(140, 150), (200, 125)])
 def test_a_search_that_ended_far_short_of_the_l2_gives_no_size(pages, slow_from):
     experiment = plan("l2_capacity", above=48 * KIB)
