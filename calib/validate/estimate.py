@@ -12,7 +12,7 @@ from calib.core.calibration import Curve
 from calib.core.samples import PointRun, Sample, Visit
 from calib.methods.method import Concluding, Experiment, Finding, Inconclusive, Timing, Timings
 from calib.validate.interval import CONFIDENCE, median_bounds
-from calib.validate.neighbour import clock_held, has_light_neighbour, undisturbed
+from calib.validate.neighbour import clock_held, has_light_neighbour, quiet_samples
 
 RESAMPLES = 80
 FEWEST_VISITS = 5
@@ -64,7 +64,7 @@ def sort_samples(experiment: Experiment, visits: Sequence[Visit], quiet_rate: fl
     for visit in visits:
         by_point = {}
         for run in visit.points:
-            quiet = _quiet_samples(experiment.run, run, visit, quiet_rate)
+            quiet = _counting_samples(experiment.run, run, visit, quiet_rate)
             usual = _without_outliers(quiet)
             taken += len(run.samples)
             disturbed += len(run.samples) - len(quiet)
@@ -125,13 +125,13 @@ def _reach(
     return value - math.hypot(*down), value + math.hypot(*up)
 
 
-def _quiet_samples(plan: RunPlan, run: PointRun, visit: Visit, quiet_rate: float) -> list[Sample]:
+def _counting_samples(plan: RunPlan, run: PointRun, visit: Visit, quiet_rate: float) -> list[Sample]:
     # A visit that was pre-empted while it chose its trips takes too few, and then times only the timer.
     if run.samples and run.trips < MOST_TRIPS and median(s.twice for s in run.samples) < plan.span_ns / 8:
         return []
     if plan.shares_core:
         return [sample for sample in run.samples if clock_held(sample)]
-    quiet = [sample for sample in run.samples if undisturbed(sample, visit, quiet_rate)]
+    quiet = quiet_samples(run.samples, visit, quiet_rate, plan.samples)
     # A team records its worst member's probe, which is a little slow and unsteady by nature.
     return [] if not plan.team and has_light_neighbour(quiet, visit, quiet_rate) else quiet
 

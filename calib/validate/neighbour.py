@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress, groupby
 from statistics import median
 
 from calib.core.machine import Machine
@@ -13,6 +14,7 @@ OF_FREE_RATE = 0.83
 # shared one in under half.
 STEADY = 0.006
 LIGHT_NEIGHBOUR = 0.015
+IN_A_ROW = 5
 NARROW_SLACK = 0.1  # a wider one is for cores that have no second thread, and whose probes wander
 
 
@@ -34,6 +36,14 @@ def undisturbed(sample: Sample, visit: Visit, quiet_rate: float) -> bool:
     return clock_held(sample) and all(
         abs(rate / quiet_rate - 1) <= visit.probe_slack for rate in probe_rates(sample, visit)
     )
+
+
+def quiet_samples(samples: Sequence[Sample], visit: Visit, quiet_rate: float, planned: int) -> list[Sample]:
+    """A neighbour that slows the add chain too lets the odd sample pass, so a scattered few do not count."""
+    passes = [undisturbed(sample, visit, quiet_rate) for sample in samples]
+    longest = max((len(list(row)) for passed, row in groupby(passes) if passed), default=0)
+    in_a_row = longest >= min(IN_A_ROW, planned)
+    return list(compress(samples, passes)) if in_a_row or 2 * sum(passes) >= len(samples) else []
 
 
 def has_light_neighbour(samples: Sequence[Sample], visit: Visit, quiet_rate: float) -> bool:

@@ -92,6 +92,13 @@ def test_a_light_neighbour_inside_the_probes_slack_does_not_set_the_value(judge)
     assert judge(MULTIPLY, light + [multiplies(3, *[6] * 6)] * 5, quiet_at()).observed == 3
 
 
+def test_the_odd_sample_that_passes_beside_a_neighbour_does_not_count(judge):
+    odd = [multiplies(2.88, 5.2, 6, 5.4, 4.9, 6, 5.1, 5.5, 6, 5.3)] * 9
+    assert judge(MULTIPLY, odd, quiet_at()).observed is None
+    after_it_left = [multiplies(3, 5.2, 5.4, 4.9, 5.1, 5.5, 5.2, *[6] * 5)] * 9
+    assert not judge(MULTIPLY, after_it_left, quiet_at()).stages["stability"].failed
+
+
 def test_on_an_unlisted_core_a_neighbour_that_never_leaves_is_told_by_its_unsteady_probe(judge):
     unlisted = identified("x86_64", "AuthenticAMD 99 1", "", ZEN_5)
     shared = [multiplies(3.2, 5.4, 5.6, 5.5, 5.55, 5.45, 5.65)] * 9
