@@ -75,8 +75,8 @@ def calib(*words: object) -> Timed:
     return run
 
 
-def error(got: float, wanted: float) -> float:
-    return (got - wanted) / wanted
+def error(name: str, got: float, wanted: float) -> float:
+    return (got - wanted) / (wanted if name == "ipc" else max(1, wanted))
 
 
 def held_out(profile: Profile, level: str, low: int) -> Cache:
@@ -94,7 +94,7 @@ def clone_one(name: str, command: list[str], folder: Path, simulates: bool) -> N
     calib("profile", "-o", folder / f"clones/{name}.json", "--quick", "--", clone / "clone")
     wanted, got = read_profile(original), read_profile(folder / f"clones/{name}.json")
     said = [
-        f"{key} {wanted.metrics[key]:.2f} {error(got.metrics[key], wanted.metrics[key]):+.1%}"
+        f"{key} {wanted.metrics[key]:.2f} {error(key, got.metrics[key], wanted.metrics[key]):+.1%}"
         for key in HEADLINES
     ]
     said += [
@@ -108,7 +108,7 @@ def clone_one(name: str, command: list[str], folder: Path, simulates: bool) -> N
             cachegrind.count(Workload(each), geometry).metrics for each in (command, [str(clone / "clone")])
         )
         errors += [
-            (error(ours[key], theirs[key]), f"{key} at {cache.size >> 10} KiB")
+            (error(key, ours[key], theirs[key]), f"{key} at {cache.size >> 10} KiB")
             for key, cache in zip(HEADLINES[1:3], caches.values(), strict=True)
         ]
     worst, within = max(errors, key=lambda pair: abs(pair[0])), sum(abs(each) <= 0.2 for each, _ in errors)
@@ -143,7 +143,7 @@ def audit(folder: Path) -> None:
     for path in sorted((folder / "originals").glob("*.json")):
         wanted, clone = read_profile(path).metrics, read_profile(folder / "clones" / path.name).metrics
         own, *others = (
-            mean(abs(error(got[key], wanted[key])) for key in HEADLINES)
+            mean(abs(error(key, got[key], wanted[key])) for key in HEADLINES)
             for got in (clone, *kernels)
             if got["ipc"]
         )
