@@ -13,12 +13,12 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from calib.build.catalogue import read_spec
-from calib.build.options import Options
-from calib.build.pipeline import build
-from calib.build.progress import Progress
+from calib.core.checked_spec import Spec, Target
 from calib.core.fill import Spent
-from calib.spec import Spec, Target
+from calib.core.progress import Progress
+from calib.pipeline.build import build
+from calib.pipeline.catalogue import read_spec
+from calib.pipeline.options import Options
 
 INSTRUCTIONS = Path(__file__).with_name("instructions.cal")
 MOST_REMEASURINGS = 5

@@ -20,14 +20,14 @@ from pathlib import Path
 from statistics import mean
 
 from benchmarks.timed import Timed, timed_calib
+from calib.backends.cpu.host import describe_host
 from calib.clone import corpus
 from calib.clone.goals import curve_of
+from calib.clone.profilers import cachegrind
+from calib.clone.profilers.workload import Workload
 from calib.clone.sizes import FIRST_LEVELS, halfway
 from calib.clone.workbench import Workbench
 from calib.core.profile import MIX, Cache, Geometry, Profile, profile_text, read_profile
-from calib.runners import cachegrind
-from calib.runners.host import describe_host
-from calib.runners.workload import Workload
 
 HEADLINES = ("ipc", "l1i_mpki", "l1d_mpki", "branch_mpki")
 OCTAVES = [size << 10 for size in (8, 16, 32, 64, 128)]

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, median
 
-from calib.runners.host import describe_host
-from calib.runners.memory import memory_budget
+from calib.backends.cpu.host import describe_host
+from calib.places.local.memory import memory_budget
 
 HOST = Path(__file__).parents[1] / "examples" / "host.cal"
 SIMPLE = ("add_i64", "xor_i64", "shift_i64", "mul_i64", "add_fp64", "mul_fp64", "fma_fp64", "l1d")

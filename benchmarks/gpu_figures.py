@@ -14,10 +14,10 @@ from pathlib import Path
 
 from figures import span
 
-from calib.build.catalogue import read_spec
-from calib.core.ptx import GPU_ARCHITECTURES
-from calib.runners.gpu import has_driver
-from calib.toolchain.cuda import find_toolkit
+from calib.backends.cuda.launcher import has_driver
+from calib.backends.cuda.toolchain.toolkit import find_toolkit
+from calib.isas.sass.ptx_forms import GPU_ARCHITECTURES
+from calib.pipeline.catalogue import read_spec
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "gpu.cal"
 

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 import calib
 from calib.core.calibration import Calibration, Parameter, TargetIdentity
-from calib.emit import emit
+from calib.simulators import emit
 
 KIB, MIB, SECTOR, LINE, WARP, HMMA_MACS = 1024, 1024 * 1024, 32, 128, 32, 2048
 # What the simulator adds to each option, with its crossbar at twice the clock of the SMs and the L2.

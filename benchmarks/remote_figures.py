@@ -20,8 +20,8 @@ from tempfile import TemporaryDirectory
 from urllib.request import Request, urlopen
 
 from benchmarks.timed import Timed, timed_calib
-from calib.build.pack.checksum import cksum
-from calib.runners.host import host_arch
+from calib.backends.cpu.host import host_arch
+from calib.pipeline.pack.checksum import cksum
 from tests.remote import cloud, servers
 
 SMALL = """

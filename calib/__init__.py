@@ -43,11 +43,11 @@ def calibrate(
     A rejection does not raise: it is a parameter whose `status` says so and whose `value` is None.
     Giving a `budget`, in dollars, is the consent to start instances on AWS that cost no more than it.
     """
-    from calib.build.catalogue import read_spec
-    from calib.build.options import Options
-    from calib.build.pipeline import build, require_fills
-    from calib.build.progress import Progress
-    from calib.build.remote.budget import Reach
+    from calib.core.progress import Progress
+    from calib.pipeline.build import build, require_fills
+    from calib.pipeline.catalogue import read_spec
+    from calib.pipeline.options import Options
+    from calib.pipeline.remote.budget import Reach
 
     options = Options(
         Path(out),

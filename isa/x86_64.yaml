@@ -54,7 +54,7 @@ nops:
 
 # What each opcode reads and writes; the first pattern that matches decides. The last of `operands`
 # stands for the rest. An opcode that is not here fails the code stage, unless a claim names it: then
-# calib/toolchain/effects.py works its effects out from the machine code.
+# calib/isas/x86_64/effects.py works its effects out from the machine code.
 #   idiom: with the same register as both sources, it depends on neither
 #   addend: the operand that is only added, and so is needed late
 #   step: it adds its immediate, times this

@@ -2,8 +2,8 @@
 
 import pytest
 
+from calib.backends.cuda.toolchain.toolkit import find_toolkit
 from calib.core.errors import MissingTool
-from calib.toolchain.cuda import find_toolkit
 
 
 def toolkit_or_skip():

@@ -3,10 +3,10 @@
 import json
 from dataclasses import replace
 
+from calib.backends.cpu.host import describe_absent
+from calib.backends.cpu.methods import timed_methods
+from calib.core.method import Request, Timing
 from calib.core.samples import parse_visit
-from calib.methods import timed_methods
-from calib.methods.method import Request, Timing
-from calib.runners.host import describe_absent
 from calib.validate.neighbour import QuietRate
 
 QUIET_RATE = 6.0

@@ -5,11 +5,11 @@ import subprocess
 
 import pytest
 
-from calib.build.cpu.workshop import Workshop
-from calib.build.progress import Progress
+from calib.backends.cpu.binaries import Workshop
+from calib.backends.cpu.host import describe_absent, describe_host, host_arch
 from calib.core.errors import MissingTool
+from calib.core.progress import Progress
 from calib.core.samples import parse_visit
-from calib.runners.host import describe_absent, describe_host, host_arch
 from calib.toolchain.compiler import find_compiler
 
 # What qemu-user emulates of the features that isa/ asks for.

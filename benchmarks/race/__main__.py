@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.race import accelsim, instructions, likwid
-from calib.runners.host import describe_host
+from calib.backends.cpu.host import describe_host
 
 PEERS = ("likwid", "instructions", "accelsim")
 

@@ -10,8 +10,8 @@ import shutil
 from pathlib import Path
 
 from benchmarks.race.entry import EXAMPLES, cold
+from calib.backends.cuda.toolchain.toolkit import find_toolkit
 from calib.core.errors import MissingTool
-from calib.toolchain.cuda import find_toolkit
 
 TUNER_CPU_S = 300
 # The log's latency, and what Accel-Sim gives with the tuner's configuration.

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from benchmarks.race.entry import EXAMPLES, cold, only
 from calib import Calibration
-from calib.core.isa import operations
 from calib.core.machine import Machine
+from calib.isas.tables import operations
 
 TOLERANCE = 0.05
 TRIPS = 100

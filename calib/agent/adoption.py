@@ -5,14 +5,14 @@ import re
 from pathlib import Path
 from typing import Any
 
-from calib.core.entries import own_folder, table_files
+from calib.backends.cpu.methods.filled import number_of
 from calib.core.errors import BadInput
 from calib.core.files import write_together
 from calib.core.fill import Holes
-from calib.core.ptx import TABLES, Form
 from calib.core.records import to_json
 from calib.core.resources import PACKAGE, data_folder, read_yaml
-from calib.methods.filled import number_of
+from calib.isas.entries import own_folder, table_files
+from calib.isas.sass.ptx_forms import TABLES, Form
 
 
 def cpu_entry(holes: Holes, arch: str) -> dict[str, Any]:

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from calib.agent.question import Question
+from calib.backends.cpu.assembler import VECTOR_BANKS
 from calib.core.errors import CalibError
 from calib.core.fill import Holes
-from calib.core.isa import architecture
 from calib.core.resources import read_yaml
-from calib.methods.assembler import VECTOR_BANKS
+from calib.isas.tables import architecture
 
 LONGEST_ANSWER = 200_000
 MOST_BRACES_TRIED = 200

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 from calib.agent.answers import hole_schemas
 from calib.agent.c_rules import PURE_FUNCTIONS
-from calib.agent.ptx_rules import access_shape
 from calib.agent.question import Question
 from calib.agent.texts import render
+from calib.backends.cpu.methods.bandwidth import KINDS
+from calib.backends.cuda.ptx_rules import access_shape
 from calib.core.calibration import Parameter
 from calib.core.fill import Holes, Passage
-from calib.core.isa import architecture
-from calib.methods.bandwidth import KINDS
+from calib.isas.tables import architecture
 
 LISTED_LINES = 30
 

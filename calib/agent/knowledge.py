@@ -10,12 +10,12 @@ from pathlib import Path
 from calib.agent.manuals import passages_of
 from calib.agent.question import Question
 from calib.agent.store import Store
+from calib.backends.cuda.methods.filled import MMA_SYNC
+from calib.core.checked_spec import AgentSettings
 from calib.core.fill import Holes, Passage
-from calib.core.isa import operations
-from calib.core.ptx import gpu_operations
 from calib.core.resources import read_yaml
-from calib.methods.gpu.filled import MMA_SYNC
-from calib.spec import AgentSettings
+from calib.isas.sass.ptx_forms import gpu_operations
+from calib.isas.tables import operations
 
 MOST = {"isa": 3, "fill": 2, "cookbook": 6, "manual": 3}
 COMMON_WORDS = re.compile("an?|and|as|at|by|each|for|from|in|into|is|its?|of|on|or|that|the|to|with")

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from calib.agent.model import Model, NoAnswer, Reply, estimated_tokens
+from calib.core.checked_spec import AgentSettings
 from calib.core.errors import CalibError
 from calib.core.fill import Spent
-from calib.spec import AgentSettings
 
 SHORTEST_REPLY = 100  # tokens
 MOST_ECHOED = 6000  # characters of a reply that go back with its fault

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from calib.core.checked_spec import Measure
 from calib.core.errors import BadInput
 from calib.core.fill import DESCRIBE, FILL
-from calib.core.isa import Operation, operations
 from calib.core.machine import Machine
-from calib.core.ptx import Form, form_of
-from calib.spec import Measure
+from calib.isas.sass.ptx_forms import Form, form_of
+from calib.isas.tables import Operation, operations
 
 TEMPLATES = {
     "cpu": {

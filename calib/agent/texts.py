@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from calib.methods.render import environment
+from calib.backends.cpu.render import environment
 
 if TYPE_CHECKING:
     from jinja2 import Environment

@@ -5,22 +5,22 @@ from dataclasses import replace
 from typing import Any
 
 from calib.agent.answers import Refused, holes_of
-from calib.agent.assembly_rules import checked_line, read_access, read_instruction
 from calib.agent.c_rules import checked_body
-from calib.agent.ptx_rules import check_ptx
 from calib.agent.question import Question
-from calib.agent.widths import X86_VECTORS, check_width
+from calib.backends.cpu.assembler import Assembler
+from calib.backends.cpu.fills.assembly_rules import checked_line, read_access, read_instruction
+from calib.backends.cpu.fills.widths import X86_VECTORS, check_width
+from calib.backends.cpu.methods.bandwidth import KINDS
+from calib.backends.cpu.methods.filled import number_of
+from calib.backends.cpu.methods.instruction import LANE_BYTES
+from calib.backends.cuda.ptx_rules import check_ptx
 from calib.core.fill import Holes
-from calib.core.isa import Operation, architecture
 from calib.core.listing import Instruction
-from calib.core.ptx import Form
-from calib.methods.assembler import Assembler
-from calib.methods.bandwidth import KINDS
-from calib.methods.filled import number_of
-from calib.methods.instruction import LANE_BYTES
+from calib.isas.sass.ptx_forms import Form
+from calib.isas.sass.ptx_spelling import same_instruction
+from calib.isas.tables import Operation, architecture
+from calib.isas.x86_64.effects import x86_may_need
 from calib.toolchain.compiler import find_compiler
-from calib.toolchain.effects import x86_may_need
-from calib.toolchain.ptx_spelling import same_instruction
 
 STEP_VARIABLES = ("x", "k", "i", "LANES")
 STEP_HELPERS = ("x_at", "k_at", "as_float", "as_double", "float_bits", "double_bits")

@@ -12,9 +12,9 @@ from calib.audit.coverage import Reach
 from calib.audit.findings import Audit
 from calib.audit.points import Floats
 from calib.audit.space import Space
+from calib.fleet.overlays import colour
 from calib.report.charts import Chart
 from calib.report.drawing import INKS, inline_svg, own_style
-from calib.report.machines.overlays import colour
 from calib.report.wording import number
 
 MOST_DOTS = 400

@@ -14,8 +14,8 @@ from calib.audit.settings import Settings
 from calib.audit.space import common_space
 from calib.core.keeping import write_outputs
 from calib.core.version import VERSION
+from calib.fleet.overlays import colour
 from calib.report.charts import Chart
-from calib.report.machines.overlays import colour
 from calib.report.page import template_in
 
 FORMAT = 1

@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from calib.agent.adoption import add_to_table, entry_text
-from calib.build.catalogue import read_spec
-from calib.build.saved_fills import entry_for, find_question
 from calib.cli.examples import examples
+from calib.pipeline.catalogue import read_spec
+from calib.pipeline.saved_fills import entry_for, find_question
 
 
 @click.command(

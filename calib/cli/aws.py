@@ -8,9 +8,9 @@ import click
 from calib.cli.examples import examples
 from calib.core.errors import BadInput, CalibError, MissingTool
 from calib.core.records import to_json
+from calib.places.aws.clients import Account
+from calib.places.aws.leftovers import find, remove
 from calib.report.terminal import Pen, visible
-from calib.runners.remote.aws.clients import Account
-from calib.runners.remote.aws.leftovers import find, remove
 
 
 @click.command("aws", epilog=examples("calib aws", "calib aws --region us-east-1 --remove"))

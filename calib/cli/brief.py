@@ -6,10 +6,10 @@ import click
 
 from calib.agent.store import Store
 from calib.agent.texts import render
-from calib.build.catalogue import read_spec
-from calib.build.saved_fills import brief_for, find_question
 from calib.cli.build import out_option
 from calib.cli.examples import examples
+from calib.pipeline.catalogue import read_spec
+from calib.pipeline.saved_fills import brief_for, find_question
 
 
 @click.command(

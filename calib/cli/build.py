@@ -8,16 +8,16 @@ from typing import TypeVar
 
 import click
 
-from calib.build.catalogue import read_spec
-from calib.build.options import Options
-from calib.build.outcome import Outcome
-from calib.build.pipeline import build, require_fills
-from calib.build.publish import REPORT
-from calib.build.remote.budget import Reach
-from calib.build.remote.stage import TargetsLost, compare_built
 from calib.cli.examples import examples
 from calib.cli.progress_bar import progress_on_terminal
 from calib.core.calibration_file import FILE_NAME, calibration_text
+from calib.pipeline.build import build, require_fills
+from calib.pipeline.catalogue import read_spec
+from calib.pipeline.options import Options
+from calib.pipeline.outcome import Outcome
+from calib.pipeline.publish import REPORT
+from calib.pipeline.remote.budget import Reach
+from calib.pipeline.remote.stage import TargetsLost, compare_built
 from calib.report.table import results_table
 from calib.report.terminal import visible
 from calib.report.wording import spent_text

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from calib.build.lock import locked
-from calib.build.remote.fleet import cancel
-from calib.build.remote.ticket import names_out
 from calib.cli.build import out_option
 from calib.cli.examples import examples
 from calib.cli.progress_bar import progress_on_terminal
 from calib.core.errors import CalibError
+from calib.pipeline.lock import locked
+from calib.pipeline.remote.fleet import cancel
+from calib.pipeline.remote.job_record import names_out
 from calib.report.terminal import visible
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from calib.build.catalogue import read_spec
 from calib.cli.examples import examples
+from calib.pipeline.catalogue import read_spec
 from calib.report.wording import counted
 
 

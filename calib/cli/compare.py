@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
-from calib.build.comparing import comparison_of, write_comparison
 from calib.cli.examples import examples
-from calib.report.machines import exports
-from calib.report.machines.rates import Rates, read_rates
+from calib.fleet import exports
+from calib.fleet.comparing import comparison_of, write_comparison
+from calib.fleet.rates import Rates, read_rates
 from calib.report.terminal import visible
 
 

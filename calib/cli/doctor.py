@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 import click
 
-from calib.build.diagnosis import diagnose
 from calib.cli.examples import examples
 from calib.core.errors import MissingTool
+from calib.onboarding.diagnosis import diagnose
 
 
 @click.command("doctor", epilog=examples("calib doctor"))

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from calib.build.starter import FRAGMENT, write_starter
 from calib.cli.examples import examples
+from calib.onboarding.starter import FRAGMENT, write_starter
 from calib.report.terminal import visible
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from calib.build.progress import Row
+from calib.core.progress import Row
 from calib.report.terminal import visible
 
 if TYPE_CHECKING:

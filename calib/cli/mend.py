@@ -7,7 +7,7 @@ import click
 
 from calib.cli.examples import examples
 from calib.core.records import to_json
-from calib.mend.patch import make_patch
+from calib.simulators.gem5.mend import make_patch
 
 
 @click.command(

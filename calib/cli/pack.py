@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from calib.build.catalogue import read_spec
-from calib.build.pack.writer import make_pack, write_pack
 from calib.cli.examples import examples
+from calib.pipeline.catalogue import read_spec
+from calib.pipeline.pack.writer import make_pack, write_pack
 
 
 @click.command(

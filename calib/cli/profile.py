@@ -13,12 +13,12 @@ import click
 
 from calib.cli.examples import examples
 from calib.cli.progress_bar import progress_on_terminal
+from calib.clone.profilers.workload import Workload
 from calib.clone.profiling import Wishes, profile_command, profile_files, profile_process, with_effect
 from calib.clone.tables import profile_table
 from calib.core.errors import BadInput
 from calib.core.keeping import write_measurement
 from calib.core.profile import Profile, profile_text
-from calib.runners.workload import Workload
 
 FILE = click.Path(path_type=Path)
 

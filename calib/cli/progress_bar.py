@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from calib.build.progress import Progress, Row
 from calib.cli.live_table import LiveTable
+from calib.core.progress import Progress, Row
 
 if TYPE_CHECKING:
     import rich.progress

@@ -7,18 +7,18 @@ from pathlib import Path
 
 import click
 
-from calib.build.catalogue import read_spec
-from calib.build.options import Options
-from calib.build.pipeline import require_fills
 from calib.cli.build import model_option, out_option, reach_of, reach_options, summarise
 from calib.cli.examples import examples
 from calib.cli.progress_bar import progress_on_terminal
+from calib.core.checked_spec import Spec
 from calib.core.records import to_json
 from calib.core.tuning import FILE_NAME, tuning_text
+from calib.pipeline.build import require_fills
+from calib.pipeline.catalogue import read_spec
+from calib.pipeline.options import Options
+from calib.places.simulated.runner import TIME_LIMIT_S
 from calib.report.terminal import visible
 from calib.report.tuning_tables import tuning_lines
-from calib.runners.simulator import TIME_LIMIT_S
-from calib.spec import Spec
 
 C_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from calib.build.check_output import check_outputs
 from calib.cli.examples import examples
+from calib.output_check.files import check_outputs
 from calib.report.terminal import visible
 
 

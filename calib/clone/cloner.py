@@ -5,23 +5,23 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from calib.build.progress import Progress
+from calib.backends.cpu.host import describe_host
 from calib.clone import corpus, prefetching, proposals
 from calib.clone.corpus import LARGEST_CODE, LEARNT, Member
 from calib.clone.diagnosis import diagnose
 from calib.clone.goals import Goal, goals_of, wanted_metrics
 from calib.clone.mixer import Mixer
+from calib.clone.profilers import cachegrind
+from calib.clone.profilers.workload import Workload
 from calib.clone.search import Search, Try
 from calib.clone.sizes import FIRST_LEVELS
 from calib.clone.workbench import ROUND, ROUNDS, Step, Workbench
 from calib.core.errors import BadInput, MissingTool
 from calib.core.profile import Effect, Geometry, Profile
+from calib.core.progress import Progress
+from calib.core.sweep import KIB, MIB
 from calib.counters.cachegrind import SOURCE
-from calib.methods.sweep import KIB, MIB
-from calib.runners import cachegrind
-from calib.runners.host import describe_host
-from calib.runners.simulator import find_simulator
-from calib.runners.workload import Workload
+from calib.places.simulated.runner import find_simulator
 
 UNKNOWN_STRIDED = 0.5
 FEW_MISSES = 0.05

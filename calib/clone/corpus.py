@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from calib.core.profile import Cache
-from calib.methods.sweep import KIB, MIB
+from calib.core.sweep import KIB, MIB
 from calib.report.wording import amount
 
 IN_ORDER, AT_RANDOM = ("stride", "shuffle"), ("scatter", "chase")

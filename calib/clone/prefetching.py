@@ -6,10 +6,10 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from calib.clone.profilers.workload import Workload
 from calib.core.errors import BadInput, CalibError
-from calib.runners.local import RunFailed
-from calib.runners.simulator import Runner, Simulation, find_simulator
-from calib.runners.workload import Workload
+from calib.places.local.process import RunFailed
+from calib.places.simulated.runner import Runner, Simulation, find_simulator
 
 SCRIPT = Path(__file__).with_name("templates") / "prefetching.py.txt"
 SOURCE = "gem5"

@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from calib.build.progress import Progress
+from calib.backends.cpu.host import describe_host
+from calib.backends.cpu.stopwatch import RULER, Stopwatch, Timed
 from calib.clone import prefetching
+from calib.clone.counter_file import read_counters
+from calib.clone.profilers import cachegrind, perf
+from calib.clone.profilers.workload import Workload
 from calib.clone.sizes import next_to_count
 from calib.core.errors import BadInput, MissingTool
 from calib.core.machine import Machine
 from calib.core.profile import METRICS, Effect, Profile, Reading, Sensitivities, most_possible
-from calib.counters.counter_file import read_counters
-from calib.runners import cachegrind, perf
-from calib.runners.host import describe_host
-from calib.runners.simulator import find_simulator
-from calib.runners.stopwatch import RULER, Stopwatch, Timed
-from calib.runners.workload import Workload
+from calib.core.progress import Progress
+from calib.places.simulated.runner import find_simulator
 from calib.spec.source import decode_table
 from calib.toolchain.compiler import find_compiler
 

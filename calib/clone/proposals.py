@@ -10,9 +10,9 @@ from calib.agent.loop import ask_until_accepted
 from calib.agent.model import Model, Reply
 from calib.clone.diagnosis import Gap
 from calib.clone.workbench import TEMPLATES, Step, Workbench
+from calib.core.checked_spec import AgentSettings
 from calib.core.templates import fill
-from calib.runners.confinement import limited, sandbox
-from calib.spec import AgentSettings
+from calib.places.local.confinement import limited, sandbox
 from calib.toolchain.compiler import CompileFailed
 
 KIND = "proposal"

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from calib.clone.corpus import FRESH, SHARING, Member, Surveyed
+from calib.clone.profilers import cachegrind
+from calib.clone.profilers.workload import Workload
 from calib.clone.profiling import combined, stopwatch_in, timed_reading
 from calib.core.machine import Machine
 from calib.core.profile import Geometry, Profile, Reading, Sensitivities
+from calib.core.sweep import KIB, MIB
 from calib.core.templates import fill
-from calib.methods.sweep import KIB, MIB
-from calib.runners import cachegrind
-from calib.runners.workload import Workload
 from calib.toolchain.compiler import CompileFailed, find_compiler
 
 TEMPLATES = Path(__file__).with_name("templates")

@@ -1,5 +1,6 @@
 """The dialect of Jinja that calib's templates are written in."""
 
+import textwrap
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,7 @@ def templates_in(folder: Path, **options: Any) -> "Environment":
     """A line that holds only a tag leaves nothing, and a hole that is not filled is an error."""
     from jinja2 import Environment, FileSystemLoader, StrictUndefined  # too slow for `calib check`
 
-    return Environment(
+    made = Environment(
         loader=FileSystemLoader(folder),
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -20,6 +21,12 @@ def templates_in(folder: Path, **options: Any) -> "Environment":
         keep_trailing_newline=True,
         **options,
     )
+    made.filters["comment"] = _comment
+    return made
+
+
+def _comment(text: str) -> str:
+    return textwrap.fill(" ".join(text.split()), 110, initial_indent="// ", subsequent_indent="// ")
 
 
 def fill(folder: Path, template: str, /, **holes: Any) -> str:

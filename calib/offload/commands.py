@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 
 from calib.core.environment import without_keys
 from calib.offload.findings import TestRun
-from calib.runners.confinement import standing_in
+from calib.places.local.confinement import standing_in
 
 LAST_BYTES = 4000
 

@@ -23,7 +23,7 @@ from calib.offload.c_types import Signature
 from calib.offload.catalogue import TEMPLATES
 from calib.offload.project import Source
 from calib.offload.unit import Unhandled
-from calib.runners.confinement import sandbox
+from calib.places.local.confinement import sandbox
 from calib.toolchain.compiler import CompileFailed, Compiler
 
 NUMBER, BUFFER, INSIDE = range(3)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from calib.offload.timing import Key, Stopwatch
-from calib.runners.local import RunFailed, harness_arguments, run_confined
+from calib.places.local.process import RunFailed, harness_arguments, run_confined
 
 POWERCAP = Path("/sys/class/powercap")
 BUSY_MS = 400

@@ -7,8 +7,9 @@ from datetime import datetime, timezone
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from calib.build.progress import Progress
+from calib.backends.cpu.host import describe_host
 from calib.core.errors import BadInput
+from calib.core.progress import Progress
 from calib.core.version import VERSION
 from calib.offload import energy
 from calib.offload.break_even import Mix
@@ -26,8 +27,7 @@ from calib.offload.sharing import is_far, patch_folder
 from calib.offload.timing import Stopwatch
 from calib.offload.trial import Trial
 from calib.offload.unit import Unhandled
-from calib.runners.confinement import sandbox
-from calib.runners.host import describe_host
+from calib.places.local.confinement import sandbox
 from calib.toolchain.compiler import find_compiler
 
 MOST_ASKED = 8

@@ -13,6 +13,7 @@ from calib.agent.answers import Refused, json_object_in
 from calib.agent.c_rules import TYPEDEFS
 from calib.agent.loop import ask_until_accepted
 from calib.agent.model import Model, Reply
+from calib.core.checked_spec import AgentSettings
 from calib.core.templates import fill
 from calib.offload.arithmetic import size_of
 from calib.offload.binding import Binding, Slot
@@ -21,7 +22,6 @@ from calib.offload.discovery import Discovery, Match
 from calib.offload.driver import Call
 from calib.offload.shape import Shapes
 from calib.offload.unit import Unhandled, walk
-from calib.spec import AgentSettings
 
 
 def _record(**fields: Any) -> dict[str, Any]:

@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from calib.build.cache import Cache
-from calib.build.cpu.sampling import Job, Sampler
-from calib.build.cpu.workshop import Workshop
-from calib.build.progress import Progress
+from calib.backends.cpu.binaries import Workshop
+from calib.backends.cpu.render import LIBRARIES
+from calib.backends.cpu.sampling import Job, Sampler
 from calib.core.benchmark import Benchmark, Point, RunPlan
 from calib.core.machine import Machine
+from calib.core.method import Experiment, Finding
+from calib.core.progress import Progress
 from calib.core.samples import Visit
 from calib.core.templates import fill
-from calib.methods.method import Experiment, Finding
-from calib.methods.render import LIBRARIES
 from calib.offload.catalogue import TEMPLATES
 from calib.offload.driver import BUFFER, Case
 from calib.offload.findings import Time
 from calib.offload.unit import Unhandled
+from calib.pipeline.cache import Cache
 from calib.toolchain.compiler import Compiler
 from calib.validate.estimate import estimate, sort_samples
 from calib.validate.neighbour import QuietRate

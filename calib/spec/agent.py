@@ -5,9 +5,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from calib.core.checked_spec import AgentSettings, Measure, Target
 from calib.core.fill import DESCRIBE
 from calib.spec import arguments, syntax
-from calib.spec.checked import AgentSettings, Measure, Target
 from calib.spec.diagnostics import Diagnostics, either
 from calib.spec.lines import Origin
 from calib.spec.paths import find_file, neighbours

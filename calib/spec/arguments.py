@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from calib.core.checked_spec import Scalar
 from calib.core.units import convert, convertible, unit_names
-from calib.spec.checked import Scalar
 from calib.spec.diagnostics import Diagnostics
 from calib.spec.syntax import Call, Word
 from calib.spec.values import Compound, Quantity, Text, Value, start_of, word_of

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from calib.core.checked_spec import Assume, Check, Definition, Derive, Spec, Target
+from calib.core.position import Position
 from calib.core.signature import Catalogue
 from calib.spec import arguments, limits, syntax
 from calib.spec.agent import check_agent, check_descriptions
-from calib.spec.checked import Assume, Check, Definition, Derive, Spec, Target
 from calib.spec.diagnostics import Diagnostics
 from calib.spec.emits import check_emits
 from calib.spec.expressions import Scope, constant
@@ -21,7 +22,6 @@ from calib.spec.ordering import cycle_text, dependencies_first
 from calib.spec.overriding import Chosen, choose_definitions
 from calib.spec.parameters import Parameters, resolve_units
 from calib.spec.placement import place_lines
-from calib.spec.position import Position
 from calib.spec.unused import warn_of_unused
 from calib.spec.values import Value, start_of
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from calib.core.errors import BadInput
 from calib.core.names import did_you_mean
+from calib.core.position import Position
 from calib.spec import limits
-from calib.spec.position import Position
 from calib.spec.source import CONTROL_CHARACTER, Source
 
 _WIDEST_EXCERPT = 120

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from calib.core.checked_spec import Emit, Scalar
+from calib.core.formula import Formula
+from calib.core.position import Position
 from calib.core.signature import Catalogue, EmitterSignature
 from calib.core.units import convertible
 from calib.spec import arguments, limits, syntax
-from calib.spec.checked import Emit, Scalar
 from calib.spec.diagnostics import either
 from calib.spec.expressions import Scope, Typed, constant, in_unit, measures_alike
-from calib.spec.formula import Formula
 from calib.spec.parameters import in_cycles, is_time_for_cycles
-from calib.spec.position import Position
 from calib.spec.values import Text, Value, start_of, word_of
 
 _FOLDER_NAME = re.compile(r"\w(?:[\w.-]*\w)?")

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from calib.core import units
+from calib.core.formula import Apply, Formula, FormulaError, Read, Reference, Term
+from calib.core.position import Position
 from calib.core.units import UnitError, convertible, describe
 from calib.spec.diagnostics import Diagnostics
-from calib.spec.formula import Apply, Formula, FormulaError, Read, Reference, Term
-from calib.spec.position import Position
 from calib.spec.values import Compound, Name, Quantity, Text, Value, start_of
 
 # For each target, the unit of each of its names: None while that is unknown, or if it cannot be known.

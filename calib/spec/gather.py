@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from calib.core.errors import BadInput
+from calib.core.position import Position
 from calib.core.signature import Catalogue
 from calib.spec import limits, syntax
 from calib.spec.diagnostics import Diagnostics, either
@@ -12,7 +13,6 @@ from calib.spec.lines import Line, Origin, Rank
 from calib.spec.loops import Unroller
 from calib.spec.parser import parse
 from calib.spec.paths import find_file, neighbours
-from calib.spec.position import Position
 from calib.spec.source import Source
 from calib.spec.values import Text
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from calib.core.calibration import Calibration
 from calib.core.calibration_file import FILE_NAME, read_calibration
+from calib.core.checked_spec import Target
 from calib.core.errors import BadInput
 from calib.core.privacy import as_public
 from calib.core.signature import Catalogue
 from calib.spec import arguments
-from calib.spec.checked import Target
 from calib.spec.diagnostics import Diagnostics
 from calib.spec.gather import KINDS, Block
 from calib.spec.lines import Line

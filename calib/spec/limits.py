@@ -1,6 +1,6 @@
 """How large a spec may be. docs/language.md lists these."""
 
-from calib.spec.position import Position
+from calib.core.position import Position
 
 TEXT_BYTES = 2 * 1024 * 1024
 FILES = 100

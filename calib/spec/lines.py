@@ -5,9 +5,9 @@ from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
 
+from calib.core.position import Position
 from calib.core.signature import Catalogue
 from calib.spec import syntax
-from calib.spec.position import Position
 from calib.spec.values import Name, Value, names_in
 
 

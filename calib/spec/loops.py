@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from calib.core.position import Position
 from calib.core.units import unit_names
 from calib.spec import limits, syntax
 from calib.spec.diagnostics import Diagnostics
-from calib.spec.position import Position
 from calib.spec.syntax import Call, Clause, Statement, Word
 from calib.spec.values import Compound, Name, Quantity, Text, Value
 

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from calib.core.checked_spec import Expectation, Known, Measure
+from calib.core.formula import Apply, Formula
 from calib.core.privacy import file_name
 from calib.core.signature import Argument, Catalogue, MethodSignature
 from calib.core.units import convertible
 from calib.spec import arguments, syntax
-from calib.spec.checked import Expectation, Known, Measure
 from calib.spec.diagnostics import either
 from calib.spec.expressions import Scope, Typed, apply, constant, in_unit
-from calib.spec.formula import Apply, Formula
 from calib.spec.lines import Origin, Rank
 from calib.spec.paths import find_file, neighbours
 from calib.spec.syntax import Clause

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
+from calib.core.checked_spec import Target
+from calib.core.formula import Formula
 from calib.core.signature import Catalogue
 from calib.core.units import convertible
 from calib.spec import syntax
-from calib.spec.checked import Target
 from calib.spec.diagnostics import Diagnostics
 from calib.spec.expressions import Scope, Typed, apply, checked_unit, constant
-from calib.spec.formula import Formula
 from calib.spec.ordering import dependencies_first
 from calib.spec.overriding import Chosen
 from calib.spec.values import Value, names_in, start_of

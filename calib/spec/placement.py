@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
+from calib.core.checked_spec import Target
 from calib.core.signature import Catalogue, MethodSignature
 from calib.spec import syntax
-from calib.spec.checked import Target
 from calib.spec.diagnostics import Diagnostics
 from calib.spec.headers import Draft
 from calib.spec.lines import Line

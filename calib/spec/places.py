@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from calib.core.checked_spec import Place, Setting
 from calib.core.signature import Catalogue
 from calib.spec import arguments
-from calib.spec.checked import Place, Setting
 from calib.spec.diagnostics import Diagnostics
 from calib.spec.paths import find_file, neighbours
 from calib.spec.syntax import Call

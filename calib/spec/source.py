@@ -5,7 +5,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 
-from calib.spec.position import Position
+from calib.core.position import Position
 
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from calib.spec.position import Position
+from calib.core.position import Position
 from calib.spec.values import Text, Value
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from lark import Token
 
+from calib.core.position import Position
 from calib.spec import syntax
-from calib.spec.position import Position
 from calib.spec.syntax import Clause, Word
 from calib.spec.values import Compound, Name, Quantity, Text, Value
 

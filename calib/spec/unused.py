@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from calib.core.checked_spec import Target
 from calib.spec import syntax
-from calib.spec.checked import Target
 from calib.spec.diagnostics import Diagnostics
 from calib.spec.headers import Draft
 from calib.spec.parameters import Parameters

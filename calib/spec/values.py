@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
+from calib.core.position import Position
 from calib.spec import limits
-from calib.spec.position import Position
 
 _QUANTITY = re.compile(r"(\$\{\w+\}|[0-9_.]+(?:[eE][-+]?[0-9]+)?)(.*)")
 _PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "unary -": 3}

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from calib.build.progress import Progress
-from calib.build.tuned import tuning_for
 from calib.core.calibration_file import read_calibration
+from calib.core.checked_spec import Spec
 from calib.core.errors import BadInput
+from calib.core.progress import Progress
 from calib.core.tuning import FILE_NAME, Probe
-from calib.runners.simulator import Runner, find_simulator
-from calib.spec import Spec
+from calib.pipeline.tuned import tuning_for
+from calib.places.simulated.runner import Runner, find_simulator
 from calib.tune.command import emitter_to_tune, emitting_targets
 from calib.tune.prober import Prober, Reading
 

@@ -5,23 +5,23 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from calib.build.cache import Cache
-from calib.build.lock import locked
-from calib.build.options import Options
-from calib.build.outcome import Outcome
-from calib.build.pipeline import build
-from calib.build.progress import Progress
-from calib.build.selection import select
-from calib.build.tuned import emitters_of
+from calib.backends.cpu.host import describe_host, host_arch
 from calib.core.calibration import Calibration
+from calib.core.checked_spec import Spec, Target
 from calib.core.errors import BadInput
 from calib.core.fill import Spent
 from calib.core.keeping import Results, write_outputs
 from calib.core.machine import Machine
+from calib.core.progress import Progress
 from calib.core.tuning import FILE_NAME, Tuning, read_tuning, tuning_text
-from calib.runners.host import describe_host, host_arch
-from calib.runners.simulator import TIME_LIMIT_S, Runner, find_simulator
-from calib.spec import Spec, Target
+from calib.pipeline.build import build
+from calib.pipeline.cache import Cache
+from calib.pipeline.lock import locked
+from calib.pipeline.options import Options
+from calib.pipeline.outcome import Outcome
+from calib.pipeline.selection import select
+from calib.pipeline.tuned import emitters_of
+from calib.places.simulated.runner import TIME_LIMIT_S, Runner, find_simulator
 from calib.toolchain.compiler import find_compiler
 from calib.tune.knobs import has_table, table_of
 from calib.tune.prober import Prober

@@ -10,7 +10,7 @@ from typing import Literal
 from calib.core.calibration import Calibration
 from calib.core.records import from_json
 from calib.core.resources import data_folder, read_yaml
-from calib.emit.gem5.tables import architectures
+from calib.simulators.gem5.tables import architectures
 
 LATENCY_TOLERANCE, OTHER_TOLERANCE = 0.02, 0.05
 

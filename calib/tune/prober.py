@@ -5,21 +5,21 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from calib import emit
-from calib.build.cache import Cache
-from calib.build.catalogue import read_spec
-from calib.build.cpu.simulated import SimulatedCpu, SimulatedCpuLaboratory
-from calib.build.evaluate import Scope, measure_all
-from calib.build.gpu.simulated import AccelsimPlace
-from calib.build.laboratory import Laboratory
-from calib.build.progress import Progress
+from calib import simulators
 from calib.core.calibration import Calibration, Parameter
+from calib.core.checked_spec import Measure, Target
 from calib.core.errors import BadInput
 from calib.core.files import write_together
+from calib.core.progress import Progress
+from calib.core.protocols.language import REPORTED
 from calib.core.tuning import Step, value_of
-from calib.methods import REPORTED
-from calib.runners.simulator import Runner, Script, runner_module
-from calib.spec import Measure, Target
+from calib.pipeline.cache import Cache
+from calib.pipeline.catalogue import read_spec
+from calib.pipeline.cpu.simulated import SimulatedCpu, SimulatedCpuLaboratory
+from calib.pipeline.evaluate import Scope, measure_all
+from calib.pipeline.gpu.simulated import AccelsimPlace
+from calib.pipeline.laboratory import Laboratory
+from calib.places.simulated.runner import Runner, Script, runner_module
 from calib.tune.knobs import table_of
 from calib.tune.targets import in_units
 
@@ -72,7 +72,7 @@ class Prober:
         return [
             name
             for name, each in self._suite.definitions.items()
-            if isinstance(each, Measure) and each.method != REPORTED.name
+            if isinstance(each, Measure) and each.method != REPORTED
             if not any(fnmatchcase(name, pattern) for pattern in self.table.typed)
         ]
 
@@ -84,8 +84,8 @@ class Prober:
     def unit(self, probe: str) -> str:
         return self._suite.definitions[probe].unit
 
-    def emitted(self, steps: Sequence[Step]) -> emit.Emitted:
-        return emit.emit(self.emitter, self.calibration, {}, {}, steps)
+    def emitted(self, steps: Sequence[Step]) -> simulators.Emitted:
+        return simulators.emit(self.emitter, self.calibration, {}, {}, steps)
 
     def script(self, steps: Sequence[Step]) -> Script:
         return Script(self.emitted(steps).files[runner_module(self.emitter).SCRIPT].encode())

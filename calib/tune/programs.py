@@ -10,17 +10,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from calib.build.cache import digest
-from calib.build.progress import Progress
 from calib.core.environment import without_keys
 from calib.core.errors import BadInput, CalibError
 from calib.core.files import write_atomically
-from calib.core.isa import architecture
 from calib.core.machine import Machine
-from calib.runners.gem5 import program_run
-from calib.runners.local import RunFailed
-from calib.runners.simulator import Runner, Script
-from calib.runners.turns import machine_turn
+from calib.core.progress import Progress
+from calib.isas.tables import architecture
+from calib.pipeline.cache import digest
+from calib.places.local.process import RunFailed
+from calib.places.local.turns import machine_turn
+from calib.places.simulated.runner import Runner, Script
+from calib.simulators.gem5.running import program_run
 from calib.toolchain.compiler import CompileFailed, Compiler
 from calib.toolchain.source_file import read_source_file
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from calib.core.tuning import Step
-from calib.emit.tuned import numbers_in, with_numbers
+from calib.simulators.tuned import numbers_in, with_numbers
 from calib.tune.knobs import Knob
 
 MOST_TRIES = 6

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Mapping
 
-from calib import emit
+from calib import simulators
 from calib.core.calibration import Calibration
 from calib.core.errors import BadInput
 from calib.core.tuning import value_of
-from calib.emit.accelsim import tables as accelsim
-from calib.emit.inputs import Inputs
-from calib.emit.wanted import Wanted, units_of
+from calib.simulators.accelsim import tables as accelsim
+from calib.simulators.inputs import Inputs
+from calib.simulators.wanted import Wanted, units_of
 
 # A virtual machine's memory comes and goes, and no probe's reading follows it.
 NOT_TIMED = ("dram_size",)
@@ -36,4 +36,4 @@ def rests_on(emitter: str, calibration: Calibration, probes: Collection[str]) ->
 def _wanted(emitter: str, calibration: Calibration) -> Mapping[str, Wanted]:
     if emitter == "accelsim":  # its defaults depend on the architecture
         return accelsim.parameters_for(accelsim.architecture(calibration.target.arch))
-    return emit.parameters(emitter)
+    return simulators.parameters(emitter)

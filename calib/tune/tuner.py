@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from calib.build.cpu.simulated import SimulatedCpu
-from calib.build.laboratory import now
 from calib.core.errors import CalibError
 from calib.core.tuning import Probe, Program, Reach, Step, Tuning, digest_of, value_of
 from calib.core.version import VERSION
-from calib.runners.gem5 import STOCK, read_script
+from calib.pipeline.cpu.simulated import SimulatedCpu
+from calib.pipeline.laboratory import now
+from calib.simulators.gem5.running import STOCK, read_script
 from calib.tune.faults import faults_shown
 from calib.tune.fit import fit, harmless
 from calib.tune.knobs import Knob

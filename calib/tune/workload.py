@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from calib.build.progress import Progress
-from calib.runners.local import RunFailed
-from calib.runners.simulator import Runner, Script
+from calib.core.progress import Progress
+from calib.places.local.process import RunFailed
+from calib.places.simulated.runner import Runner, Script
 from calib.tune.programs import Built, Run, in_gem5
 
 SECONDS_A_PROGRAM = 3.0

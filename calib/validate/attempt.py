@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from calib.core.calibration import Attempt
+from calib.core.checked_spec import Measure
+from calib.core.formula import Reference
 from calib.core.machine import Machine
+from calib.core.method import Concluding, Experiment
 from calib.core.samples import Visit
 from calib.core.units import convert
 from calib.core.verdict import STAGES, Verdict, combine
 from calib.counters.metrics import NO_PMU
-from calib.methods.method import Concluding, Experiment
-from calib.spec import Measure, Reference
 from calib.validate.bounds import Unavailable
 from calib.validate.consistency import NOTHING_TO_COMPARE, applies, check_known, check_reported
 from calib.validate.counters import check_counters, counted_metrics

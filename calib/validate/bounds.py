@@ -1,6 +1,6 @@
 """What the range and consistency stages share: values that may be missing, and how numbers read."""
 
-from calib.spec import FormulaError
+from calib.core.formula import FormulaError
 
 
 class Unavailable(FormulaError):

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from calib.core.checked_spec import Check, Known, Measure
+from calib.core.formula import FormulaError, Lookup
 from calib.core.machine import FACT_UNITS, Machine
 from calib.core.verdict import Verdict
-from calib.spec import Check, FormulaError, Known, Lookup, Measure
 from calib.validate.bounds import Unavailable, amount
 
 NOTHING_TO_COMPARE = Verdict.skip("no check, known value or reported figure applies")

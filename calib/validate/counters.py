@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from statistics import median
 
+from calib.backends.cuda.metrics import GPU_METRICS
+from calib.core.checked_spec import Expectation
+from calib.core.formula import FormulaError, Lookup
 from calib.core.samples import Visit
 from calib.core.verdict import Verdict, combine
-from calib.counters.gpu_metrics import GPU_METRICS
 from calib.counters.metrics import METRICS
-from calib.spec import Expectation, FormulaError, Lookup
 
 COUNTER_UNITS = {name: metric.unit for name, metric in METRICS.items()}
 COUNTER_UNITS |= {name: metric.unit for name, metric in GPU_METRICS.items()}

@@ -9,8 +9,8 @@ from statistics import median
 
 from calib.core.benchmark import Point, RunPlan
 from calib.core.calibration import Curve
+from calib.core.method import Concluding, Experiment, Finding, Inconclusive, Timing, Timings
 from calib.core.samples import PointRun, Sample, Visit
-from calib.methods.method import Concluding, Experiment, Finding, Inconclusive, Timing, Timings
 from calib.validate.interval import CONFIDENCE, median_bounds
 from calib.validate.neighbour import clock_held, has_light_neighbour, quiet_samples
 

@@ -2,9 +2,10 @@
 
 import math
 
+from calib.core.checked_spec import Measure
+from calib.core.formula import FormulaError, Lookup
+from calib.core.method import Finding
 from calib.core.verdict import Verdict
-from calib.methods.method import Finding
-from calib.spec import FormulaError, Lookup, Measure
 from calib.validate.bounds import amount
 
 NOT_THE_WORK = "the loop is not doing the claimed work; read its listing and its samples"

@@ -3,9 +3,9 @@
 from statistics import median
 
 from calib.core.calibration import Attempt
+from calib.core.method import Experiment, Timing
 from calib.core.samples import PointRun, Sample, Visit
 from calib.core.verdict import Verdict
-from calib.methods.method import Experiment, Timing
 from calib.validate.attempt import Trial, attempt_of, not_yet
 from calib.validate.counters import check_counters, counted_metrics
 from calib.validate.estimate import Estimate, Sorted, estimate

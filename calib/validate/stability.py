@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from statistics import median
 
 from calib.core.calibration import Attempt
+from calib.core.method import Concluding, Experiment
 from calib.core.samples import Visit
 from calib.core.verdict import Verdict
-from calib.methods.method import Concluding, Experiment
 from calib.validate.estimate import FEWEST_VISITS, Estimate, Sorted, visits_needed
 
 DOUBLING_SLACK = 0.1

@@ -1,4 +1,4 @@
-# How calib's parameters become Accel-Sim's options. The arithmetic is in calib/emit/accelsim/.
+# How calib's parameters become Accel-Sim's options. The arithmetic is in calib/simulators/accelsim/.
 
 # Every parameter that the emitter reads, the unit it wants, and the value it takes when the calibration
 # has none. `reported` names the driver's figure, which is tried before the default. An architecture's own

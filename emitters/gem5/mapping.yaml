@@ -1,4 +1,4 @@
-# How calib's parameters become gem5's options. The arithmetic is in calib/emit/gem5/.
+# How calib's parameters become gem5's options. The arithmetic is in calib/simulators/gem5/.
 
 # Every parameter that the emitter reads, the unit it wants, and the value it takes when the calibration
 # has none. `reported` names the operating system's figure, which is tried before the default.

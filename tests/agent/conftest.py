@@ -7,9 +7,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from click.testing import CliRunner
 
-from calib.build.cpu import sampling
+from calib.backends.cpu import sampling
 from calib.cli import main
-from calib.runners import local
+from calib.places.local import process as local
 from tests.agent.fills import ARCH
 from tests.build.conftest import SyntheticMachine
 

@@ -1,6 +1,6 @@
 """Model-written fills for the tests. A rotation has the same opcode on both architectures."""
 
-from calib.runners.host import host_arch
+from calib.backends.cpu.host import host_arch
 
 ARCH = host_arch()
 

@@ -6,8 +6,9 @@ import subprocess
 import pytest
 
 from calib.agent import adoption
-from calib.core import isa, resources
+from calib.core import resources
 from calib.core.errors import BadInput
+from calib.isas import tables as isa
 from tests.agent.fills import ROTATE, SPEC
 
 
@@ -92,10 +93,11 @@ def test_a_pack_takes_only_a_vetted_fill_and_its_run_is_concluded_with_that_one(
 
 @pytest.fixture
 def own_tables(tmp_path, monkeypatch):
-    from calib import methods
+    from calib.backends.cpu import methods
+    from calib.core.protocols.language import method_signatures
 
     def forget():
-        for table in (isa.operations, methods.timed_methods, methods.signatures):
+        for table in (isa.operations, methods.timed_methods, method_signatures):
             table.cache_clear()
 
     (tmp_path / "isa").mkdir()

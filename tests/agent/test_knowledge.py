@@ -9,10 +9,10 @@ import pytest
 from calib.agent.brief import brief_text, fault_text
 from calib.agent.knowledge import knowledge_for
 from calib.agent.store import Store
-from calib.build.catalogue import read_spec
-from calib.build.saved_fills import find_question
 from calib.core.calibration import Parameter
 from calib.core.verdict import Verdict
+from calib.pipeline.catalogue import read_spec
+from calib.pipeline.saved_fills import find_question
 from tests.agent.fills import ROTATE, SPEC
 
 INSTRUCTIONS = Path(__file__).parents[2] / "benchmarks/instructions.cal"

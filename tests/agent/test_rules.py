@@ -9,12 +9,12 @@ from calib.agent.answers import Refused, json_object_in
 from calib.agent.c_rules import checked_body
 from calib.agent.question import TEMPLATES, Question
 from calib.agent.vetting import is_beyond_machine, vetted
-from calib.build.filling import fill_argument
+from calib.backends.cpu.host import describe_absent, describe_host, host_arch
+from calib.backends.cpu.methods import timed_methods
 from calib.core.errors import MissingTool
 from calib.core.machine import Machine
-from calib.methods import timed_methods
-from calib.methods.method import Inconclusive, Request, Unsupported
-from calib.runners.host import describe_absent, describe_host, host_arch
+from calib.core.method import Inconclusive, Request, Unsupported
+from calib.pipeline.filling import fill_argument
 from tests.toolchains import built, run, workshop_for
 
 X86, ARM = "x86_64", "aarch64"

@@ -7,7 +7,7 @@ import sys
 import pytest
 from bs4 import BeautifulSoup
 
-from calib.build.check_output import check_outputs
+from calib.output_check.files import check_outputs
 from tests.audit.synthetic import calib_audit, table, timed
 
 ODD = "<script>$x^$\x1b[2J"

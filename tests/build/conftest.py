@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pytest
 from click.testing import CliRunner
 
-from calib.build.cpu import sampling
+from calib.backends.cpu import sampling
 from calib.cli import main
 from tests.synthetic import sample, visit_line
 

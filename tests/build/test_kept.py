@@ -9,13 +9,13 @@ import pytest
 from click.testing import CliRunner
 
 import calib
-from calib.build import scopes
-from calib.build.loss import loss
-from calib.build.remote.ticket import Desk, Ticket
 from calib.cli import main
 from calib.core.calibration import Calibration, Parameter, TargetIdentity
 from calib.core.profile import Profile, profile_text
-from calib.runners.remote.place import Job
+from calib.pipeline import scopes
+from calib.pipeline.loss import loss
+from calib.pipeline.remote.job_record import Desk, Ticket
+from calib.places.remote.place import Job
 
 ROOT = Path(__file__).parents[2]
 MUL = "measure mul: cycles { method latency(op = mul_i64) range 2 .. 4 }\nemit gem5()\n"

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from calib.runners import local
-from calib.runners.local import Hung, RunFailed
+from calib.places.local import process as local
+from calib.places.local.process import Hung, RunFailed
 
 MUL = "measure mul: cycles { method latency(op = mul_i64) }\n"
 NEAR = "measure near: cycles { method chase(footprint = 8 KiB) }\n"

@@ -3,10 +3,11 @@ import json
 import pytest
 
 import calib
-from calib.build.check_output import check_outputs
-from calib.build.cpu import laboratory, sampling
+from calib.backends.cpu import sampling
+from calib.backends.cpu.host import host_arch
 from calib.counters.metrics import CYCLES, INSTRUCTIONS
-from calib.runners.host import host_arch
+from calib.output_check.files import check_outputs
+from calib.pipeline.cpu import laboratory
 
 MUL = "measure mul: cycles {{ method latency(op = mul_i64) {} }}\n"
 NEAR_AND_FAR = """

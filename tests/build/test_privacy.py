@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from calib.build.cpu import bundle
+from calib.backends.cpu.pack import bundle
 from calib.cli import main
 from calib.core.calibration_file import read_calibration
 from calib.core.privacy import as_public, without_folders

@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
-from calib.runners.turns import machine_turn
+from calib.places.local.turns import machine_turn
 
 LATENCY = "measure x: cycles { method latency(op = mul_i64) }"
-TAKE_A_TURN = "from calib.runners.turns import machine_turn\nwith machine_turn(): print('measuring')"
+TAKE_A_TURN = "from calib.places.local.turns import machine_turn\nwith machine_turn(): print('measuring')"
 
 
 @pytest.fixture

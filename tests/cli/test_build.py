@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from calib.build import diagnosis
-from calib.runners.host import describe_host
+from calib.backends.cpu.host import describe_host
+from calib.onboarding import diagnosis
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
@@ -41,7 +41,7 @@ def test_the_examples_check(example):
 
 
 def test_the_library_defines_every_fixed_name_and_covers_every_instruction():
-    from calib.core.isa import operations
+    from calib.isas.tables import operations
 
     fixed = """
         clock issue_width rob_size load_queue_size store_queue_size branch_mispredict_penalty
@@ -56,7 +56,7 @@ def test_the_library_defines_every_fixed_name_and_covers_every_instruction():
 
 
 def test_each_part_of_the_library_can_be_used_alone(tmp_path):
-    from calib.build.catalogue import read_spec
+    from calib.pipeline.catalogue import read_spec
     from calib.spec import LIBRARIES
 
     for part in (LIBRARIES / "cpu").glob("*.cal"):

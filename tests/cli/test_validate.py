@@ -14,7 +14,7 @@ from calib.core.calibration import Attempt, Calibration, CheckResult, Curve, Par
 from calib.core.calibration_file import calibration_text
 from calib.core.resources import data_folder
 from calib.core.verdict import STAGES, Verdict
-from calib.emit import emit
+from calib.simulators import emit
 
 PASSED = {stage: Verdict.ok("synthetic") for stage in STAGES}
 TRY = Attempt("only", PASSED, samples=(4, 4.1), curve=Curve("x", "B", "y", "ns", ((1, 2),)))

@@ -5,18 +5,18 @@ from pathlib import Path
 
 import pytest
 
-from calib.build.verify import claim_for
+from calib.backends.cuda.methods.own_kernel import read_source
+from calib.backends.cuda.prover.code import prove_kernel
+from calib.backends.cuda.prover.flaw import Flaw
+from calib.backends.cuda.toolchain.device_code import preprocess, translate_device_code
+from calib.backends.cuda.toolchain.host_code import Program
+from calib.backends.cuda.toolchain.kernel_arguments import known_values, parameter_names
+from calib.backends.cuda.toolchain.nvcc_flags import NvccFlags, read_flags
+from calib.backends.cuda.toolchain.statements import split_statements
+from calib.backends.cuda.verify import claim_for
 from calib.core.errors import BadInput
-from calib.methods.gpu.own_kernel import read_source
-from calib.toolchain.cuda_statements import split_statements
-from calib.toolchain.device_code import preprocess, translate_device_code
-from calib.toolchain.host_code import Program
-from calib.toolchain.kernel_arguments import known_values, parameter_names
-from calib.toolchain.nvcc_flags import NvccFlags, read_flags
-from calib.toolchain.ptx import read_ptx
-from calib.toolchain.sass import read_sass
-from calib.validate.gpu.code import prove_kernel
-from calib.validate.gpu.flaw import Flaw
+from calib.isas.sass.listing import read_sass
+from calib.isas.sass.ptx import read_ptx
 from tests.cli.test_verify import SOUND, verify
 from tests.cuda_toolkit import toolkit_or_skip
 

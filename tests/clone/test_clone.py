@@ -9,17 +9,17 @@ from types import SimpleNamespace
 import pytest
 from click.testing import CliRunner
 
-from calib.build.check_output import check_outputs
+from calib.backends.cpu.host import describe_host
 from calib.cli import main
 from calib.clone import cloner, corpus, proposals, search, workbench
 from calib.clone.corpus import Member, Surveyed
 from calib.clone.goals import Goal, goals_of
 from calib.clone.mixer import Mixer, rate_of
+from calib.clone.profilers import cachegrind
+from calib.clone.profilers.workload import Workload
 from calib.clone.tables import match_table, matches
 from calib.core.profile import Cache, Profile, Reading, Sensitivities, profile_text
-from calib.runners import cachegrind
-from calib.runners.host import describe_host
-from calib.runners.workload import Workload
+from calib.output_check.files import check_outputs
 
 needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="there is no valgrind")
 SMALL, _, OWN, LARGE, *_ = cachegrind.other_geometries(64)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from calib.clone.profilers import cachegrind, callgrind, workload
+from calib.clone.profilers.workload import Workload
 from calib.core.errors import CalibError
-from calib.runners import cachegrind, callgrind, workload
-from calib.runners.workload import Workload
 from tests.clone.test_profile import no_pmu, profile
 
 __all__ = ["no_pmu"]

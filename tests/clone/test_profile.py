@@ -11,9 +11,9 @@ from click.testing import CliRunner
 from calib.cli import main
 from calib.clone import profiling
 from calib.clone.prefetching import Window, gain_in_gem5
+from calib.clone.profilers import cachegrind, perf
+from calib.clone.profilers.workload import Workload
 from calib.core.machine import Machine
-from calib.runners import cachegrind, perf
-from calib.runners.workload import Workload
 
 needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="there is no valgrind")
 # It reads each line of 96 KiB, over and over, and checks that it was given its input.

@@ -6,9 +6,9 @@ import subprocess
 import pytest
 from pytest import approx
 
+from calib.clone.counter_file import read_counters
 from calib.core.errors import BadInput
 from calib.core.profile import Cache
-from calib.counters.counter_file import read_counters
 
 FILE = """desc: I1 cache: 32768 B, 64 B, 8-way associative
 desc: D1 cache: 49152 B, 64 B, 12-way associative

@@ -3,8 +3,8 @@
 import pytest
 from pytest import approx
 
+from calib.clone.counter_file import read_counters
 from calib.core.errors import BadInput
-from calib.counters.counter_file import read_counters
 
 NEWER = {
     "numCycles": 500,

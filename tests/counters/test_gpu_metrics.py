@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from calib.core.ptx import GPU_ARCHITECTURES
-from calib.counters.gpu_metrics import CHIPS, GPU_METRICS, metric_value, ncu_names
-from calib.toolchain.cuda import find_cuda_tool
+from calib.backends.cuda.metrics import CHIPS, GPU_METRICS, metric_value, ncu_names
+from calib.backends.cuda.toolchain.toolkit import find_cuda_tool
+from calib.isas.sass.ptx_forms import GPU_ARCHITECTURES
 
 
 def value(metric, arch, *counts):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from calib.backends.cuda.ncu import ncu_refusal, read_ncu
+from calib.backends.cuda.toolchain.toolkit import find_cuda_tool
 from calib.core.errors import BadInput
-from calib.counters.ncu import ncu_refusal, read_ncu
-from calib.toolchain.cuda import find_cuda_tool
 
 LAUNCH = {
     "ID": "0",

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+from calib.clone.counter_file import read_counters
 from calib.core.errors import BadInput
-from calib.counters.counter_file import read_counters
 
 COUNTS = {"cycles": 5_120_000, "instructions": 10_240_000, "branch-misses": 20_480}
 METRICS = {"ipc": 2, "branch_mpki": 2}

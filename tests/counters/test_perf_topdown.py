@@ -3,8 +3,8 @@
 import pytest
 from pytest import approx
 
+from calib.clone.counter_file import read_counters
 from calib.core.errors import BadInput
-from calib.counters.counter_file import read_counters
 from tests.counters.test_perf_stat import FOOTER, HEADER, plain
 
 SHARES = {"retiring": 0.4, "bad_speculation": 0.1, "frontend_bound": 0.15, "backend_bound": 0.35}

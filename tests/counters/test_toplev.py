@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+from calib.clone.counter_file import read_counters
 from calib.core.errors import BadInput
-from calib.counters.counter_file import read_counters
 
 NODES = {
     "Frontend_Bound": "21.5",

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from calib.backends.cuda.toolchain.toolkit import find_toolkit
 from calib.cli import COMMANDS
 from calib.core.errors import MissingTool
-from calib.toolchain.cuda import find_toolkit
 from tests.cli.command_lines import calib_calls, command_named, options_of, parse
 from tests.docs.pages import PAGES, ROOT, blocks, inline
 

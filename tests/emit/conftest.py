@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from calib.core.calibration import Calibration, Parameter, TargetIdentity
-from calib.emit import emit
-from calib.emit.gem5.readback import read_options
-from calib.emit.gem5.tables import signature
+from calib.simulators import emit
+from calib.simulators.gem5.readback import read_options
+from calib.simulators.gem5.tables import signature
 
 PROGRAMS = Path(__file__).parent / "programs"
 

@@ -8,7 +8,7 @@ import pytest
 
 from calib.core.calibration import Parameter
 from calib.core.errors import BadInput
-from calib.emit import check_file
+from calib.simulators import check_file
 
 AWKWARD_TEXTS = [
     'it\'s "quoted"',
@@ -69,9 +69,9 @@ def test_the_order_of_the_inputs_does_not_change_the_text(script):
 
 
 def test_asking_for_the_signatures_loads_no_heavy_library():
-    code = "import sys, calib.emit; calib.emit.signatures(); print(*sys.modules)"
+    code = "import sys, calib.simulators; calib.simulators.signatures(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert "calib.emit" in loaded.stdout.split()
+    assert "calib.simulators" in loaded.stdout.split()
     assert not {"jinja2", "jsonschema", "pint"} & set(loaded.stdout.split())
 
 

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from calib.core.calibration import Calibration, Parameter, TargetIdentity
 from calib.core.errors import BadInput
 from calib.core.tuning import Step
-from calib.emit import emit
-from calib.emit.gem5.settings import size_in_bytes
-from calib.emit.gem5.system import configure
-from calib.emit.gem5.tables import signature
+from calib.simulators import emit
+from calib.simulators.gem5.settings import size_in_bytes
+from calib.simulators.gem5.system import configure
+from calib.simulators.gem5.tables import signature
 
 KiB, MiB, GiB = 2**10, 2**20, 2**30
 REJECTED = Parameter("rejected", None, "B", reason="synthetic")

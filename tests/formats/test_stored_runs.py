@@ -7,11 +7,11 @@ from dataclasses import replace
 import pytest
 
 import calib
-from calib.build import catalogue
-from calib.build.cpu import judging, recorded
-from calib.build.gpu import tries
-from calib.build.pack import cpu_replay, gpu_replay, recording
-from calib.spec import Measure
+from calib.core.checked_spec import Measure
+from calib.pipeline import catalogue
+from calib.pipeline.cpu import judging, recorded
+from calib.pipeline.gpu import tries
+from calib.pipeline.pack import cpu_replay, gpu_replay, recording
 from tests.formats.samples import SAMPLES, run_calib, unpack
 from tests.pack.far import reseal
 
@@ -86,7 +86,7 @@ def test_reworded_cpu_benchmarks_conclude_and_the_evidence_is_what_ran(cpu, monk
 
 def test_another_harness_concludes_and_is_not_shown_as_what_ran(cpu, monkeypatch):
     later = {"harness/harness.c": "later", "harness/new.h": "later"}
-    for module in ("calib.build.cpu.workshop", cpu_replay.__name__):
+    for module in ("calib.backends.cpu.binaries", cpu_replay.__name__):
         monkeypatch.setattr(f"{module}.render_harness", lambda _: dict(later))
     multiply = cpu.conclude()["mul_i64_latency"]
     assert seen(multiply) == pytest.approx(3, rel=0.05) and OTHER_SOURCE in multiply.origin

@@ -12,19 +12,19 @@ import pytest
 
 import calib
 from calib.agent.store import Store
-from calib.build.catalogue import read_spec
-from calib.build.check_output import check_outputs
-from calib.build.pack.contents import read_contents
-from calib.build.pack.manifest import parse_manifest
-from calib.build.remote.ticket import Desk
-from calib.build.saved_fills import find_question
+from calib.backends.cuda.launcher import parse_card
+from calib.backends.gpu.launch import parse_launch
 from calib.clone.outputs import check_folder
-from calib.core.launch import parse_launch
 from calib.core.profile import read_profile
 from calib.core.records import Malformed
 from calib.core.samples import parse_visit
 from calib.core.tuning import read_tuning
-from calib.runners.gpu import parse_card
+from calib.output_check.files import check_outputs
+from calib.pipeline.catalogue import read_spec
+from calib.pipeline.pack.contents import read_contents
+from calib.pipeline.pack.manifest import parse_manifest
+from calib.pipeline.remote.job_record import Desk
+from calib.pipeline.saved_fills import find_question
 from tests.formats.samples import SAMPLES, files_in, lost, run_calib, shape, stored, unpack
 
 ROOT = Path(__file__).parents[2]

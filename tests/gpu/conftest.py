@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from calib.build.gpu import opening
+from calib.backends.cpu.render import TEMPLATES
+from calib.backends.cuda.toolchain.toolkit import Toolkit, find_toolkit
 from calib.cli import main
 from calib.core.errors import MissingTool
-from calib.methods.render import TEMPLATES
-from calib.toolchain.cuda import Toolkit, find_toolkit
+from calib.pipeline.gpu import opening
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import pytest
 
-from calib.build.gpu import opening
+from calib.pipeline.gpu import opening
 
 FMA = "measure fma: cycles {{ method latency(op = fma_fp32) {} }}\n"  # 512 in a trip
 POPC = "measure popc: cycles { method latency(op = popcnt_b32) }\n"  # 128 in a trip

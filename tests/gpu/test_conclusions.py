@@ -2,11 +2,11 @@
 
 import pytest
 
+from calib.backends.cuda.methods import gpu_methods
+from calib.backends.cuda.methods.chase import LOADS
+from calib.backends.gpu.method import GpuRequest
 from calib.core.machine import Machine
-from calib.methods.gpu import gpu_methods
-from calib.methods.gpu.chase import LOADS
-from calib.methods.gpu.method import GpuRequest
-from calib.methods.method import Inconclusive, Unsupported
+from calib.core.method import Inconclusive, Unsupported
 from tests.synthetic import at_1_ghz
 
 KIB, MIB = 1 << 10, 1 << 20

@@ -4,13 +4,13 @@ import re
 
 import pytest
 
-from calib.build.gpu.bench import read_visit
-from calib.build.gpu.live import build_launcher
-from calib.core.launch import Launch, parse_launch
+from calib.backends.cuda.bench import read_visit
+from calib.backends.cuda.launcher import run_launcher
+from calib.backends.cuda.methods.render import harness_files
+from calib.backends.gpu.launch import Launch, parse_launch
 from calib.core.records import Malformed
-from calib.methods.gpu.render import harness_files
-from calib.runners.gpu import run_launcher
-from calib.runners.local import RunFailed
+from calib.pipeline.gpu.live import build_launcher
+from calib.places.local.process import RunFailed
 
 CALLS = sorted(set(re.findall(r"CHECKED\((cu\w+)", "".join(harness_files().values()))))
 RENAMED = ("cuMemAlloc", "cuMemFree", "cuMemsetD8", "cuMemcpyDtoH", "cuEventElapsedTime")

@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from calib.build.catalogue import read_spec
-from calib.build.gpu.architecture import chip_of
-from calib.build.gpu.planning import plan
+from calib.backends.cuda.architecture import chip_of
+from calib.backends.cuda.planning import plan
 from calib.cli import main
-from calib.core.ptx import GPU_ARCHITECTURES, gpu_operations
-from calib.methods.method import Unsupported
+from calib.core.method import Unsupported
+from calib.isas.sass.ptx_forms import GPU_ARCHITECTURES, gpu_operations
+from calib.pipeline.catalogue import read_spec
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "gpu.cal"
 # One for each way of writing matrix instructions, and the oldest. CALIB_ALL_ARCHITECTURES asks for the rest.

@@ -4,15 +4,15 @@ from pathlib import Path
 
 import pytest
 
-from calib.build.catalogue import read_spec
-from calib.build.check_output import check_outputs
-from calib.build.gpu.architecture import Chip
-from calib.build.gpu.planning import plan
-from calib.core.launch import PROBES, parse_launch
+from calib.backends.cuda.architecture import Chip
+from calib.backends.cuda.planning import plan
+from calib.backends.gpu.launch import PROBES, parse_launch
+from calib.backends.gpu.stages import judge_launches
 from calib.core.machine import Machine
 from calib.core.verdict import Verdict
+from calib.output_check.files import check_outputs
+from calib.pipeline.catalogue import read_spec
 from calib.validate.attempt import Trial
-from calib.validate.gpu.attempt import judge_launches
 
 ROOT = Path(__file__).parents[2]
 REFERENCE = ROOT / "outputs/reference/h200"

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from calib.core.calibration import Calibration, TargetIdentity
-from calib.emit import emit
+from calib.simulators import emit
 
 FMA = "measure fma: cycles { method latency(op = fma_fp32) }"
 OWN = """

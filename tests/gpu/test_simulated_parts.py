@@ -4,15 +4,15 @@ from pathlib import Path
 
 import pytest
 
-from calib.build.gpu.accelsim_config import read_config
-from calib.core.launch import Launch
+from calib.backends.cuda.methods import gpu_methods
+from calib.backends.cuda.methods.traffic import Stream, ring_in_l1
+from calib.backends.gpu.launch import Launch
+from calib.backends.gpu.method import GpuRequest
 from calib.core.machine import Machine
-from calib.counters.accelsim import added, metrics_of, read_statistics
-from calib.methods.gpu import gpu_methods
-from calib.methods.gpu.method import GpuRequest
-from calib.methods.gpu.traffic import Stream, ring_in_l1
-from calib.runners.accelsim_steps import steps_of
-from calib.toolchain.sass import read_sass
+from calib.isas.sass.listing import read_sass
+from calib.simulators.accelsim.given_config import read_config
+from calib.simulators.accelsim.statistics import added, metrics_of, read_statistics
+from calib.simulators.accelsim.trace_steps import steps_of
 from tests.synthetic import at_1_ghz
 
 KIB, MIB = 1 << 10, 1 << 20

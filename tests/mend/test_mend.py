@@ -10,8 +10,8 @@ import pytest
 from click.testing import CliRunner
 
 from calib.cli import main
-from calib.runners.gem5 import STOCK, program_run, read_script
-from calib.runners.simulator import Runner, find_simulator
+from calib.places.simulated.runner import Runner, find_simulator
+from calib.simulators.gem5.running import STOCK, program_run, read_script
 
 ISA = "src/arch/x86/isa"
 TREE = {

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from calib.methods.method import Inconclusive
+from calib.core.method import Inconclusive
 from tests.synthetic import machine, plan, timings
 
 KIB, MIB = 1 << 10, 1 << 20

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
+from calib.backends.cpu.host import host_arch
+from calib.backends.cpu.render import LIBRARIES
 from calib.counters.metrics import METRICS
-from calib.methods.render import LIBRARIES
-from calib.runners.host import host_arch
 from tests.synthetic import plan
 from tests.toolchains import built, run, runnable_machine, workshop_for
 

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import pytest
 
+from calib.backends.cuda.methods.matrix import VARIANTS, matrix_kernel
+from calib.backends.cuda.methods.render import harness_files
+from calib.backends.cuda.prover.code import check_kernel
+from calib.backends.cuda.toolchain.toolkit import find_toolkit
 from calib.core.errors import MissingTool
-from calib.core.ptx import form_of
-from calib.methods.gpu.matrix import VARIANTS, matrix_kernel
-from calib.methods.gpu.render import harness_files
-from calib.toolchain.cuda import find_toolkit
-from calib.toolchain.ptx import read_ptx
-from calib.toolchain.sass import read_sass
-from calib.validate.gpu.code import check_kernel
+from calib.isas.sass.listing import read_sass
+from calib.isas.sass.ptx import read_ptx
+from calib.isas.sass.ptx_forms import form_of
 
 OPERATIONS = {
     "sm_89": ("mma_fp8_fp16", "mma_int8_int32", "mma_fp64_fp64"),

@@ -1,9 +1,9 @@
 import pytest
 
-from calib.core.ptx import GPU_ARCHITECTURES, form_of, gpu_operations
-from calib.methods.gpu.matrix import matrix_kernel
-from calib.methods.gpu.matrix_operands import Mma, tile_layout
-from calib.methods.method import Unsupported
+from calib.backends.cuda.methods.matrix import matrix_kernel
+from calib.backends.cuda.methods.matrix_operands import Mma, tile_layout
+from calib.core.method import Unsupported
+from calib.isas.sass.ptx_forms import GPU_ARCHITECTURES, form_of, gpu_operations
 
 OPERATIONS = [name for name in gpu_operations() if name.startswith("mma_")]
 SCALED = {"mma_mxfp8_fp32", "mma_mxfp6_fp32", "mma_mxfp4_fp32", "mma_nvfp4_fp32"}

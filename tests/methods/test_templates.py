@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import pytest
 
-from calib.build.progress import Progress
-from calib.core.isa import ARCHITECTURES, operations, sequences
-from calib.methods import timed_methods
-from calib.methods.method import Unsupported
-from calib.runners.host import describe_absent, host_arch
+from calib.backends.cpu.host import describe_absent, host_arch
+from calib.backends.cpu.methods import timed_methods
+from calib.core.method import Unsupported
+from calib.core.progress import Progress
+from calib.isas.tables import ARCHITECTURES, operations, sequences
 from tests.synthetic import machine, plan
 from tests.toolchains import built, run, runnable_machine, workshop_for
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from calib.build.cpu import sampling
+from calib.backends.cpu import sampling
+from calib.backends.cpu.host import describe_host, host_arch
 from calib.cli import main
 from calib.offload import trial
 from calib.offload.driver import Driver
 from calib.offload.project import read_sources
-from calib.runners.host import describe_host, host_arch
 from calib.toolchain.compiler import find_compiler
 from tests.agent.conftest import endpoint
 

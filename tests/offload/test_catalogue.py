@@ -9,6 +9,7 @@ from itertools import product
 
 import pytest
 
+from calib.backends.cpu.host import describe_host, host_arch
 from calib.core.errors import MissingTool
 from calib.offload.binding import bindings
 from calib.offload.c_types import signature_of
@@ -19,7 +20,6 @@ from calib.offload.patching import Swap, patched
 from calib.offload.places import Places
 from calib.offload.project import Source
 from calib.offload.unit import Unit
-from calib.runners.host import describe_host, host_arch
 from calib.toolchain.compiler import Compiler, find_compiler
 from tests.offload.conftest import SAMPLES, needs
 

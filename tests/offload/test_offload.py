@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from calib.backends.cpu.host import describe_host
 from calib.cli import main
 from calib.offload import energy
 from calib.offload.cases import Cases
@@ -15,7 +16,6 @@ from calib.offload.commands import run_tests
 from calib.offload.discovery import Discovery
 from calib.offload.proposals import Refused, _checked
 from calib.offload.timing import Row, Stopwatch
-from calib.runners.host import describe_host
 from tests.offload.conftest import CRC, offload, shell, trial_of
 
 MAIN = """#include <stdint.h>

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from calib.backends.cpu.host import describe_host
 from calib.core.errors import BadInput
 from calib.offload.binding import bindings
 from calib.offload.break_even import break_even, read_mix
@@ -12,7 +13,6 @@ from calib.offload.findings import Time, Timed
 from calib.offload.patching import Swap, earlier_swaps, patched, suffix_for, unified, without_swaps
 from calib.offload.places import Places
 from calib.offload.project import read_sources
-from calib.runners.host import describe_host
 from tests.offload.conftest import CRC, shell, trial_of
 
 

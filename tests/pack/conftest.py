@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from calib.build.cpu import bundle
+from calib.backends.cpu.host import host_arch
+from calib.backends.cpu.pack import bundle
 from calib.cli import main
-from calib.runners import local
-from calib.runners.host import host_arch
+from calib.places.local import process as local
 from tests.pack.far import SPEC, compiler_for, reseal, system_tree, write_tree
 from tests.synthetic import sample, visit_line
 

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from calib.build import scopes
-from calib.build.pack.checksum import cksum
+from calib.pipeline import scopes
+from calib.pipeline.pack.checksum import cksum
 from tests.pack.conftest import usual_cycles
 from tests.pack.far import SPEC, reseal
 
@@ -176,7 +176,7 @@ def test_results_that_are_not_whole_are_refused_and_nothing_is_lost(desk, file, 
 
 
 def test_a_benchmark_that_this_calib_has_replaced_costs_only_itself(desk, monkeypatch):
-    monkeypatch.setattr("calib.methods.instruction.CHAIN_LENGTHS", (63, 251, 509))
+    monkeypatch.setattr("calib.backends.cpu.methods.instruction.CHAIN_LENGTHS", (63, 251, 509))
     built = desk.conclude()
     assert (built.status, built.parameters["multiply"]["status"]) == (1, "not_run")
     assert built.parameters["beyond"]["value"] == 14

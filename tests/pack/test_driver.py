@@ -6,17 +6,17 @@ from functools import cache
 
 import pytest
 
-from calib.build.catalogue import read_spec
-from calib.build.cpu.judging import planned
-from calib.build.cpu.records import read_machine
-from calib.build.pack.grid import grid_points
-from calib.build.pack.nearest import NearestPoint
-from calib.build.pack.question import Questions, timed_measures
-from calib.build.pack.writer import make_pack, write_pack
-from calib.methods.method import Request, Unsupported
-from calib.runners import host
-from calib.runners.local import job_arguments
-from calib.runners.memory import memory_budget
+from calib.backends.cpu import host
+from calib.backends.cpu.pack.records import read_machine
+from calib.core.method import Request, Unsupported
+from calib.pipeline.catalogue import read_spec
+from calib.pipeline.cpu.judging import planned
+from calib.pipeline.pack.grid import grid_points
+from calib.pipeline.pack.nearest import NearestPoint
+from calib.pipeline.pack.question import Questions, timed_measures
+from calib.pipeline.pack.writer import make_pack, write_pack
+from calib.places.local.memory import memory_budget
+from calib.places.local.process import job_arguments
 from tests.pack.far import hybrid_tree, numa_tree, system_tree, write_tree
 
 SPEC = """

@@ -6,13 +6,13 @@ import subprocess
 
 import pytest
 
-from calib.build.catalogue import read_spec
-from calib.build.laboratory import NotRecorded
-from calib.build.pack.checksum import cksum
-from calib.build.pack.grid import grid_points
-from calib.build.pack.nearest import NearestPoint
-from calib.build.pack.question import Questions
-from calib.runners.host import host_arch
+from calib.backends.cpu.host import host_arch
+from calib.pipeline.catalogue import read_spec
+from calib.pipeline.laboratory import NotRecorded
+from calib.pipeline.pack.checksum import cksum
+from calib.pipeline.pack.grid import grid_points
+from calib.pipeline.pack.nearest import NearestPoint
+from calib.pipeline.pack.question import Questions
 from tests.synthetic import machine
 
 TWO = """

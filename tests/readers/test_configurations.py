@@ -2,7 +2,7 @@
 
 import pytest
 
-from calib.emit import check_configs
+from calib.simulators import check_configs
 from tests.readers.damage import SAVED, damaged
 
 TEXT = """# synthetic

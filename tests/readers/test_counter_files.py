@@ -2,12 +2,12 @@
 
 import pytest
 
+from calib.backends.cuda.ncu import read_ncu
+from calib.clone.counter_file import read_counters
 from calib.clone.profiling import profile_files, reading_in
 from calib.core.errors import BadInput
 from calib.core.profile import profile_text, read_profile
-from calib.counters.accelsim import read_statistics
-from calib.counters.counter_file import read_counters
-from calib.counters.ncu import read_ncu
+from calib.simulators.accelsim.statistics import read_statistics
 from tests.counters import test_cachegrind, test_gem5_profile, test_ncu, test_perf_stat, test_toplev
 from tests.readers.damage import SAVED, damaged
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from calib.build.catalogue import read_spec
+from calib.pipeline.catalogue import read_spec
 from calib.spec import SpecErrors
 from tests.readers.damage import SAVED, damaged
 

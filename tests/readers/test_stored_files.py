@@ -5,11 +5,11 @@ import json
 import pytest
 
 import calib
-from calib.build.pack.checksum import cksum
-from calib.build.pack.manifest import Manifest, manifest_text
-from calib.build.pack.raw import CHECKSUMS, RawResults
 from calib.core.calibration_file import calibration_text
 from calib.core.errors import BadInput
+from calib.pipeline.pack.checksum import cksum
+from calib.pipeline.pack.manifest import Manifest, manifest_text
+from calib.pipeline.pack.raw import CHECKSUMS, RawResults
 from tests.readers.damage import SAVED, damaged
 
 TEXT = """{

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from calib.build.remote import errand
 from calib.cli import main
+from calib.pipeline.remote import job as errand
 from tests.remote import servers
 
 # It needs a compiler and a run, and no timing.

@@ -5,8 +5,8 @@ import tarfile
 
 import pytest
 
-from calib.build.remote import archive
 from calib.core.errors import CalibError
+from calib.pipeline.remote import archive
 
 
 def returned(name, kind=tarfile.REGTYPE, data=b"x"):

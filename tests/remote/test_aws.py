@@ -15,14 +15,14 @@ from botocore.stub import Stubber
 from click.testing import CliRunner
 from werkzeug.wrappers import Response
 
+from calib.backends.cpu.host import host_arch
 from calib.cli import main
 from calib.core.errors import BadInput, MissingTool
-from calib.runners.host import host_arch
-from calib.runners.remote.aws import offers, region
-from calib.runners.remote.aws.clients import Account
-from calib.runners.remote.aws.ec2 import Ec2Place
-from calib.runners.remote.aws.region import Regions
-from calib.runners.remote.place import Job
+from calib.places.aws import offers, region
+from calib.places.aws.clients import Account
+from calib.places.aws.ec2 import Ec2Place
+from calib.places.aws.region import Regions
+from calib.places.remote.place import Job
 from tests.remote import cloud
 from tests.remote.cloud import SYNTHETIC_PRICE, ec2_error
 from tests.telltale import leaks

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from calib.runners.remote.scripts import job_files
-from calib.runners.remote.ssh import SshPlace
+from calib.places.remote.scripts import job_files
+from calib.places.ssh.host import SshPlace
 
 
 @pytest.fixture

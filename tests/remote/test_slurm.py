@@ -8,8 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 from calib.cli import main
-from calib.runners.remote.place import Job
-from calib.runners.remote.slurm import SlurmPlace
+from calib.places.remote.place import Job
+from calib.places.slurm.cluster import SlurmPlace
 from tests.remote import servers
 from tests.remote.servers import wait_until
 from tests.telltale import leaks

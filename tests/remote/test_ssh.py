@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from click.testing import CliRunner
 
-from calib.build.cpu import bundle
+from calib.backends.cpu.pack import bundle
 from calib.cli import main
 from tests.remote.conftest import CORES
 from tests.remote.servers import free_port, wait_until

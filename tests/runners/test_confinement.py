@@ -3,8 +3,8 @@
 import pytest
 
 from calib.core.benchmark import RunPlan
-from calib.runners.confinement import sandbox
-from calib.runners.local import RunFailed, run_confined, run_visit
+from calib.places.local.confinement import sandbox
+from calib.places.local.process import RunFailed, run_confined, run_visit
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def test_no_benchmark_sees_a_key_and_a_filled_one_sees_no_environment(script):
 @pytest.mark.parametrize("with_sandbox", [True, False])
 def test_a_filled_one_has_limits_and_its_crash_is_named(script, monkeypatch, with_sandbox):
     if not with_sandbox:
-        monkeypatch.setattr("calib.runners.local.sandbox", lambda folder: [])
+        monkeypatch.setattr("calib.places.local.process.sandbox", lambda folder: [])
     limits = run_confined(script("ulimit -v; ulimit -t; ulimit -f"), [], RunPlan(memory_bytes=1 << 20))
     assert limits.split() == [str(257 << 10), "16", "0"]
     with pytest.raises(RunFailed, match="crashed: Illegal instruction"):

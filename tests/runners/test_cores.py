@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from calib.build.published import every_published_value, published_values
-from calib.core.isa import ARCHITECTURES, architecture
+from calib.backends.cpu.host import identified
+from calib.backends.cpu.published import every_published_value, published_values
 from calib.core.machine import Machine
-from calib.runners.host import identified
+from calib.isas.tables import ARCHITECTURES, architecture
 from calib.validate.attempt import not_yet
 from calib.validate.consistency import applies
 

@@ -2,10 +2,10 @@
 
 import pytest
 
+from calib.backends.cpu import host
 from calib.core.errors import BadInput
-from calib.methods.method import Unsupported
-from calib.runners import host
-from calib.runners.memory import memory_budget
+from calib.core.method import Unsupported
+from calib.places.local.memory import memory_budget
 from tests.pack.far import hybrid_tree, numa_tree
 from tests.synthetic import plan, timings
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from calib.runners.remote.scripts import script
+from calib.places.remote.scripts import script
 from tests.remote.servers import wait_until
 
 pytestmark = pytest.mark.skipif(not all(map(shutil.which, ("flock", "ps"))), reason="needs flock and ps")

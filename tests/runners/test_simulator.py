@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from calib.core.errors import MissingTool
-from calib.runners.local import RunFailed
-from calib.runners.simulator import Runner, Simulation, find_simulator
+from calib.places.local.process import RunFailed
+from calib.places.simulated.runner import Runner, Simulation, find_simulator
 
 
 @pytest.fixture
@@ -76,7 +76,7 @@ def test_a_failure_shows_the_simulators_last_words_and_is_not_kept(stand_in, tmp
 
 def test_a_simulator_ends_when_calib_is_killed(stand_in, tmp_path):
     stand_in(f"echo $$ >{tmp_path}/new; mv {tmp_path}/new {tmp_path}/pid; exec sleep 60")
-    code = "from calib.runners.simulator import *\n"
+    code = "from calib.places.simulated.runner import *\n"
     code += "Runner(find_simulator('gem5'), None).run(Simulation((), {}, id))"
     with subprocess.Popen([sys.executable, "-c", code]) as calib:
         while not (tmp_path / "pid").exists() and calib.poll() is None:

@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 
 import calib
-from calib.build.cpu.simulated import SimulatedCpu, SimulatedCpuLaboratory
-from calib.core.isa import ARCHITECTURES
+from calib.backends.cpu.host import host_arch
 from calib.core.machine import Machine
 from calib.core.samples import parse_visit
-from calib.counters.gem5 import event_counts, first_dump
 from calib.counters.metrics import METRICS
-from calib.runners.host import host_arch
+from calib.isas.tables import ARCHITECTURES
+from calib.pipeline.cpu.simulated import SimulatedCpu, SimulatedCpuLaboratory
+from calib.simulators.gem5.statistics import event_counts, first_dump
 from tests.synthetic import plan
 from tests.toolchains import built, workshop_for
 

@@ -1,6 +1,7 @@
 import pytest
 
-from calib.spec import Assume, FormulaError, Measure, Reference
+from calib.core.checked_spec import Assume, Measure
+from calib.core.formula import FormulaError, Reference
 
 
 def test_a_measure_carries_every_clause_in_its_own_unit(desk):

@@ -2,9 +2,11 @@ import hashlib
 
 import pytest
 
+from calib.core.checked_spec import Place
 from calib.core.errors import BadInput
+from calib.core.formula import Reference
 from calib.core.signature import Catalogue
-from calib.spec import Place, Reference, load_spec
+from calib.spec import load_spec
 
 
 @pytest.mark.parametrize(

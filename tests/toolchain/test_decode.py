@@ -1,8 +1,8 @@
 import pytest
 
 from calib.core.listing import Address, Instruction, Listing
-from calib.toolchain.decode import decode
-from calib.toolchain.listing_text import listing_text
+from calib.isas.decode import decode
+from calib.isas.listing_text import listing_text
 
 
 def decoded(arch, text):

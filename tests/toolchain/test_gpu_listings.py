@@ -2,9 +2,9 @@
 
 import pytest
 
-from calib.toolchain.ptx import read_ptx
-from calib.toolchain.ptx_spelling import mac_count, same_instruction
-from calib.toolchain.sass import read_sass, sass_text
+from calib.isas.sass.listing import read_sass, sass_text
+from calib.isas.sass.ptx import read_ptx
+from calib.isas.sass.ptx_spelling import mac_count, same_instruction
 
 SASS = """\t.target\tsm_120a
 \t.section\t.text.first,"ax",@progbits

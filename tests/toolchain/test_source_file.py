@@ -2,9 +2,9 @@ import pytest
 from click.testing import CliRunner
 
 from calib.audit.sources import measure_source
+from calib.backends.cpu.host import host_arch
 from calib.cli import main
 from calib.core.errors import BadInput
-from calib.runners.host import host_arch
 from calib.toolchain.compiler import find_compiler
 from calib.toolchain.source_file import read_source_file
 from calib.tune.programs import refuse_repeats

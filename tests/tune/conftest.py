@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import pytest
 from click.testing import CliRunner
 
-from calib.build.cpu.simulated import SimulatedCpu
 from calib.cli import main
 from calib.core.machine import Machine
+from calib.pipeline.cpu.simulated import SimulatedCpu
 from calib.tune.prober import Prober, Reading
 
 SPEC = """
@@ -67,7 +67,7 @@ class SyntheticSimulator:
 def synthetic(tmp_path, monkeypatch):
     simulator = SyntheticSimulator(tmp_path)
     monkeypatch.setenv("CALIB_GEM5", "true")
-    monkeypatch.setattr("calib.build.cpu.simulated.find_compiler", lambda arch: None)
+    monkeypatch.setattr("calib.pipeline.cpu.simulated.find_compiler", lambda arch: None)
     monkeypatch.setattr(
         SimulatedCpu, "describe", lambda *_: Machine("x86_64", "a synthetic simulator", frozenset())
     )

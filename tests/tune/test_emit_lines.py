@@ -5,25 +5,25 @@ from dataclasses import replace
 
 import pytest
 
-from calib import emit
-from calib.build.cpu.simulated import SimulatedCpu
+from calib import simulators
 from calib.core.machine import Machine
+from calib.pipeline.cpu.simulated import SimulatedCpu
 from calib.tune import command
 
 
 @pytest.fixture
 def toy(monkeypatch):
     """A second emitter for CPUs, which writes down the steps that it is given."""
-    real, signatures = emit.emit, emit.signatures()
+    real, signatures = simulators.emit, simulators.signatures()
     gem5 = next(each for each in signatures if each.name == "gem5")
 
     def emit_either(name, calibration, what_ifs, options, steps=()):
         if name == "toy":
-            return emit.Emitted({"steps": str([step.option for step in steps])})
+            return simulators.Emitted({"steps": str([step.option for step in steps])})
         return real(name, calibration, what_ifs, options, steps)
 
-    monkeypatch.setattr(emit, "emit", emit_either)
-    monkeypatch.setattr(emit, "signatures", lambda: (*signatures, replace(gem5, name="toy")))
+    monkeypatch.setattr(simulators, "emit", emit_either)
+    monkeypatch.setattr(simulators, "signatures", lambda: (*signatures, replace(gem5, name="toy")))
 
 
 def emits(synthetic, lines):

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from calib.cli import main
 from calib.core.errors import MissingTool
-from calib.runners.simulator import find_simulator
+from calib.places.simulated.runner import find_simulator
 
 CPU = """
 target chip = cpu(arch = x86_64)

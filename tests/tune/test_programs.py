@@ -2,9 +2,9 @@
 
 import pytest
 
-from calib.build.progress import Progress
+from calib.backends.cpu.host import describe_host, host_arch
 from calib.core.errors import BadInput
-from calib.runners.host import describe_host, host_arch
+from calib.core.progress import Progress
 from calib.toolchain.compiler import find_compiler
 from calib.tune import programs
 

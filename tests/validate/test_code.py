@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from calib.core.isa import ARCHITECTURES
 from calib.core.listing import Instruction
-from calib.toolchain.disassemble import disassemble
+from calib.isas.disassemble import disassemble
+from calib.isas.tables import ARCHITECTURES
 from calib.validate.code import check_code
 from tests.synthetic import machine, plan
 from tests.toolchains import built, workshop_for

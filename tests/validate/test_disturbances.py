@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from calib.build.catalogue import read_spec
+from calib.backends.cpu.host import identified
 from calib.core.samples import parse_visit
 from calib.core.verdict import Verdict
-from calib.runners.host import identified
+from calib.pipeline.catalogue import read_spec
 from calib.validate.attempt import Trial, judge_run
 from calib.validate.neighbour import QuietRate
 from tests.synthetic import machine, plan, quiet_at, sample, visit

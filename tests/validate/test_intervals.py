@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from calib.methods.method import Timing
+from calib.core.method import Timing
 from calib.validate.estimate import Sorted, estimate
 from calib.validate.interval import CONFIDENCE, median_bounds
 from tests.synthetic import plan

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import calib
-from calib.build.catalogue import read_spec
-from calib.build.check_output import check_outputs
 from calib.core.samples import parse_visit
+from calib.output_check.files import check_outputs
+from calib.pipeline.catalogue import read_spec
 from calib.validate.estimate import estimate, sort_samples
 from tests.synthetic import machine, plan
 

@@ -12,9 +12,9 @@ from click.testing import CliRunner
 import calib
 from calib.cli.validate import command
 from calib.core.calibration import Calibration, Parameter, TargetIdentity
-from calib.emit import emit
-from calib.emit.accelsim.tables import signature
-from calib.runners.simulator import find_simulator
+from calib.places.simulated.runner import find_simulator
+from calib.simulators import emit
+from calib.simulators.accelsim.tables import signature
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 BASE = 0x10000000

@@ -7,8 +7,8 @@ import pytest
 
 from calib.core.calibration import Calibration, Parameter, TargetIdentity
 from calib.core.errors import BadInput
-from calib.emit import check_configs, emit
-from calib.emit.accelsim import tables
+from calib.simulators import check_configs, emit
+from calib.simulators.accelsim import tables
 
 MIB = 2**20
 SP, DP, TENSOR = (f"-trace_opcode_latency_initiation_{unit}" for unit in ("sp", "dp", "spec_op_3"))

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from calib.build import verify
+from calib.backends.cuda import verify
+from calib.backends.cuda.prover.code import check_kernel
 from calib.core.errors import Emulated
-from calib.core.ptx import gpu_operations
-from calib.toolchain.ptx import read_ptx
-from calib.toolchain.sass import read_sass
-from calib.validate.gpu.code import check_kernel
+from calib.isas.sass.listing import read_sass
+from calib.isas.sass.ptx import read_ptx
+from calib.isas.sass.ptx_forms import gpu_operations
 from tests.cuda_toolkit import toolkit_or_skip
 
 KERNELS = Path(__file__).parent / "kernels"

@@ -1,0 +1,108 @@
+"""Compiles benchmarks and proves their claims."""
+
+import os
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from calib.backends.cpu.assembler import Assembler
+from calib.backends.cpu.render import (
+    HARNESS_SOURCE,
+    LIBRARIES,
+    compiler_flags,
+    harness_claims,
+    render_harness,
+)
+from calib.core.benchmark import Benchmark
+from calib.core.claim import Claim
+from calib.core.errors import MissingTool
+from calib.core.files import write_together
+from calib.core.machine import Machine
+from calib.core.privacy import without_folders
+from calib.core.progress import Progress
+from calib.core.verdict import Verdict
+from calib.isas.disassemble import NotDisassembled, listings_of, machine_code
+from calib.isas.listing_text import listing_text
+from calib.pipeline.cache import digest
+from calib.toolchain.compiler import CompileFailed, Compiler
+from calib.validate.code import check_code
+
+SECONDS_EACH = 0.05
+# By the very bytes and the claims. Every binary holds the rulers, and like machines build the same code.
+_PROOFS: dict[str, tuple[str, Verdict]] = {}
+
+
+@dataclass(frozen=True)
+class Built:
+    binary: Path
+    listing: str
+    verdict: Verdict
+
+
+class Binaries:
+    """One machine's benchmarks by name, each with its proof, and the files of the harness that they share."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self.built: dict[str, Built] = {}
+        self.harness = render_harness(Assembler(machine))
+
+    def _prove(self, binary: Path, claims: Sequence[Claim]) -> Built:
+        machine, claimed = self.machine, {group.opcode for claim in claims for group in claim.groups.values()}
+        try:
+            code = machine_code(binary, [claim.function for claim in claims])
+            key = digest(machine.arch, machine.scalable_vector_bytes, claims, code)
+            if key not in _PROOFS:
+                listings = listings_of(code, machine.arch, machine.scalable_vector_bytes, claimed)
+                text = "\n".join(listing_text(listings[claim.function], claim.summary) for claim in claims)
+                _PROOFS[key] = text, check_code(claims, listings)
+        except NotDisassembled as error:
+            return Built(
+                binary,
+                "",
+                Verdict.fail(without_folders(str(error)), "use a compiler that keeps symbols in an ELF file"),
+            )
+        return Built(binary, *_PROOFS[key])
+
+
+class Workshop(Binaries):
+    def __init__(self, folder: Path, machine: Machine, compiler: Compiler) -> None:
+        super().__init__(machine)
+        self.folder, self.compiler = folder.absolute(), compiler
+        asm = Assembler(machine)
+        write_together({self.folder / name: text for name, text in self.harness.items()})
+        try:
+            compiler.run([*compiler_flags(asm), "-c", HARNESS_SOURCE, "-o", "harness.o"], self.folder)
+        except CompileFailed as error:
+            raise MissingTool(
+                f"{compiler.command[0]} cannot compile the harness: {error}",
+                "install gcc, or clang 14 or later, with the C library's and Linux's headers",
+            ) from error
+        self._rulers = self._prove(self.folder / "harness.o", harness_claims(asm))
+        self.harness["harness/rulers.lst"] = self._rulers.listing
+
+    def build(self, benchmarks: Iterable[Benchmark], progress: Progress) -> None:
+        fresh = list({each.name: each for each in benchmarks if each.name not in self.built}.values())
+        write_together({self.folder / f"{benchmark.name}.c": benchmark.source for benchmark in fresh})
+        pool = ThreadPoolExecutor(min(8, len(os.sched_getaffinity(0))))
+        try:
+            for benchmark, failure in zip(fresh, pool.map(self._compile, fresh), strict=True):
+                binary = self.folder / benchmark.name
+                built = Built(binary, "", failure) if failure else self._prove(binary, benchmark.claims)
+                self.built[benchmark.name] = self._rulers if self._rulers.verdict.failed else built
+                progress.advance(SECONDS_EACH)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _compile(self, benchmark: Benchmark) -> Verdict | None:
+        files = [f"{benchmark.name}.c", "harness.o", "-o", benchmark.name]
+        try:
+            self.compiler.run([*benchmark.flags, *files, *LIBRARIES], self.folder)
+        except CompileFailed as error:
+            return uncompiled(str(error))
+        return None
+
+
+def uncompiled(message: str) -> Verdict:
+    return Verdict.fail(f"it does not compile: {without_folders(message)}", "name a newer compiler in CC")

@@ -1,0 +1,1 @@
+"""The rules that a fill of a CPU template must pass."""

@@ -1,0 +1,44 @@
+"""What a mispredicted branch costs."""
+
+from calib.backends.cpu.assembler import Assembler
+from calib.backends.cpu.render import render_benchmark
+from calib.core.benchmark import RunPlan, ShortRun
+from calib.core.claim import Claim, Feeds
+from calib.core.method import Experiment, Finding, Method, Request
+from calib.core.signature import Argument, MethodSignature
+
+CHOICES = 1 << 19  # far more than a predictor can learn
+SHORT = ShortRun(span_cycles=0, trips=1024, warm_trips=512, random=True)
+SIMULATED_CHOICES = 1 << 13  # more than a short run uses
+ADD_BYTES = 4  # the length of an add of 1, on both architectures
+MISPREDICTED = 0.5  # of random choices
+
+
+def _plan(request: Request) -> Experiment:
+    asm, kind = Assembler(request.machine), request.word("branch", "conditional")
+    decide, branch = ("sum", "jump_to") if kind == "indirect" else ("test_zero", "branch_unless_zero")
+    groups = {
+        "branch": asm.group(branch, 1),
+        "choice": asm.group("load_byte", 1, "load", 1),
+        "decision": asm.group(decide, 1),
+        **asm.advancing(1),
+        "step": asm.group("step", 2),  # the pointer's, and the one that the branch may skip
+    }
+    summary = f"one {kind} branch that a loaded byte steers round one add, and the pointer step"
+    relations = (Feeds("choice", "decision"), Feeds("decision", "branch"))
+    claim = Claim("steered", summary, groups, relations)
+    choices = SIMULATED_CHOICES if request.machine.simulator else CHOICES
+    holes = {"kind": kind, "choices": choices, "add_bytes": ADD_BYTES}
+    return Experiment(
+        "random choices against alternating ones",
+        render_benchmark("branch", f"branch_{kind}", asm, [claim], **holes),
+        RunPlan(((1,), (0,)), choices, span_ns=30_000, short=SHORT),
+        lambda timings: Finding((timings[1,].cycles - timings[0,].cycles) / MISPREDICTED),
+        spread_limit=0.05,
+        at_least=(3, "no pipeline refills faster; the predictable branches may be mispredicted too"),
+    )
+
+
+def methods() -> tuple[Method, ...]:
+    kind = Argument("branch", "word", choices=("conditional", "indirect"), required=False)
+    return (Method(MethodSignature("mispredict", "cpu", "cycles", (kind,)), _plan),)

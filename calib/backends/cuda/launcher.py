@@ -1,0 +1,114 @@
+"""Runs the launcher on a card in this machine."""
+
+import ctypes
+import json
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from calib.backends.gpu.launch import FORMAT
+from calib.core.environment import without_keys
+from calib.core.machine import GPU_FACTS, Machine
+from calib.core.records import Malformed, from_json
+from calib.places.local.confinement import card_environment, limited, sandbox
+from calib.places.local.process import RunFailed
+
+LAUNCHER = "launch"
+# Application replay keeps the caches as the kernel's own set-up left them. The card's clocks are left alone.
+NCU_OPTIONS = (
+    *("--csv", "--print-units", "base", "--profile-from-start", "off"),
+    *("--clock-control", "none", "--cache-control", "none", "--replay-mode", "application"),
+)
+TIME_LIMIT_S = 900
+
+
+@dataclass(frozen=True)
+class Card:
+    """What `launch describe` prints."""
+
+    format: int
+    name: str
+    identity: int
+    major: int
+    minor: int
+    driver: int
+    facts: Mapping[str, float]
+
+    @property
+    def arch(self) -> str:
+        """From sm_90 on, the suffix `a` unlocks the instructions of that very chip."""
+        return f"sm_{self.major}{self.minor}" + "a" * (self.major >= 9)
+
+    @property
+    def driver_version(self) -> str:
+        return f"for CUDA {self.driver // 1000}.{self.driver % 1000 // 10}"
+
+    def machine(self, arch: str, index: int) -> Machine:
+        facts = {name: value for name, value in self.facts.items() if name in GPU_FACTS and value > 0}
+        return Machine(arch, self.name, frozenset(), self.arch, core=index, facts=facts)
+
+
+def parse_card(text: str) -> Card:
+    try:
+        card = from_json(Card, json.loads(text))
+    except ValueError as error:
+        raise Malformed(f"not a card's description: {error}") from error
+    if card.format != FORMAT:
+        raise Malformed(f"raw format {card.format} is not {FORMAT}")
+    return card
+
+
+def has_driver() -> bool:
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    return True
+
+
+@cache
+def _sandbox_with_card(folder: Path, index: int) -> list[str]:
+    """Empty if the card cannot be reached from inside it."""
+    walls = sandbox(folder, with_devices=True)
+    command = [*walls, f"./{LAUNCHER}", str(index), "describe"]
+    try:
+        subprocess.run(
+            command, cwd=folder, env=card_environment(), capture_output=True, timeout=60, check=True
+        )
+    except (OSError, subprocess.SubprocessError):
+        return []
+    return walls
+
+
+def run_launcher(
+    folder: Path, index: int, *words: str, under: Sequence[str] = (), confined: bool = False
+) -> str:
+    """What it printed. `under` is a profiler's command, whose complaints are part of that.
+
+    The driver reserves terabytes of addresses, so a `confined` launch has no limit on memory but its plan's.
+    """
+    walls = (
+        [*(() if under else _sandbox_with_card(folder, index)), *limited(TIME_LIMIT_S)] if confined else []
+    )
+    try:
+        done = subprocess.run(
+            [*walls, *under, f"./{LAUNCHER}", str(index), *words],
+            env=card_environment() if confined else without_keys(),
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=TIME_LIMIT_S,
+        )
+    except subprocess.TimeoutExpired as error:
+        raise RunFailed(f"it hung, and was stopped after {TIME_LIMIT_S} s") from error
+    except OSError as error:
+        raise RunFailed(f"it cannot be started: {error.strerror}") from error
+    if under:
+        return f"{done.stdout}\n{done.stderr}"
+    if done.returncode:
+        raise RunFailed(done.stderr.strip()[-400:] or f"the launcher stopped with status {done.returncode}")
+    return done.stdout

@@ -1,0 +1,166 @@
+"""An instruction's latency, from one chain in one warp; and its throughput, from one full SM."""
+
+import re
+from dataclasses import replace
+from functools import partial
+
+from calib.backends.cuda.methods.filled import unlowered_form
+from calib.backends.cuda.methods.render import render_kernel
+from calib.backends.cuda.methods.traffic import own_words
+from calib.backends.gpu.kernel import Kernel, KernelClaim, Kind, Part
+from calib.backends.gpu.launch import Launch
+from calib.backends.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest, Simulating
+from calib.core.fill import DESCRIBE, Holes
+from calib.core.method import DESCRIPTION, Finding, Timings, Unsupported
+from calib.core.signature import Argument, MethodSignature
+from calib.isas.sass.ptx_forms import Form, form_of, gpu_operations
+from calib.isas.sass.table import matches
+
+SPAN_CYCLES = 60_000
+FULL_BLOCK, CHAINS = 1024, 8
+ISSUE_LIMIT = (128.0, "an SM issues four warps' instructions a cycle")
+# What the loop's own count and branch can add to a trip: cycles on a chain, and slots among the work.
+LOOP_CYCLES, LOOP_INSTRUCTIONS = 16, 4
+MATRIX_FAMILIES = ("mma", "wgmma", "tcgen05")
+
+
+def operation_argument() -> Argument:
+    return Argument("op", "word", choices=tuple(gpu_operations()))
+
+
+def instruction_kernel(
+    request: GpuRequest, operation: str, kind: Kind, chains: int = CHAINS, one_register: bool = False
+) -> Kernel:
+    """`chains` are those of a scalar instruction's throughput.
+
+    Warps that take turns cannot reuse operands, and three registers then halve an FMA's rate. With
+    `one_register`, the chain's value is every operand.
+    """
+    return _kernel_of(request, operation, form_of(operation, request.table), kind, chains, one_register)
+
+
+def filled_form(request: GpuRequest, holes: Holes) -> Form:
+    """With the machine code that ptxas makes of its instruction."""
+    form = unlowered_form(holes)
+    sass = request.lower(_kernel_of(replace(request, variant=0), "lowering", form, "latency"))
+    if form.family != "scalar":
+        return replace(form, sass=sass)
+    # Nobody has read this lowering, so no work of it may be left out or hoisted. Only moves may.
+    sass = tuple(replace(part, glue=part.glue and matches(part.opcode, "MOV")) for part in sass)
+    count, work = sum(part.count for part in sass), sum(part.count for part in sass if not part.glue)
+    said = f"{work} instructions of it, and all are timed" if work > 1 else "one instruction of it"
+    note = (
+        {"note": f"ptxas makes {said}" + ", with the moves that it adds" * (count > work)}
+        if count > 1
+        else {}
+    )
+    return replace(form, sass=sass, holes={**form.holes, "quick": count == 1 and not holes["memory"], **note})
+
+
+def _kernel_of(
+    request: GpuRequest,
+    operation: str,
+    form: Form,
+    kind: Kind,
+    chains: int = CHAINS,
+    one_register: bool = False,
+) -> Kernel:
+    arch = request.machine.arch
+    operands = "" if form.holes.get("paired") else form.holes.get("operands", "")
+    if one_register := one_register and "%1" in operands:
+        form = replace(form, holes={**form.holes, "operands": re.sub("%[12]", "%0", operands)})
+    if form.lacks:
+        raise Unsupported(form.lacks)
+    if form.family in MATRIX_FAMILIES:
+        from calib.backends.cuda.methods.matrix import matrix_kernel
+
+        assert kind != "empty"
+        return matrix_kernel(operation, form, kind, arch, request.variant)
+    name = (
+        f"{operation}_{kind}"
+        + "_alone" * one_register
+        + f"_of_{chains}" * (chains != CHAINS)
+        + f"_v{request.variant}" * bool(request.variant)
+    )
+    threads = 32 if kind == "latency" else FULL_BLOCK
+    if form.family == "barrier":
+        if kind == "latency" and request.machine.simulator:
+            raise Unsupported(
+                f"a barrier has no latency in {request.machine.simulator}: it only takes an issue slot"
+            )
+        ops = 64 << request.variant
+        claim = KernelClaim(name, form.ptx, kind, ops, form.sass, threads, per_trip=True, waits=r"BAR\..*")
+        return render_kernel("barrier", arch, claim, f"{ops} barriers of the whole block", ops * threads)
+    return _scalar_kernel(name, form, kind, threads, chains, request)
+
+
+def _scalar_kernel(
+    name: str, form: Form, kind: Kind, threads: int, chains: int, request: GpuRequest
+) -> Kernel:
+    holes = {"bits": 32, "paired": False, "memory": "", **form.holes}
+    ops = (512 if holes.pop("quick", False) else 64 if holes["memory"] else 128) >> request.variant
+    chains = 1 if kind == "latency" else chains >> request.variant
+    moves = (Part(r"MOV|IMAD\.MOV\.U32"),) if holes.pop("moved", False) else ()
+    claim = KernelClaim(name, form.ptx, kind, ops, form.sass, threads, per_trip=True, beside=moves)
+    summary = f"{ops} {form.ptx} in " + ("one chain" if chains == 1 else f"{chains} chains")
+    return render_kernel(
+        "scalar", request.machine.arch, claim, summary, ops * threads, chains=chains, **holes
+    )
+
+
+def one_block(kernel: Kernel, threads: int = 0) -> Launch:
+    return Launch(
+        kernel.name,
+        threads=threads or kernel.claim.threads,
+        shared_bytes=kernel.shared_bytes,
+        span_cycles=SPAN_CYCLES,
+    )
+
+
+def _plan(kind: Kind, request: GpuRequest) -> GpuExperiment:
+    if holes := request.holes:
+        operation, form = request.fill_tag, filled_form(request, holes)
+    else:
+        operation, form = request.word("op"), form_of(request.word("op"), request.table)
+    kernel = _kernel_of(request, operation, form, kind)
+    ops, is_matrix = kernel.claim.ops, form.family in MATRIX_FAMILIES
+    made_of = form.holes.get("note", "")
+    note = form.holes.get("latency_note", made_of)
+    note = note or "from issue until the wait for it ends" * (is_matrix and bool(kernel.claim.waits))
+
+    def latency(timings: Timings) -> Finding:
+        cycles = timings[ONLY].cycles
+        without_loop = max(cycles - LOOP_CYCLES, 0.98 * cycles)
+        return Finding(cycles / ops, (without_loop / ops, cycles / ops), notes=(note,) * bool(note))
+
+    def throughput(timings: Timings) -> Finding:
+        rate = kernel.work / timings[ONLY].cycles
+        issued = 0 if is_matrix else min(1, rate / ISSUE_LIMIT[0])
+        between = (rate, rate * (1 + issued * LOOP_INSTRUCTIONS / ops))
+        return Finding(rate, between, notes=(made_of,) * bool(made_of))
+
+    variant = f"{kernel.claim.threads} threads on one SM"
+    launches = {ONLY: one_block(kernel)}
+    # A simulator that reached no steady rate gets a longer run.
+    simulating = Simulating(own_words, trips=4**request.variant)
+    experiment = partial(GpuExperiment, variant, kernel, launches, simulating=simulating)
+    if kind == "latency":
+        return experiment(latency, at_least=(0.99, "it takes at least a cycle"))
+    return experiment(throughput, at_most=None if is_matrix else ISSUE_LIMIT)
+
+
+def _is_matrix(operation: str) -> bool:
+    return any(form.family in MATRIX_FAMILIES for form in gpu_operations()[operation])
+
+
+def methods() -> tuple[GpuMethod, ...]:
+    which, one_of = (replace(operation_argument(), required=False), DESCRIPTION), ("op", DESCRIBE)
+    described = (replace(DESCRIPTION, required=True),)
+    units = {name: "MAC/cycle" for name in gpu_operations() if _is_matrix(name)}
+    latency, throughput = partial(_plan, "latency"), partial(_plan, "throughput")
+    return (
+        GpuMethod(MethodSignature("latency", "cuda", "cycles", which, one_of=one_of), latency),
+        GpuMethod(MethodSignature("throughput", "cuda", "op/cycle", which, "op", units, one_of), throughput),
+        GpuMethod(MethodSignature("matrix_latency", "cuda", "cycles", described), latency),
+        GpuMethod(MethodSignature("matrix_throughput", "cuda", "MAC/cycle", described), throughput),
+    )

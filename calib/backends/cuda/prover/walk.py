@@ -1,0 +1,213 @@
+"""Follows a kernel from its entry as each thread would run it, computing only what steers it.
+
+Constants and thread numbers are known, and what comes from memory is not. Threads that part ways are followed
+apart. A branch on an unknown is stepped over as a detour, forgetting all that it may have written.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from calib.backends.cuda.prover.flaw import NotFollowed
+from calib.backends.cuda.prover.graph import Detour, Graph
+from calib.backends.cuda.prover.laps import Step
+from calib.backends.cuda.prover.meaning import Meaning, Operand, State, apply, evaluate, known_part, read
+from calib.backends.cuda.prover.run import MASKED, Piece, Run, Stretch
+from calib.core.listing import Instruction, Listing
+from calib.isas.sass.operands import PREDICATE
+
+MOST_WORK = 1_000_000
+MOST_RUNS = 160
+PASSES = 2  # of a loop around clock reads whose own count is unknown
+DESCRIPTOR = re.compile(r"idesc\[(UR\d+)\]")
+
+
+@dataclass(frozen=True)
+class Language:
+    meaning: Callable[[Instruction], Meaning | None]
+    operand: Callable[[str], Operand]
+
+
+class Walker:
+    """`watched` instructions count only where their predicate holds. Others take their issue slot anyway."""
+
+    def __init__(self, listing: Listing, language: Language, watched: set[int]) -> None:
+        self.code, self.language = listing.instructions, language
+        self.graph = Graph(self.code)
+        forks = {at for at in self.graph.leads_to_clock if self._is_conditional(at)}
+        needs = {at: self.code[at].reads for at in forks}
+        for at in watched:
+            needs[at] = frozenset([self.code[at].guard.lstrip("!"), *DESCRIPTOR.findall(self.code[at].text)])
+            needs[at] -= {""}
+        self.steering = self.graph.feeding(needs, language.meaning)
+        self.computed: set[int] = set()  # those of `steering` that had a known result
+        self._watched = {at for at in watched if needs[at]}
+        self._stops = self._watched | self.graph.clocks
+        self._stops |= {at for at, instruction in enumerate(self.code) if instruction.flow != "next"}
+        self._pieces: dict[int, tuple[Piece, list[int]]] = {}
+        self._detours: dict[int, Detour | None] = {}
+        self._pending: list[Run] = []
+        self._guesses: Counter[tuple[int, int, int]] = Counter()
+        self._work = 0
+
+    def runs(self, state: State, threads: int) -> list[Run]:
+        self._pending = [Run(tuple(range(threads)), dict(state))]
+        self._guesses.clear()
+        finished: list[Run] = []
+        while self._pending:
+            run = self._pending.pop()
+            if self._follow(run):
+                finished.append(run)
+            if len(finished) + len(self._pending) > MOST_RUNS:
+                remedy = "give the block's size, and with --arg what decides who runs, such as blockIdx.x=0"
+                raise NotFollowed("its threads take too many different ways", remedy)
+        return finished
+
+    def _follow(self, run: Run) -> bool:
+        """False for a run that was given up, since others have gone its way."""
+        while run.at in self.graph.leads_to_clock:
+            self._work += 1
+            if self._work > MOST_WORK:
+                raise NotFollowed("its loops are too long and irregular to count")
+            if run.at not in self._stops:
+                self._straight(run)
+            elif run.at in self.graph.clocks:
+                self._forget(run, self.code[run.at].writes)
+                run.stretches.append(Stretch(run.at))
+                run.laps, run.steps, run.at = {}, [], run.at + 1
+            elif run.at in self._watched:
+                self._guarded(run)
+            elif not self._transfer(run):
+                return False
+        return True
+
+    def _straight(self, run: Run) -> None:
+        if run.at not in self._pieces:
+            end = next((at for at in range(run.at, len(self.code)) if at in self._stops), len(self.code))
+            places = range(run.at, end)
+            self._pieces[run.at] = Piece(places), [at for at in places if at in self.steering]
+        piece, steering = self._pieces[run.at]
+        for at in steering:
+            self._execute(run, at)
+        run.note(piece)
+        run.at += len(piece.places)
+
+    def _execute(self, run: Run, at: int) -> None:
+        instruction, state = self.code[at], run.state
+        enabled = read(self.language.operand(instruction.guard), state) if instruction.guard else True
+        if enabled is not None and not enabled:
+            return
+        meaning = self.language.meaning(instruction)
+        meaning = meaning and known_part(meaning, state)
+        try:
+            known = evaluate(meaning, state) if meaning and enabled else None
+        except (TypeError, ValueError):  # operands that its opcode was not known to take
+            known = None
+        old = {place: state.pop(place) for place in instruction.writes if place in state}
+        self._work += 1
+        if not meaning or not known:
+            return
+        inputs, outputs = known
+        self.computed.add(at)
+        self._work += max((len(value) // 8 for value in inputs if isinstance(value, tuple)), default=0)
+        run.steps.append(Step(at, meaning.shape if enabled is True else "other", [*inputs, *outputs]))
+        for place, value in zip(meaning.outputs, outputs, strict=False):
+            if place in instruction.writes and not isinstance(enabled, tuple):
+                state[place] = value
+            elif place in old and enabled:
+                state[place] = apply(lambda on, new, kept: new if on else kept, [enabled, value, old[place]])
+
+    def _guarded(self, run: Run) -> None:
+        at, stretch = run.at, run.stretches[-1]
+        holds = self._decide(run)
+        if holds is None:
+            stretch.detours[at] = Detour((at,), at + 1, loops=False)
+        elif holds:
+            for register in DESCRIPTOR.findall(self.code[at].text):
+                stretch.descriptors.add(run.state.get(register))
+                run.steps.append(Step(at, "other", [run.state.get(register, -1)]))
+            run.note(Piece(range(at, at + 1)))
+        else:
+            stretch.counts[MASKED] += 1
+        if at in self.steering:
+            self._execute(run, at)
+        run.at += 1
+
+    def _transfer(self, run: Run) -> bool:
+        at, instruction = run.at, self.code[run.at]
+        if instruction.flow == "unknown":
+            raise NotFollowed(f"there is no telling where `{instruction.text}` goes")
+        taken = True if not self._is_conditional(at) else None if self._is_set_up(run) else self._decide(run)
+        run.note(Piece(range(at, at + 1)))
+        if taken is None:
+            return self._step_over(run)
+        if instruction.flow == "call" and instruction.size:
+            self._forget(run, self.graph.written_by_call(at))
+        ways = self.graph.after[at]
+        run.at = at + 1 if not taken else -1 if instruction.flow == "return" or not ways else ways[-1]
+        if 0 <= run.at <= at:
+            run.close_lap()
+        return True
+
+    def _is_conditional(self, at: int) -> bool:
+        instruction = self.code[at]
+        return len(self.graph.after[at]) > 1 or (instruction.flow == "return" and bool(instruction.guard))
+
+    def _is_set_up(self, run: Run) -> bool:
+        """Whether the branch belongs to a loop before the first clock read, which need not be counted."""
+        detour = self._detour(run.at) if len(run.stretches) == 1 else None
+        return detour is not None and detour.loops and not detour.leaves
+
+    def _detour(self, at: int) -> Detour | None:
+        if at not in self._detours:
+            self._detours[at] = self.graph.detour(at)
+        return self._detours[at]
+
+    def _decide(self, run: Run) -> bool | None:
+        """Whether the instruction's predicates hold. Threads that differ from the first are set aside."""
+        instruction = self.code[run.at]
+        extra = filter(PREDICATE.fullmatch, instruction.sources if instruction.flow == "branch" else ())
+        values = [read(self.language.operand(p), run.state) for p in (instruction.guard, *extra) if p]
+        known = [value for value in values if value is not None]
+        holds = apply(lambda *each: all(each), known)
+        if isinstance(holds, tuple):
+            first = holds[run.threads[0]]
+            if others := tuple(thread for thread in run.threads if holds[thread] != first):
+                self._pending.append(run.fork(others, run.at))
+                run.threads = tuple(thread for thread in run.threads if holds[thread] == first)
+            holds = first
+        return None if holds and len(known) < len(values) else bool(holds)
+
+    def _step_over(self, run: Run) -> bool:
+        at, stretch = run.at, run.stretches[-1]
+        detour = self._detour(at)
+        if detour is None:
+            stretch.detours[at] = Detour((), -1, loops=False)
+            ways = list(self._fresh_ways(run))
+            self._pending += (run.fork(run.threads, way) for way in ways)
+            return False
+        passes = 1 + sum(at in earlier.detours for earlier in run.stretches[:-1])
+        if detour.leaves and len(run.stretches) % 2 and passes >= PASSES:
+            run.at = -1
+            return True
+        stretch.detours[at] = detour
+        for place in detour.between:
+            called = self.code[place].flow == "call" and self.code[place].size
+            self._forget(run, self.graph.written_by_call(place) if called else self.code[place].writes)
+        run.note(Piece(detour.between, detour=True))
+        run.at = detour.join
+        if run.at <= at:
+            run.close_lap()
+        return True
+
+    def _fresh_ways(self, run: Run) -> Iterator[int]:
+        for way in self.graph.after[run.at]:
+            self._guesses[run.threads[0], run.at, way] += 1
+            if self._guesses[run.threads[0], run.at, way] <= PASSES:
+                yield way
+
+    @staticmethod
+    def _forget(run: Run, places: frozenset[str] | set[str]) -> None:
+        for place in places:
+            run.state.pop(place, None)

@@ -1,0 +1,1 @@
+"""NVIDIA's compiler and disassembler, and what they make of a source."""

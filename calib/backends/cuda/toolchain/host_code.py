@@ -1,0 +1,102 @@
+"""Takes out of a CUDA program the host statements that do not compile, since no kernel depends on them.
+
+The rest of the host code stays, because it is what instantiates a kernel's template.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+
+from calib.backends.cuda.toolchain.statements import FOR_DEVICE, Statement, code_of
+
+# It takes each statement's place, so the compiler itself refuses if that was device code after all.
+HOST_CALL = "calib_host_only();"
+MARKER = re.compile(r'^# (\d+) "((?:\\.|[^"\\])*)"', re.MULTILINE)
+LAUNCH, ANY_LAUNCH = "<<<1, 1>>>", re.compile(r"<<<.*?>>>(?=\s*\()")
+VARIABLE = re.compile(r"([\w:<>*& ]+[ *&]\w+) ?=(?!=).*;")
+DECLARES_A_TYPE = re.compile(r"\b(typedef|using)\b")
+NOT_PLAIN = re.compile(rf"{FOR_DEVICE.pattern}|\b(static|typedef|using|enum)\b")
+MAY_BE_CONSTANT = re.compile(r"^[^(]*\b(const|template|static_assert|struct|class|union|enum)\b")
+
+
+class Program:
+    def __init__(self, statements: Sequence[Statement]) -> None:
+        self._statements = statements
+        self._cut: dict[int, str] = {}
+
+    def text(self) -> str:
+        """No line holds two statements, and the line markers give each line its own number."""
+        lines = "\n".join([f"void {HOST_CALL}", *self._texts()]).split("\n")
+        return "\n".join(
+            MARKER.sub(rf'# {number + 1} "\2"', line) if line.startswith("# ") else line
+            for number, line in enumerate(lines, 1)
+        )
+
+    def cut(self, errors: Mapping[int, str]) -> list[str]:
+        """Takes errors by their line in `text`. Gives those that are not the host's, by their first place."""
+        starts = list(accumulate((text.count("\n") + 1 for text in self._texts()), initial=2))
+        faulty = {bisect_right(starts, line) - 1: line for line in sorted(errors, reverse=True)}
+        left = []
+        for at, line in sorted(faulty.items()):
+            if less := self._less(at):
+                self._cut[at] = less
+            else:
+                left.append(f"{self._origin(at, line - starts[at])}: {errors[line]}")
+        return left
+
+    def _texts(self) -> list[str]:
+        return [self._cut.get(at, each.text) for at, each in enumerate(self._statements)]
+
+    def _less(self, at: int) -> str:
+        """As little goes as may do, so that a launch further on still compiles."""
+        statement = self._statements[at]
+        text = self._cut.get(at, statement.text)
+        code, directives = code_of(text), "".join(re.findall(r"(?m)^#.*\n", text))
+        if not _is_host_code(statement) and not self._is_host_member(at):
+            return ""
+        if statement.scope != "host":
+            less = f"void calib_host_{at}() {{ {HOST_CALL}" if statement.opens else ";"
+            less = "".join(re.findall(r"^(?:public|private|protected) ?:", code)) + less
+        elif ANY_LAUNCH.search(code) and LAUNCH not in code:
+            less = ANY_LAUNCH.sub(LAUNCH, code)
+        elif (variable := VARIABLE.fullmatch(code)) and at not in self._cut:
+            less = re.sub(r"\bconst\b", "", variable[1]) + f" = {{}}; {HOST_CALL}"
+        else:
+            less = f"{{ {HOST_CALL}" if statement.opens else HOST_CALL + "}" * code.endswith("}")
+        return "" if code_of(less) == code else f"{directives}{less}"
+
+    def _is_host_member(self, at: int) -> bool:
+        """Whether it is a plain member of a class that no device code names."""
+        member = self._statements[at]
+        if member.scope != "class" or not member.code.endswith(";") or NOT_PLAIN.search(member.code):
+            return False
+        depths = list(accumulate(bool(each.opens) - each.text.endswith("}") for each in self._statements))
+        start = max(n for n in range(at) if self._statements[n].opens and depths[n] == depths[at])
+        end = next((n for n in range(at, len(depths) - 1) if depths[n] < depths[at]), at)
+        head, tail = self._statements[start], self._statements[end + 1]
+        named = re.fullmatch(r"(?:typedef )?(?:struct|class)\b ?(\w*)[^<]*", head.code)
+        if not named:
+            return False
+        names = {named[1], *re.findall(r"\w+", tail.code)} - {""}
+        return not any(
+            names & set(re.findall(r"\w+", each.code))
+            for each in self._statements
+            if each not in (head, tail) and any(name in each.text for name in names)
+            if each.scope != "class" and not _is_host_code(each)
+        )
+
+    def _origin(self, at: int, lines_in: int) -> str:
+        before = "".join(each.text for each in self._statements[:at])
+        before += "\n".join(self._statements[at].text.split("\n")[: lines_in + 1])
+        *_, marker = MARKER.finditer(before)
+        return "{}({})".format(marker[2], int(marker[1]) + before.count("\n", marker.end()) - 1)
+
+
+def _is_host_code(statement: Statement) -> bool:
+    code = statement.code
+    if statement.scope == "device" or FOR_DEVICE.search(code) or DECLARES_A_TYPE.search(code):
+        return False
+    if statement.scope == "host" or statement.opens == "host":
+        return True
+    return statement.scope == "namespace" and code.endswith(";") and not MAY_BE_CONSTANT.search(code)

@@ -1,0 +1,1 @@
+"""What every GPU back end shares: kernels, launches, and the stages that judge them."""

@@ -1,0 +1,1 @@
+"""Runs a workload under perf or Valgrind."""

@@ -1,0 +1,72 @@
+"""Runs somebody's command, as often as its counting takes, with the same input each time."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from calib.clone.profilers import reaper
+from calib.core.environment import without_keys
+from calib.core.errors import BadInput, CalibError
+
+STANDARD_ERROR = 2
+IDLE_S = 3.0  # after which the processes that outlive the command are ended
+
+
+@dataclass(frozen=True)
+class Used:
+    """Processor seconds, with those of its descendants. `left_daemons` if some had to be ended."""
+
+    user: float
+    system: float
+    left_daemons: bool = False
+
+
+@dataclass(frozen=True)
+class Workload:
+    """`given` is the file for its standard input. With `any_status`, only a signal is a failure."""
+
+    command: Sequence[str]
+    given: Path = Path(os.devnull)
+    any_status: bool = False
+
+    def check(self) -> None:
+        if not shutil.which(self.command[0]):
+            raise BadInput(f"{self.command[0]} is not a program that can be run")
+
+    def run(self, under: Sequence[str] = (), shown: bool = False) -> Used:
+        """`under` are the words of a tool that counts it. What it prints is dropped unless it is `shown`."""
+        output = STANDARD_ERROR if shown else subprocess.DEVNULL
+        with self.given.open("rb") as given, TemporaryFile() as report:
+            waiter = [sys.executable, "-I", "-S", reaper.__file__, str(report.fileno()), str(IDLE_S)]
+            started = subprocess.Popen(
+                [*waiter, *under, *self.command],
+                stdin=given,
+                stdout=output,
+                stderr=output,
+                env=without_keys(),
+                pass_fds=[report.fileno()],
+            )
+            try:
+                started.wait()
+            finally:
+                started.terminate()
+                started.wait()
+            report.seek(0)
+            status, _, rest = report.read().decode().partition(" ")
+        if status == "error":
+            raise BadInput(f"{self.command[0]} cannot be started: {rest}")
+        code = int(status or -signal.SIGTERM)
+        where = f" under {Path(under[0]).name}" if under else ""
+        if code < 0:
+            raise CalibError(f"the command was ended{where}: {signal.strsignal(-code)}")
+        if code and not self.any_status:
+            remedy = "it is run several times, and must do the same in each; --any-status accepts a failure"
+            raise CalibError(f"the command exited with status {code}{where}", remedy)
+        user, system, ended = rest.split()
+        return Used(float(user), float(system), ended == "1")

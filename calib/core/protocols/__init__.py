@@ -1,0 +1,1 @@
+"""The four axes along which calib grows: back ends, instruction sets, places and simulators."""

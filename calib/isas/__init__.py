@@ -1,0 +1,1 @@
+"""The instruction sets. Each folder turns its machine code into instruction records."""

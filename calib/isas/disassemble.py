@@ -1,0 +1,112 @@
+"""Reads functions out of an ELF file as listings."""
+
+import struct
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from calib.core.listing import Instruction, Listing
+from calib.isas.decode import decode
+from calib.isas.tables import architecture
+from calib.isas.x86_64.effects import LONGEST_X86, arm_effects, x86_effects
+
+
+class NotDisassembled(Exception):
+    """The file or one of its functions cannot be read."""
+
+
+def disassemble(
+    path: Path, arch: str, functions: Iterable[str], scalable_bytes: int, claimed: Collection[str] = ()
+) -> dict[str, Listing]:
+    """An opcode that isa/ lacks can be followed only if it is `claimed`."""
+    return listings_of(machine_code(path, functions), arch, scalable_bytes, claimed)
+
+
+def listings_of(
+    functions: Mapping[str, bytes], arch: str, scalable_bytes: int, claimed: Collection[str]
+) -> dict[str, Listing]:
+    listings = {}
+    for name, code in functions.items():
+        index_at: dict[int, int] = {}
+        decoded: list[Instruction] = []
+        for offset, instruction in _instructions(code, arch, scalable_bytes, claimed):
+            index_at[offset] = len(decoded)
+            decoded.append(instruction)
+        if sum(instruction.size for instruction in decoded) != len(code):
+            raise NotDisassembled(f"{name} holds bytes that are not an instruction")
+        linked = tuple(i if i.target is None else _linked(i, index_at.get(i.target)) for i in decoded)
+        listings[name] = Listing(name, architecture(arch).first_argument, linked)
+    return listings
+
+
+def _instructions(
+    code: bytes, arch: str, scalable_bytes: int, claimed: Collection[str]
+) -> Iterator[tuple[int, Instruction]]:
+    """Each with its offset, up to the first bytes that are none."""
+    import capstone
+
+    if arch == "x86_64":
+        engine = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
+    else:
+        engine = capstone.Cs(capstone.CS_ARCH_ARM64, capstone.CS_MODE_ARM)
+    at = 0
+    while at < len(code):
+        for _, size, opcode, operands in engine.disasm_lite(code[at:], at):
+            instruction = decode(arch, opcode, operands, size, scalable_bytes)
+            if instruction.flow == "unknown" and opcode in claimed:
+                instruction = _unlisted(arch, instruction, code[at : at + size], scalable_bytes)
+            yield at, instruction
+            at += size
+        # Capstone stops at x86's newer extensions.
+        newer = x86_effects(code[at : at + LONGEST_X86]) if arch == "x86_64" and at < len(code) else None
+        if newer is None:
+            return
+        yield at, newer if newer.opcode in claimed else replace(newer, flow="unknown")
+        at += newer.size
+
+
+def _unlisted(arch: str, unknown: Instruction, code: bytes, scalable_bytes: int) -> Instruction:
+    if arch == "aarch64":
+        return arm_effects(unknown.opcode, unknown.text.partition(" ")[2], scalable_bytes)
+    found = x86_effects(code)
+    agree = found and found.size == unknown.size
+    return replace(found, opcode=unknown.opcode, text=unknown.text) if found and agree else unknown
+
+
+def _linked(branch: Instruction, target: int | None) -> Instruction:
+    """A branch out of the function, or into the middle of an instruction, cannot be followed."""
+    return replace(branch, target=target, flow="unknown" if target is None else branch.flow)
+
+
+def machine_code(path: Path, functions: Iterable[str]) -> dict[str, bytes]:
+    from elftools.common.exceptions import ELFError
+    from elftools.elf.elffile import ELFFile
+    from elftools.elf.sections import SymbolTableSection
+
+    code = {}
+    try:
+        with path.open("rb") as stream:
+            elf = ELFFile(stream)
+            table = elf.get_section_by_name(".symtab")
+            symbols = _sized_symbols(table) if isinstance(table, SymbolTableSection) else {}
+            for name in functions:
+                if name not in symbols:
+                    raise NotDisassembled(f"the binary has no function {name}")
+                number, address, size = symbols[name]
+                section = elf.get_section(number)
+                stream.seek(section["sh_offset"] + address - section["sh_addr"])
+                code[name] = stream.read(size)
+    except (ELFError, FileNotFoundError, struct.error) as error:
+        raise NotDisassembled(f"the compiler left no readable ELF file: {error}") from error
+    return code
+
+
+def _sized_symbols(table: Any) -> dict[str, tuple[int, int, int]]:
+    """Section, address and size by name. pyelftools takes longer over the symbols than the proof does."""
+    names, entries = table.stringtable.data(), struct.iter_unpack("<IxxHQQ", table.data())
+    return {
+        names[at : names.find(0, at)].decode(errors="replace"): (section, address, size)
+        for at, section, address, size in entries
+        if size
+    }

@@ -1,0 +1,1 @@
+"""NVIDIA's machine code, and the PTX that it is compiled from."""

@@ -1,0 +1,1 @@
+"""`calib doctor` and `calib init`."""

@@ -1,0 +1,1 @@
+"""`calib validate`: checks files that calib or a user wrote."""

@@ -1,0 +1,24 @@
+"""What a user may ask of a build."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from calib.pipeline.remote.budget import Reach
+
+
+@dataclass(frozen=True)
+class Options:
+    """`again` names, for each target, the measures to take afresh with the patience of required ones."""
+
+    out: Path = Path("outputs")
+    targets: Sequence[str] = ()
+    only: Sequence[str] = ()
+    run: bool = True
+    force: bool = False
+    strict: bool = False
+    raw: Path | None = None
+    again: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    model: str = ""
+    may_ask: bool = True
+    reach: Reach = field(default_factory=Reach)

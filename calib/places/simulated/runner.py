@@ -1,0 +1,245 @@
+"""Finds a simulator, and runs it: side by side, within a time limit, and never twice for the same input."""
+
+import ctypes
+import hashlib
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import ModuleType
+from typing import TypeVar
+
+from calib.core.discovery import members
+from calib.core.environment import without_keys
+from calib.core.errors import BadInput, MissingTool
+from calib.core.files import write_atomically
+from calib.core.privacy import without_folders
+from calib.places.local.process import RunFailed
+
+FORMAT = 1
+TIME_LIMIT_S = 600
+MOST_AT_ONCE = 16
+LAST_WORDS = 6
+PR_SET_PDEATHSIG = 1
+LOG = "simulator.log"
+_COMPLAINT = re.compile(r"fatal|panic|error|assert|deadlock|unsupported|unknown option", re.IGNORECASE)
+# gem5's banner names the host, and last words end up in results.
+_BESIDE_THE_POINT = re.compile(r"--- BEGIN LIBC BACKTRACE.*|gem5 executing on [^\n]*", re.DOTALL)
+
+Item = TypeVar("Item")
+Done = TypeVar("Done")
+
+
+@dataclass(frozen=True)
+class Kind:
+    """How a simulator is found. `environment` gives the variables that an executable of it needs."""
+
+    title: str
+    variable: str
+    executables: tuple[str, ...]
+    instructions: str
+    environment: Callable[[Path], Mapping[str, str]] = lambda executable: {}
+
+
+def runner_module(name: str) -> ModuleType:
+    """A simulator's runner is the module here that has its emitter's name, and a `KIND`."""
+    if name not in members("simulators", "running"):
+        raise BadInput(
+            f"calib writes files for {name}, but has no runner for it", "docs/extending.md shows one"
+        )
+    return import_module(f"calib.simulators.{name}.running")
+
+
+def kind_of(name: str) -> Kind:
+    kind: Kind = runner_module(name).KIND
+    return kind
+
+
+@dataclass(frozen=True)
+class Simulator:
+    """`stamp` changes whenever the executable, or a library that it loads, is rebuilt."""
+
+    name: str
+    executable: str
+    stamp: str
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        return kind_of(self.name).title
+
+
+@dataclass(frozen=True)
+class Script:
+    """The file that describes a CPU simulator's system. One that stands alone has no `path`."""
+
+    text: bytes
+    path: Path | None = None
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """One run, in an empty folder that is given `files`.
+
+    `read` takes that folder and what the simulator printed, and gives the little that is worth keeping, or
+    None when there is no result. `depends` is whatever else decides the result, such as a script's text.
+    """
+
+    arguments: Sequence[str]
+    files: Mapping[str, bytes]
+    read: Callable[[Path, str], str | None] = field(repr=False)
+    depends: str = ""
+
+
+def find_simulator(name: str) -> Simulator:
+    kind = kind_of(name)
+    chosen = os.environ.get(kind.variable, "")
+    found = next(filter(None, map(shutil.which, [chosen] if chosen else kind.executables)), None)
+    if found is None:
+        cause = (
+            f"{kind.variable} names {chosen}, which is not an executable"
+            if chosen
+            else f"there is no {kind.executables[0]} on PATH, and {kind.variable} is not set"
+        )
+        raise MissingTool(
+            f"{kind.title} is missing: {cause}",
+            f"build it as {kind.instructions} says, and name the executable in {kind.variable}",
+        )
+    path = Path(found).absolute()
+    environment = kind.environment(path)
+    files = (path, *libraries_of(path, environment))
+    stats = [(str(each), each.stat().st_size, each.stat().st_mtime_ns) for each in files]
+    stamp = hashlib.sha256(repr(stats).encode(errors="replace")).hexdigest()[:24]
+    return Simulator(name, str(path), stamp, environment)
+
+
+def libraries_of(executable: Path, environment: Mapping[str, str]) -> list[Path]:
+    try:
+        listed = subprocess.run(
+            ["ldd", executable],
+            env={**os.environ, **environment},
+            capture_output=True,
+            errors="replace",
+            timeout=30,
+        ).stdout
+    except (OSError, subprocess.SubprocessError):
+        return []
+    return [path for path in map(Path, re.findall(r"=> (/.*) \(0x", listed)) if path.is_file()]
+
+
+class Runner:
+    """Results are kept in `folder`, if there is one. Failures are not, and `reuse` may be turned off."""
+
+    def __init__(self, simulator: Simulator, folder: Path | None, limit_s: float = TIME_LIMIT_S) -> None:
+        self.simulator, self.folder, self.limit_s = simulator, folder, limit_s
+        self.reuse = True
+        self._fresh: set[str] = set()
+        self._running: set[subprocess.Popen[bytes]] = set()
+        self._end_with_calib = partial(ctypes.CDLL(None).prctl, PR_SET_PDEATHSIG, int(signal.SIGKILL))
+        self._lock, self._stopping = threading.Lock(), False
+
+    def each(self, work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
+        """`work` on every core. An interruption ends the simulators that are still running."""
+        pool = ThreadPoolExecutor(min(MOST_AT_ONCE, len(os.sched_getaffinity(0))))
+        try:
+            yield from pool.map(work, items)
+        finally:
+            with self._lock:
+                self._stopping = True
+                for process in self._running:
+                    _end(process)
+            pool.shutdown(cancel_futures=True)
+            self._stopping = False
+
+    def run(self, simulation: Simulation) -> str:
+        """Raises RunFailed, with the simulator's own last words."""
+        key = self._key(simulation)
+        path = self.folder / f"{key}.json" if self.folder else None
+        if path and (self.reuse or key in self._fresh):
+            with suppress(OSError, ValueError, KeyError, TypeError):
+                kept = json.loads(path.read_bytes())
+                if kept["format"] == FORMAT and isinstance(kept["result"], str):
+                    return kept["result"]
+        result = self._simulate(simulation)
+        if path:
+            with self._lock:
+                write_atomically(path, json.dumps({"format": FORMAT, "result": result}))
+                self._fresh.add(key)
+        return result
+
+    def _key(self, simulation: Simulation) -> str:
+        files = sorted((name, hashlib.sha256(data).hexdigest()) for name, data in simulation.files.items())
+        asked = (self.simulator.stamp, tuple(simulation.arguments), files, simulation.depends)
+        return hashlib.sha256(repr(asked).encode(errors="replace")).hexdigest()[:24]
+
+    def _simulate(self, simulation: Simulation) -> str:
+        # Away from the user's folders: Accel-Sim hands its paths to a shell.
+        with TemporaryDirectory(prefix="calib-") as scratch:
+            folder = Path(scratch)
+            for name, data in simulation.files.items():
+                (folder / name).write_bytes(data)
+            ending = self._wait(simulation.arguments, folder)
+            printed = (folder / LOG).read_text(errors="replace")
+            result = None if ending else simulation.read(folder, printed)
+        if result is None:
+            ending = ending or "exited with status 0 and no result"
+            raise RunFailed(f"{self.simulator.title} {ending}; its last words: {last_words(printed)}")
+        return result
+
+    def _wait(self, arguments: Sequence[str], folder: Path) -> str:
+        """How it went wrong, or nothing."""
+        with self._lock, (folder / LOG).open("wb") as log:
+            if self._stopping:
+                raise RunFailed("interrupted")
+            try:
+                process = subprocess.Popen(
+                    [self.simulator.executable, *arguments],
+                    cwd=folder,
+                    env={**without_keys(), **self.simulator.environment},
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=subprocess.STDOUT,
+                    start_new_session=True,  # Ctrl-C is for calib, and must not look like a crash
+                    preexec_fn=self._end_with_calib,
+                )
+            except OSError as error:
+                raise RunFailed(f"{self.simulator.title} cannot be started: {error.strerror}") from error
+            self._running.add(process)
+        try:
+            status = process.wait(self.limit_s)
+        except subprocess.TimeoutExpired:
+            return f"was stopped at its time limit of {self.limit_s:g} s"
+        finally:
+            _end(process)
+            with self._lock:
+                self._running.discard(process)
+        if status < 0:
+            return f"crashed ({signal.strsignal(-status)})"
+        return f"exited with status {status}" if status else ""
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    if process.poll() is None:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def last_words(printed: str) -> str:
+    """Its last lines, after its last complaint if a dump of statistics has buried that."""
+    lines = [" ".join(line.split()) for line in _BESIDE_THE_POINT.sub("", printed).splitlines()]
+    lines = [line for line in lines if line and not line.startswith("-")]  # Accel-Sim lists its options
+    complaints = [line for line in lines[:-LAST_WORDS] if _COMPLAINT.search(line)]
+    buried = [] if any(map(_COMPLAINT.search, lines[-LAST_WORDS:])) else complaints[-1:]
+    return " | ".join(without_folders(line)[:240] for line in (*buried, *lines[-LAST_WORDS:])) or "none"

@@ -1,0 +1,132 @@
+"""The options that a run would end up with, read as the numbers and lists that the rules need."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from calib.simulators.accelsim import tables
+from calib.simulators.accelsim.syntax import Entry, quoted, whole
+
+TRACE_TIMING = "-trace_opcode_latency_initiation_"
+CACHE_FORM = "TYPE:SETS:LINE:WAYS,REPLACE:WRITE:ALLOCATE:WRITE_ALLOCATE:HASH,MSHR:ENTRIES:MERGES,QUEUE"
+_N = "([0-9]{1,9})"
+_CACHE = re.compile(rf"(.):{_N}:{_N}:{_N},(.):(.):(.):(.):(.),(.):{_N}:{_N}(?:,{_N}(?::{_N}(?:,{_N})?)?)?")
+# The simulator stops reading at a fifteenth field or a stray separator, and stock files rely on it.
+_IGNORED_TAIL = re.compile(r"(?:[,:][0-9]+)*")
+
+
+class Unknowable(Exception):
+    """A rule needs an option that these files leave to another, or whose fault is already reported."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What a rule has against an option."""
+
+    option: str
+    text: str
+    is_fault: bool = True
+
+
+class Misshapen(Exception):
+    """An option's value does not have the form that the simulator reads."""
+
+    def __init__(self, option: str, text: str) -> None:
+        self.problem = Problem(option, text)
+
+
+@dataclass(frozen=True)
+class Cache:
+    type: str
+    sets: int
+    line: int
+    ways: int
+    replacement: str
+    write: str
+    allocate: str
+    write_allocate: str
+    hash: str
+    mshr: str
+    mshr_entries: int
+    mshr_merges: int
+    miss_queue: int | None
+    result_queue: int | None
+    port: int | None
+
+    @property
+    def size(self) -> int:
+        return self.sets * self.line * self.ways
+
+
+class Configuration:
+    """A later entry wins. A `whole` one takes the simulator's defaults, and a part leaves the rest open."""
+
+    def __init__(self, entries: Iterable[Entry], is_whole: bool, for_traces: bool) -> None:
+        self.entries = {entry.option: entry for entry in entries}
+        self.is_whole, self.for_traces = is_whole, for_traces
+
+    def text(self, option: str) -> str:
+        if option not in self.entries and self.is_whole:
+            return tables.options()[option].default
+        value = self.entries[option].value if option in self.entries else None
+        if value is None:
+            raise Unknowable
+        return value
+
+    def number(self, option: str) -> int:
+        return whole(self.text(option))
+
+    def count(self, option: str) -> int:
+        """A number that the simulator divides by, or cannot run without."""
+        if self.number(option) < 1:
+            raise Misshapen(option, f"it must be at least 1, not {self.text(option)}")
+        return self.number(option)
+
+    def numbers(self, option: str, form: str = "", least: int = 1, separator: str = ",") -> list[int]:
+        """`form` names the fields that there must be, with the separator between them."""
+        fields = [field.strip() for field in self.text(option).split(separator)]
+        least = max(least, form.count(separator) + 1)
+        if len(fields) < least or not all(re.fullmatch(_N, field) for field in fields):
+            wanted = f"{least} whole numbers" if least > 1 else "whole numbers"
+            shape = f" ({form})" if form else ""
+            raise Misshapen(option, f"it needs {wanted}{shape}, not {quoted(self.text(option))}")
+        return [int(field) for field in fields]
+
+    def cache(self, option: str) -> Cache | None:
+        """None for a cache that is turned off."""
+        text = self.text(option)
+        if text == "none":
+            return None
+        found = _CACHE.match(text)
+        if not found or not _IGNORED_TAIL.fullmatch(text, found.end()):
+            raise Misshapen(option, f"it must read {CACHE_FORM}, not {quoted(text)}")
+        kind, sets, line, ways, replacement, write, allocate, on_write, index, mshr, *rest = found.groups()
+        queue, results, port = (int(field) if field else None for field in rest[2:])
+        cache = Cache(
+            kind, int(sets), int(line), int(ways), replacement, write, allocate, on_write, index, mshr,
+            int(rest[0]), int(rest[1]), queue, results, port,
+        )  # fmt: skip
+        if not cache.size:
+            raise Misshapen(option, "its sets, line size and ways must each be at least 1")
+        return cache
+
+    def clocks(self) -> list[float]:
+        option = "-gpgpu_clock_domains"
+        fields = self.text(option).split(":")
+        plain = all(
+            re.fullmatch(r"([0-9]{1,9}\.?|\.[0-9])[0-9]*([eE][-+]?[0-9])?", field) for field in fields
+        )
+        if len(fields) < 4 or not plain or not all(map(float, fields)):
+            form = "four clocks above zero, in MHz (CORE:INTERCONNECT:L2:DRAM)"
+            raise Misshapen(option, f"it needs {form}, not {quoted(self.text(option))}")
+        return [float(field) for field in fields]
+
+    def slices(self) -> int:
+        return self.count("-gpgpu_n_mem") * self.count("-gpgpu_n_sub_partition_per_mchannel")
+
+
+Rule = Callable[[Configuration], Iterable[Problem]]
+
+
+def is_power_of_two(number: int) -> bool:
+    return number.bit_count() == 1

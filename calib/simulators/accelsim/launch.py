@@ -1,0 +1,174 @@
+"""One launch on Accel-Sim: a proved listing becomes kernels of several lengths, which one process runs."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+
+from calib.backends.cuda.prover.path import is_operation, timed_path
+from calib.backends.gpu.kernel import KernelClaim
+from calib.backends.gpu.launch import Launch, LaunchRun
+from calib.backends.gpu.traffic import Traffic
+from calib.core.listing import Listing
+from calib.core.method import Unsupported
+from calib.isas.sass.ptx import PtxFunction
+from calib.places.local.process import RunFailed
+from calib.places.simulated.runner import Runner
+from calib.simulators.accelsim.given_config import AccelsimConfig
+from calib.simulators.accelsim.running import simulate
+from calib.simulators.accelsim.statistics import Statistics, added
+from calib.simulators.accelsim.trace import Grid, Trace, set_up_trace, timed_trace
+from calib.simulators.accelsim.trace_steps import Step, Untraceable, note_on, stand_ins, steps_of
+
+# What the set-ups rely on. None changes the time of a trip.
+ALWAYS = {
+    "-gpgpu_perf_sim_memcpy": 1,
+    "-gpgpu_flush_l1_cache": 1,
+    "-gpgpu_flush_l2_cache": 0,
+    "-power_simulation_enabled": 0,
+}
+NO_LAUNCH_LATENCY = {"-gpgpu_kernel_launch_latency": 0}
+# Idle SMs and channels take most of the simulator's time.
+ONE_SM = {"-gpgpu_n_clusters": 1, "-gpgpu_n_cores_per_cluster": 1}
+ONE_CHANNEL = {"-gpgpu_n_mem": 1, "-gpgpu_memory_partition_indexing": 0}
+STILL_WORKING = re.compile(r"deadlock detected.*\(\d{1,3} cycles ago\)")
+
+
+@dataclass(frozen=True)
+class Program:
+    """One trip's steps, whose first timed operation is at `first_operation`."""
+
+    steps: tuple[Step, ...]
+    first_operation: int
+    registers: int
+    notes: tuple[str, ...]
+
+    @property
+    def accesses(self) -> int:
+        return sum(bool(step.space) for step in self.steps)
+
+
+@dataclass(frozen=True)
+class Job:
+    """A launch of the kernel in `file`. It is run for 0 and N trips, and also for 2N if it is `doubled`."""
+
+    file: str
+    claim: KernelClaim
+    launch: Launch
+    traffic: Callable[[Launch, int], Traffic] | None
+    every_sm: bool
+    doubled: bool
+    program: Program = field(compare=False)
+
+
+def program_of(claim: KernelClaim, sass: Listing, ptx: PtxFunction) -> Program:
+    """Raises Unsupported."""
+    code = sass.instructions
+    try:
+        steps_of(enumerate(code))  # what the simulator lacks is a better reason than the shape of a path
+        steps = steps_of((at, code[at]) for at in timed_path(claim, sass, ptx))
+    except Untraceable as why:
+        raise Unsupported(why.cause) from why
+    timed = [is_operation(claim, code[step.pc // code[0].size]) for step in steps]
+    if claim.kind == "latency" and not claim.waits and _longest_chain(steps, timed) < claim.ops:
+        raise Unsupported(
+            "its chain runs through a predicate or part of a wide operand, and a trace has neither"
+        )
+    first = timed.index(True) if steps else 0
+    named = (
+        int(name[1:]) for each in code for name in each.reads | each.writes if re.fullmatch(r"R\d+", name)
+    )
+    replaced = ", ".join(stand_ins(steps))
+    notes = (replaced and f"in the trace: {replaced}", note_on(steps[first].original) if steps else "")
+    return Program(steps, first, max(named, default=0) + 1, tuple(filter(None, notes)))
+
+
+def _longest_chain(steps: Sequence[Step], timed: Sequence[bool]) -> int:
+    """In timed operations. The proof is of the listing, and a trace knows less about operands."""
+    depths: dict[int | None, int] = {}
+    longest = 0
+    for step, counts in zip(steps, timed, strict=True):
+        depths[step.result] = counts + max((depths.get(source, 0) for source in step.sources), default=0)
+        longest = max(longest, depths[step.result])
+    return longest
+
+
+def run_job(job: Job, config: AccelsimConfig, runner: Runner) -> LaunchRun:
+    launch, part = job.launch, config.part
+    sms, copies = (part.sms, part.count) if job.every_sm else (1, int(config.facts["sm_count"]))
+    share = replace(launch, x=launch.x // part.count) if job.every_sm else launch
+    grid = Grid(launch.blocks_per_sm * sms or 1, launch.threads, launch.shared_bytes, job.program.registers)
+    traffic = job.traffic(share, grid.blocks) if job.traffic and job.program.accesses else None
+    lengths = [0, launch.trips, 2 * launch.trips][: 2 + job.doubled]
+    traces = _traces(job, grid, traffic, lengths, config.fetches_instructions)
+    try:
+        kernels = _simulate(
+            runner, config, _overrides(job, config), traffic.copied if traffic else (), traces
+        )
+        _check_all_issued(kernels, traces)
+    except RunFailed as failure:
+        return LaunchRun(launch.key, failure=str(failure))
+    cycles = [int(kernel["cycles"]) for kernel in kernels[-len(lengths) :]]
+    if launch.mode == "launches":  # each is one empty kernel, and all of its time counts
+        cycles = list(accumulate(cycles))
+    return LaunchRun(
+        launch.key,
+        blocks=launch.blocks_per_sm * sms * copies or 1,
+        sms=sms,
+        counters=added(kernels[-1], kernels[-2]),
+        kernels=tuple(zip(lengths, cycles, strict=True)),
+        clock_mhz=config.facts["clock"],
+    )
+
+
+def _simulate(
+    runner: Runner,
+    config: AccelsimConfig,
+    overrides: Mapping[str, int],
+    copied: Sequence[tuple[int, int]],
+    traces: Sequence[Trace],
+) -> Sequence[Statistics]:
+    """Accel-Sim takes it for a deadlock when a kernel stands at cycle 50,000 where the last one stood."""
+    try:
+        return simulate(runner, config.files, overrides, copied, traces)
+    except RunFailed as failure:
+        if not STILL_WORKING.search(str(failure)):
+            raise
+    return simulate(runner, config.files, {**overrides, "-gpgpu_deadlock_detect": 0}, copied, traces)
+
+
+def _traces(job: Job, grid: Grid, traffic: Traffic | None, lengths: Sequence[int], cold: bool) -> list[Trace]:
+    """The set-up, two kernels that fill a `cold` instruction cache, and a kernel of each length."""
+    program = job.program
+    traces = [set_up_trace(traffic)] if traffic and (traffic.stored or traffic.loaded) else []
+    trips_before = 0
+    for trips in [0, 1] * cold + [*lengths]:
+        # A lap leaves the same state each time. Otherwise a kernel goes on where the last one stopped.
+        before = 0 if traffic and traffic.lap else trips_before * program.accesses
+        if trips == 0 and job.doubled and job.claim.kind == "throughput":
+            # One operation shows how long the pipe takes to drain, which is no part of a trip.
+            traces.append(timed_trace(grid, [program.steps[program.first_operation]], traffic, before, True))
+            trips_before += 1
+        else:
+            traces.append(timed_trace(grid, program.steps * trips, traffic, before))
+            trips_before += trips
+    return traces
+
+
+def _overrides(job: Job, config: AccelsimConfig) -> dict[str, int]:
+    reaches_l2 = config.fetches_instructions or any(step.space == "global" for step in job.program.steps)
+    return {
+        **ALWAYS,
+        **({} if job.launch.mode == "launches" else NO_LAUNCH_LATENCY),
+        **(config.part.options if job.every_sm else ONE_SM),
+        **(ONE_CHANNEL if config.familiar and not reaches_l2 else {}),
+    }
+
+
+def _check_all_issued(kernels: Sequence[Statistics], traces: Sequence[Trace]) -> None:
+    for kernel, trace in zip(kernels, traces, strict=True):
+        if kernel["instructions"] != trace.instructions:
+            raise RunFailed(
+                f"Accel-Sim issued {kernel['instructions']:,} of a kernel's {trace.instructions:,} "
+                "instructions; a limit such as -gpgpu_max_cycle may have stopped it"
+            )

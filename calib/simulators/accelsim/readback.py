@@ -1,0 +1,126 @@
+"""Checks anyone's configuration files, grouped as the simulator would be given them."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from calib.core.errors import BadInput
+from calib.simulators.accelsim import rules, tables
+from calib.simulators.accelsim.configuration import TRACE_TIMING, Configuration
+from calib.simulators.accelsim.syntax import Finding, Parsed, read_file
+from calib.simulators.checked import Checked
+
+# A file under another name is a whole configuration, and no mere change to one, when it sets this many.
+WHOLE_FROM = 30
+# Accel-Sim's own run scripts append trace.config to gpgpusim.config.
+APPENDED = {TRACE_TIMING + unit for unit in ("int", "sp", "dp", "sfu")}
+
+
+def check_configs(paths: Sequence[Path], named: bool) -> Iterator[Checked]:
+    """`named` files were listed by the user, in order. The others were found together in one folder."""
+    files: dict[Path, Parsed] = {}
+    for path in dict.fromkeys(paths):
+        try:
+            parsed = read_file(path)
+        except BadInput as error:
+            yield Checked(str(path), error=error.cause)
+            continue
+        if named or parsed.entries or path.name in (tables.MAIN_FILE, tables.TRACE_FILE):
+            files[path] = parsed
+    for run in _runs(files, named):
+        yield from _check_run(run)
+
+
+def _runs(files: Mapping[Path, Parsed], named: bool) -> list[dict[Path, Parsed]]:
+    """Each whole file with the parts that follow it. What a pair lacks is sought beside it."""
+    wholes = [path for path, parsed in files.items() if _is_whole(path, parsed)]
+    runs = {path: {path: files[path]} for path in wholes}
+    order = list(files)
+    for at, path in enumerate(order):
+        if path in wholes:
+            continue
+        owners = [whole for whole in wholes if _partner(whole.absolute()) == path.absolute()]
+        if named:
+            owners += [*(other for other in reversed(order[:at]) if other in wholes), *wholes]
+        elif len(wholes) == 1 and len(files) == 2:
+            owners += wholes
+        if named and not owners:
+            owners = list(runs)[:1] if not _beside(path) else []
+        runs.setdefault(owners[0] if owners else path, {})[path] = files[path]
+    for first, run in runs.items():
+        if first not in wholes:
+            runs[first] = _beside(first) | run
+        elif not any(_is_for_traces(path, parsed) for path, parsed in run.items()):
+            runs[first] = {first: files[first]} | _beside(first) | run
+    return list(runs.values())
+
+
+def _partner(path: Path) -> Path | None:
+    """gpgpusim.config and trace.config, with whatever else their names share."""
+    for own, other in (("gpgpusim", "trace"), ("trace", "gpgpusim")):
+        if own in path.name:
+            return path.with_name(path.name.replace(own, other))
+    return None
+
+
+def _beside(path: Path) -> dict[Path, Parsed]:
+    partner = _partner(path)
+    if partner is None or not os.path.isfile(partner):  # noqa: PTH113 (Path.is_file raises on a long name)
+        return {}
+    try:
+        return {partner: read_file(partner)}
+    except BadInput as error:
+        return {partner: Parsed((), (Finding(error.cause, file=str(partner)),))}
+
+
+def _is_whole(path: Path, parsed: Parsed) -> bool:
+    options = {entry.option for entry in parsed.entries if not entry.option.startswith(("-trace", "-spec"))}
+    return path.name == tables.MAIN_FILE or len(options) >= WHOLE_FROM
+
+
+def _is_for_traces(path: Path, parsed: Parsed) -> bool:
+    options = {entry.option for entry in parsed.entries}
+    if path.name == tables.MAIN_FILE:
+        return options >= APPENDED
+    return path.name == tables.TRACE_FILE or any(tables.options()[option].trace_only for option in options)
+
+
+def _check_run(run: Mapping[Path, Parsed]) -> Iterator[Checked]:
+    first = next(iter(run))
+    config = Configuration(
+        (entry for parsed in run.values() for entry in parsed.entries),
+        _is_whole(first, run[first]),
+        any(_is_for_traces(path, parsed) for path, parsed in run.items()),
+    )
+    findings = [finding for path, parsed in run.items() for finding in _of_one_file(path, parsed)]
+    for problem in rules.problems(config) if run[first].entries else ():
+        entry = config.entries.get(problem.option)
+        where = (
+            f"line {entry.line}: {problem.option}"
+            if entry
+            else f"{problem.option} (not set, so at its default)"
+        )
+        findings.append(
+            Finding(f"{where}: {problem.text}", problem.is_fault, entry.file if entry else str(first))
+        )
+    notes = rules.facts(config) if run[first].entries else []
+    if not config.is_whole:
+        notes.append(f"it is only a part: give its {tables.MAIN_FILE} too, for the rules that need both")
+    elif not config.for_traces:
+        notes.append(f"checked for PTX mode: give its {tables.TRACE_FILE} too, for the rules that need both")
+    for path in run:
+        own = [finding for finding in findings if finding.file == str(path)]
+        faults, warnings = ([f.text for f in own if f.is_fault == wanted] for wanted in (True, False))
+        said = notes if path == first else [f"checked as a part of {first}"]
+        yield Checked(str(path), tuple(faults), warnings=tuple(warnings), notes=tuple(said))
+
+
+def _of_one_file(path: Path, parsed: Parsed) -> Iterator[Finding]:
+    yield from parsed.findings
+    if not parsed.entries and not any(finding.is_fault for finding in parsed.findings):
+        yield Finding("it sets no option", file=str(path))
+    if path.name == tables.MAIN_FILE and not _is_for_traces(path, parsed):
+        for entry in parsed.entries:
+            if tables.options()[entry.option].trace_only:
+                text = f"PTX mode does not know it, so it belongs in {tables.TRACE_FILE}"
+                yield Finding(f"line {entry.line}: {entry.option}: {text}", file=str(path))

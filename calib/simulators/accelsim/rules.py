@@ -1,0 +1,89 @@
+"""Applies every rule to a configuration, and reads its sizes back."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+
+from calib.simulators.accelsim import rules_core, rules_memory
+from calib.simulators.accelsim.configuration import (
+    TRACE_TIMING,
+    Configuration,
+    Misshapen,
+    Problem,
+    Unknowable,
+)
+from calib.simulators.settings import size_text
+
+# Zero in any of these is a division by zero, or a simulator with nothing to run on.
+COUNTS = (
+    "-gpgpu_n_clusters",
+    "-gpgpu_n_cores_per_cluster",
+    "-gpgpu_num_sched_per_core",
+    "-gpgpu_max_insn_issue_per_warp",
+    "-gpgpu_inst_fetch_throughput",
+    "-gpgpu_reg_file_port_throughput",
+    "-gpgpu_shader_registers",
+    "-gpgpu_shmem_num_banks",
+    "-gpgpu_shmem_warp_parts",
+    "-gpgpu_l1_banks",
+    "-gpgpu_n_mem",
+    "-gpgpu_n_mem_per_ctrlr",
+    "-gpgpu_dram_buswidth",
+    "-gpgpu_dram_burst_length",
+    "-dram_data_command_freq_ratio",
+    "-icnt_flit_size",
+)
+
+
+def problems(config: Configuration) -> list[Problem]:
+    """A rule that lacks an option is passed over, and a misshapen option is reported once."""
+    found: list[Problem] = []
+    forms: list[Callable[[], object]] = [config.clocks, *(partial(config.count, option) for option in COUNTS)]
+    timings = (option for option in config.entries if option.startswith(TRACE_TIMING))
+    forms += [partial(rules_core.latency_and_interval, config, option) for option in timings]
+    for form in forms:
+        with _noting(found):
+            form()
+    for rule in (*rules_core.RULES, *rules_memory.RULES):
+        with _noting(found):
+            found.extend(rule(config))
+    return list(dict.fromkeys(found))
+
+
+@contextmanager
+def _noting(found: list[Problem]) -> Iterator[None]:
+    try:
+        yield
+    except Misshapen as error:
+        found.append(error.problem)
+    except Unknowable:
+        pass
+
+
+def facts(config: Configuration) -> list[str]:
+    """What the options add up to, as far as they can be read."""
+    found = []
+    for fact in (_l2_size, _dram_bandwidth):
+        with suppress(Misshapen, Unknowable):
+            found.append(fact(config))
+    return found
+
+
+def _l2_size(config: Configuration) -> str:
+    shape = re.match(r"(?:[A-Z]:)?([0-9]{1,9}):([0-9]{1,9}):([0-9]{1,9})", config.text(rules_memory.L2))
+    if shape is None or rules_memory.L2 not in config.entries:
+        raise Unknowable
+    sets, line, ways = map(int, shape.groups())
+    size = config.slices() * sets * line * ways
+    parts = f"{config.slices()} slices of {sets} sets x {line} B x {ways} ways"
+    return f"L2 of {size:,} B ({size_text(size)}): {parts}"
+
+
+def _dram_bandwidth(config: Configuration) -> str:
+    channels, transfers = config.count("-gpgpu_n_mem"), config.count("-dram_data_command_freq_ratio")
+    width = config.count("-gpgpu_dram_buswidth") * config.count("-gpgpu_n_mem_per_ctrlr")
+    clock = config.clocks()[3]
+    peak = channels * width * transfers * clock / 1000
+    parts = f"{channels} channels x {width} B x {transfers} transfers x {clock:g} MHz"
+    return f"DRAM peak of {peak:,.1f} GB/s: {parts}"

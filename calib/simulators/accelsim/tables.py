@@ -1,0 +1,91 @@
+"""Reads emitters/accelsim/: the simulator's options, the parameters, and the architectures."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+from calib.core.resources import data_folder, read_yaml
+from calib.core.signature import EmitterSignature
+from calib.simulators.wanted import Wanted, units_of
+
+FOLDER = data_folder("emitters") / "accelsim"
+MAIN_FILE, TRACE_FILE = "gpgpusim.config", "trace.config"
+
+
+@dataclass(frozen=True)
+class Option:
+    type: str
+    default: str
+    trace_only: bool
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """`capability` is the target's own, as in 90, or None. The rest is that of the table's entry `like`."""
+
+    capability: int | None
+    like: int
+    defaults: Mapping[str, float]
+    hmma_macs: int = 2048
+    wide_mma: str = ""
+
+
+@dataclass(frozen=True)
+class InstructionClass:
+    ops: Sequence[str]
+    also: Sequence[str] = ()
+
+
+@cache
+def table(name: str) -> Any:
+    return read_yaml(FOLDER / f"{name}.yaml")
+
+
+@cache
+def options() -> Mapping[str, Option]:
+    return {
+        name: Option(kind, str(default), frontend == "trace")
+        for frontend in ("both", "trace")
+        for kind, defaults in table("options")[frontend].items()
+        for name, default in defaults.items()
+    }
+
+
+@cache
+def classes() -> Mapping[str, InstructionClass]:
+    return {name: InstructionClass(**entry) for name, entry in table("mapping")["classes"].items()}
+
+
+@cache
+def parameters() -> Mapping[str, Wanted]:
+    found = {name: Wanted(**entry) for name, entry in table("mapping")["parameters"].items()}
+    for name, group in classes().items():
+        rate = Wanted("MAC/cycle", may_be_zero=True) if name == "tensor" else Wanted("op/cycle")
+        for op in (op for op in (*group.ops, *group.also) if "*" not in op):
+            found.setdefault(f"{op}_latency", Wanted("cycles"))
+            found.setdefault(f"{op}_throughput", rate)
+    return found
+
+
+def parameters_for(architecture: Architecture) -> Mapping[str, Wanted]:
+    own = {name: replace(parameters()[name], default=value) for name, value in architecture.defaults.items()}
+    return {**parameters(), **own}
+
+
+def architecture(arch: str) -> Architecture:
+    known = table("mapping")["architectures"]
+    found = re.fullmatch(r"sm_([1-9][0-9]{1,2})[a-z]?", arch)
+    capability = int(found[1]) if found else None
+    sought = capability or table("mapping")["unknown_architecture"]
+    like = max((number for number in known if number <= sought), default=min(known))
+    return Architecture(capability, like, **known[like])
+
+
+def signature() -> EmitterSignature:
+    units = units_of(parameters())
+    bare = (name[1:] for name in options())
+    return EmitterSignature(
+        "accelsim", "cuda", units, tuple(n for n in bare if n.isidentifier() and n not in units)
+    )

@@ -1,0 +1,135 @@
+"""The settings of the caches and their buses.
+
+gem5 adds up latencies along a load's path. With one cycle for each tag lookup and each response, every
+level's `data_latency` is its load-to-use latency less a constant, and no level disturbs another.
+"""
+
+import math
+from itertools import pairwise
+
+from calib.core.errors import BadInput
+from calib.simulators.gem5.rules import LARGEST_CACHE
+from calib.simulators.inputs import Inputs, Reading
+from calib.simulators.settings import UNMEASURED, Setting, nearest_whole, size_text
+
+# The cycles of a hit that are spent outside the level: one in the core, and for each level above, a tag
+# lookup, a response and two on the bus.
+PATH_CYCLES = {"l1d": 1, "l2": 5, "l3": 9}
+# The cycles for which a write-back can hold the L3's bus without delaying the next dependent miss.
+L3_BUS_SLACK = 6
+SIZE_TOLERANCE = 1 / 32
+MOST_WAYS = 65_536
+
+
+def line_size(inputs: Inputs) -> Setting:
+    reading = inputs.get("cache_line_size")
+    line = min(max(2 ** nearest_whole(math.log2(reading.value)), 16), 256)
+    if line == reading.value:
+        return Setting(line, reading.origin)
+    inputs.warn(f"cache_line_size of {reading.value:g} B is rounded to {line} B")
+    return Setting(line, f"{reading.origin}, rounded to a power of two from 16 to 256")
+
+
+def cache_levels(inputs: Inputs) -> Setting:
+    """A system that reports no L2 either has told us nothing about its L3."""
+    silent = inputs.status("reported_l2_size") == "unsupported"
+    known = any(inputs.has(name) for name in ("l3_size", "l3_ways", "l3_latency"))
+    if known:
+        return Setting(3, "the L3 parameters have values")
+    if inputs.status("reported_l3_size") == "unsupported" and not silent:
+        return Setting(2, "reported_l3_size is unsupported, and nothing measured an L3")
+    return Setting(3, UNMEASURED)
+
+
+def cache_settings(inputs: Inputs, line: int, levels: int) -> dict[str, Setting]:
+    data_caches = list(PATH_CYCLES)[:levels]
+    misses = inputs.whole(inputs.get("misses_in_flight"), 2, 256)
+    one_cycle = Setting(1, "default: data_latency holds the rest")
+    settings: dict[str, Setting] = {}
+    for cache in ("l1i", *data_caches):
+        size, ways = _geometry(inputs, cache, line)
+        options = {
+            "size": size,
+            "assoc": ways,
+            "data_latency": _data_latency(inputs, cache),
+            "tag_latency": one_cycle,
+            "response_latency": one_cycle,
+            "mshrs": _mshrs(cache, misses),
+            "tgts_per_mshr": Setting(64, "default: enough that loads from one line do not block the cache"),
+        }
+        if cache == "l1i":
+            options["is_read_only"] = Setting(True, "default: it holds instructions")
+        else:
+            options["write_buffers"] = Setting(options["mshrs"].value, "default: one for each miss")
+            options["prefetcher"] = Setting("none", UNMEASURED)
+        settings |= {f"{cache}.{name}": setting for name, setting in options.items()}
+    # This bus keeps its header cycle: without it, a full system's first page walk aborts gem5.
+    settings["l2bus.width"] = Setting(line, "default: a line in two cycles, as a slower bus adds latency")
+    if levels == 3:
+        settings["l3bus.width"] = _l3_bus_width(inputs, line)
+        settings["l3bus.header_latency"] = Setting(0, "default: so that the width sets the bandwidth")
+    for name in ("size", "latency"):
+        _warn_of_inversions(inputs, [f"{cache}_{name}" for cache in data_caches])
+    _warn_of_inversions(inputs, [f"{data_caches[-1]}_latency", "dram_latency"])
+    return settings
+
+
+def _geometry(inputs: Inputs, cache: str, line: int) -> tuple[Setting, Setting]:
+    """gem5 wants a power of two of sets. The ways absorb the rest, which keeps the capacity."""
+    size, ways = inputs.get(f"{cache}_size"), inputs.get(f"{cache}_ways")
+    if size.value < line:
+        raise BadInput(f"gem5 cannot use {size.name}: {size.value:g} B is less than one line of {line} B")
+    lines = min(size.value, LARGEST_CACHE) / line
+    sets = 2 ** max(math.floor(math.log2(lines / max(nearest_whole(ways.value), 1))), 0)
+    while sets > 1 and abs(nearest_whole(lines / sets) * sets / lines - 1) > SIZE_TOLERANCE:
+        sets //= 2
+    assoc = nearest_whole(lines / sets)
+    if assoc > MOST_WAYS:
+        raise BadInput(f"gem5 cannot use {ways.name}: {assoc:,} ways are more than {MOST_WAYS:,}")
+    held = sets * assoc * line
+
+    size_origin, ways_origin = size.origin, ways.origin
+    if size.value > LARGEST_CACHE:
+        size_origin += f", capped at {size_text(held)} for gem5"
+        inputs.warn(f"{size.name} is capped at {size_text(held)} for gem5")
+    elif held != size.value:
+        size_origin += f", rounded to {sets} sets of {assoc} ways"
+    if assoc != ways.value:
+        ways_origin += f", rounded to {assoc}-way so that the {sets} sets are a power of two"
+    return Setting(size_text(held), size_origin), Setting(assoc, ways_origin)
+
+
+def _data_latency(inputs: Inputs, cache: str) -> Setting:
+    if cache == "l1i":
+        return Setting(1, "default: gem5 does not pipeline fetch, so more would slow straight code")
+    reading = inputs.get(f"{cache}_latency")
+    return inputs.whole(reading, 1, 100000, PATH_CYCLES[cache], "spent on the way")
+
+
+def _mshrs(cache: str, misses: Setting) -> Setting:
+    if cache == "l1i":
+        return Setting(4, UNMEASURED)
+    if cache == "l1d":
+        return misses
+    return Setting(2 * int(misses.value) + 8, "default: enough that the L1's misses are the limit")
+
+
+def _l3_bus_width(inputs: Inputs, line: int) -> Setting:
+    """A line holds the bus for line / width cycles."""
+    reading = inputs.find("l3_bandwidth")
+    if reading is None:
+        return Setting(line, "default: a line a cycle, as l3_bandwidth has no value")
+    gigahertz = inputs.calibrated_clock() / 1000
+    wanted = max(nearest_whole(line * gigahertz / reading.value), 1)
+    width = math.ceil(line / min(wanted, L3_BUS_SLACK))
+    reached = line * gigahertz / math.ceil(line / width)
+    if wanted > L3_BUS_SLACK:
+        return Setting(width, f"{reading.origin}, raised to {reached:.4g} GB/s, as less would add latency")
+    return Setting(width, f"{reading.origin}, rounded to whole cycles per line: {reached:.4g} GB/s")
+
+
+def _warn_of_inversions(inputs: Inputs, names: list[str]) -> None:
+    readings: list[Reading] = [inputs.get(name) for name in names]
+    for near, far in pairwise(readings):
+        if near.value >= far.value:
+            inputs.warn(f"{near.name} is not below {far.name}; the system has both as given")

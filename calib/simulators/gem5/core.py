@@ -1,0 +1,122 @@
+"""The settings of the O3 core: its widths, window, pipeline depth and functional units."""
+
+import math
+from collections.abc import Mapping
+
+from calib.simulators.gem5.rules import DELAYS, PORTABLE_WIDTH
+from calib.simulators.gem5.tables import Architecture, UnitSource
+from calib.simulators.inputs import Inputs
+from calib.simulators.settings import UNMEASURED, Setting, nearest_whole
+
+# Leaves room for the front end under gem5's cap on live instructions.
+LARGEST_ROB = 1200
+# The cycles of a misprediction that gem5 spends outside fetchToDecodeDelay.
+MISPREDICT_OVERHEAD = 8
+# Above the architectural registers of either ISA, microcode's included.
+SPARE_REGISTERS = 64
+# gem5 numbers all registers in 16 bits, and an Arm vector register takes 65 numbers.
+MOST_VECTOR_REGISTERS = 768
+MOST_UNITS = 1024
+RATE_TOLERANCE = 0.05
+ISSUE_QUEUE = "cpu.numIQEntries"
+
+
+def core_settings(inputs: Inputs, architecture: Architecture) -> dict[str, Setting]:
+    width = inputs.whole(inputs.get("issue_width"), 1, PORTABLE_WIDTH)
+    penalty = inputs.get("branch_mispredict_penalty")
+    settings = {
+        "fetchWidth": Setting(PORTABLE_WIDTH, "default: fetch runs ahead, to cover its pause at each line"),
+        **{f"{stage}Width": width for stage in ("decode", "rename", "dispatch", "issue", "wb", "commit")},
+        "numROBEntries": inputs.whole(inputs.get("rob_size"), 16, LARGEST_ROB),
+        "LQEntries": inputs.whole(inputs.get("load_queue_size"), 4, LARGEST_ROB),
+        "SQEntries": inputs.whole(inputs.get("store_queue_size"), 4, LARGEST_ROB),
+        "fetchToDecodeDelay": inputs.whole(penalty, 1, 50, MISPREDICT_OVERHEAD, "spent in other stages"),
+        "LSQDepCheckShift": Setting(0, "default: gem5's 4 makes neighbouring accesses conflict"),
+        "branchPred": Setting("LTAGE", UNMEASURED),
+        "dtlb_entries": inputs.whole(inputs.get("l1_dtlb_entries"), 1, 65536),
+    }
+    if architecture.isa == "X86":
+        settings["needsTSO"] = Setting(False, "default: it lets one store at a time reach the cache")
+    named = {f"cpu.{name}": setting for name, setting in settings.items()}
+    for op_class, source in architecture.units.items():
+        latency = _latency(inputs, source, named)
+        count, pipelined = _units(inputs, source, int(latency.value))
+        named |= {f"{op_class}.opLat": latency, f"{op_class}.count": count}
+        named[f"{op_class}.pipelined"] = pipelined
+    return named
+
+
+def dependent_settings(settings: Mapping[str, Setting], architecture: Architecture) -> dict[str, Setting]:
+    """The options that follow from others, so that they keep up when a user or a tuner changes those."""
+
+    def value(name: str) -> int:
+        return int(settings[name].value)
+
+    rob, loads = value("cpu.numROBEntries"), value("cpu.LQEntries")
+    ample = "default: enough that the reorder buffer fills first"
+    registers = Setting(min(rob + SPARE_REGISTERS, 4096), ample)
+    longest_delay = max(value(name) for name in DELAYS if name in settings)
+    backlog = max(rob, loads + value("cpu.issueWidth"))
+    dependent = {
+        "numIQEntries": Setting(
+            max(rob // 2, loads), "default: half the reorder buffer, or the load queue if that is larger"
+        ),
+        "squashWidth": Setting(rob, "numROBEntries, so that a misprediction costs the same however full"),
+        "numPhysIntRegs": registers,
+        "fetchBufferSize": Setting(value("machine.cache_line_size"), "one cache line"),
+        "backComSize": Setting(max(longest_delay, 5), "holds the longest delay between stages"),
+        "forwardComSize": Setting(
+            max(math.ceil(backlog / value("cpu.wbWidth")), 5), "holds a whole window that finishes at once"
+        ),
+    }
+    if architecture.isa == "X86":
+        dependent["numPhysFloatRegs"] = registers
+    elif int(registers.value) > MOST_VECTOR_REGISTERS:
+        dependent["numPhysVecRegs"] = Setting(
+            MOST_VECTOR_REGISTERS, "default: capped at what gem5 can number"
+        )
+    else:
+        dependent["numPhysVecRegs"] = registers
+    return {f"cpu.{name}": setting for name, setting in dependent.items()}
+
+
+def scaled_issue_queue(settings: Mapping[str, Setting], tuned: Mapping[str, Setting]) -> dict[str, Setting]:
+    """A fitted queue keeps its share of the window. Held fixed, it would hide what a larger window gains."""
+    now, then = (int(each["cpu.numROBEntries"].value) for each in (settings, tuned))
+    if now == then:
+        return {}
+    fitted = int(tuned[ISSUE_QUEUE].value)
+    origin = f"scaled with numROBEntries, from the {fitted} of {then} that the tuning set"
+    return {ISSUE_QUEUE: Setting(max(nearest_whole(fitted * now / then), 1), origin)}
+
+
+def _latency(inputs: Inputs, source: UnitSource, earlier: Mapping[str, Setting]) -> Setting:
+    if source.rate_only:
+        return Setting(1, "default: the caches hold the latency")
+    following = int(earlier[f"{source.then}.opLat"].value) if source.then else 0
+    reading = inputs.get(f"{source.op}_latency")
+    return inputs.whole(reading, 1, 1000, following, f"for the {source.then} micro-op that follows")
+
+
+def _units(inputs: Inputs, source: UnitSource, latency: int) -> tuple[Setting, Setting]:
+    """A gem5 unit starts an operation every cycle or once per latency. Take the kind that fits the rate."""
+    reading = inputs.get(f"{source.op}_throughput")
+    rate = reading.value * source.micro_ops
+
+    def count(interval: int) -> int:
+        return min(max(nearest_whole(rate * interval), 1), MOST_UNITS)
+
+    def error(interval: int) -> float:
+        return abs(count(interval) / interval / rate - 1)
+
+    interval = 1 if error(1) <= max(error(latency), RATE_TOLERANCE) else latency
+    origin = reading.origin + (f", {source.micro_ops} micro-ops each" if source.micro_ops > 1 else "")
+    reached = count(interval) / interval / source.micro_ops
+    if source.serial and reached > 1 / latency:
+        origin += f", capped at {1 / latency:.3g}: gem5 makes each wait for the one before"
+    elif not math.isclose(reached, reading.value, rel_tol=1e-3):
+        origin += f", rounded to {reached:.3g}"
+    why = "one operation a cycle" if interval == 1 else f"one operation in {interval} cycles"
+    return Setting(count(interval), origin), Setting(
+        interval == 1, f"{why} per unit fits {reading.name} best"
+    )

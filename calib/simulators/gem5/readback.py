@@ -1,0 +1,100 @@
+"""Reads the options back out of a system.py without running it, and checks them."""
+
+import ast
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from calib.simulators.gem5 import rules
+from calib.simulators.gem5.script import APPLIED_BY_SCRIPT, NO_OBJECT, OBJECTS
+
+SECTIONS = {
+    "Machine": "machine",
+    "Core": "cpu",
+    "L1ICache": "l1i",
+    "L1DCache": "l1d",
+    "L2Cache": "l2",
+    "L3Cache": "l3",
+    "L2Bus": "l2bus",
+    "L3Bus": "l3bus",
+    "MemoryBus": "membus",
+    "Dram": "memory",
+}
+FUNCTIONS = ("make_processor", "make_cache_hierarchy", "make_memory")
+SIGNS = (b"gem5 system written by calib", b"def make_cache_hierarchy")
+
+
+def check_script(source: bytes) -> list[str] | None:
+    """None for Python that calib did not write."""
+    if not any(sign in source for sign in SIGNS):
+        return None
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            tree = ast.parse(source)
+    except SyntaxError as error:
+        return [f"line {error.lineno or 1}: not Python: {error.msg}"]
+    except (ValueError, RecursionError, MemoryError) as error:
+        return [f"not Python: {error}"]
+    defined = {node.name for node in tree.body if isinstance(node, ast.FunctionDef)}
+    values, unreadable = read_options(tree)
+    missing = [f"{name}() is missing" for name in FUNCTIONS if name not in defined]
+    return missing + (unreadable or rules.faults(values))
+
+
+def read_options(tree: ast.Module) -> tuple[dict[str, Any], list[str]]:
+    """The options by dotted name, and a fault for each one that cannot be read."""
+    values, unreadable = {}, []
+    for name, node in _assignments(tree):
+        section, _, option = name.partition(".")
+        if name in APPLIED_BY_SCRIPT:
+            unreadable.append(f"line {node.lineno}: {name} must be spelled _{option} in this script")
+        elif option in OBJECTS:
+            values[name] = _class_name(node)
+        elif not option.startswith("_") or f"{section}.{option[1:]}" in APPLIED_BY_SCRIPT:
+            try:
+                values[f"{section}.{option.removeprefix('_')}"] = ast.literal_eval(node)
+            except (ValueError, TypeError):
+                unreadable.append(f"line {node.lineno}: {name} is not a plain value, so it cannot be checked")
+    return values, unreadable
+
+
+def _assignments(tree: ast.Module) -> Iterator[tuple[str, ast.expr]]:
+    """In the script's order, so that the last one counts, as it does when the script runs."""
+    for statement in tree.body:
+        if isinstance(statement, ast.ClassDef) and statement.name in SECTIONS:
+            for line in statement.body:
+                for target, value in _targets(line):
+                    if isinstance(target, ast.Name):
+                        yield f"{SECTIONS[statement.name]}.{target.id}", value
+        for target, value in _targets(statement):
+            match target:
+                case ast.Name(id="UNITS"):
+                    for op_class, unit in _entries(value):
+                        yield from ((f"{op_class}.{option}", held) for option, held in _entries(unit))
+                case ast.Attribute(value=ast.Name(id=owner), attr=option) if owner in SECTIONS:
+                    yield f"{SECTIONS[owner]}.{option}", value
+
+
+def _targets(statement: ast.stmt) -> list[tuple[ast.expr, ast.expr]]:
+    if isinstance(statement, ast.Assign):
+        return [(target, statement.value) for target in statement.targets]
+    if isinstance(statement, ast.AnnAssign) and statement.value:
+        return [(statement.target, statement.value)]
+    return []
+
+
+def _entries(node: ast.expr) -> list[tuple[str, ast.expr]]:
+    if not isinstance(node, ast.Dict):
+        return []
+    pairs = zip(node.keys, node.values, strict=True)
+    return [(str(key.value), value) for key, value in pairs if isinstance(key, ast.Constant)]
+
+
+def _class_name(node: ast.expr) -> str:
+    match node:
+        case ast.Name(id="NULL"):
+            return NO_OBJECT
+        case ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name)):
+            return name
+    return ast.unparse(node)
