@@ -1,7 +1,7 @@
 """What one stage of validation says about one number."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 STAGES = ("code", "counters", "stability", "range", "consistency")
@@ -9,9 +9,12 @@ STAGES = ("code", "counters", "stability", "range", "consistency")
 
 @dataclass(frozen=True)
 class Verdict:
+    """A failure is `disturbed` if other work on the machine may have caused it."""
+
     verdict: Literal["pass", "fail", "skipped"]
     reason: str
     remedy: str = ""
+    disturbed: bool = False
 
     @classmethod
     def ok(cls, reason: str) -> "Verdict":
@@ -36,4 +39,4 @@ def combine(verdicts: Sequence[Verdict]) -> Verdict:
         if chosen := [verdict for verdict in verdicts if verdict.verdict == kind]:
             break
     reason = "; ".join(dict.fromkeys(verdict.reason for verdict in chosen))
-    return Verdict(chosen[0].verdict, reason, chosen[0].remedy)
+    return replace(chosen[0], reason=reason)

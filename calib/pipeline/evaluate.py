@@ -11,11 +11,11 @@ from calib.core.formula import Formula, FormulaError, Reference
 from calib.core.machine import FACT_UNITS, Machine
 from calib.core.protocols.language import REPORTED, method_signatures
 from calib.core.signature import Argument
+from calib.core.trial import tidy
 from calib.core.units import convert
 from calib.pipeline.cache import Result
 from calib.pipeline.filling import Filler
 from calib.pipeline.laboratory import Laboratory, Moved, NotRecorded, Task
-from calib.validate.attempt import tidy
 from calib.validate.bounds import Unavailable, amount
 
 MOST_CORNERS = 6  # inputs with intervals; a derived interval tries every combination of their ends

@@ -13,7 +13,6 @@ from calib.agent.model import Model, NoAnswer, Reply
 from calib.agent.question import Question, question_for
 from calib.agent.store import UNNAMED, Fill, Store
 from calib.agent.vetting import instruction_text, is_beyond_machine, vetted
-from calib.backends.gpu.stages import ALONE
 from calib.core.calibration import Attempt, Parameter
 from calib.core.checked_spec import Spec, Target
 from calib.core.errors import BadInput, CalibError
@@ -22,7 +21,6 @@ from calib.core.privacy import file_name, without_folders
 from calib.core.verdict import STAGES, Verdict
 from calib.pipeline.cache import Result
 from calib.pipeline.laboratory import Laboratory, Task, now
-from calib.validate.stability import QUIETER
 
 
 @dataclass(frozen=True)
@@ -294,5 +292,5 @@ def _cited(passages: list[Passage]) -> tuple[Passage, ...]:
 def _is_faulty(result: Result) -> bool:
     """Whether it was rejected for something that other code could cure."""
     parameter = result.parameter
-    disturbed = any(remedy in parameter.remedy for remedy in (QUIETER, ALONE))
-    return parameter.status == "rejected" and not disturbed
+    failure = next((verdict for verdict in parameter.stages.values() if verdict.failed), None)
+    return parameter.status == "rejected" and not (failure and failure.disturbed)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from calib.core.errors import CalibError
+from calib.core.trial import tidy
 from calib.core.tuning import Probe, Program, Reach, Step, Tuning, digest_of, value_of
 from calib.core.version import VERSION
 from calib.pipeline.cpu.simulated import SimulatedCpu
@@ -15,7 +16,6 @@ from calib.tune.prober import Prober, Reading
 from calib.tune.search import adjust
 from calib.tune.targets import rests_on
 from calib.tune.workload import Workload
-from calib.validate.attempt import tidy
 
 PASSED_OVER = Reading(None, "no option follows it, so a tuning does not spend time on it")
 LACKING = (

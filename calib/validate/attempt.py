@@ -1,16 +1,12 @@
 """Puts one run through the stages that need no other parameter."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from calib.core.calibration import Attempt
-from calib.core.checked_spec import Measure
 from calib.core.formula import Reference
-from calib.core.machine import Machine
 from calib.core.method import Concluding, Experiment
 from calib.core.samples import Visit
-from calib.core.units import convert
+from calib.core.trial import Trial
 from calib.core.verdict import STAGES, Verdict, combine
 from calib.counters.metrics import NO_PMU
 from calib.validate.bounds import Unavailable
@@ -19,24 +15,7 @@ from calib.validate.counters import check_counters, counted_metrics
 from calib.validate.estimate import Estimate, Sorted, estimate, sort_samples
 from calib.validate.neighbour import QuietRate
 from calib.validate.range import check_physical, check_range
-from calib.validate.stability import NEVER_FREE, check_peak_held, check_stability
-
-Planned = TypeVar("Planned", bound=Concluding, covariant=True)
-
-
-@dataclass(frozen=True)
-class Trial(Generic[Planned]):
-    """An experiment for a measure. Its findings are in `method_unit`; `earlier` tries failed."""
-
-    measure: Measure
-    experiment: Planned
-    method_unit: str
-    machine: Machine
-    earlier: tuple[Attempt, ...] = ()
-
-    def declared(self, value: float) -> float:
-        """A finding's value in the measure's unit."""
-        return tidy(convert(value, self.method_unit, self.measure.unit))
+from calib.validate.stability import NEVER_FREE, check_peak_held, check_stability, disturbed
 
 
 def stopped_attempt(trial: Trial[Concluding], reached: dict[str, Verdict], why: str) -> Attempt:
@@ -60,15 +39,17 @@ def judge_run(
     stages = {
         "code": code,
         "counters": counters,
-        "stability": check_stability(experiment, visits, samples, result),
+        "stability": check_stability(experiment, visits, samples, result, trial.again),
     }
     if not (quiet.is_of_a_free_core or experiment.run.shares_core or stages["stability"].failed):
-        stages["stability"] = NEVER_FREE
+        stages["stability"] = disturbed(trial.again, NEVER_FREE)
     finding = result.finding
     if finding:
         stages["range"] = check_physical(finding, experiment.at_least, trial.method_unit, quiet_rate)
     if finding and experiment.peak:
-        held = check_peak_held(trial.declared(finding.value), trial.earlier, experiment.spread_limit)
+        held = check_peak_held(
+            trial.declared(finding.value), trial.earlier, experiment.spread_limit, trial.again
+        )
         stages["stability"] = combine([stages["stability"], held])
     return attempt_of(trial, stages, samples, result), finding.instructions_per_cycle if finding else 0
 
@@ -106,8 +87,3 @@ def attempt_of(
 
 def not_yet(reference: Reference) -> tuple[float, str]:
     raise Unavailable(f"{reference} is compared after the last try")
-
-
-def tidy(value: float) -> float:
-    """Whole numbers stay exact; the rest keep five digits, which is more than any timing supports."""
-    return int(value) if value % 1 == 0 and abs(value) < 2**53 else float(f"{value:.5g}")

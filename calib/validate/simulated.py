@@ -5,8 +5,9 @@ from statistics import median
 from calib.core.calibration import Attempt
 from calib.core.method import Experiment, Timing
 from calib.core.samples import PointRun, Sample, Visit
+from calib.core.trial import Trial
 from calib.core.verdict import Verdict
-from calib.validate.attempt import Trial, attempt_of, not_yet
+from calib.validate.attempt import attempt_of, not_yet
 from calib.validate.counters import check_counters, counted_metrics
 from calib.validate.estimate import Estimate, Sorted, estimate
 from calib.validate.range import check_floor
@@ -60,7 +61,7 @@ def _check_stability(experiment: Experiment, visit: Visit, samples: Sorted, resu
         return Verdict.fail("the benchmark computed a wrong result", "the simulator may lack the instruction")
     if experiment.searches and not visit.points[0].found:
         return Verdict.fail("the search among pages did not come to an end", "`assume` the value")
-    verdict = check_estimate(experiment, samples, result, REMEDY)
+    verdict = check_estimate(experiment, samples, result, Verdict.fail("", REMEDY))
     if verdict.failed:
         return verdict
     doubled = "twice the work took twice as long" if samples.doubling else "they show the step that is sought"

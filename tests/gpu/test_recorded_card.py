@@ -9,10 +9,10 @@ from calib.backends.cuda.planning import plan
 from calib.backends.gpu.launch import PROBES, parse_launch
 from calib.backends.gpu.stages import judge_launches
 from calib.core.machine import Machine
+from calib.core.trial import Trial
 from calib.core.verdict import Verdict
 from calib.output_check.files import check_outputs
 from calib.pipeline.catalogue import read_spec
-from calib.validate.attempt import Trial
 
 ROOT = Path(__file__).parents[2]
 REFERENCE = ROOT / "outputs/reference/h200"

@@ -8,9 +8,10 @@ import pytest
 
 from calib.backends.cpu.host import identified
 from calib.core.samples import parse_visit
+from calib.core.trial import Trial
 from calib.core.verdict import Verdict
 from calib.pipeline.catalogue import read_spec
-from calib.validate.attempt import Trial, judge_run
+from calib.validate.attempt import judge_run
 from calib.validate.neighbour import QuietRate
 from tests.synthetic import machine, plan, quiet_at, sample, visit
 

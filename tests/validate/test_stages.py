@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from calib.core.trial import Trial
 from calib.core.verdict import Verdict
 from calib.counters.metrics import L1D_MISSES, L1D_READS
 from calib.pipeline.catalogue import read_spec
-from calib.validate.attempt import Trial, judge_run
+from calib.validate.attempt import judge_run
 from calib.validate.neighbour import QuietRate
 from tests.synthetic import machine, plan, quiet_at, sample, visit
 

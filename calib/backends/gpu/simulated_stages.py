@@ -10,8 +10,9 @@ from calib.backends.gpu.stages import RESOLUTION, check_physical
 from calib.core.benchmark import Point
 from calib.core.calibration import Attempt
 from calib.core.method import Inconclusive, Timing
+from calib.core.trial import Trial
 from calib.core.verdict import Verdict
-from calib.validate.attempt import Trial, attempt_of
+from calib.validate.attempt import attempt_of
 from calib.validate.estimate import Estimate, Sorted, estimate
 from calib.validate.stability import DOUBLING_SLACK
 

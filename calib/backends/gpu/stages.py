@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from statistics import median
 
 from calib.backends.gpu.launch import PROBE_CYCLES_A_TRIP, PROBES, GpuSample, Launch, LaunchRun
@@ -9,8 +10,9 @@ from calib.backends.gpu.method import GpuExperiment
 from calib.core.benchmark import Point
 from calib.core.calibration import Attempt
 from calib.core.method import Finding, Timing
+from calib.core.trial import Trial
 from calib.core.verdict import Verdict, combine
-from calib.validate.attempt import Trial, attempt_of
+from calib.validate.attempt import attempt_of
 from calib.validate.bounds import amount
 from calib.validate.estimate import FEWEST_VISITS, Estimate, Sorted, estimate
 from calib.validate.range import NOT_THE_WORK, RATE_SLACK, check_floor
@@ -18,7 +20,6 @@ from calib.validate.stability import check_estimate
 
 RESOLUTION = 0.0005
 MOST_TIME_LOST = 0.05
-ALONE = "build again with --force when nothing else uses the card"
 
 Visit = Mapping[str, LaunchRun]  # by the key of the launch
 
@@ -102,16 +103,17 @@ def _check_stability(
         return Verdict.fail(
             "the kernel computed a wrong result", "suspect the compiler, or the card's memory"
         )
+    shared = Verdict("fail", "", f"{trial.again} when nothing else uses the card", disturbed=True)
     if len(samples.kept) < FEWEST_VISITS:
-        return Verdict.fail(
-            f"only {len(samples.kept)} of the {FEWEST_VISITS} visits needed are usable: another program had "
-            f"up to {max(map(time_lost, visits), default=0):.0%} of the card's time",
-            ALONE,
+        return replace(
+            shared,
+            reason=f"only {len(samples.kept)} of the {FEWEST_VISITS} visits needed are usable: "
+            f"another program had up to {max(map(time_lost, visits), default=0):.0%} of the card's time",
         )
     for run in runs if trial.experiment.whole_card else ():
         if run.sms < (wanted := min(run.blocks, trial.machine.facts.get("sm_count", 0))):
-            return Verdict.fail(f"the blocks ran on {run.sms} SMs, and not on {wanted:.0f}", ALONE)
-    return check_estimate(trial.experiment, samples, result, ALONE)
+            return replace(shared, reason=f"the blocks ran on {run.sms} SMs, and not on {wanted:.0f}")
+    return check_estimate(trial.experiment, samples, result, shared)
 
 
 def check_physical(finding: Finding, experiment: GpuExperiment, unit: str) -> Verdict:

@@ -16,11 +16,12 @@ from calib.core.machine import Machine
 from calib.core.method import Experiment, Inconclusive, Request, Unsupported
 from calib.core.progress import Progress
 from calib.core.samples import Visit
+from calib.core.trial import Trial
 from calib.core.verdict import Verdict
 from calib.pipeline.cache import Cache, Result, digest
 from calib.pipeline.laboratory import Laboratory, Task, decided, now
 from calib.toolchain.compiler import Compiler
-from calib.validate.attempt import Trial, judge_run, stopped_attempt
+from calib.validate.attempt import judge_run, stopped_attempt
 from calib.validate.code import check_expected_opcode
 from calib.validate.counters import counted_metrics, events_for
 from calib.validate.neighbour import QuietRate

@@ -11,6 +11,7 @@ from calib.backends.cpu.sampling import Job, Sampler, visit_seconds
 from calib.core.machine import Machine
 from calib.core.method import Experiment
 from calib.core.progress import Progress
+from calib.core.trial import Trial
 from calib.isas.tables import architecture
 from calib.pipeline.cache import Cache, Result, digest
 from calib.pipeline.cpu.judging import CpuJudge
@@ -20,7 +21,6 @@ from calib.places.local.memory import memory_budget
 from calib.places.local.turns import machine_turn
 from calib.report.wording import counted
 from calib.toolchain.compiler import Compiler
-from calib.validate.attempt import Trial
 
 SECONDS_FOR_UNPLANNED = 0.3
 

@@ -20,6 +20,7 @@ from calib.core.machine import Machine
 from calib.core.method import Experiment, Inconclusive, Request, Unsupported
 from calib.core.privacy import without_folders
 from calib.core.progress import Progress
+from calib.core.trial import Trial
 from calib.pipeline.cache import Cache, digest
 from calib.pipeline.cpu.judging import CpuJudge, planned
 from calib.pipeline.laboratory import Task
@@ -27,7 +28,6 @@ from calib.pipeline.pack.question import Arguments
 from calib.places.local.process import job_arguments
 from calib.report.wording import counted
 from calib.toolchain.compiler import Compiler
-from calib.validate.attempt import Trial
 
 
 class RecordedBinaries(Binaries):

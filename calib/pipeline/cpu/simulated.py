@@ -18,6 +18,7 @@ from calib.core.method import Experiment, Request
 from calib.core.progress import Progress
 from calib.core.records import Malformed
 from calib.core.samples import Visit, parse_visit
+from calib.core.trial import Trial
 from calib.core.verdict import Verdict
 from calib.isas.tables import architecture
 from calib.pipeline.cache import Cache, Result, digest
@@ -26,7 +27,6 @@ from calib.pipeline.laboratory import Task
 from calib.places.local.process import RunFailed
 from calib.places.simulated.runner import Runner, Script, runner_module
 from calib.toolchain.compiler import CompileFailed, find_compiler
-from calib.validate.attempt import Trial
 from calib.validate.simulated import judge_simulation
 
 SECONDS_A_RUN = 2.0

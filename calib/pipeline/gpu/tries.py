@@ -16,11 +16,12 @@ from calib.core.calibration import Attempt
 from calib.core.checked_spec import Measure
 from calib.core.method import Inconclusive, Unsupported
 from calib.core.progress import Progress
+from calib.core.trial import Trial
 from calib.core.verdict import Verdict
 from calib.pipeline.cache import Cache, Result, digest
 from calib.pipeline.laboratory import Laboratory, Task, decided
 from calib.report.wording import counted
-from calib.validate.attempt import Trial, stopped_attempt
+from calib.validate.attempt import stopped_attempt
 
 SECONDS_A_KERNEL = 0.15
 GpuTrial = Trial[GpuExperiment]

@@ -16,6 +16,7 @@ from calib.backends.cpu.pack.records import RecordedJob
 from calib.backends.cpu.render import render_harness
 from calib.core.method import Experiment
 from calib.core.progress import Progress
+from calib.core.trial import Trial
 from calib.core.version import VERSION
 from calib.pipeline.cache import Cache, Result
 from calib.pipeline.cpu.recorded import RecordedLaboratory
@@ -23,7 +24,6 @@ from calib.pipeline.laboratory import Task
 from calib.pipeline.pack.checksum import cksum
 from calib.pipeline.pack.contents import Contents
 from calib.places.local.process import job_arguments
-from calib.validate.attempt import Trial
 
 
 class CpuReplay(RecordedLaboratory):
