@@ -8,11 +8,11 @@ import click
 from calib.agent.model import chosen_model
 from calib.cli.examples import examples
 from calib.cli.progress_bar import progress_on_terminal
-from calib.offload.break_even import read_mix
-from calib.offload.offloader import Offloader, Wishes
+from calib.offload.measure.break_even import read_mix
 from calib.offload.outputs import PATCH, RECORD, REPORT, check_folder, summary, write_offload
 from calib.offload.project import read_sources
 from calib.offload.sharing import patch_folder
+from calib.offload.steps import Offloader, Wishes
 from calib.report.terminal import visible
 
 

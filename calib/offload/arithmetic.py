@@ -9,7 +9,7 @@ from functools import cache
 
 from pycparser import c_ast
 
-from calib.offload.unit import Node, Unit
+from calib.offload.parse.unit import Node, Unit
 
 OPERATORS: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,

@@ -19,10 +19,10 @@ from numpy.typing import NDArray
 
 from calib.core.errors import CalibError, MissingTool
 from calib.core.templates import fill
-from calib.offload.c_types import Signature
-from calib.offload.catalogue import TEMPLATES
+from calib.offload.catalogue.entries import TEMPLATES
+from calib.offload.parse.c_types import Signature
+from calib.offload.parse.unit import Unhandled
 from calib.offload.project import Source
-from calib.offload.unit import Unhandled
 from calib.places.local.confinement import sandbox
 from calib.toolchain.compiler import CompileFailed, Compiler
 

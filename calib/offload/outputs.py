@@ -8,10 +8,10 @@ from typing import Any
 from calib.core.errors import BadInput
 from calib.core.keeping import Results, write_outputs
 from calib.core.records import to_json
-from calib.offload.catalogue import TEMPLATES, entries
+from calib.offload.catalogue.entries import TEMPLATES, entries
 from calib.offload.findings import FORMAT, Finding, Offload, Timed
+from calib.offload.measure.timing import WARM
 from calib.offload.sharing import shareable
-from calib.offload.timing import WARM
 from calib.report.terminal import visible, wrapped
 from calib.report.wording import counted, number
 

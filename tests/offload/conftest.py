@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from calib.backends.cpu import sampling
 from calib.backends.cpu.host import describe_host, host_arch
 from calib.cli import main
-from calib.offload import trial
+from calib.offload.compare import candidates as trial
 from calib.offload.driver import Driver
 from calib.offload.project import read_sources
 from calib.toolchain.compiler import find_compiler

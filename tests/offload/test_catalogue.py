@@ -11,15 +11,15 @@ import pytest
 
 from calib.backends.cpu.host import describe_host, host_arch
 from calib.core.errors import MissingTool
-from calib.offload.binding import bindings
-from calib.offload.c_types import signature_of
-from calib.offload.cases import Cases
-from calib.offload.catalogue import entries
+from calib.offload.catalogue.entries import entries
 from calib.offload.driver import Batch, Call, Driver, shown
-from calib.offload.patching import Swap, patched
-from calib.offload.places import Places
+from calib.offload.find.binding import bindings
+from calib.offload.find.cases import Cases
+from calib.offload.parse.c_types import signature_of
+from calib.offload.parse.macros import Places
+from calib.offload.parse.unit import Unit
+from calib.offload.patch.text import Swap, patched
 from calib.offload.project import Source
-from calib.offload.unit import Unit
 from calib.toolchain.compiler import Compiler, find_compiler
 from tests.offload.conftest import SAMPLES, needs
 

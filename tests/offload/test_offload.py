@@ -10,12 +10,12 @@ from click.testing import CliRunner
 
 from calib.backends.cpu.host import describe_host
 from calib.cli import main
-from calib.offload import energy
-from calib.offload.cases import Cases
 from calib.offload.commands import run_tests
-from calib.offload.discovery import Discovery
-from calib.offload.proposals import Refused, _checked
-from calib.offload.timing import Row, Stopwatch
+from calib.offload.find.adapters import Refused, _checked
+from calib.offload.find.cases import Cases
+from calib.offload.find.matching import Discovery
+from calib.offload.measure import energy
+from calib.offload.measure.timing import Row, Stopwatch
 from tests.offload.conftest import CRC, offload, shell, trial_of
 
 MAIN = """#include <stdint.h>

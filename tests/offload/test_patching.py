@@ -5,13 +5,13 @@ import pytest
 
 from calib.backends.cpu.host import describe_host
 from calib.core.errors import BadInput
-from calib.offload.binding import bindings
-from calib.offload.break_even import break_even, read_mix
-from calib.offload.c_types import signature_of
-from calib.offload.catalogue import entries
+from calib.offload.catalogue.entries import entries
+from calib.offload.find.binding import bindings
 from calib.offload.findings import Time, Timed
-from calib.offload.patching import Swap, earlier_swaps, patched, suffix_for, unified, without_swaps
-from calib.offload.places import Places
+from calib.offload.measure.break_even import break_even, read_mix
+from calib.offload.parse.c_types import signature_of
+from calib.offload.parse.macros import Places
+from calib.offload.patch.text import Swap, earlier_swaps, patched, suffix_for, unified, without_swaps
 from calib.offload.project import read_sources
 from tests.offload.conftest import CRC, shell, trial_of
 

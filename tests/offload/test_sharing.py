@@ -3,9 +3,9 @@
 import shlex
 from pathlib import Path
 
-from calib.offload.deciding import Decision
+from calib.offload.compare.candidates import Candidate, Trial
+from calib.offload.measure.decision import Decision
 from calib.offload.sharing import is_far, patch_folder
-from calib.offload.trial import Candidate, Trial
 from tests.offload.conftest import CRC, offload, shell
 from tests.telltale import TELLTALE, leaks
 

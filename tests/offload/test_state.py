@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from calib.offload.discovery import Discovery
-from calib.offload.trial import Candidate
-from calib.offload.unit import Unhandled
-from calib.offload.validation import with_limits
+from calib.offload.compare.candidates import Candidate
+from calib.offload.compare.comparison import with_limits
+from calib.offload.find.matching import Discovery
+from calib.offload.parse.unit import Unhandled
 from tests.offload.conftest import CRC, SAMPLES, shell, trial_of
 
 

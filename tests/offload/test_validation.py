@@ -1,10 +1,11 @@
 import pytest
 
-from calib.offload import catalogue, trial
-from calib.offload.discovery import Discovery
+from calib.offload.catalogue import entries as catalogue
+from calib.offload.compare import candidates as trial
 from calib.offload.driver import BUFFER, Argument, Batch, shown
+from calib.offload.find.matching import Discovery
 from calib.offload.findings import Finding
-from calib.offload.unit import Unhandled
+from calib.offload.parse.unit import Unhandled
 from tests.offload.conftest import CRC, SAMPLES, offload, shell, trial_of
 from tests.synthetic import machine
 
@@ -47,7 +48,7 @@ def test_functions_are_known_by_what_they_compute_and_the_patched_program_prints
 def test_near_misses_come_with_their_inputs_and_nothing_doubtful_is_patched(project, monkeypatch):
     monkeypatch.setattr(trial, "RANDOM_MS", 10**5)
     monkeypatch.setattr(trial, "ALL_RANDOM_MS", 10**6)
-    monkeypatch.setattr("calib.offload.validation.MOST_RANDOM", 300_000)
+    monkeypatch.setattr("calib.offload.compare.comparison.MOST_RANDOM", 300_000)
     text = (SAMPLES / "traps.c").read_text()
     (project / "traps.c").write_text(text)
     result, record = offload("traps.c")

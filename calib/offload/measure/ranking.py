@@ -12,7 +12,7 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
 from calib.core.errors import CalibError, MissingTool
-from calib.offload.catalogue import TEMPLATES
+from calib.offload.catalogue.entries import TEMPLATES
 from calib.offload.commands import run_in_copy
 from calib.toolchain.compiler import Compiler
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 
 from calib.offload.arithmetic import size_of
-from calib.offload.binding import Binding
 from calib.offload.driver import ALL_ONES, BUFFER, INSIDE, NUMBER, Argument, Case
+from calib.offload.find.binding import Binding
 
 STRUCTURE_BYTES = 2048
 LONGEST_PATTERN = 65537  # a prime, so that a long buffer does not repeat in step with any index

@@ -11,22 +11,22 @@ from calib.backends.cpu.host import describe_host
 from calib.core.errors import BadInput
 from calib.core.progress import Progress
 from calib.core.version import VERSION
-from calib.offload import energy
-from calib.offload.break_even import Mix
 from calib.offload.commands import run_tests
-from calib.offload.deciding import Decision
-from calib.offload.discovery import Discovery, Match
+from calib.offload.compare.candidates import Trial
 from calib.offload.driver import Driver
+from calib.offload.find.adapters import proposed
+from calib.offload.find.matching import Discovery, Match
 from calib.offload.findings import Finding, Offload, Opening, TestRun
-from calib.offload.openings import measured, openings_in
-from calib.offload.patching import unified
+from calib.offload.measure import energy
+from calib.offload.measure.break_even import Mix
+from calib.offload.measure.decision import Decision
+from calib.offload.measure.openings import measured, openings_in
+from calib.offload.measure.ranking import shares_of_time
+from calib.offload.measure.timing import Stopwatch
+from calib.offload.parse.unit import Unhandled
+from calib.offload.patch.text import unified
 from calib.offload.project import Source
-from calib.offload.proposals import proposed
-from calib.offload.ranking import shares_of_time
 from calib.offload.sharing import is_far, patch_folder
-from calib.offload.timing import Stopwatch
-from calib.offload.trial import Trial
-from calib.offload.unit import Unhandled
 from calib.places.local.confinement import sandbox
 from calib.toolchain.compiler import find_compiler
 

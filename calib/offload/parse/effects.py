@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from pycparser import c_ast
 
 from calib.offload.arithmetic import constant_value
-from calib.offload.c_types import holds_pointer, is_volatile, signature_of, type_of
-from calib.offload.shape import STEPS, Shapes
-from calib.offload.unit import Node, Unhandled, Unit, walk
+from calib.offload.parse.c_types import holds_pointer, is_volatile, signature_of, type_of
+from calib.offload.parse.functions import STEPS, Shapes
+from calib.offload.parse.unit import Node, Unhandled, Unit, walk
 from calib.toolchain.plain_c import BRACKETED, HAS_ASSEMBLY
 
 HARMLESS = re.compile(

@@ -16,12 +16,12 @@ from calib.agent.model import Model, Reply
 from calib.core.checked_spec import AgentSettings
 from calib.core.templates import fill
 from calib.offload.arithmetic import size_of
-from calib.offload.binding import Binding, Slot
-from calib.offload.catalogue import TEMPLATES, Entry, Form, Operand, entries
-from calib.offload.discovery import Discovery, Match
+from calib.offload.catalogue.entries import TEMPLATES, Entry, Form, Operand, entries
 from calib.offload.driver import Call
-from calib.offload.shape import Shapes
-from calib.offload.unit import Unhandled, walk
+from calib.offload.find.binding import Binding, Slot
+from calib.offload.find.matching import Discovery, Match
+from calib.offload.parse.functions import Shapes
+from calib.offload.parse.unit import Unhandled, walk
 
 
 def _record(**fields: Any) -> dict[str, Any]:

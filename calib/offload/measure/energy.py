@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from calib.offload.timing import Key, Stopwatch
+from calib.offload.measure.timing import Key, Stopwatch
 from calib.places.local.process import RunFailed, harness_arguments, run_confined
 
 POWERCAP = Path("/sys/class/powercap")

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from calib.offload import energy
-from calib.offload.break_even import LEAST_GAIN, Grid, Mix, break_even, is_slower
+from calib.offload.compare.candidates import Candidate, Trial
 from calib.offload.findings import Energy, Time, Timed
-from calib.offload.patching import Swap
-from calib.offload.timing import WARM, Key, Row, Stopwatch
-from calib.offload.trial import Candidate, Trial
-from calib.offload.unit import Unhandled
+from calib.offload.measure import energy
+from calib.offload.measure.break_even import LEAST_GAIN, Grid, Mix, break_even, is_slower
+from calib.offload.measure.timing import WARM, Key, Row, Stopwatch
+from calib.offload.parse.unit import Unhandled
+from calib.offload.patch.text import Swap
 from calib.report.wording import counted
 
 MOST_ROUNDS = 3

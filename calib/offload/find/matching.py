@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from calib.offload import crc
-from calib.offload.binding import Binding, bindings
-from calib.offload.c_types import signature_of
-from calib.offload.cases import Cases
-from calib.offload.catalogue import Entry, entries
+from calib.offload.catalogue.entries import Entry, entries
 from calib.offload.driver import Answers, Batch, Call, Driver
-from calib.offload.effects import constants_elsewhere, set_up_for
+from calib.offload.find import crc
+from calib.offload.find.binding import Binding, bindings
+from calib.offload.find.cases import Cases
+from calib.offload.parse.c_types import signature_of
+from calib.offload.parse.effects import constants_elsewhere, set_up_for
+from calib.offload.parse.functions import Shapes
+from calib.offload.parse.unit import Unhandled
 from calib.offload.project import Source
-from calib.offload.shape import Shapes
-from calib.offload.unit import Unhandled
 
 CALL_MS = 30  # for a few bytes. A function that is something else may well loop for ever on them
 ENOUGH = 5  # of the eight cases with small values, or of the eight without

@@ -11,10 +11,10 @@ from jinja2 import Environment
 from calib.core.machine import Machine
 from calib.core.resources import read_yaml
 from calib.core.templates import templates_in
-from calib.offload import constants
+from calib.offload.catalogue import constants
 
-FOLDER = Path(__file__).with_name("catalogue")
-TEMPLATES = Path(__file__).with_name("templates")
+FOLDER = Path(__file__).parent
+TEMPLATES = FOLDER.with_name("templates")
 OLDEST_COMPILERS = (8, 8)
 Options = Mapping[str, int | str]
 

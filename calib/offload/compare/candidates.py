@@ -11,17 +11,17 @@ from typing import NamedTuple, TypeVar
 from pycparser import c_ast
 
 from calib.core.machine import Machine
-from calib.offload.discovery import Match
+from calib.offload.compare.comparison import Differs, Validation, with_limits, with_null_checks
 from calib.offload.driver import Driver
-from calib.offload.effects import setters_and_statics
+from calib.offload.find.matching import Match
 from calib.offload.findings import Finding, Status, Tried
-from calib.offload.patching import Swap, earlier_swaps, own_lines, patched, suffix_for, without_swaps
-from calib.offload.places import Places
+from calib.offload.parse.effects import setters_and_statics
+from calib.offload.parse.functions import Shapes
+from calib.offload.parse.macros import Places
+from calib.offload.parse.unit import Unhandled, Unit
+from calib.offload.patch.state import State
+from calib.offload.patch.text import Swap, earlier_swaps, own_lines, patched, suffix_for, without_swaps
 from calib.offload.project import Source
-from calib.offload.shape import Shapes
-from calib.offload.state import State
-from calib.offload.unit import Unhandled, Unit
-from calib.offload.validation import Differs, Validation, with_limits, with_null_checks
 
 STYLES = ("sanitized", "optimised")
 RANDOM_MS, ALL_RANDOM_MS = 1000, 4000

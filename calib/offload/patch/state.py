@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from calib.core.templates import fill
-from calib.offload.c_types import holds_pointer, type_of
-from calib.offload.cases import Cases
-from calib.offload.catalogue import TEMPLATES
-from calib.offload.discovery import Match
+from calib.offload.catalogue.entries import TEMPLATES
 from calib.offload.driver import BUFFER, NUMBER, Argument, Batch, Driver, shown
-from calib.offload.effects import changeable_target, is_elsewhere, is_within_reach, writers_of
-from calib.offload.places import Places
+from calib.offload.find.cases import Cases
+from calib.offload.find.matching import Match
+from calib.offload.parse.c_types import holds_pointer, type_of
+from calib.offload.parse.effects import changeable_target, is_elsewhere, is_within_reach, writers_of
+from calib.offload.parse.functions import Shapes
+from calib.offload.parse.macros import Places
+from calib.offload.parse.unit import Node, Unhandled, Unit
 from calib.offload.project import Source
-from calib.offload.shape import Shapes
-from calib.offload.unit import Node, Unhandled, Unit
 
 WORD_BYTES = 8
 MOST_COMPARED, MOST_READ = 32 << 10, 1 << 20

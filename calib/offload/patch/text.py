@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import chain, count
 
 from calib.core.templates import fill
-from calib.offload.binding import Binding
-from calib.offload.catalogue import TEMPLATES, Implementation
-from calib.offload.places import Place
-from calib.offload.state import Expected
+from calib.offload.catalogue.entries import TEMPLATES, Implementation
+from calib.offload.find.binding import Binding
+from calib.offload.parse.macros import Place
+from calib.offload.patch.state import Expected
 
 BEGIN, END = "calib offload", "end of calib offload"
 MARKED = re.compile(rf"(?:/\* {BEGIN}: |#ifdef \w+ /\* {BEGIN} \*/).*?/\* {END} \*/", re.DOTALL)

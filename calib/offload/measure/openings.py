@@ -9,13 +9,13 @@ from pathlib import Path
 from pycparser import c_ast
 
 from calib.offload.arithmetic import constant_value
-from calib.offload.c_types import Signature, Type
-from calib.offload.catalogue import TEMPLATES
+from calib.offload.catalogue.entries import TEMPLATES
 from calib.offload.driver import BUFFER, NUMBER, Argument, Batch, Call, Driver
 from calib.offload.findings import Opening
+from calib.offload.measure.timing import Row, Stopwatch
+from calib.offload.parse.c_types import Signature, Type
+from calib.offload.parse.unit import Unhandled, Unit, walk
 from calib.offload.project import Source
-from calib.offload.timing import Row, Stopwatch
-from calib.offload.unit import Unhandled, Unit, walk
 
 ZLIB = {
     "deflate": (r"deflate|compress2?|gzf?write", ("ISA-L", "QAT", "IAA")),

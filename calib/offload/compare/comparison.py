@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from calib.offload import crc
-from calib.offload.binding import Binding
-from calib.offload.cases import Cases
-from calib.offload.discovery import CALL_MS, Match
+from calib.offload.compare.steering import steered
 from calib.offload.driver import BUFFER, NUMBER, Answers, Argument, Batch, Case, Driver, repeated, shown
+from calib.offload.find import crc
+from calib.offload.find.binding import Binding
+from calib.offload.find.cases import Cases
+from calib.offload.find.matching import CALL_MS, Match
 from calib.offload.findings import Given, Tested, Witness
-from calib.offload.steering import steered
-from calib.offload.unit import Unhandled
+from calib.offload.parse.unit import Unhandled
 
 MOST_RANDOM = 4_000_000
 RANDOM_LENGTH = 12

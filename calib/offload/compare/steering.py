@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from calib.offload import crc
-from calib.offload.cases import LARGE, LARGEST, Cases
-from calib.offload.discovery import Match
 from calib.offload.driver import BUFFER, NUMBER, Batch, Case, Comparison, Driver
+from calib.offload.find import crc
+from calib.offload.find.cases import LARGE, LARGEST, Cases
+from calib.offload.find.matching import Match
 
 LESS, EQUAL, GREATER, VARIED = 1, 2, 4, 8
 MOST_ROUNDS, MOST_PLACES = 10, 40

@@ -8,7 +8,7 @@ from typing import Literal
 from pycparser import c_ast
 from pycparser.c_generator import CGenerator
 
-from calib.offload.unit import Node, Unit, walk
+from calib.offload.parse.unit import Node, Unit, walk
 
 BITS = {"char": 8, "short": 16, "long": 64, "int": 32, "signed": 32, "unsigned": 32}
 

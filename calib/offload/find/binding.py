@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import combinations, product
 from string import Template
 
-from calib.offload.c_types import Signature, Type, members_of
-from calib.offload.catalogue import Entry, Form, Operand, Options
-from calib.offload.unit import Unit
+from calib.offload.catalogue.entries import Entry, Form, Operand, Options
+from calib.offload.parse.c_types import Signature, Type, members_of
+from calib.offload.parse.unit import Unit
 
 MOST_PARAMETERS = 8
 

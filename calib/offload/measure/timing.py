@@ -14,10 +14,10 @@ from calib.core.method import Experiment, Finding
 from calib.core.progress import Progress
 from calib.core.samples import Visit
 from calib.core.templates import fill
-from calib.offload.catalogue import TEMPLATES
+from calib.offload.catalogue.entries import TEMPLATES
 from calib.offload.driver import BUFFER, Case
 from calib.offload.findings import Time
-from calib.offload.unit import Unhandled
+from calib.offload.parse.unit import Unhandled
 from calib.pipeline.cache import Cache
 from calib.toolchain.compiler import Compiler
 from calib.validate.estimate import estimate, sort_samples

@@ -12,8 +12,8 @@ from pathlib import Path
 from pycparser import c_ast
 
 from calib.core.errors import BadInput
-from calib.offload.unit import Declaration, Unhandled, Unit
-from calib.offload.written import STRING, Group, Written
+from calib.offload.parse.unit import Declaration, Unhandled, Unit
+from calib.offload.parse.written import STRING, Group, Written
 from calib.toolchain.plain_c import LINE_MARK
 from calib.toolchain.source_file import read_source_file
 

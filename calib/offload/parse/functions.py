@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pycparser import c_ast
 
 from calib.offload.arithmetic import constant_value
-from calib.offload.c_types import members_of, type_of
-from calib.offload.unit import Node, Unhandled, Unit, walk
+from calib.offload.parse.c_types import members_of, type_of
+from calib.offload.parse.unit import Node, Unhandled, Unit, walk
 
 LOOPS = (c_ast.For, c_ast.While, c_ast.DoWhile, c_ast.Goto)
 STEPS = ("++", "--", "p++", "p--")

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from calib.core.errors import BadInput
-from calib.offload.binding import Binding
-from calib.offload.cases import Cases
+from calib.offload.find.binding import Binding
+from calib.offload.find.cases import Cases
 from calib.offload.findings import Timed
-from calib.offload.timing import BUSY, COLD, WARM, Row
+from calib.offload.measure.timing import BUSY, COLD, WARM, Row
 
 SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256, 512, 1024, 4096, 16384, 65536)
 FEWER = (1, 4, 16, 64, 256, 4096, 65536)

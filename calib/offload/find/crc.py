@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from calib.offload.binding import Binding
-from calib.offload.cases import MOST_CONSTANTS, Cases
-from calib.offload.catalogue import entries
-from calib.offload.constants import WORD, crc_shifted, crc_unshifted
+from calib.offload.catalogue.constants import WORD, crc_shifted, crc_unshifted
+from calib.offload.catalogue.entries import entries
 from calib.offload.driver import Answers, Batch, Case
+from calib.offload.find.binding import Binding
+from calib.offload.find.cases import MOST_CONSTANTS, Cases
 
 BASES = (0x00, 0x35, 0xC6)  # more than one, since a table may have a wrong entry
 GENERAL, CASTAGNOLI = "crc32", "crc32c"

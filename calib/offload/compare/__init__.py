@@ -1,0 +1,1 @@
+"""Compares each function with its patched versions. This is testing, and not proof."""

@@ -1,0 +1,1 @@
+"""Reads a C file: its declarations, its functions and their effects, and its macros."""
