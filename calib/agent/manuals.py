@@ -7,8 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from calib.core.errors import BadInput
+from calib.core.files import decode_text
 from calib.core.fill import Passage
-from calib.spec.source import decode_text
 
 PASSAGE_LENGTH = 1200
 BLOCKS = ("p", "div", "li", "tr", "pre", "br", "dd", "table", "section")

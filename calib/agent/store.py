@@ -11,12 +11,11 @@ from typing import Any, Literal
 from calib.agent.answers import Refused, json_object_in
 from calib.agent.question import Question
 from calib.core.errors import BadInput
-from calib.core.files import write_atomically
+from calib.core.files import decode_text, write_atomically
 from calib.core.fill import Passage, Spent
 from calib.core.keeping import keep_file
 from calib.core.records import to_json
 from calib.core.stored import stored_record
-from calib.spec.source import decode_text
 
 FORMAT = 1
 UNNAMED = "an unnamed person or coding agent"

@@ -16,8 +16,8 @@ from calib.audit.private import member_names
 from calib.audit.settings import Settings, column_key
 from calib.audit.totals import summing_rows
 from calib.core.errors import BadInput
+from calib.core.files import decode_text
 from calib.counters.spreadsheet import MOST_TITLE_ROWS, Sheet, read_sheet, split_line, trimmed
-from calib.spec.source import decode_table
 
 WANTED = "a row of column names, none of them a number, above rows of numbers"
 SUMMING_UP = re.compile(r"((grand |sub)?totals?|average):?", re.IGNORECASE)
@@ -25,7 +25,7 @@ WHOLE = re.compile(r"(-?\d+)[.,]0{1,2}")
 
 
 def read_table(path: Path, settings: Settings) -> Points:
-    name, text = str(path), decode_table(path.read_bytes())
+    name, text = str(path), decode_text(path.read_bytes())
     header = likeliest_header(text, settings)
     sheet = read_sheet(text, name, lambda row: list(row) == header, WANTED)
     rows, left_out = _members(sheet, name)

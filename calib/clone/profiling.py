@@ -15,11 +15,11 @@ from calib.clone.profilers import cachegrind, perf
 from calib.clone.profilers.workload import Workload
 from calib.clone.sizes import next_to_count
 from calib.core.errors import BadInput, MissingTool
+from calib.core.files import decode_text
 from calib.core.machine import Machine
 from calib.core.profile import METRICS, Effect, Profile, Reading, Sensitivities, most_possible
 from calib.core.progress import Progress
 from calib.places.simulated.runner import find_simulator
-from calib.spec.source import decode_table
 from calib.toolchain.compiler import find_compiler
 
 TIMED = "Cachegrind's instructions over a native run's cycles"
@@ -158,7 +158,7 @@ def with_effect(profile: Profile, on: Path, off: Path) -> Profile:
 
 def reading_in(path: Path, run: int | None) -> Reading:
     try:
-        return read_counters(decode_table(path.read_bytes()), run)
+        return read_counters(decode_text(path.read_bytes()), run)
     except BadInput as error:
         raise BadInput(f"{path}: {error.cause}", error.remedy) from error
 

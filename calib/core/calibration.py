@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from calib.core.fill import FillUsed
-from calib.core.records import LEFT_OUT_IF_NONE
+from calib.core.records import LEFT_OUT_IF_NONE, Number
 from calib.core.verdict import Verdict
 
 Status = Literal[
@@ -21,7 +21,7 @@ class Curve:
     x_unit: str
     y_label: str
     y_unit: str
-    points: tuple[tuple[float, float], ...]
+    points: tuple[tuple[Number, Number], ...]
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ class Attempt:
     source: str = ""
     listing: str = ""
     raw: str = ""
-    observed: float | None = None
-    interval: tuple[float, float] | None = None
-    samples: tuple[float, ...] = ()
+    observed: Number | None = None
+    interval: tuple[Number, Number] | None = None
+    samples: tuple[Number, ...] = ()
     samples_taken: int = 0
     samples_disturbed: int = 0
     outliers: int = 0
@@ -56,14 +56,14 @@ class Parameter:
     """
 
     status: Status
-    value: float | None
+    value: Number | None
     unit: str
-    interval: tuple[float, float] | None = None
+    interval: tuple[Number, Number] | None = None
     stages: Mapping[str, Verdict] = field(default_factory=dict)
     origin: str = ""
     reason: str = ""
     remedy: str = ""
-    observed: float | None = None
+    observed: Number | None = None
     optional: bool = False
     amendments: tuple[str, ...] = ()
     attempts: tuple[Attempt, ...] = ()

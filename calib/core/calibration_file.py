@@ -6,8 +6,7 @@ from pathlib import Path
 
 from calib.core.calibration import Calibration
 from calib.core.errors import BadInput
-from calib.core.records import to_json
-from calib.core.stored import read_stored
+from calib.core.stored import read_stored, stored_text
 
 FORMAT = 1
 FILE_NAME = "calibration.json"
@@ -17,9 +16,8 @@ _LIST_OF_NUMBERS = re.compile(r"\[\n[-+\d\s.,e]+\]")
 
 
 def calibration_text(calibration: Calibration) -> str:
-    document = {"format": FORMAT, **to_json(calibration)}
-    text = json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False)
-    return _LIST_OF_NUMBERS.sub(lambda found: json.dumps(json.loads(found[0])), text) + "\n"
+    text = stored_text(calibration, FORMAT, indent=1)
+    return _LIST_OF_NUMBERS.sub(lambda found: json.dumps(json.loads(found[0])), text)
 
 
 def read_calibration(path: Path) -> Calibration:

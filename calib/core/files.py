@@ -1,12 +1,37 @@
-"""Writes files so that a crash or a full disk leaves the old contents whole.
+"""Text to and from files. A crash or a full disk leaves a file's old contents whole.
 
-This is for caches and scratch folders. What a user sees goes through `keeping`.
+The writing is for caches and scratch folders. What a user sees goes through `keeping`.
 """
 
+import codecs
+import json
 import os
+import re
 import signal
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
+
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_ODD_SPACE = re.compile(r"[^\S \t\n\x85\u2028\u2029]")
+# Composing takes time that grows with the square of a run of accents, so it is done a stretch at a time.
+_ACCENTED = re.compile(r"[\x00-\x7f]?[^\x00-\x7f]{1,500}")
+
+
+def _as_windows_1252(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("cp1252", errors="replace"), error.end
+
+
+codecs.register_error("calib.windows-1252", _as_windows_1252)
+
+
+def decode_text(data: bytes) -> str:
+    """A user's file in UTF-8, UTF-16, UTF-32 or Windows-1252, with plain line ends, spaces and accents."""
+    text = data.decode(json.detect_encoding(data), errors="calib.windows-1252")
+    text = text.removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    text = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))
+    return _ACCENTED.sub(lambda found: unicodedata.normalize("NFC", found[0]), text)
 
 
 def encoded(text: str | bytes) -> bytes:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from calib.core.records import Number
+
 # Method arguments. A spec gives the first; a build adds the second, which is the holes as JSON.
 DESCRIBE, FILL = "describe", "fill"
 
@@ -16,8 +18,8 @@ class Spent:
 
     tries: int = 0
     tokens: int = 0
-    seconds: float = 0
-    judging_seconds: float = 0
+    seconds: Number = 0
+    judging_seconds: Number = 0
 
     def __add__(self, other: "Spent") -> "Spent":
         return Spent(

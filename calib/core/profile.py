@@ -1,13 +1,12 @@
 """A workload as numbers alone. Nothing here can hold its code, addresses, symbols, paths or arguments."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from calib.core.errors import BadInput
-from calib.core.records import to_json
-from calib.core.stored import read_stored
+from calib.core.records import Number
+from calib.core.stored import read_stored, stored_text
 
 FORMAT = 1
 MISSES = {
@@ -62,7 +61,7 @@ class Reading:
     """
 
     source: str
-    metrics: Mapping[str, float]
+    metrics: Mapping[str, Number]
     instructions: int | None = None
     geometry: Geometry | None = None
     notes: tuple[str, ...] = ()
@@ -72,7 +71,7 @@ class Reading:
 class Effect:
     """IPC with prefetchers on, over IPC with them off, less 1."""
 
-    gain: float
+    gain: Number
     source: str
 
 
@@ -91,7 +90,7 @@ class Profile:
     `cachegrind` is that tool's count with the machine's own caches, whatever the source of `metrics`.
     """
 
-    metrics: Mapping[str, float | None]
+    metrics: Mapping[str, Number | None]
     sources: Mapping[str, str | None] = field(default_factory=dict)
     instructions: int | None = None
     arch: str = ""
@@ -107,7 +106,7 @@ def most_possible(metric: str) -> float:
 
 
 def profile_text(profile: Profile) -> str:
-    return json.dumps({"format": FORMAT, **to_json(profile)}, indent=1) + "\n"
+    return stored_text(profile, FORMAT, indent=1)
 
 
 def read_profile(path: Path) -> Profile:

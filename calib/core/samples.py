@@ -1,12 +1,11 @@
 """What the harness writes: one line of JSON for each visit."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from calib.core.benchmark import Point
-from calib.core.records import Malformed, from_json
+from calib.core.records import Number, parse_raw
 
 FORMAT = 1
 
@@ -46,8 +45,8 @@ class Visit:
     core: int
     chain_adds: int
     probe_nops: int
-    probe_slack: float
-    timer_overhead_ns: float
+    probe_slack: Number
+    timer_overhead_ns: Number
     timer_step_ns: int
     no_pmu: str
     huge_bytes: int
@@ -56,17 +55,4 @@ class Visit:
 
 
 def parse_visit(line: str) -> Visit:
-    """Raises Malformed for a line that is cut short, or is not the harness's."""
-    try:
-        document = json.loads(line)
-        if document["format"] != FORMAT:
-            raise Malformed(f"raw format {document['format']} is not {FORMAT}")
-        return from_json(Visit, {**document, "points": [_with_samples(run) for run in document["points"]]})
-    except (ValueError, KeyError, TypeError) as error:
-        raise Malformed(f"not a visit's output: {error}") from error
-
-
-def _with_samples(run: dict[str, Any]) -> dict[str, Any]:
-    if {type(number) for row in run["samples"] for number in row} - {int}:
-        raise Malformed(f"the point {run['point']} has a sample of the wrong type")
-    return {**run, "samples": [Sample(*row) for row in run["samples"]]}
+    return parse_raw(line, Visit, FORMAT, "a visit's output")

@@ -1,4 +1,4 @@
-"""Reads a record from a stored JSON file, after checking its format number."""
+"""A record as a stored JSON file, which starts with its format number."""
 
 import json
 from collections import Counter
@@ -6,9 +6,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from calib.core.errors import BadInput
-from calib.core.records import Malformed, from_json
+from calib.core.records import Malformed, from_json, to_json
 
 Record = TypeVar("Record")
+
+
+def stored_text(record: object, number: int, indent: int | None = None) -> str:
+    """`number` is the format's. A file with an `indent` is for people too, so it keeps its accents."""
+    document = {"format": number, **to_json(record)}
+    return json.dumps(document, indent=indent, ensure_ascii=indent is None, allow_nan=False) + "\n"
 
 
 def read_stored(path: Path, kind: type[Record], newest: int, if_unreadable: str = "") -> Record:

@@ -10,8 +10,8 @@ from typing import Literal
 
 from calib.core.calibration import Calibration
 from calib.core.errors import BadInput
-from calib.core.records import to_json
-from calib.core.stored import read_stored
+from calib.core.records import Number
+from calib.core.stored import read_stored, stored_text
 
 FORMAT = 1
 FILE_NAME = "tuning.json"
@@ -42,12 +42,12 @@ class Probe:
 
     name: str
     unit: str
-    target: float
-    untuned: float | None
-    tuned: float | None
-    tolerance: float
+    target: Number
+    untuned: Number | None
+    tuned: Number | None
+    tolerance: Number
     reach: Reach
-    error: float | None = None
+    error: Number | None = None
     option: str = ""
     reason: str = ""
 
@@ -58,8 +58,8 @@ class Program:
 
     name: str
     held_out: bool
-    hardware: float
-    cycles: Mapping[str, float]
+    hardware: Number
+    cycles: Mapping[str, Number]
 
     def error(self, version: Version) -> float | None:
         return self.cycles[version] / self.hardware - 1 if version in self.cycles else None
@@ -84,7 +84,7 @@ class Tuning:
     simulator: str
     date: str
     calib_version: str
-    inputs: Mapping[str, float | None]
+    inputs: Mapping[str, Number | None]
     steps: tuple[Step, ...]
     probes: tuple[Probe, ...]
     programs: tuple[Program, ...] = ()
@@ -141,10 +141,7 @@ def value_of(calibration: Calibration, name: str) -> float | None:
 
 
 def tuning_text(tuning: Tuning) -> str:
-    return (
-        json.dumps({"format": FORMAT, **to_json(tuning)}, indent=1, ensure_ascii=False, allow_nan=False)
-        + "\n"
-    )
+    return stored_text(tuning, FORMAT, indent=1)
 
 
 def read_tuning(path: Path) -> Tuning:

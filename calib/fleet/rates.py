@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from calib.core.errors import BadInput
+from calib.core.files import decode_text
 from calib.counters.number_styles import NumberStyle
 from calib.counters.spreadsheet import read_sheet
-from calib.spec.source import decode_table
 
 FIGURES = ("price", "watts", "grid")
 SPELLINGS = {
@@ -41,7 +41,7 @@ def read_rates(path: Path) -> Rates:
     def is_header(cells: Sequence[str]) -> bool:
         return "name" in (found := [*map(_meaning, cells)]) and any(each in found for each in FIGURES)
 
-    sheet = read_sheet(decode_table(path.read_bytes()), str(path), is_header, WANTED)
+    sheet = read_sheet(decode_text(path.read_bytes()), str(path), is_header, WANTED)
     columns = [_meaning(cell) for cell in sheet.header]
     for title, column in zip(sheet.header, columns, strict=True):
         if column and columns.count(column) > 1:

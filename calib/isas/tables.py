@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from calib.core.listing import Flow
-from calib.core.records import from_json
+from calib.core.records import Number, from_json
 from calib.core.resources import data_folder, read_yaml
 from calib.isas.entries import read_entries
 
@@ -63,7 +63,7 @@ class Architecture:
     low_halves: Mapping[str, str]
     integer_registers: tuple[str, ...]
     vector_registers: int
-    probe_slack: float
+    probe_slack: Number
     banks: Mapping[str, Bank]
     forms: Mapping[str, str]
     nops: Mapping[int, str]
@@ -99,10 +99,10 @@ class Operation:
     type: str
     bank: str
     computes: str
-    start: float
-    k: float
+    start: Number
+    k: Number
     lowerings: Mapping[str, Lowering]
-    check_k: float | None = None
+    check_k: Number | None = None
     approximate: bool = False
 
     @property

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from calib.core.calibration import Calibration
-from calib.core.records import from_json
+from calib.core.records import Number, from_json
 from calib.core.resources import data_folder, read_yaml
 from calib.simulators.gem5.tables import architectures
 
@@ -28,9 +28,9 @@ class Knob:
     options: tuple[str, ...]
     response: Literal["adds", "scales", "divides"] = "adds"
     fields: tuple[int, ...] = (0,)
-    slope: float = 1
-    least: float = 1
-    most: float = 1e9
+    slope: Number = 1
+    least: Number = 1
+    most: Number = 1e9
     decimals: int = 0
     not_below: int | None = None
     after: tuple[str, ...] = ()

@@ -1,9 +1,14 @@
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 import pytest
 
-from calib.core.records import Malformed, from_json, to_json
+from calib.core.calibration_file import calibration_text, read_calibration
+from calib.core.profile import profile_text, read_profile
+from calib.core.records import Malformed, Number, from_json, to_json
+from calib.core.tuning import read_tuning, tuning_text
+from tests.formats.samples import SAMPLES
 
 
 @dataclass(frozen=True)
@@ -18,8 +23,8 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Mark:
-    at: int
+class Marks:
+    marks: Mapping[str, Point]
 
 
 @pytest.mark.parametrize(
@@ -30,8 +35,8 @@ class Mark:
         (None | int, 3),
         (int | tuple[int, ...] | None, (1, 2)),
         (int | tuple[int, ...] | None, None),
-        (Point | Span, Span(1, 2)),
-        (Span | Point, Point(1)),
+        (Span | None, Span(1, 2)),
+        (int | Point, Point(1)),
     ],
 )
 def test_each_member_of_a_union_is_read_back(kind, value):
@@ -41,12 +46,31 @@ def test_each_member_of_a_union_is_read_back(kind, value):
 @pytest.mark.parametrize(
     ("kind", "value", "cause"),
     [
-        (float | str, None, "cannot be None"),
-        (Span | None, {"at": 1}, "lacks 'length'"),
-        (Point | Mark, {"at": 1}, "could be a Point or a Mark"),
-        (Literal[0, 1], True, "cannot be True"),
+        (float | str, None, "got `null`"),
+        (Span | None, {"at": 1}, "missing required field `length`"),
+        (Marks, {"marks": {"a": {"at": 1}, "b": {"at": "1"}}}, r"marks\.b: .*got `str`.*\.at"),
+        (Number, 10**400, "cannot hold 1000"),
+        (Literal[0, 1], True, "got `bool`"),
     ],
 )
-def test_a_value_that_fits_no_member_or_two_is_refused(kind, value, cause):
+def test_a_value_that_does_not_fit_is_refused_with_its_cause(kind, value, cause):
     with pytest.raises(Malformed, match=cause):
         from_json(kind, value)
+
+
+def test_a_union_of_two_records_is_never_read_as_its_first_member():
+    with pytest.raises(TypeError, match="union"):
+        from_json(Point | Span, to_json(Span(1, 2)))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "read", "text"),
+    [
+        ("calibration*.json", read_calibration, calibration_text),
+        ("tuning.json", read_tuning, tuning_text),
+        ("profile.json", read_profile, profile_text),
+    ],
+)
+def test_a_stored_file_is_written_again_byte_for_byte(pattern, read, text):
+    paths = [*SAMPLES.glob(pattern)]
+    assert paths and [text(read(path)) for path in paths] == [path.read_text() for path in paths]

@@ -11,7 +11,7 @@ from pathlib import Path
 from calib.backends.gpu.launch import FORMAT
 from calib.core.environment import without_keys
 from calib.core.machine import GPU_FACTS, Machine
-from calib.core.records import Malformed, from_json
+from calib.core.records import Malformed, Number, from_json
 from calib.places.local.confinement import card_environment, limited, sandbox
 from calib.places.local.process import RunFailed
 
@@ -34,7 +34,7 @@ class Card:
     major: int
     minor: int
     driver: int
-    facts: Mapping[str, float]
+    facts: Mapping[str, Number]
 
     @property
     def arch(self) -> str:
