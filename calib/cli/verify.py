@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from calib.backends.cuda.verify import verify_file
-from calib.backends.gpu.kernel import LEVELS, Kind
 from calib.cli.examples import examples
+from calib.core.kernel import LEVELS, Kind
 from calib.report.terminal import visible
 
 

@@ -1,17 +1,14 @@
-"""Stage 2: the PMU, or Nsight Compute, saw what the spec expects."""
+"""Stage 2: the PMU, or a GPU's profiler, saw what the spec expects."""
 
 from collections.abc import Mapping, Sequence
 from statistics import median
 
-from calib.backends.cuda.metrics import GPU_METRICS
 from calib.core.checked_spec import Expectation
 from calib.core.formula import FormulaError, Lookup
+from calib.core.protocols.language import kinds, language
 from calib.core.samples import Visit
 from calib.core.verdict import Verdict, combine
 from calib.counters.metrics import METRICS
-
-COUNTER_UNITS = {name: metric.unit for name, metric in METRICS.items()}
-COUNTER_UNITS |= {name: metric.unit for name, metric in GPU_METRICS.items()}
 
 
 def events_for(expectations: Sequence[Expectation]) -> tuple[str, ...]:
@@ -44,7 +41,9 @@ def _check(expected: Expectation, counted: Mapping[str, float], lookup: Lookup) 
         bound = expected.bound.evaluate(lookup)
     except FormulaError as missing:
         return Verdict.skip(f"`{expected.text}` was not checked: {missing}")
-    seen = f"{expected.metric} is {counted[expected.metric]:.4g}{COUNTER_UNITS[expected.metric]}"
+    tables = (language(kind).counters() for kind in kinds())
+    unit = next(units[expected.metric] for units in tables if expected.metric in units)
+    seen = f"{expected.metric} is {counted[expected.metric]:.4g}{unit}"
     if expected.holds(counted[expected.metric], bound):
         return Verdict.ok(f"{seen}, as `{expected.text}` expects")
     remedy = "the benchmark misses its target; check its arguments"

@@ -13,12 +13,12 @@ from calib.backends.cuda.methods.render import harness_files
 from calib.backends.cuda.toolchain.lowering import find_lowering
 from calib.backends.cuda.toolchain.toolkit import find_toolkit
 from calib.backends.cuda.verify import claim_for, mac_count
-from calib.backends.gpu.kernel import Kernel, KernelClaim, Kind, Part
 from calib.backends.gpu.method import GpuExperiment, GpuRequest, Inspected
 from calib.core.checked_spec import Measure
 from calib.core.errors import CalibError, Emulated, MissingTool
 from calib.core.files import write_together
 from calib.core.fill import FILL
+from calib.core.kernel import Kernel, KernelClaim, Kind, Part
 from calib.core.method import Inconclusive, Request, Unsupported
 from calib.core.privacy import without_folders
 from calib.isas.disassemble import NotDisassembled

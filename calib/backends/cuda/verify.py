@@ -17,8 +17,8 @@ from calib.backends.cuda.toolchain.kernel_arguments import known_values, paramet
 from calib.backends.cuda.toolchain.lowering import find_lowering
 from calib.backends.cuda.toolchain.nvcc_flags import NvccFlags, read_flags
 from calib.backends.cuda.toolchain.toolkit import Module, Toolkit, find_toolkit
-from calib.backends.gpu.kernel import KernelClaim, Kind, Part
 from calib.core.errors import BadInput, Emulated
+from calib.core.kernel import KernelClaim, Kind, Part
 from calib.core.listing import Listing
 from calib.core.verdict import Verdict
 from calib.isas.disassemble import NotDisassembled

@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from calib.backends.gpu.kernel import Kernel, KernelClaim, Part
 from calib.backends.gpu.launch import Launch
 from calib.backends.gpu.traffic import Traffic
 from calib.core.benchmark import Point
 from calib.core.calibration import Curve
+from calib.core.kernel import Kernel, KernelClaim, Part
 from calib.core.method import Finding, Request, Timings
 from calib.core.signature import MethodSignature
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from calib.backends.gpu.kernel import Part
+from calib.core.kernel import Part
 from calib.core.records import from_json
 from calib.isas.entries import read_entries
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 from calib.backends.cuda.prover.path import is_operation, timed_path
-from calib.backends.gpu.kernel import KernelClaim
 from calib.backends.gpu.launch import Launch, LaunchRun
 from calib.backends.gpu.traffic import Traffic
+from calib.core.kernel import KernelClaim
 from calib.core.listing import Listing
 from calib.core.method import Unsupported
 from calib.isas.sass.ptx import PtxFunction

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from calib.backends.cuda.prover.code import check_kernel
 from calib.backends.cuda.prover.region import SASS, find_regions
-from calib.backends.gpu.kernel import KernelClaim, Part
+from calib.core.kernel import KernelClaim, Part
 from calib.isas.sass.listing import read_sass
 from calib.isas.sass.ptx import read_ptx
 

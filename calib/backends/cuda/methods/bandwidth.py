@@ -8,10 +8,10 @@ from calib.backends.cuda.methods.chase import BEYOND_L2, FOOTPRINT, require_leve
 from calib.backends.cuda.methods.filled import lowered
 from calib.backends.cuda.methods.render import render_kernel
 from calib.backends.cuda.methods.traffic import Stream
-from calib.backends.gpu.kernel import Kernel, KernelClaim, Kind, Part
 from calib.backends.gpu.launch import Launch
 from calib.backends.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest, Simulating
 from calib.core.benchmark import Point
+from calib.core.kernel import Kernel, KernelClaim, Kind, Part
 from calib.core.method import DESCRIPTION, Finding, Inconclusive, Timings, Unsupported
 from calib.core.signature import Argument, MethodSignature
 from calib.core.sweep import KIB, MIB

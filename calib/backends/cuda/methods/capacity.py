@@ -11,11 +11,11 @@ from calib.backends.cuda.methods.chase import (
     constant_launch,
     ring_launch,
 )
-from calib.backends.gpu.kernel import Kernel
 from calib.backends.gpu.launch import Launch
 from calib.backends.gpu.method import GpuExperiment, GpuMethod, GpuRequest, Simulating
 from calib.backends.gpu.search import RISEN, next_on_step
 from calib.core.benchmark import Point
+from calib.core.kernel import Kernel
 from calib.core.method import Finding, Inconclusive, Timings, Unsupported
 from calib.core.signature import Argument, MethodSignature
 from calib.core.sweep import KIB, MIB, Series, curve, grid, last_under

@@ -3,9 +3,9 @@
 from calib.backends.cuda.methods import traffic
 from calib.backends.cuda.methods.filled import lowered
 from calib.backends.cuda.methods.render import render_kernel
-from calib.backends.gpu.kernel import LEVELS, Kernel, KernelClaim, Part
 from calib.backends.gpu.launch import Launch
 from calib.backends.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest, Simulating
+from calib.core.kernel import LEVELS, Kernel, KernelClaim, Part
 from calib.core.method import DESCRIPTION, Finding, Inconclusive, Timings
 from calib.core.signature import Argument, MethodSignature
 from calib.core.sweep import KIB, MIB, Series, curve

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 from calib.backends.cuda.methods.matrix_operands import INPUTS, SUMS
-from calib.backends.gpu.kernel import Kernel
 from calib.backends.gpu.method import GpuRequest
 from calib.core.fill import Holes
+from calib.core.kernel import Kernel
 from calib.isas.sass.ptx_forms import Form
 
 # A dense mma.sync whose A and B have one type, as have its C and D.

@@ -7,10 +7,10 @@ from functools import partial
 from calib.backends.cuda.methods.filled import unlowered_form
 from calib.backends.cuda.methods.render import render_kernel
 from calib.backends.cuda.methods.traffic import own_words
-from calib.backends.gpu.kernel import Kernel, KernelClaim, Kind, Part
 from calib.backends.gpu.launch import Launch
 from calib.backends.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest, Simulating
 from calib.core.fill import DESCRIBE, Holes
+from calib.core.kernel import Kernel, KernelClaim, Kind, Part
 from calib.core.method import DESCRIPTION, Finding, Timings, Unsupported
 from calib.core.signature import Argument, MethodSignature
 from calib.isas.sass.ptx_forms import Form, form_of, gpu_operations

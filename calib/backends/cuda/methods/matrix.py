@@ -5,7 +5,7 @@ from typing import Literal
 
 from calib.backends.cuda.methods.matrix_operands import Mma, tile_layout
 from calib.backends.cuda.methods.render import render_kernel
-from calib.backends.gpu.kernel import Kernel, KernelClaim, Part
+from calib.core.kernel import Kernel, KernelClaim, Part
 from calib.core.method import Unsupported
 from calib.isas.sass.ptx_forms import Form
 

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from calib.backends.gpu.kernel import Kernel, KernelClaim
+from calib.core.kernel import Kernel, KernelClaim
 from calib.core.templates import fill
 
 TEMPLATES = Path(__file__).parent.with_name("templates")

@@ -7,11 +7,11 @@ from calib.backends.cuda.methods.chase import chase_kernel, ring_launch
 from calib.backends.cuda.methods.instruction import CHAINS, instruction_kernel, one_block, operation_argument
 from calib.backends.cuda.methods.render import render_kernel
 from calib.backends.cuda.methods.traffic import own_words, ring_in_l2
-from calib.backends.gpu.kernel import KernelClaim
 from calib.backends.gpu.launch import Launch
 from calib.backends.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest, Simulating
 from calib.backends.gpu.search import RISEN, next_on_step
 from calib.core.benchmark import Point
+from calib.core.kernel import KernelClaim
 from calib.core.method import Finding, Inconclusive, Timings, Unsupported
 from calib.core.signature import MethodSignature
 from calib.core.sweep import KIB, Series, curve, last_under

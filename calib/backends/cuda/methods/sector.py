@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from calib.backends.cuda.methods.chase import BEYOND_L2, LINE, LOADS, chase_claim, chase_kernel, ring_launch
 from calib.backends.cuda.methods.render import render_kernel
 from calib.backends.cuda.methods.traffic import cold_walk, ring_in_l1, written_walk
-from calib.backends.gpu.kernel import Kernel
 from calib.backends.gpu.launch import Launch
 from calib.backends.gpu.method import GpuExperiment, GpuMethod, GpuRequest, Simulating
 from calib.core.benchmark import Point
+from calib.core.kernel import Kernel
 from calib.core.method import Finding, Inconclusive, Timings
 from calib.core.signature import Argument, MethodSignature
 from calib.core.sweep import KIB, Series, curve

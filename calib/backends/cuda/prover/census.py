@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from calib.backends.cuda.prover.chains import Chains
 from calib.backends.cuda.prover.flaw import Flaw, NotFollowed
 from calib.backends.cuda.prover.region import Region
-from calib.backends.gpu.kernel import KernelClaim, Part
+from calib.core.kernel import KernelClaim, Part
 from calib.core.listing import Instruction
 from calib.isas.sass.table import Role, chain_latency, matches, role_named, role_of
 

@@ -19,7 +19,7 @@ from calib.backends.cuda.prover.source import (
     read_source,
 )
 from calib.backends.cuda.prover.strays import check_strays, loop_control
-from calib.backends.gpu.kernel import KernelClaim
+from calib.core.kernel import KernelClaim
 from calib.core.listing import Instruction, Listing
 from calib.core.verdict import Verdict
 from calib.isas.sass.ptx import PtxFunction

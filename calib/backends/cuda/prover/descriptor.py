@@ -2,7 +2,7 @@
 
 from calib.backends.cuda.prover.flaw import Flaw
 from calib.backends.cuda.prover.region import Region
-from calib.backends.gpu.kernel import KernelClaim
+from calib.core.kernel import KernelClaim
 from calib.core.listing import Instruction
 
 # The first bit and the length of each field, from the PTX manual.

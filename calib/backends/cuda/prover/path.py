@@ -6,7 +6,7 @@ from calib.backends.cuda.prover.census import is_operation
 from calib.backends.cuda.prover.halves import clear_unused_halves
 from calib.backends.cuda.prover.region import SASS, find_regions
 from calib.backends.cuda.prover.source import has_one_issuer, read_source
-from calib.backends.gpu.kernel import KernelClaim
+from calib.core.kernel import KernelClaim
 from calib.core.listing import Listing
 from calib.core.method import Unsupported
 from calib.isas.sass.ptx import PtxFunction

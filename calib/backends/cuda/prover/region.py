@@ -11,7 +11,7 @@ from calib.backends.cuda.prover.ptx_meaning import ptx_meaning, ptx_operand
 from calib.backends.cuda.prover.run import MASKED, Run, Stretch
 from calib.backends.cuda.prover.sass_meaning import sass_meaning, sass_operand
 from calib.backends.cuda.prover.walk import Language, Walker
-from calib.backends.gpu.kernel import KernelClaim
+from calib.core.kernel import KernelClaim
 from calib.core.listing import Instruction, Listing
 from calib.isas.sass.listing import launch_constant
 

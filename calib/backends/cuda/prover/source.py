@@ -8,7 +8,7 @@ from calib.backends.cuda.prover.chains import Chains
 from calib.backends.cuda.prover.flaw import Flaw
 from calib.backends.cuda.prover.graph import Graph
 from calib.backends.cuda.prover.region import PTX, Region, find_regions
-from calib.backends.gpu.kernel import KernelClaim
+from calib.core.kernel import KernelClaim
 from calib.core.listing import Instruction
 from calib.isas.sass.ptx import NAME, PtxFunction
 from calib.isas.sass.ptx_fusion import with_fused

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from calib.backends.cuda.toolchain.lowering_probe import COUNTS, harness_space, probe_text
 from calib.backends.cuda.toolchain.toolkit import Toolkit
-from calib.backends.gpu.kernel import Part
 from calib.core.errors import BadInput, CalibError, Emulated
+from calib.core.kernel import Part
 from calib.core.listing import Instruction, Listing
 from calib.isas.sass.listing import read_sass
 from calib.isas.sass.ptx import PtxFunction
