@@ -1,20 +1,17 @@
-"""Draws an audit. Names come from users, so they go in the page's text and never reach matplotlib."""
+"""Draws an audit's charts."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
 from scipy.ndimage import gaussian_filter
 
 from calib.audit.coverage import Reach
 from calib.audit.findings import Audit
 from calib.audit.points import Floats
 from calib.audit.space import Space
-from calib.fleet.overlays import colour
-from calib.report.charts import Chart
-from calib.report.drawing import INKS, inline_svg, own_style
+from calib.report.drawing import INKS, Chart, colour, drawn, linear_axes, own_style
 from calib.report.wording import number
 
 MOST_DOTS = 400
@@ -42,26 +39,15 @@ def _ink(at: int) -> str:
     return colour(at - 1) if at else INKS["ink"]
 
 
-def _axes(x_label: str, y_label: str) -> Axes:
-    axes = Figure(figsize=(4.6, 3.4)).add_axes((0.135, 0.14, 0.82, 0.8))
-    axes.set(xlabel=x_label, ylabel=y_label)
-    axes.xaxis.set_major_locator(MaxNLocator(5))
-    return axes
-
-
-def _chart(axes: Axes, title: str, note: str = "") -> Chart:
-    return Chart(title, note, inline_svg(axes, title.encode(errors="replace").decode()))
-
-
 def _distances(audit: Audit, reaches: Sequence[Reach]) -> Chart:
-    axes = _axes("distance (standard deviations)", "reference points within it")
+    axes = linear_axes("distance (standard deviations)", "reference points within it")
     for at, reach in enumerate(reaches, 1):
         ordered = np.sort(reach.distances)
         shown = np.unique(np.linspace(0, len(ordered) - 1, MOST_DOTS).round().astype(int))
         axes.step([0, *ordered[shown]], [0, *(shown + 1) / len(ordered)], where="post", color=_ink(at))
     axes.axvline(audit.settings.radius, color=INKS["soft"], linestyle=":")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return _chart(axes, "Distance to the nearest member", "Left of the dotted line, a point is covered.")
+    return drawn(axes, "Distance to the nearest member", "Left of the dotted line, a point is covered.")
 
 
 def _maps(audit: Audit, projected: Sequence[Floats], reaches: Sequence[Reach]) -> Iterator[Chart]:
@@ -73,7 +59,7 @@ def _maps(audit: Audit, projected: Sequence[Floats], reaches: Sequence[Reach]) -
     titles = [f"component {at + 1} ({audit.components[at].share_of_variance:.0%})" for at in range(2)]
     shown = random.permutation(len(projected[0]))[:MOST_DOTS]
     for at, reach in enumerate(reaches, 1):
-        axes, covered = _axes(*titles), reach.distances[shown] <= audit.settings.radius
+        axes, covered = linear_axes(*titles), reach.distances[shown] <= audit.settings.radius
         dots = random.permutation(projected[at])[:MOST_DOTS]
         few = len(shown) + len(dots) < 100
         axes.plot(*dots.T, "o", color=_ink(at), markersize=6 if few else 3, markeredgewidth=0, alpha=0.7)
@@ -87,7 +73,7 @@ def _maps(audit: Audit, projected: Sequence[Floats], reaches: Sequence[Reach]) -
         if max(len(projected[at]), len(projected[0])) > MOST_DOTS:
             note += f" At most {MOST_DOTS} of each set are drawn."
         axes.set(xlim=limits[0], ylim=limits[1])
-        yield _chart(axes, f"{reach.placed.name} over the reference", note)
+        yield drawn(axes, f"{reach.placed.name} over the reference", note)
 
 
 def _contours(axes: Axes, points: Floats, limits: Floats, ink: str) -> None:
@@ -116,12 +102,12 @@ def _sizes(space: Space) -> Iterator[Chart]:
 
 
 def _density(title: str, x_label: str, columns: Mapping[int, Floats]) -> Chart:
-    axes, pooled = _axes(x_label, "share of the set"), np.concatenate(list(columns.values()))
+    axes, pooled = linear_axes(x_label, "share of the set"), np.concatenate(list(columns.values()))
     edges = np.histogram_bin_edges(pooled, min(BINS, 4 + int(len(pooled) ** 0.5)))
     for at, values in columns.items():
         axes.stairs(np.histogram(values, edges)[0] / len(values), edges, color=_ink(at), linewidth=1.6)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return _chart(axes, title)
+    return drawn(axes, title)
 
 
 def _curves(audit: Audit) -> Iterator[Chart]:
@@ -129,7 +115,7 @@ def _curves(audit: Audit) -> Iterator[Chart]:
         ("accuracy", "Accuracy", "commonest_label", "The dotted line always picks the commonest label."),
         ("speedup", "Speed-up", "oracle", "The dotted line always picks the fastest."),
     ):
-        axes = _axes("rows trained on", title.lower())
+        axes = linear_axes("rows trained on", title.lower())
         for at, use in enumerate(audit.training.sets.values()):
             scores = [(step.rows, getattr(step.score, measure)) for step in use.curve]
             if steps := [(rows, each.mean, each.low, each.high) for rows, each in scores if each]:
@@ -145,4 +131,4 @@ def _curves(audit: Audit) -> Iterator[Chart]:
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: number(float(value))))
         if measure == "accuracy":
             axes.yaxis.set_major_formatter(PercentFormatter(1))
-        yield _chart(axes, f"{title} against set size", f"Bands are 95% intervals. {note}")
+        yield drawn(axes, f"{title} against set size", f"Bands are 95% intervals. {note}")

@@ -14,8 +14,7 @@ from calib.audit.settings import Settings
 from calib.audit.space import common_space
 from calib.core.keeping import write_outputs
 from calib.core.version import VERSION
-from calib.fleet.overlays import colour
-from calib.report.charts import Chart
+from calib.report.drawing import Chart
 from calib.report.page import template_in
 
 FORMAT = 1
@@ -39,4 +38,4 @@ def as_json(audit: Audit) -> str:
 
 def _as_page(audit: Audit, charts: Mapping[str, Sequence[Chart]]) -> str:
     template = template_in(Path(__file__).with_name("templates"), "audit.html.j2")
-    return template.render(audit=audit, charts=charts, summary=summary, colour=colour)
+    return template.render(audit=audit, charts=charts, summary=summary)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from calib.audit.findings import Audit
 from calib.audit.scoring import Estimate, Score
-from calib.report.terminal import Pen, visible
+from calib.report.terminal import columns, visible
 from calib.report.wording import counted, number
 
 Rows = list[list[str]]
@@ -16,14 +16,14 @@ BASELINES = {
 
 
 def as_text(audit: Audit) -> str:
-    pen, training = Pen(colour=False), audit.training
-    lines = [visible(headline(audit)), "", *pen.columns(coverage_rows(audit)), "", gaps(audit)]
+    training = audit.training
+    lines = [visible(headline(audit)), "", *columns(coverage_rows(audit)), "", gaps(audit)]
     for rows in (size_rows(audit), conflict_rows(audit)):
-        lines += ["", *pen.columns(rows)] if rows[1:] else []
+        lines += ["", *columns(rows)] if rows[1:] else []
     if training.not_run:
         return "\n".join([*lines, "", f"Use as training input was not scored: {training.not_run}"])
-    lines += ["", visible(training_terms(audit)), *pen.columns(training_rows(audit))]
-    lines += ["", *pen.columns(change_rows(audit))] if change_rows(audit)[1:] else []
+    lines += ["", visible(training_terms(audit)), *columns(training_rows(audit))]
+    lines += ["", *columns(change_rows(audit))] if change_rows(audit)[1:] else []
     return "\n".join([*lines, *map(visible, unscored(audit))])
 
 

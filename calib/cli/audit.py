@@ -1,6 +1,5 @@
 """`calib audit`."""
 
-import math
 import shlex
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,8 @@ import click
 
 from calib.audit.settings import Settings
 from calib.cli.examples import examples
+from calib.cli.options import Number, folder_option, globs_option, json_option
+from calib.cli.output import tell
 from calib.core.errors import BadInput
 from calib.report.terminal import visible
 
@@ -24,32 +25,20 @@ from calib.report.terminal import visible
 )
 @click.argument("sets", metavar="[NAME=]PATH...", nargs=-1, required=True)
 @click.option("--reference", required=True, metavar="[NAME=]PATH", help="What the sets should stand for.")
-@click.option(
-    "--out",
-    type=click.Path(path_type=Path, file_okay=False),
-    default="outputs",
-    metavar="DIR",
-    help="Where audit.html and audit.json go.",
-)
+@folder_option("Where audit.html and audit.json go.", type=click.Path(path_type=Path, file_okay=False))
 @click.option("--name", metavar="COLUMN", help="The column that names a row.")
 @click.option("--label", metavar="COLUMN", help="The column of labels.")
 @click.option("--group", metavar="COLUMN", help="Rows that agree in it are held out together.")
-@click.option("--timing", "timings", multiple=True, metavar="GLOB", help="A choice's times. May be repeated.")
-@click.option("--feature", "features", multiple=True, metavar="GLOB", help="Only these. May be repeated.")
-@click.option("--ignore", "ignored", multiple=True, metavar="GLOB", help="Not these. May be repeated.")
+@globs_option("--timing", "timings", text="A choice's times.")
+@globs_option("--feature", "features", text="Only these.")
+@globs_option("--ignore", "ignored", text="Not these.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where it is in doubt.")
 @click.option("--take", type=click.Choice(["profiles", "sources"]), help="For a folder that holds both.")
-@click.option(
-    "--cflags",
-    "cpp_flags",
-    default="",
-    metavar="FLAGS",
-    help="For the preprocessor, such as '-I include'.",
-)
+@click.option("--cflags", default="", metavar="FLAGS", help="For the preprocessor, such as '-I include'.")
 @click.option("--scale", type=click.Choice(["linear", "log"]), help="Unless given, linear only for a CSV.")
 @click.option(
     "--radius",
-    type=click.FloatRange(0, 1e6),
+    type=Number(0, 1e6),
     default=Settings.radius,
     help="A member covers what lies within so many standard deviations.",
 )
@@ -62,9 +51,9 @@ from calib.report.terminal import visible
     help="The most rows that a model takes from one set.",
 )
 @click.option("--keep-equal", is_flag=True, help="Train even on rows with the features of a held-out one.")
-@click.option("--json", "as_json", is_flag=True, help="Print the audit as JSON.")
+@json_option("Print the audit as JSON.")
 def command(
-    sets: tuple[str, ...], reference: str, out: Path, cpp_flags: str, as_json: bool, **chosen: Any
+    sets: tuple[str, ...], reference: str, out: Path, cflags: str, as_json: bool, **chosen: Any
 ) -> None:
     """Ask whether sets of benchmarks cover a reference, and are worth training on.
 
@@ -72,10 +61,8 @@ def command(
     """
     from calib.audit import outputs, summary
 
-    if math.isnan(chosen["radius"]):
-        raise click.BadParameter("it is not a number", param_hint="--radius")
     try:
-        flags = tuple(shlex.split(cpp_flags))
+        flags = tuple(shlex.split(cflags))
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--cflags") from error
     settings = Settings(cpp_flags=flags, **{key: value for key, value in chosen.items() if value is not None})
@@ -84,7 +71,4 @@ def command(
     except BadInput as error:
         raise BadInput(visible(error.cause), visible(error.remedy)) from error
     click.echo(outputs.as_json(audit).rstrip() if as_json else summary.as_text(audit))
-    for note in audit.notes:
-        click.echo(f"warning: {visible(note)}", err=True)
-    for path in written:
-        click.echo(f"wrote {visible(str(path))}", err=True)
+    tell(audit.notes, written)

@@ -10,7 +10,7 @@ from calib.core.errors import BadInput, CalibError, MissingTool
 from calib.core.records import to_json
 from calib.places.aws.clients import Account
 from calib.places.aws.leftovers import find, remove
-from calib.report.terminal import Pen, visible
+from calib.report.terminal import columns, visible
 
 
 @click.command("aws", epilog=examples("calib aws", "calib aws --region us-east-1 --remove"))
@@ -32,7 +32,7 @@ def command(regions: tuple[str, ...], profile: str, removes: bool, yes: bool, as
         click.echo(json.dumps({"found": to_json(found)}))
     elif found or not faults:
         rows = [(each.region, each.kind, each.id, each.about) for each in found]
-        click.echo("\n".join(Pen(False).columns(rows)) or "calib has nothing there")
+        click.echo("\n".join(columns(rows)) or "calib has nothing there")
     if removes and found:
         if not (yes or (sys.stdin.isatty() and click.confirm("Remove them?", err=True))):
             raise BadInput("nothing was removed, for want of consent", "give it with --yes")

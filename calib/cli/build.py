@@ -1,7 +1,6 @@
 """`calib build`."""
 
 import json
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -138,7 +137,7 @@ def command(
                         calibration_text(outcome.calibration)
                     )
                 else:
-                    click.echo(results_table(outcome.calibration, colour=sys.stdout.isatty()))
+                    click.echo(results_table(outcome.calibration))
                 summarise(outcome)
         except TargetsLost as error:
             lost = error

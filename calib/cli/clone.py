@@ -1,12 +1,13 @@
 """`calib clone`."""
 
-import sys
 from pathlib import Path
 
 import click
 
 from calib.agent.model import chosen_model
 from calib.cli.examples import examples
+from calib.cli.options import PATH, folder_option, json_option
+from calib.cli.output import tell
 from calib.cli.progress_bar import progress_on_terminal
 from calib.clone.cloner import Cloner
 from calib.clone.outputs import FILES, RECORD, check_folder, write_clone
@@ -19,10 +20,8 @@ from calib.core.profile import read_profile
     short_help="Write an open C program that behaves like a profile.",
     epilog=examples("calib clone mine.json --out clone && make -C clone && clone/clone"),
 )
-@click.argument("profile", type=click.Path(path_type=Path))
-@click.option(
-    "--out", type=click.Path(path_type=Path), required=True, metavar="DIR", help="Where clone.c goes."
-)
+@click.argument("profile", type=PATH)
+@folder_option("Where clone.c goes.", required=True)
 @click.option(
     "--model",
     default="",
@@ -30,7 +29,7 @@ from calib.core.profile import read_profile
     help="The model at OPENAI_BASE_URL that may propose a kernel. Otherwise CALIB_MODEL, or none.",
 )
 @click.option("--strict", is_flag=True, help="Exit 1 if anything did not match.")
-@click.option("--json", "as_json", is_flag=True, help="Print clone.json in place of the table.")
+@json_option("Print clone.json in place of the table.")
 def command(profile: Path, out: Path, model: str, strict: bool, as_json: bool) -> None:
     """Write an open C program that behaves like the workload of a profile.
 
@@ -42,10 +41,8 @@ def command(profile: Path, out: Path, model: str, strict: bool, as_json: bool) -
         clone = Cloner(original, chosen_model(model), progress).clone()
     rows = matches(clone)
     record = write_clone(clone, rows, out)
-    click.echo(record.rstrip() if as_json else match_table(rows, sys.stdout.isatty()))
+    click.echo(record.rstrip() if as_json else match_table(rows))
     missed = [each.name for each in rows if each.matched is False]
-    for note in (*clone.notes, *[f"these did not match: {', '.join(missed)}"] * bool(missed)):
-        click.echo(f"warning: {note}", err=True)
-    for name in (*FILES, RECORD):
-        click.echo(f"wrote {out / name}", err=True)
+    mismatch = [f"these did not match: {', '.join(missed)}"] if missed else []
+    tell([*clone.notes, *mismatch], [out / name for name in (*FILES, RECORD)])
     raise SystemExit(int(strict and bool(missed)))

@@ -1,17 +1,15 @@
 """`calib diff`."""
 
 import json
-import math
-import sys
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from calib.cli.examples import examples
+from calib.cli.options import PATH, Number, globs_option, json_option
 from calib.core.calibration_file import read_calibration
-from calib.report.difference import compare, drift
-from calib.report.difference_table import difference_table
+from calib.report.difference import compare, difference_table, drift
 from calib.report.locate import calibration_file
 from calib.report.terminal import visible
 
@@ -22,8 +20,8 @@ from calib.report.terminal import visible
         "calib diff baseline/host outputs/host", "calib diff baseline outputs --target host --drift 10"
     ),
 )
-@click.argument("a", type=click.Path(path_type=Path))
-@click.argument("b", type=click.Path(path_type=Path))
+@click.argument("a", type=PATH)
+@click.argument("b", type=PATH)
 @click.option("--target", metavar="NAME", help="The target, where a folder holds several.")
 @click.option(
     "--exit-code",
@@ -33,12 +31,12 @@ from calib.report.terminal import visible
 @click.option(
     "--drift",
     "percent",
-    type=click.FloatRange(0, 1e6),
+    type=Number(0, 1e6),
     metavar="PERCENT",
     help="Exit 1 when a value has left its interval and moved by more than this, or a required one has gone.",
 )
-@click.option("--watch", multiple=True, metavar="GLOB", help="Hold only these to --drift. May be repeated.")
-@click.option("--json", "as_json", is_flag=True, help="Print the comparison as JSON.")
+@globs_option("--watch", text="Hold only these to --drift.")
+@json_option("Print the comparison as JSON.")
 def command(
     a: Path,
     b: Path,
@@ -52,8 +50,8 @@ def command(
 
     A and B are each a calibration.json, a target's folder or an output folder.
     """
-    if (watch and percent is None) or (percent and math.isnan(percent)):
-        raise click.UsageError("--drift needs a number, and --watch needs --drift")
+    if watch and percent is None:
+        raise click.UsageError("--watch needs --drift")
     a, b = calibration_file(a, target), calibration_file(b, target)
     before, after = read_calibration(a), read_calibration(b)
     difference = compare(before, after)
@@ -61,7 +59,7 @@ def command(
     if as_json:
         click.echo(json.dumps({"a": str(a), "b": str(b), **asdict(difference), "drift": drifted}, indent=1))
     else:
-        click.echo(difference_table(difference, str(a), str(b), colour=sys.stdout.isatty()))
+        click.echo(difference_table(difference, str(a), str(b)))
     for line in drifted:
         click.echo(f"drift: {visible(line)}", err=True)
     if drifted or (exit_code and not difference.same):

@@ -1,14 +1,13 @@
 """`calib explain`."""
 
 import json
-import sys
 from pathlib import Path
 
 import click
 
 from calib.cli.examples import examples
-from calib.report.explanation import explanation, explanation_json
-from calib.report.locate import DEFAULT_OUT, locate
+from calib.cli.options import folder_option, json_option
+from calib.report.explanation import DEFAULT_OUT, explanation, explanation_json, locate
 
 
 @click.command(
@@ -16,14 +15,9 @@ from calib.report.locate import DEFAULT_OUT, locate
 )
 @click.argument("name")
 @click.argument("place", metavar="[FILE_OR_FOLDER]", required=False)
-@click.option(
-    "--out",
-    type=click.Path(path_type=Path),
-    metavar="DIR",
-    help=f"The build's output folder.  [default: {DEFAULT_OUT}]",
-)
+@folder_option(f"The build's output folder.  [default: {DEFAULT_OUT}]", default=None)
 @click.option("--target", metavar="NAME", help="The target, where the folder holds several.")
-@click.option("--json", "as_json", is_flag=True, help="Print the evidence as JSON.")
+@json_option("Print the evidence as JSON.")
 def command(name: str, place: str | None, out: Path | None, target: str | None, as_json: bool) -> None:
     """Show one parameter's verdicts, tries, samples and listing.
 
@@ -31,7 +25,4 @@ def command(name: str, place: str | None, out: Path | None, target: str | None, 
     and may come first.
     """
     located = locate(name, place, out, target)
-    if as_json:
-        click.echo(json.dumps(explanation_json(located), indent=1))
-    else:
-        click.echo(explanation(located, colour=sys.stdout.isatty()))
+    click.echo(json.dumps(explanation_json(located), indent=1) if as_json else explanation(located))

@@ -12,6 +12,8 @@ from tempfile import NamedTemporaryFile
 import click
 
 from calib.cli.examples import examples
+from calib.cli.options import PATH, Number, json_option
+from calib.cli.output import tell
 from calib.cli.progress_bar import progress_on_terminal
 from calib.clone.profilers.workload import Workload
 from calib.clone.profiling import Wishes, profile_command, profile_files, profile_process, with_effect
@@ -19,8 +21,6 @@ from calib.clone.tables import profile_table
 from calib.core.errors import BadInput
 from calib.core.keeping import write_measurement
 from calib.core.profile import Profile, profile_text
-
-FILE = click.Path(path_type=Path)
 
 
 @click.command(
@@ -33,11 +33,11 @@ FILE = click.Path(path_type=Path)
     context_settings={"allow_interspersed_args": False},
 )
 @click.argument("words", metavar="[-- CMD...]", nargs=-1)
-@click.option("-o", "--out", type=FILE, required=True, metavar="FILE", help="Where the profile goes.")
+@click.option("-o", "--out", type=PATH, required=True, metavar="FILE", help="Where the profile goes.")
 @click.option(
     "--read",
     "files",
-    type=FILE,
+    type=PATH,
     multiple=True,
     metavar="FILE",
     help="The output of perf stat, toplev, Cachegrind or gem5. May be repeated.",
@@ -46,7 +46,7 @@ FILE = click.Path(path_type=Path)
     "--nth", "run", type=click.IntRange(1), metavar="N", help="Which run, where a file holds several."
 )
 @click.option("--pid", type=click.IntRange(1), help="Attach to this process. Needs a PMU.")
-@click.option("--seconds", type=click.FloatRange(0.01, 1e6), default=10, show_default=True, help="For --pid.")
+@click.option("--seconds", type=Number(0.01, 1e6), default=10, show_default=True, help="For --pid.")
 @click.option(
     "--input",
     "given",
@@ -63,11 +63,11 @@ FILE = click.Path(path_type=Path)
 @click.option(
     "--prefetchers",
     "pair",
-    type=(FILE, FILE),
+    type=(PATH, PATH),
     metavar="ON OFF",
     help="Two counter files that show that effect.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print the profile in place of the table.")
+@json_option("Print the profile in place of the table.")
 def command(
     words: tuple[str, ...],
     out: Path,
@@ -108,9 +108,7 @@ def command(
     profile = with_effect(profile, *pair) if pair else profile
     write_measurement(out, profile_text(profile))
     click.echo(profile_text(profile).rstrip() if as_json else profile_table(profile))
-    for note in profile.notes:
-        click.echo(f"warning: {note}", err=True)
-    click.echo(f"wrote {out}", err=True)
+    tell(profile.notes, [out])
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """`calib tune`."""
 
 import json
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -98,7 +97,7 @@ def command(
                 continue
             documents[name] = json.loads(tuning_text(tuning))
             if not as_json:
-                click.echo("\n".join([f"{name}:", *tuning_lines(tuning, sys.stdout.isatty())]))
+                click.echo("\n".join([f"{name}:", *tuning_lines(tuning)]))
             summarise(outcome)
             click.echo(f"wrote {outcome.folder / FILE_NAME}", err=True)
     if as_json:

@@ -14,8 +14,7 @@ from calib.core.errors import BadInput
 from calib.core.keeping import HIDDEN, Results, write_outputs
 from calib.core.profile import CACHES, MISSES, profile_text
 from calib.core.records import to_json
-from calib.report.charts import Chart
-from calib.report.drawing import inline_svg, log_axes, own_style, size_ticks, stroke
+from calib.report.drawing import Chart, drawn, log_axes, own_style, size_ticks, stroke
 from calib.report.page import template_in
 
 FORMAT = 1
@@ -96,7 +95,7 @@ def _curves(clone: Clone) -> list[Chart]:
                     )
                 axes.set_ylim(0, max(1, axes.get_ylim()[1]))
                 size_ticks(axes)
-                charts.append(Chart(title[0].upper() + title[1:], "", inline_svg(axes, title)))
+                charts.append(drawn(axes, title[0].upper() + title[1:]))
     return charts
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from calib.clone.goals import TOLERANCE, curve_of
 from calib.core.profile import CACHES, MISSES, Profile
-from calib.report.terminal import Pen, wrapped
+from calib.report.terminal import columns, wrapped
 from calib.report.wording import amount, number
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def shown(value: float | None) -> str:
     return "-" if value is None else number(value)
 
 
-def match_table(rows: list[Match], colour: bool) -> str:
+def match_table(rows: list[Match]) -> str:
     cells = [
         (
             each.name,
@@ -92,7 +92,7 @@ def match_table(rows: list[Match], colour: bool) -> str:
         for each in rows
     ]
     heads = ("", "original", "clone", "error", "")
-    lines = Pen(colour).columns([heads, *cells], right=[1, 2, 3], statuses=[4])
+    lines = columns([heads, *cells], right=[1, 2, 3], statuses=[4])
     return "\n".join([*lines, *wrapped(ERROR_NOTE, "", "")])
 
 
@@ -102,7 +102,7 @@ def profile_table(profile: Profile) -> str:
         for name, value in profile.metrics.items()
         if value is not None
     ]
-    lines = [*Pen(False).columns(rows, right=[1])]
+    lines = [*columns(rows, right=[1])]
     if missing := [name for name, value in profile.metrics.items() if value is None]:
         lines.append(f"  not counted: {', '.join(missing)}")
     for level in CACHES if profile.sensitivities.caches else ():

@@ -1,33 +1,24 @@
 """Every machine's latency curve and roofline, drawn over one another."""
 
-import colorsys
 from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 
 from calib.core.calibration import Status
 from calib.fleet.summary import Roof, Summary
-from calib.report.charts import Chart
-from calib.report.drawing import inline_svg, log_axes, own_style, size_ticks, stroke
+from calib.report.drawing import Chart, colour, drawn, log_axes, own_style, roofline_axes, size_ticks, stroke
 
-GOLDEN = 0.381966  # successive hues stay as far apart as they can
 DASHED = "Dashed steps join the levels' values. A dashed curve is a sweep whose own value was rejected."
-
-
-def colour(number: int) -> str:
-    """Of middle lightness, so that it shows on light and on dark."""
-    channels = colorsys.hls_to_rgb((0.58 + number * GOLDEN) % 1, 0.45, 0.7)
-    return "#" + "".join(f"{round(255 * each):02x}" for each in channels)
 
 
 def overlays(machines: Sequence[Summary]) -> list[Chart]:
     with own_style():
-        drawn = [
+        charts = [
             _latency(machines),
             _rooflines("Roofline of one core", [each.one_core for each in machines]),
             _rooflines("Roofline of the whole machine, or one card", [each.whole for each in machines]),
         ]
-    return [chart for chart in drawn if chart]
+    return [chart for chart in charts if chart]
 
 
 def _latency(machines: Sequence[Summary]) -> Chart | None:
@@ -39,7 +30,7 @@ def _latency(machines: Sequence[Summary]) -> Chart | None:
         for sweep in machine.latency:
             _line(axes, number, sweep.points, sweep.status)
     size_ticks(axes)
-    return Chart(title, f"{count} of {len(machines)} are drawn. {DASHED}", inline_svg(axes, title))
+    return drawn(axes, title, f"{count} of {len(machines)} are drawn. {DASHED}")
 
 
 def _rooflines(title: str, roofs: Sequence[Roof]) -> Chart | None:
@@ -47,16 +38,13 @@ def _rooflines(title: str, roofs: Sequence[Roof]) -> Chart | None:
     if not whole:
         return None
     ridges = [peak.value / slope.value for _, peak, slope in whole]
-    left, right = min(ridges) / 16, max(ridges) * 8
-    axes = log_axes("arithmetic intensity (FLOP/B)", "GFLOP/s")
+    axes = roofline_axes(ridges)
+    left, right = axes.get_xlim()
     for (number, peak, slope), ridge in zip(whole, ridges, strict=True):
         _line(axes, number, [(left, left * slope.value), (ridge, peak.value)], slope.status)
         _line(axes, number, [(ridge, peak.value), (right, peak.value)], peak.status)
-    axes.set_xlim(left, right)
-    note = (
-        f"Double precision and DRAM; {len(whole)} of {len(roofs)} have both. A dashed line was not measured."
-    )
-    return Chart(title, note, inline_svg(axes, title))
+    note = f"Double precision and DRAM; {len(whole)} of {len(roofs)} have both."
+    return drawn(axes, title, f"{note} A dashed line was not measured.")
 
 
 def _line(axes: Axes, number: int, points: Sequence[tuple[float, float]], status: Status) -> None:

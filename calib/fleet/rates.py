@@ -28,14 +28,6 @@ class Rates:
     source: str = ""
     rows: Mapping[tuple[str, str], Mapping[str, float]] = field(default_factory=dict)
 
-    def keys_for(self, names: Sequence[str], region: str) -> list[tuple[str, str]]:
-        """The rows that apply, the most particular last."""
-        places = ("", region) if region else ("",)
-        wanted = [
-            (name.casefold(), where) for name in reversed(["", *filter(None, names)]) for where in places
-        ]
-        return [key for key in sorted(wanted, key=lambda key: bool(key[0])) if key in self.rows]
-
 
 def read_rates(path: Path) -> Rates:
     def is_header(cells: Sequence[str]) -> bool:

@@ -6,16 +6,17 @@ from typing import Any
 
 from calib.core.calibration import Calibration
 from calib.core.privacy import as_public
-from calib.report.difference import Side
-from calib.report.series import Level, Sweep, footprint_sweeps, levels, peak_rates
+from calib.core.protocols.overview import overview
+from calib.report.difference import Side, sides_of
+from calib.report.series import Level, Sweep, footprint_sweeps, level, peak_rates
 
 
 @dataclass(frozen=True)
 class Roof:
     """Double precision against DRAM, in GFLOP/s and GB/s."""
 
-    peak: Level | None
-    bandwidth: Level | None
+    peak: Level | None = None
+    bandwidth: Level | None = None
 
 
 @dataclass(frozen=True)
@@ -44,38 +45,41 @@ class Summary:
 
 
 def summarised(calibration: Calibration, file: str) -> Summary:
-    def level(name: str, unit: str) -> Level | None:
-        return next(iter(levels(calibration, {name: name}, unit)), None)
-
     target, cited = calibration.target, as_public(calibration.provenance)
-    peak = next((each for each in peak_rates(calibration) if each.label == "FP64"), None)
-    one_core = whole = Roof(peak, level("dram_bandwidth", "GB/s"))
-    if target.kind != "cpu":
-        one_core = Roof(None, None)
-    elif not ((cores := level("core_count", "")) and cores.value == 1):
-        whole = Roof(level("peak_fp64_flops_all_cores", "GFLOP/s"), level("dram_bandwidth_all_cores", "GB/s"))
     device, date, compiler = (str(cited.get(key) or "") for key in ("device", "date", "compiler"))
     return Summary(
         *(target.name, target.name, file, target.kind, target.arch, device, date, compiler),
         cited["place"] if isinstance(cited.get("place"), dict) else {},
         any(each.status == "simulated" for each in calibration.parameters.values()),
-        {name: Side(p.status, p.value, p.unit, p.interval) for name, p in calibration.parameters.items()},
+        sides_of(calibration),
         tuple(footprint_sweeps(calibration, "latency", "cycles") or _steps(calibration)),
-        one_core,
-        whole,
+        *_roofs(calibration),
     )
+
+
+def _roofs(calibration: Calibration) -> tuple[Roof, Roof]:
+    """That of one core, if the device is measured by the core, and that of the whole device."""
+    device = overview(calibration.target.kind)
+    peak = next((each for each in peak_rates(calibration) if each.label == "FP64"), None)
+    measured = Roof(peak, level(calibration, "dram_bandwidth", "GB/s"))
+    if not device.whole_suffix:
+        return Roof(), measured
+    if (cores := level(calibration, device.unit_count, "")) and cores.value == 1:
+        return measured, measured
+    peak = level(calibration, f"peak_fp64_flops{device.whole_suffix}", "GFLOP/s")
+    return measured, Roof(peak, level(calibration, f"dram_bandwidth{device.whole_suffix}", "GB/s"))
 
 
 def _steps(calibration: Calibration) -> list[Sweep]:
     """In place of a sweep: each level's latency up to its size, as far as the sizes are known."""
     points, start = [], 0.0
-    for name in ("l1d", "l2", "l3", "dram") if calibration.target.kind == "cpu" else ("l1", "l2", "dram"):
-        latency = levels(calibration, {f"{name}_latency": ""}, "cycles")
-        size = levels(calibration, {f"{name}_size": ""}, "B") if name != "dram" else []
+    for name in (*overview(calibration.target.kind).caches, "dram"):
+        latency = level(calibration, f"{name}_latency", "cycles")
+        size = level(calibration, f"{name}_size", "B") if name != "dram" else None
         if not latency or not (size or start):
             break
-        end = size[0].value if size else 4 * start
-        points += [(start or end / 8, latency[0].value), (end, latency[0].value)]
+        end = size.value if size else 4 * start
+        points += [(start or end / 8, latency.value), (end, latency.value)]
         if not size:
             break
         start = end

@@ -2,25 +2,46 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from fnmatch import fnmatchcase
 from typing import Any, Literal
 
-from calib.core.calibration import Calibration, Parameter, Status
+from calib.core.calibration import Calibration, Status
 from calib.core.units import UnitError, convert
-from calib.report.wording import amount
+from calib.report.terminal import columns, heading, paragraphs, visible, wrapped
+from calib.report.wording import amount, counted, provenance_text, status_name, with_interval
 
 Outcome = Literal["differs", "unit_clash", "status_changed", "only_a", "only_b", "agrees", "no_value"]
 
+TITLES: dict[Outcome, str] = {
+    "differs": "beyond their intervals",
+    "unit_clash": "in units that do not convert",
+    "status_changed": "changed status",
+    "only_a": "only in A",
+    "only_b": "only in B",
+    "agrees": "in agreement",
+    "no_value": "without a value in either",
+}
+NAMED_ONLY = ("agrees", "no_value")
 ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
 class Side:
+    """A parameter without its evidence."""
+
     status: Status
     value: float | None
     unit: str
     interval: tuple[float, float] | None
+
+    def in_unit(self, unit: str) -> "Side":
+        """Raises UnitError."""
+        ends = [convert(end, self.unit, unit) for end in self.interval or ()]
+        value = convert(self.value or 0, self.unit, unit)
+        return Side(
+            self.status, None if self.value is None else value, unit, (ends[0], ends[1]) if ends else None
+        )
 
 
 @dataclass(frozen=True)
@@ -42,11 +63,13 @@ class Difference:
     parameters: dict[str, Comparison]
 
 
+def sides_of(calibration: Calibration) -> dict[str, Side]:
+    return {name: Side(p.status, p.value, p.unit, p.interval) for name, p in calibration.parameters.items()}
+
+
 def compare(a: Calibration, b: Calibration) -> Difference:
-    parameters = {
-        name: _compare(_side(a.parameters.get(name)), _side(b.parameters.get(name)))
-        for name in {**a.parameters, **b.parameters}
-    }
+    a_sides, b_sides = sides_of(a), sides_of(b)
+    parameters = {name: _compare(a_sides.get(name), b_sides.get(name)) for name in a_sides | b_sides}
     ours, theirs = _context(a), _context(b)
     provenance = {
         key: {"a": ours.get(key), "b": theirs.get(key)}
@@ -81,31 +104,65 @@ def _context(calibration: Calibration) -> dict[str, Any]:
     return {**identity, **calibration.provenance}
 
 
-def _side(parameter: Parameter | None) -> Side | None:
-    if parameter is None:
-        return None
-    return Side(parameter.status, parameter.value, parameter.unit, parameter.interval)
-
-
 def _compare(a: Side | None, b: Side | None) -> Comparison:
     if a is None or b is None:
         return Comparison("only_a" if a else "only_b", a, b)
     if a.value is None or b.value is None:
         return Comparison("no_value" if a.status == b.status else "status_changed", a, b)
     try:
-        value, *ends = (convert(each, b.unit, a.unit) for each in (b.value, *(b.interval or ())))
+        converted = b.in_unit(a.unit)
     except UnitError:
         return Comparison("unit_clash", a, b)
-    if math.inf in map(abs, (value, *ends)):
+    value = converted.value or 0
+    if math.inf in map(abs, (value, *(converted.interval or ()))):
         return Comparison("differs", a, b)
-    b = replace(b, value=value, unit=a.unit, interval=(ends[0], ends[1]) if ends else None)
     outcome: Outcome = "agrees" if a.status == b.status else "status_changed"
-    if not _overlap(a.interval or (a.value, a.value), b.interval or (value, value)):
+    if not _overlap(a.interval or (a.value, a.value), converted.interval or (value, value)):
         outcome = "differs"
     change = (value - a.value) / abs(a.value) if a.value else math.inf
-    return Comparison(outcome, a, b, change if math.isfinite(change) else None)
+    return Comparison(outcome, a, converted, change if math.isfinite(change) else None)
 
 
 def _overlap(ours: tuple[float, float], theirs: tuple[float, float]) -> bool:
     start, end = max(ours[0], theirs[0]), min(ours[1], theirs[1])
     return start <= end or math.isclose(start, end, rel_tol=ROUNDING)
+
+
+def difference_table(difference: Difference, a_name: str, b_name: str) -> str:
+    counts = []
+    sections = [[visible(f"A: {a_name}"), visible(f"B: {b_name}")]]
+    if difference.provenance:
+        rows = [
+            (key if side == "a" else "", f"{side.upper()}: {provenance_text(key, value)}")
+            for key, sides in difference.provenance.items()
+            for side, value in sides.items()
+        ]
+        sections.append([heading("provenance that differs"), *columns(rows)])
+    for outcome, title in TITLES.items():
+        chosen = {name: each for name, each in difference.parameters.items() if each.outcome == outcome}
+        if chosen:
+            counts.append(f"{len(chosen)} {title}")
+            lines = wrapped(", ".join(chosen), rest="  ") if outcome in NAMED_ONLY else _table(chosen)
+            sections.append([heading(counts[-1]), *lines])
+    total = counted(len(difference.parameters), "parameter")
+    sections.append([heading(f"{total}: {', '.join(counts)}" if counts else total)])
+    return paragraphs(*sections)
+
+
+def _table(comparisons: dict[str, Comparison]) -> list[str]:
+    rows = [
+        (name, *_cells(each.a), *_cells(each.b), "" if each.change is None else f"{each.change:+.1%}")
+        for name, each in comparisons.items()
+    ]
+    titles = ("", "A", "", "B", "", "change")
+    header = [
+        title if any(column) else "" for title, column in zip(titles, zip(*rows, strict=True), strict=True)
+    ]
+    return list(columns([header, *rows], right=[5], statuses=[2, 4]))
+
+
+def _cells(side: Side | None) -> tuple[str, str]:
+    if side is None:
+        return "", ""
+    value = "-" if side.value is None else with_interval(side.value, side.interval, side.unit)
+    return value, status_name(side.status)

@@ -1,16 +1,23 @@
-"""What every chart shares: its style, its axes, and the way from matplotlib to inline SVG."""
+"""What every chart shares: its style, its axes, and the way from matplotlib to inline SVG.
 
+Names come from users, so they go in a page's legend and never reach matplotlib.
+"""
+
+import colorsys
 import io
 import math
 import re
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, cast
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
-from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from calib.core.calibration import Status
 from calib.report.wording import amount, number
@@ -21,6 +28,7 @@ INKS = {
     for at, name in enumerate(("ink", "soft", "rule", "line0", "line1", "line2", "line3", "line4"), 1)
 }
 LINES = 5
+GOLDEN = 0.381966  # successive hues stay as far apart as they can
 MOST_TICKS = 6
 LABEL_WIDTH, DIGIT_WIDTH = 0.065, 0.0165  # of a figure
 SETTINGS = {
@@ -38,6 +46,26 @@ SETTINGS = {
     "xtick.color": INKS["soft"],
     "ytick.color": INKS["soft"],
 }
+
+
+@dataclass(frozen=True)
+class Key:
+    """One entry of a legend. `ink` names a colour of the style sheet."""
+
+    name: str
+    status: Status
+    ink: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`note` is the caption, or says what is missing when there is no `svg`."""
+
+    title: str
+    note: str
+    svg: str = ""
+    keys: tuple[Key, ...] = ()
 
 
 def own_style() -> AbstractContextManager[None]:
@@ -62,9 +90,20 @@ def stroke(ink: str, status: Status) -> dict[str, Any]:
     return {"color": INKS[ink], "linewidth": 1.6, "linestyle": "-" if status == "measured" else (0, (3, 2))}
 
 
+def colour(at: int) -> str:
+    """One of any number of colours. They are of middle lightness, to show on light and on dark."""
+    return to_hex(colorsys.hls_to_rgb((0.58 + at * GOLDEN) % 1, 0.45, 0.7))
+
+
+def linear_axes(x_label: str, y_label: str) -> Axes:
+    axes = Figure(figsize=(4.6, 3.4)).add_axes((0.135, 0.14, 0.82, 0.8), xlabel=x_label, ylabel=y_label)
+    axes.xaxis.set_major_locator(MaxNLocator(5))
+    return axes
+
+
 def log_axes(x_label: str, y_label: str) -> Axes:
-    axes = Figure(figsize=(4.6, 3.4)).add_axes((0.135, 0.14, 0.82, 0.8))
-    axes.set(xscale="log", yscale="log", xlabel=x_label, ylabel=y_label)
+    axes = linear_axes(x_label, y_label)
+    axes.set(xscale="log", yscale="log")
     axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_minor_locator(NullLocator())
@@ -72,11 +111,22 @@ def log_axes(x_label: str, y_label: str) -> Axes:
     return axes
 
 
+def roofline_axes(ridges: Sequence[float]) -> Axes:
+    """`ridges` are the intensities at which a bandwidth meets a peak."""
+    axes = log_axes("arithmetic intensity (FLOP/B)", "GFLOP/s")
+    axes.set_xlim(min(ridges) / 16, max(ridges) * 8)
+    return axes
+
+
+def drawn(axes: Axes, title: str, note: str = "", keys: Sequence[Key] = ()) -> Chart:
+    return Chart(title, note, inline_svg(axes, title), tuple(keys))
+
+
 def inline_svg(axes: Axes, title: str) -> str:
     drawing, figure = io.StringIO(), cast(Figure, axes.figure)
     _make_room_for_ticks(axes)
     # A salt of its own makes a chart's ids repeatable, and unlike those of the other charts.
-    with matplotlib.rc_context({"svg.hashsalt": title}):
+    with matplotlib.rc_context({"svg.hashsalt": title.encode(errors="replace").decode()}):
         unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(drawing, format="svg", transparent=True, metadata=unsigned)
     svg = re.sub(r'<g id="machine-(\d+)-\d+"', r'<g data-machine="\1"', drawing.getvalue())

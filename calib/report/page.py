@@ -1,11 +1,11 @@
 """Writes report.html: one page that needs no other file and no network."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, Template
+from jinja2 import FileSystemLoader, Template
 
 from calib.core.calibration import Calibration, Parameter
 from calib.core.templates import templates_in
@@ -13,6 +13,7 @@ from calib.core.tuning import Tuning
 from calib.core.verdict import STAGES
 from calib.report import tuning_tables, wording
 from calib.report.charts import charts
+from calib.report.drawing import colour
 from calib.report.sketch import sketch
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -28,7 +29,7 @@ class Embedded:
 
     anchor: str
     text: str
-    users: list[str] = field(default_factory=list)
+    users: list[str]
 
 
 def render_page(
@@ -36,20 +37,17 @@ def render_page(
 ) -> str:
     """`read` gives the text of a try's source or listing, or None when it is gone."""
     holes = {"calibration": calibration, "files": _embedded(calibration, read), "charts": charts(calibration)}
-    page = environment().get_template("report.html.j2")
+    page = template_in(TEMPLATES, "report.html.j2")
     return page.render(**holes, headlines=_headlines(calibration), tuning=tuning, tuned=tuning_tables)
 
 
-def template_in(folder: Path, name: str) -> Template:
-    """Another package's page, which may include the report's style sheet."""
-    return environment().overlay(loader=FileSystemLoader([folder, TEMPLATES])).get_template(name)
-
-
 @cache
-def environment() -> Environment:
-    made = templates_in(TEMPLATES, autoescape=True)
-    made.globals.update(say=wording, sketch=sketch, stages=STAGES)
-    return made
+def template_in(folder: Path, name: str) -> Template:
+    """Any package's page. It extends page.html.j2, and may use the macros of parts.html.j2."""
+    environment = templates_in(folder, autoescape=True)
+    environment.loader = FileSystemLoader([folder, TEMPLATES])
+    environment.globals.update(say=wording, sketch=sketch, stages=STAGES, colour=colour)
+    return environment.get_template(name)
 
 
 def _headlines(calibration: Calibration) -> dict[str, Parameter]:

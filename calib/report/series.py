@@ -1,8 +1,9 @@
-"""Chooses what the page's charts show. Each line keeps its parameter's name and status for the legend."""
+"""Chooses what a calibration's charts show. A line keeps its parameter's name and status for the legend."""
 
 from dataclasses import dataclass
 
 from calib.core.calibration import Calibration, Curve, Status
+from calib.core.protocols.overview import overview
 from calib.core.units import UnitError, convert
 
 CACHES = {
@@ -13,12 +14,6 @@ CACHES = {
     "l3_size": "L3",
 }
 PEAKS = {"peak_fp64_flops": "FP64", "peak_fp32_flops": "FP32"}
-# A card's peak where the spec derives none: one SM's rate, of multiply-adds.
-SM_RATES = {
-    "FP64": ("fma_fp64_throughput", "op/cycle"),
-    "FP32": ("fma_fp32_throughput", "op/cycle"),
-    "FP16 matrix": ("mma_fp16_fp32_throughput", "MAC/cycle"),
-}
 BANDWIDTHS = {
     "l1d_bandwidth": "L1D",
     "l1_bandwidth": "L1",
@@ -46,37 +41,28 @@ class Sweep:
     points: tuple[tuple[float, float], ...]
 
 
+def level(calibration: Calibration, name: str, unit: str, label: str = "") -> Level | None:
+    parameter = calibration.parameters.get(name)
+    if parameter and parameter.value is not None and (value := _in(unit, parameter.value, parameter.unit)):
+        return Level(name, parameter.status, label, value)
+    return None
+
+
 def levels(calibration: Calibration, labels: dict[str, str], unit: str) -> list[Level]:
-    found = []
-    for name, label in labels.items():
-        parameter = calibration.parameters.get(name)
-        if (
-            parameter
-            and parameter.value is not None
-            and (value := _in(unit, parameter.value, parameter.unit))
-        ):
-            found.append(Level(name, parameter.status, label, value))
-    return found
+    return [found for name, label in labels.items() if (found := level(calibration, name, unit, label))]
 
 
 def peak_rates(calibration: Calibration) -> list[Level]:
-    """In GFLOP/s."""
-    peaks = levels(calibration, PEAKS, "GFLOP/s")
-    sms = levels(calibration, {"sm_count": ""}, "")
-    clocks = levels(calibration, {"clock": "", "reported_clock": ""}, "MHz")
-    if calibration.target.kind != "cuda" or not sms or not clocks:
-        return peaks
-    for label, (name, unit) in SM_RATES.items():
-        for rate in (
-            () if any(peak.label == label for peak in peaks) else levels(calibration, {name: label}, unit)
-        ):
-            if flops := _in("GFLOP/s", 2 * rate.value * sms[0].value * clocks[0].value / 1000, "GFLOP/s"):
-                peaks.append(Level(name, "derived", label, flops))
+    """In GFLOP/s. One that the spec does not give is derived from the rate of one of the device's units."""
+    device, peaks = overview(calibration.target.kind), levels(calibration, PEAKS, "GFLOP/s")
+    count = level(calibration, device.unit_count, "")
+    clock = level(calibration, "clock", "MHz") or level(calibration, "reported_clock", "MHz")
+    for label, (name, unit) in device.unit_rates.items():
+        rate = level(calibration, name, unit)
+        if count and clock and rate and all(peak.label != label for peak in peaks):
+            flops = 2 * rate.value * count.value * clock.value / 1000
+            peaks += [Level(name, "derived", label, flops)] * (SMALLEST <= flops <= LARGEST)
     return peaks
-
-
-def measured_caches(calibration: Calibration) -> list[Level]:
-    return [cache for cache in levels(calibration, CACHES, "B") if cache.status == "measured"]
 
 
 def footprint_sweeps(calibration: Calibration, y_label: str, unit: str) -> list[Sweep]:

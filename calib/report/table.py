@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from calib.core.calibration import Calibration, Parameter
-from calib.report.terminal import Pen, wrapped
+from calib.report.terminal import columns, heading, paint, paragraphs, wrapped
 from calib.report.wording import (
     amount,
     counted,
@@ -18,17 +18,16 @@ HEADER = ("parameter", "value", "unit", "interval", "status")
 FOLDED = ("unsupported", "not_run")
 
 
-def results_table(calibration: Calibration, colour: bool) -> str:
-    pen, parameters = Pen(colour), calibration.parameters
+def results_table(calibration: Calibration) -> str:
+    parameters = calibration.parameters
     rows = [_row(name, held) for name, held in parameters.items() if held.status not in FOLDED]
-    sections = (
-        [pen.heading(f"{calibration.target.name}: {target_text(calibration)}")],
-        list(pen.columns([HEADER, *rows], right=[1], statuses=[4])) if rows else [],
-        list(_folded(calibration, pen)),
-        list(_rejections(calibration, pen)),
-        [pen.heading(_count(calibration))],
+    return paragraphs(
+        [heading(f"{calibration.target.name}: {target_text(calibration)}")],
+        columns([HEADER, *rows], right=[1], statuses=[4]) if rows else [],
+        _folded(calibration),
+        _rejections(calibration),
+        [heading(_count(calibration))],
     )
-    return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
 def _row(name: str, parameter: Parameter) -> tuple[str, ...]:
@@ -38,7 +37,7 @@ def _row(name: str, parameter: Parameter) -> tuple[str, ...]:
     return name, *scaled(parameter.value, parameter.unit), interval, status_name(parameter.status)
 
 
-def _folded(calibration: Calibration, pen: Pen) -> Iterator[str]:
+def _folded(calibration: Calibration) -> Iterator[str]:
     for status in FOLDED:
         groups: dict[str, dict[str, str]] = {}
         for name, parameter in calibration.parameters.items():
@@ -47,7 +46,7 @@ def _folded(calibration: Calibration, pen: Pen) -> Iterator[str]:
                 groups.setdefault(_for_any_op(name, why), {})[name] = why
         for general, reasons in groups.items():
             why, *others = set(reasons.values())
-            yield pen.paint(f"{status_name(status)}: {general if others else why}", "not run")
+            yield paint(f"{status_name(status)}: {general if others else why}", "not run")
             yield from wrapped(", ".join(reasons), rest="  ")
 
 
@@ -59,14 +58,14 @@ def _for_any_op(name: str, reason: str) -> str:
     return " ".join("<op>" if word == op else word for word in reason.split(" "))
 
 
-def _rejections(calibration: Calibration, pen: Pen) -> Iterator[str]:
+def _rejections(calibration: Calibration) -> Iterator[str]:
     for name, parameter in calibration.parameters.items():
         if parameter.status != "rejected":
             continue
         details = [f"{stage} failed" for stage, verdict in parameter.stages.items() if verdict.failed]
         details += [] if parameter.observed is None else [f"saw {amount(parameter.observed, parameter.unit)}"]
         details += ["optional"] if parameter.optional else []
-        yield pen.paint(f"rejected: {name}" + (f" ({', '.join(details)})" if details else ""), "rejected")
+        yield paint(f"rejected: {name}" + (f" ({', '.join(details)})" if details else ""), "rejected")
         yield from wrapped(parameter.reason)
         yield from wrapped(parameter.remedy, first="  remedy: ")
 

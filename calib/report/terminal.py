@@ -1,7 +1,9 @@
-"""Lays out text for a terminal. It is plain ANSI, since rich takes longer to load than a rebuild has."""
+"""Lays out text for a terminal, in plain ANSI: rich takes longer to load than a rebuild may take.
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+Colours are always written. `click.echo` removes them where the output is not a terminal.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from textwrap import wrap
 
 WIDTH = 110
@@ -42,28 +44,30 @@ def wrapped(text: str, first: str = "  ", rest: str = "    ") -> list[str]:
     )
 
 
-@dataclass(frozen=True)
-class Pen:
-    colour: bool
+def paint(text: str, style: str) -> str:
+    """A `style` is "heading", or the name of a status or a verdict."""
+    return f"\x1b[{_CODES[style]}m{visible(text)}\x1b[0m" if style in _CODES else visible(text)
 
-    def paint(self, text: str, style: str) -> str:
-        """A `style` is "heading", or the name of a status or a verdict."""
-        code = _CODES.get(style) if self.colour else None
-        return f"\x1b[{code}m{visible(text)}\x1b[0m" if code else visible(text)
 
-    def heading(self, text: str) -> str:
-        return self.paint(text, "heading")
+def heading(text: str) -> str:
+    return paint(text, "heading")
 
-    def columns(
-        self, rows: Sequence[Sequence[str]], right: Collection[int] = (), statuses: Collection[int] = ()
-    ) -> Iterator[str]:
-        """The columns in `right` are aligned to the right, and those in `statuses` are coloured."""
-        cells = [[visible(cell) for cell in row] for row in rows]
-        widths = [min(WIDEST_COLUMN, max(map(len, column))) for column in zip(*cells, strict=True)]
-        for row in cells:
-            line = ""
-            for at, (cell, width) in enumerate(zip(row, widths, strict=True)):
-                text, gap = self.paint(cell, cell) if at in statuses else cell, " " * (width - len(cell))
-                if width:
-                    line += "  " + (gap + text if at in right else text + gap)
-            yield line.rstrip()
+
+def columns(
+    rows: Sequence[Sequence[str]], right: Collection[int] = (), statuses: Collection[int] = ()
+) -> Iterator[str]:
+    """The columns in `right` are aligned to the right, and those in `statuses` are coloured."""
+    cells = [[visible(cell) for cell in row] for row in rows]
+    widths = [min(WIDEST_COLUMN, max(map(len, column))) for column in zip(*cells, strict=True)]
+    for row in cells:
+        line = ""
+        for at, (cell, width) in enumerate(zip(row, widths, strict=True)):
+            text, gap = paint(cell, cell) if at in statuses else cell, " " * (width - len(cell))
+            if width:
+                line += "  " + (gap + text if at in right else text + gap)
+        yield line.rstrip()
+
+
+def paragraphs(*sections: Iterable[str]) -> str:
+    """The lines of each section that has any, with an empty line between sections."""
+    return "\n\n".join(filter(None, map("\n".join, sections)))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from calib.core.tuning import Probe, Tuning, Version
-from calib.report.terminal import Pen, wrapped
+from calib.report.terminal import columns, heading, wrapped
 
 VERSIONS: tuple[Version, ...] = ("stock", "untuned", "tuned")
 
@@ -59,16 +59,14 @@ def tables(tuning: Tuning) -> list[Table]:
     return [table for table in every if table.rows]
 
 
-def tuning_lines(tuning: Tuning, colour: bool) -> Iterator[str]:
-    pen = Pen(colour)
+def tuning_lines(tuning: Tuning) -> Iterator[str]:
     for table in tables(tuning):
-        yield from ("", pen.heading(table.title))
+        yield from ("", heading(table.title))
         rows = [row[:-1] if table.explains else row for row in (table.heads, *table.rows)]
-        for row, line in zip((table.heads, *table.rows), pen.columns(rows, table.numbers), strict=True):
+        for row, line in zip((table.heads, *table.rows), columns(rows, table.numbers), strict=True):
             yield from wrapped(line.strip(), rest="  ") if len(rows[0]) == 1 else [line]
-            yield from (
-                wrapped(row[-1], "      ", "      ") if table.explains and row is not table.heads else ()
-            )
+            if table.explains and row is not table.heads:
+                yield from wrapped(row[-1], "      ", "      ")
     yield ""
     for text in (*tuning.notes, " ".join(summary(tuning))):
         yield from wrapped(text, "", "")

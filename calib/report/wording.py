@@ -2,12 +2,12 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from typing import Any, get_args
 
 from calib.core.calibration import Attempt, Calibration, Parameter, Status
-from calib.core.fill import FillUsed, Spent
+from calib.core.fill import Spent
 
 DIGITS = 4
 SIZE_UNITS = ("B", "KiB", "MiB", "GiB", "TiB")
@@ -72,13 +72,6 @@ def status_counts(parameters: Iterable[Parameter]) -> dict[Status, int]:
     return {status: counts[status] for status in get_args(Status) if counts[status]}
 
 
-def sample_counts(attempt: Attempt) -> str:
-    return (
-        f"{attempt.samples_taken:,} taken; {attempt.samples_disturbed:,} disturbed by a neighbour"
-        f" and {counted(attempt.outliers, 'outlier')} set aside"
-    )
-
-
 def target_text(calibration: Calibration) -> str:
     target, device = calibration.target, calibration.provenance.get("device")
     return ", ".join(str(part) for part in (device, target.kind, target.arch) if part)
@@ -100,16 +93,28 @@ def spent_text(spent: Spent) -> str:
     return f"{tries}, {spent.tokens:,} tokens and {spent.seconds:.1f} s{judging}"
 
 
-def fill_facts(fill: FillUsed | None) -> list[tuple[str, str]]:
-    """What `origin` leaves out, as terms and texts."""
-    if fill is None:
-        return []
-    facts = {
-        "fill": fill.file,
-        "operands": ", ".join(
-            f"{name} = {held}" for name, held in fill.holes.items() if held and name in OPERANDS
-        ),
-        "briefed with": "; ".join(f"{each.source}: {each.title}" for each in fill.passages),
-        "model took": spent_text(fill.spent) if fill.spent else "",
-    }
-    return [(term, text) for term, text in facts.items() if text]
+def parameter_facts(parameter: Parameter) -> Iterator[tuple[str, str]]:
+    """Terms and their texts, of which some are empty."""
+    yield from (("origin", parameter.origin), ("reason", parameter.reason), ("remedy", parameter.remedy))
+    if parameter.value is None and parameter.observed is not None:
+        yield "saw", f"{amount(parameter.observed, parameter.unit)}, which is not a result"
+    if parameter.optional:
+        yield "optional", "a rejection warns, and does not fail the build"
+    if fill := parameter.fill:
+        operands = (f"{name} = {held}" for name, held in fill.holes.items() if held and name in OPERANDS)
+        yield "fill", fill.file
+        yield "operands", ", ".join(operands)
+        yield "briefed with", "; ".join(f"{each.source}: {each.title}" for each in fill.passages)
+        yield "model took", spent_text(fill.spent) if fill.spent else ""
+    yield from (("amended", amendment) for amendment in parameter.amendments)
+
+
+def attempt_facts(attempt: Attempt, unit: str) -> Iterator[tuple[str, str]]:
+    yield from (("variant", attempt.variant), ("claim", attempt.claim))
+    if attempt.observed is not None:
+        yield "saw", with_interval(attempt.observed, attempt.interval, unit)
+    if attempt.samples_taken:
+        disturbed, outliers = f"{attempt.samples_disturbed:,}", counted(attempt.outliers, "outlier")
+        aside = f"{disturbed} disturbed by a neighbour and {outliers}"
+        yield "samples", f"{attempt.samples_taken:,} taken; {aside} set aside"
+    yield from (("note", note) for note in attempt.notes)

@@ -6,6 +6,7 @@ import subprocess
 from dataclasses import replace
 from types import SimpleNamespace
 
+import click
 import pytest
 from click.testing import CliRunner
 
@@ -142,7 +143,7 @@ def test_a_profile_that_cannot_be_cloned_is_bad_input(cloning, text, said):
 def test_an_error_is_that_of_the_two_figures_beside_it(name, original, clone, shown):
     wanted = Profile({name: original})
     rows = matches(SimpleNamespace(original=wanted, got=Profile({name: clone}), goals=goals_of(wanted, OWN)))
-    assert f"{name} {shown}" in " ".join(match_table(rows, False).split())
+    assert f"{name} {shown}" in " ".join(click.unstyle(match_table(rows)).split())
     assert bool(rows[0].matched) == shown.endswith("pass")
 
 

@@ -176,3 +176,27 @@ def test_the_build_guide_lists_only_what_was_tried(synthetic):
     )
     gap = Gap(simulator="A simulator", feature="A unit", change="Add it.", parameters=("a", "b", "c"))
     assert "Add it. a 1 ns measured c rejected Parameters" in Page(replace(calibration, guide=(gap,))).text
+
+
+@pytest.mark.parametrize(
+    ("kind", "title", "peaks"),
+    [
+        (
+            "cuda",
+            "Roofline of the whole card",
+            [("FP32 50 GFLOP/s", "measured"), ("FP64 60 GFLOP/s", "derived")],
+        ),
+        ("unknown", "Roofline of the whole device", [("FP32 50 GFLOP/s", "measured")]),
+    ],
+)
+def test_a_back_end_says_what_a_roofline_is_of_and_how_a_missing_peak_is_derived(
+    synthetic, kind, title, peaks
+):
+    values = {
+        **{"sm_count": (10, ""), "clock": (1.5, "GHz"), "dram_bandwidth": (9, "GB/s")},
+        **{"fma_fp64_throughput": (2, "op/cycle"), "fma_fp32_throughput": (4, "op/cycle")},
+        "peak_fp32_flops": (50, "GFLOP/s"),
+    }
+    parameters = {name: synthetic.measured(*held) for name, held in values.items()}
+    _, roofline = charts(Calibration(TargetIdentity("card", kind, ""), {}, parameters))
+    assert (roofline.title, [(key.text, key.status) for key in roofline.keys[1:]]) == (title, peaks)

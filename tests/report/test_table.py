@@ -3,9 +3,16 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import click
+
 from calib.core.calibration import CheckResult, Parameter
 from calib.core.verdict import Verdict
 from calib.report.table import results_table
+
+
+def plain_table(calibration):
+    """As it is printed to a file or a pipe."""
+    return click.unstyle(results_table(calibration))
 
 
 def rows(text):
@@ -22,7 +29,7 @@ def test_a_row_has_value_unit_interval_and_status(synthetic):
         near=synthetic.measured(4.01, "cycles", (3.99, 4.03)),
         ways=Parameter("assumed", 16, ""),
     )
-    lines = rows(results_table(calibration, colour=False))
+    lines = rows(plain_table(calibration))
     assert "l1d_size 32 KiB 32 .. 32 KiB measured" in lines
     assert "near 4.01 cycles 3.99 .. 4.03 measured" in lines
     assert "ways 16 assumed" in lines
@@ -30,7 +37,7 @@ def test_a_row_has_value_unit_interval_and_status(synthetic):
 
 
 def test_a_rejection_has_a_reason_and_a_remedy_and_no_number_in_its_row(synthetic):
-    lines = rows(results_table(synthetic.calibration(far=synthetic.rejected(77, "cycles")), colour=False))
+    lines = rows(plain_table(synthetic.calibration(far=synthetic.rejected(77, "cycles"))))
     assert "far - rejected" in lines
     at = lines.index("rejected: far (stability failed, saw 77 cycles)")
     assert lines[at + 1 : at + 3] == ["too noisy", "remedy: use a quieter core"]
@@ -44,7 +51,7 @@ def test_parameters_that_share_a_reason_are_folded(synthetic):
         mul_throughput=unsupported("mul needs avx512f"),
         div_latency=unsupported("div needs sve"),
     )
-    assert rows(results_table(calibration, colour=False))[2:8] == [
+    assert rows(plain_table(calibration))[2:8] == [
         "unsupported: one NUMA node",
         "a, b",
         "unsupported: <op> needs avx512f",
@@ -56,12 +63,12 @@ def test_parameters_that_share_a_reason_are_folded(synthetic):
 
 def test_the_count_names_failed_checks(synthetic):
     calibration = replace(synthetic.calibration(), checks=(CheckResult("a < b", Verdict.fail("it is not")),))
-    assert results_table(calibration, colour=False).endswith("0 parameters; 1 check failed")
+    assert plain_table(calibration).endswith("0 parameters; 1 check failed")
 
 
 def test_colour_changes_nothing_else(synthetic):
     calibration = synthetic.calibration(a=synthetic.measured(1, "ns"), b=synthetic.rejected(2, "ns"))
-    coloured, plain = results_table(calibration, colour=True), results_table(calibration, colour=False)
+    coloured, plain = results_table(calibration), plain_table(calibration)
     assert coloured != plain == re.sub(r"\x1b\[\d+m", "", coloured)
 
 
@@ -69,7 +76,7 @@ def test_text_from_a_file_cannot_drive_the_terminal(synthetic):
     text = "[red]é\x1b[2J\rx\n"
     rejected = Parameter("rejected", None, text, reason=text, remedy=text)
     parameters = {text: Parameter("assumed", 1, text), "r": rejected, "u": unsupported(text)}
-    table = results_table(synthetic.calibration(**parameters), colour=False)
+    table = plain_table(synthetic.calibration(**parameters))
     assert table.count(r"[red]é\x1b[2J\rx\n") == 5
     assert table.replace("\n", "").isprintable()
 

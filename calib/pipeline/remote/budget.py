@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from calib.core.errors import BadInput
 from calib.core.progress import Progress
-from calib.report.terminal import Pen
+from calib.report.terminal import columns
 from calib.report.wording import counted
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def approve(quotes: Mapping[str, tuple[str, "Quote"]], reach: Reach, progress: P
         "\n".join(
             [
                 f"this build would start {counted(len(rows), 'instance')} on AWS:",
-                *Pen(False).columns([header, *rows], right=[2, 4, 5]),
+                *columns([header, *rows], right=[2, 4, 5]),
                 f"the most that it can cost is ${most:.2f}, with disks, addresses and S3, before tax",
             ]
         )

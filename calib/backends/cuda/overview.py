@@ -1,0 +1,10 @@
+"""How a CUDA card's results are charted and compared."""
+
+from calib.core.protocols.overview import Overview
+
+SM_RATES = {
+    "FP64": ("fma_fp64_throughput", "op/cycle"),
+    "FP32": ("fma_fp32_throughput", "op/cycle"),
+    "FP16 matrix": ("mma_fp16_fp32_throughput", "MAC/cycle"),
+}
+OVERVIEW = Overview("the whole card", ("l1", "l2"), unit_count="sm_count", unit_rates=SM_RATES)
