@@ -1,22 +1,21 @@
-"""From the text of an answer to holes that fit their schema."""
+"""From the text of an answer to holes that are fit to go into a template."""
 
 import json
 import re
 from functools import cache
-from pathlib import Path
 from typing import Any
 
-from calib.agent.question import Question
-from calib.backends.cpu.assembler import VECTOR_BANKS
 from calib.core.errors import CalibError
 from calib.core.fill import Holes
+from calib.core.protocols.fills import Question, templates_of, vetting_of
 from calib.core.resources import read_yaml
-from calib.isas.tables import architecture
 
 LONGEST_ANSWER = 200_000
 MOST_BRACES_TRIED = 200
 # Servers differ in which further keywords they take, and calib checks those itself.
 UNDERSTOOD_BY_SERVERS = ("type", "enum", "description")
+
+_read_once = cache(read_yaml)
 
 
 class Refused(CalibError):
@@ -24,12 +23,12 @@ class Refused(CalibError):
 
 
 def hole_schemas(question: Question) -> dict[str, dict[str, Any]]:
-    holes = {**_table()[question.template]}
-    if "bank" in holes:
-        banks = architecture(question.machine.arch).banks
-        choices = [bank for bank in banks if question.template != "cpu_stream" or bank in VECTOR_BANKS]
-        holes["bank"] = {**holes["bank"], "enum": choices}
-    return holes
+    templates = templates_of(question.kind)
+    schemas, choices = _read_once(templates.FOLDER / "holes.yaml"), templates.choices(question)
+    return {
+        name: {**schema, "enum": choices[name]} if name in choices else schema
+        for name, schema in schemas[question.template].items()
+    }
 
 
 def schema_for_server(question: Question) -> dict[str, Any]:
@@ -59,8 +58,8 @@ def json_object_in(text: str) -> dict[str, Any]:
     return found
 
 
-def holes_of(answer: Holes, question: Question) -> dict[str, Any]:
-    """With the defaults filled in. A number may stand for its text."""
+def vetted(answer: Holes, question: Question) -> Holes:
+    """The holes, with their defaults filled in. A number may stand for its text. Raises Refused."""
     from jsonschema import Draft202012Validator
 
     schemas = hole_schemas(question)
@@ -76,7 +75,9 @@ def holes_of(answer: Holes, question: Question) -> dict[str, Any]:
     ]
     if faults:
         raise Refused("; ".join(faults[:6]), f"give these holes and no others: {', '.join(schemas)}")
-    return {name: holes[name] for name in schemas}
+    holes = {name: holes[name] for name in schemas}
+    vetting_of(question.kind).vet(holes, question)
+    return holes
 
 
 def _object(properties: dict[str, dict[str, Any]]) -> dict[str, Any]:
@@ -86,9 +87,3 @@ def _object(properties: dict[str, dict[str, Any]]) -> dict[str, Any]:
         "required": [*properties],
         "additionalProperties": False,
     }
-
-
-@cache
-def _table() -> dict[str, dict[str, dict[str, Any]]]:
-    table: dict[str, dict[str, dict[str, Any]]] = read_yaml(Path(__file__).with_name("holes.yaml"))
-    return table

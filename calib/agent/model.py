@@ -26,7 +26,14 @@ Messages = Sequence[dict[str, str]]
 
 
 class NoAnswer(MissingTool):
-    """The endpoint cannot be used, or took too long."""
+    """The endpoint cannot be used, or took too long.
+
+    Its own words, which are `quoted`, may name its host or an account, so a result holds only the `summary`.
+    """
+
+    def __init__(self, summary: str, remedy: str, quoted: str = "") -> None:
+        super().__init__(f"{summary}: {quoted}" if quoted else summary, remedy)
+        self.summary = summary
 
 
 @dataclass(frozen=True)
@@ -69,14 +76,13 @@ class Model:
             except openai.APIStatusError as error:
                 if not self._ask_for_less(error.status_code, error.message):
                     waited = " after waiting" if error.status_code == 429 else ""
-                    raise NoAnswer(
-                        f"the endpoint refused{waited}: {self._hidden(error.message)[:400]}", CHECK
-                    ) from None
+                    said = self._hidden(error.message)[:400]
+                    raise NoAnswer(f"the endpoint refused{waited}", CHECK, said) from None
             except (NotDone, openai.APITimeoutError):
                 raise NoAnswer("the model did not answer in time", "raise `time` in agent(...)") from None
             except openai.OpenAIError as error:
                 cause = self._hidden(f"{error} {error.__cause__ or ''}").strip()
-                raise NoAnswer(f"the endpoint cannot be reached: {cause[:400]}", CHECK) from None
+                raise NoAnswer("the endpoint cannot be reached", CHECK, cause[:400]) from None
 
     def _ask_for_less(self, status: int, said: str) -> bool:
         if status not in (400, 422) and not (
@@ -121,9 +127,8 @@ class Model:
             text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
             counted = (document.get("usage") or {}).get("total_tokens")
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            raise NoAnswer(
-                f"the endpoint's reply is not a chat completion: {self._hidden(body)[:200]!r}", CHECK
-            ) from None
+            said = repr(self._hidden(body)[:200])
+            raise NoAnswer("the endpoint's reply is not a chat completion", CHECK, said) from None
         if type(counted) is not int or counted <= 0:
             counted = estimated_tokens(text, *(each["content"] for each in messages))
         problem = ""

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from calib.agent.answers import Refused, json_object_in
-from calib.agent.question import Question
 from calib.core.errors import BadInput
 from calib.core.files import decode_text, write_atomically
 from calib.core.fill import Passage, Spent
 from calib.core.keeping import keep_file
+from calib.core.protocols.fills import Question
 from calib.core.records import to_json
 from calib.core.stored import stored_record
 
@@ -36,10 +36,8 @@ class Fill:
     spent: Spent | None = None
 
     def answers(self, question: Question) -> bool:
-        return not self.template or (self.template, self.describe) == (
-            question.template,
-            question.description,
-        )
+        is_same = self.template == question.template and self.describe == question.description
+        return is_same or not self.template
 
 
 class Store:

@@ -31,4 +31,4 @@ def command(spec_file: Path, name: str, op: str | None, only_print: bool) -> Non
     if only_print:
         click.echo(text, nl=False)
     else:
-        click.echo(f"added {op} to {add_to_table(op, entry, text)}")
+        click.echo(f"added {op} to {add_to_table(op, entry.tables, text)}")

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import click
 
+from calib.agent.brief import TEMPLATES
 from calib.agent.store import Store
-from calib.agent.texts import render
 from calib.cli.build import out_option
 from calib.cli.examples import examples
+from calib.core.templates import fill
 from calib.pipeline.catalogue import read_spec
 from calib.pipeline.saved_fills import brief_for, find_question
 
@@ -27,7 +28,5 @@ def command(spec_file: Path, name: str, out: Path) -> None:
     """
     spec = read_spec(spec_file)
     target, question = find_question(spec, name)
-    path = Store(spec.path).path(question)
-    click.echo(
-        brief_for(spec, target, question, out) + render("saving.md", path=path, spec=spec_file), nl=False
-    )
+    saving = fill(TEMPLATES, "saving.md", path=Store(spec.path).path(question), spec=spec_file)
+    click.echo(brief_for(spec, target, question, out) + saving, nl=False)

@@ -5,19 +5,19 @@ import shlex
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from calib.agent.answers import Refused, json_object_in, schema_for_server
+from calib.agent.answers import Refused, json_object_in, schema_for_server, vetted
 from calib.agent.brief import brief_text, fault_text
 from calib.agent.knowledge import knowledge_for
 from calib.agent.loop import ask_until_accepted
 from calib.agent.model import Model, NoAnswer, Reply
-from calib.agent.question import Question, question_for
+from calib.agent.question import question_for
 from calib.agent.store import UNNAMED, Fill, Store
-from calib.agent.vetting import instruction_text, is_beyond_machine, vetted
 from calib.core.calibration import Attempt, Parameter
 from calib.core.checked_spec import Spec, Target
 from calib.core.errors import BadInput, CalibError
 from calib.core.fill import DESCRIBE, FILL, FillUsed, Holes, Passage, Spent
 from calib.core.privacy import file_name, without_folders
+from calib.core.protocols.fills import Question, vetting_of
 from calib.core.verdict import STAGES, Verdict
 from calib.pipeline.cache import Result
 from calib.pipeline.laboratory import Laboratory, Task, now
@@ -69,17 +69,16 @@ class Filler:
 
     def cached(self, task: Task) -> Result | None:
         """For a measure that this build leaves out."""
-        question = self._question(task)
-        try:
-            fill = self._store.read(question) if question else None
-            if question and fill and fill.passed:
-                vetted(fill.holes, question)  # `expect code` may have changed
-        except CalibError:
-            fill = None
         own = self._laboratory.cache.result(task.key)
-        if not (question and fill and fill.passed and fill.answers(question)) or (
-            own and not _is_faulty(own)
-        ):
+        if own and not _is_faulty(own):
+            return own
+        try:
+            question = self._question(task)
+            fill = self._store.read(question) if question else None
+            if not (question and fill and fill.passed and fill.answers(question)):
+                return own
+            vetted(fill.holes, question)  # `expect code` may have changed
+        except CalibError:
             return own
         candidate = self._with_fill(task, question, fill.holes)
         result = self._laboratory.cache.result(candidate.key)
@@ -186,7 +185,7 @@ class Filler:
         parameter = result.parameter
         # A new fill may have invented the feature that this machine lacks.
         doubted = parameter.status == "unsupported" and not (
-            fill.passed or (question.is_cpu and is_beyond_machine(fill.holes, question))
+            fill.passed or vetting_of(question.kind).machine_lacks(fill.holes, question)
         )
         if not parameter.stages and (parameter.status == "rejected" or doubted):
             return self._refused(task, fill, CalibError(parameter.reason, parameter.remedy))
@@ -194,8 +193,9 @@ class Filler:
         return Judged(fill, replace(result, unfinished=False), fault, candidate)
 
     def _with_fill(self, task: Task, question: Question, holes: Holes) -> Task:
-        # Vetting has held a CPU's fill to `expect code`, which may say more than an opcode.
-        measure = replace(task.measure, code="") if question.is_cpu else task.measure
+        measure = (
+            replace(task.measure, code="") if vetting_of(question.kind).CHECKS_EXPECTED else task.measure
+        )
         return self._laboratory.task(measure, {**task.arguments, FILL: fill_argument(holes)}, task.needed)
 
     def _refused(self, task: Task, fill: Fill, why: CalibError) -> Judged:
@@ -209,9 +209,8 @@ class Filler:
 
     def _fault(self, result: Result) -> str:
         path = next((each.listing for each in reversed(result.parameter.attempts)), "")
-        return fault_text(
-            result.parameter, self._laboratory.cache.evidence(result.files[path]) if path else ""
-        )
+        listing = self._laboratory.cache.evidence(result.files[path]) if path else ""
+        return fault_text(result.parameter, listing, self._target.kind)
 
     def _keep(self, question: Question, judged: Judged, is_new: bool) -> Fill:
         """A fill that a neighbour kept from a value has passed only the code stage, and is tried again."""
@@ -237,10 +236,10 @@ class Filler:
 
     def _labelled(self, question: Question, last: Judged, earlier: list[Result]) -> Result:
         fill, results = replace(last.fill, author=without_folders(last.fill.author)), [*earlier, last.result]
-        was_vetted = last.task is not None
+        was_vetted, vetting = last.task is not None, vetting_of(question.kind)
         used = FillUsed(
             fill.author,
-            instruction_text(fill.holes) if was_vetted else "",
+            vetting.instruction(fill.holes) if was_vetted else "",
             not question.expected,
             str(self._store.path(question).relative_to(self._spec.path.parent)) if fill.passed else "",
             fill.holes if was_vetted else {},
@@ -251,7 +250,7 @@ class Filler:
         origin = f"filled by {fill.author}" + (f" with `{used.instruction}`" if used.instruction else "")
         if used.instruction and used.chosen_by_author:
             origin += f"; with no `expect code`, {fill.author} chose the instruction"
-        elif used.instruction and not question.is_cpu and fill.holes["ptx"] != question.expected:
+        elif used.instruction and vetting.leaves_open(fill.holes, question):
             origin += f"; {fill.author} chose what `expect code` leaves open"
         attempts = tuple(attempt for each in results for attempt in each.parameter.attempts)
         parameter = replace(last.result.parameter, origin=origin, attempts=attempts, fill=used)
@@ -281,8 +280,8 @@ def fill_argument(holes: Holes) -> str:
 
 
 def _in_short(why: CalibError) -> str:
-    """For the result. An endpoint's own words may name its host or an account, so only the user gets them."""
-    return why.cause.partition(": ")[0] if isinstance(why, NoAnswer) else why.cause
+    """For the result, which may be shared."""
+    return why.summary if isinstance(why, NoAnswer) else why.cause
 
 
 def _cited(passages: list[Passage]) -> tuple[Passage, ...]:

@@ -122,7 +122,7 @@ def test_an_adopted_fill_is_an_operation_that_needs_no_fill(bench, own_tables):
 def test_an_installed_table_is_not_added_to(monkeypatch):
     monkeypatch.setattr(adoption, "data_folder", lambda name: resources.PACKAGE / "data" / name)
     with pytest.raises(BadInput, match="would be lost"):
-        adoption.add_to_table("rotate_i64", {}, "")
+        adoption.add_to_table("rotate_i64", ("operations.yaml",), "")
 
 
 @pytest.mark.parametrize(
@@ -146,5 +146,5 @@ def test_adopting_only_adds_to_a_table_and_follows_its_link(tmp_path, monkeypatc
     (tmp_path / "mine.yaml").write_bytes(b"# mine\r\n")
     (tmp_path / "operations.yaml").symlink_to("mine.yaml")
     monkeypatch.setenv("CALIB_ISA", str(tmp_path))
-    adoption.add_to_table("new_op", {}, "new_op: {}\n")
+    adoption.add_to_table("new_op", ("operations.yaml",), "new_op: {}\n")
     assert (tmp_path / "mine.yaml").read_bytes() == b"# mine\r\n\nnew_op: {}\n"

@@ -104,7 +104,7 @@ def test_no_brief_of_the_benchmark_holds_its_own_answer(tmp_path):
 def test_the_line_at_fault_is_marked_in_the_listing():
     reason = "`add rax, rcx` waits for no earlier result"
     parameter = Parameter("rejected", None, "cycles", stages={"code": Verdict.fail(reason)}, reason=reason)
-    text = fault_text(parameter, "one_chain:\n0x0  mov rax, [rsi]\n0x3  add rax, rcx\n0x6  ret")
+    text = fault_text(parameter, "one_chain:\n0x0  mov rax, [rsi]\n0x3  add rax, rcx\n0x6  ret", "cpu")
     assert "0x3  add rax, rcx    <-- at fault\n    0x6  ret" in text
 
 

@@ -5,15 +5,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from calib.agent.answers import Refused, json_object_in
+from calib.agent.answers import Refused, json_object_in, vetted
 from calib.agent.c_rules import checked_body
-from calib.agent.question import TEMPLATES, Question
-from calib.agent.vetting import is_beyond_machine, vetted
+from calib.backends.cpu.fills.vetting import machine_lacks
 from calib.backends.cpu.host import describe_absent, describe_host, host_arch
 from calib.backends.cpu.methods import timed_methods
 from calib.core.errors import MissingTool
 from calib.core.machine import Machine
 from calib.core.method import Inconclusive, Request, Unsupported
+from calib.core.protocols.fills import Question
 from calib.pipeline.filling import fill_argument
 from tests.toolchains import built, run, workshop_for
 
@@ -21,9 +21,7 @@ X86, ARM = "x86_64", "aarch64"
 
 
 def vet(arch, method, fill, expected="", describe="", **words):
-    question = Question(
-        "q", describe_absent(arch), TEMPLATES["cpu"][method], method, describe, expected, words
-    )
+    question = Question("q", "cpu", describe_absent(arch), method, describe, expected, words)
     try:
         return vetted(fill, question)
     except MissingTool as missing:
@@ -203,8 +201,8 @@ def test_a_description_that_starts_with_a_width_holds_a_fill_to_it():
 )
 def test_a_missing_feature_is_believed_only_if_the_named_instruction_comes_with_it(expected, needs, beyond):
     machine = Machine(X86, "a synthetic CPU", frozenset({"avx", "avx2"}))
-    question = Question("q", machine, "cpu_instruction", "latency", "", expected, {})
-    assert is_beyond_machine({"needs": needs}, question) == beyond
+    question = Question("q", "cpu", machine, "latency", "", expected, {})
+    assert machine_lacks({"needs": needs}, question) == beyond
 
 
 def test_an_instruction_that_the_core_folds_away_has_no_throughput():

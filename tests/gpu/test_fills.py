@@ -5,11 +5,11 @@ import json
 import pytest
 import yaml
 
-from calib.agent.answers import Refused
-from calib.agent.question import Question
-from calib.agent.vetting import vetted
+from calib.agent.answers import Refused, vetted
 from calib.core.machine import Machine
+from calib.core.protocols.fills import Question
 
+MACHINE = Machine("sm_90a", "", frozenset())
 REVERSE = {"ptx": "brev.b32", "operands": "%0, %0", "start": "0x3"}
 SPEC = 'measure m: cycles { method latency(describe = "an instruction") }'
 
@@ -20,32 +20,32 @@ def save(card, fill):
 
 
 @pytest.mark.parametrize(
-    ("template", "fill", "said"),
+    ("method", "fill", "said"),
     [
-        ("gpu_instruction", {**REVERSE, "ptx": "brev.b32 %0, %0; exit"}, "not one PTX opcode"),
-        ("gpu_instruction", {**REVERSE, "operands": "%0, %0; trap"}, "not an operand"),
-        ("gpu_instruction", {**REVERSE, "ptx": "add.u32", "operands": "%0, %0, %%clock"}, "not an operand"),
-        ("gpu_instruction", {**REVERSE, "ptx": "call.uni"}, "is a call"),
-        ("gpu_instruction", {**REVERSE, "ptx": "bra"}, "jumps"),
-        ("gpu_instruction", {**REVERSE, "operands": "%0, %1"}, "no chain"),
+        ("latency", {**REVERSE, "ptx": "brev.b32 %0, %0; exit"}, "not one PTX opcode"),
+        ("latency", {**REVERSE, "operands": "%0, %0; trap"}, "not an operand"),
+        ("latency", {**REVERSE, "ptx": "add.u32", "operands": "%0, %0, %%clock"}, "not an operand"),
+        ("latency", {**REVERSE, "ptx": "call.uni"}, "is a call"),
+        ("latency", {**REVERSE, "ptx": "bra"}, "jumps"),
+        ("latency", {**REVERSE, "operands": "%0, %1"}, "no chain"),
         (
-            "gpu_instruction",
+            "latency",
             {**REVERSE, "ptx": "atom.global.inc.u32", "operands": "%0, [%0], %0"},
             "not an operand",
         ),
         (
-            "gpu_instruction",
+            "latency",
             {**REVERSE, "ptx": "atom.inc.u32", "operands": "%0, [%3], %0", "memory": "shared"},
             "that space",
         ),
-        ("gpu_instruction", {**REVERSE, "sass": "NOP"}, "'sass' was unexpected"),
-        ("gpu_matrix", {"ptx": "mma.sp.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32"}, "not a dense"),
-        ("gpu_chase", {"ptx": "ld.global.u32"}, "ends in .u64"),
-        ("gpu_stream", {"ptx": "st.global.v4.u32"}, "not an `ld`"),
+        ("latency", {**REVERSE, "sass": "NOP"}, "'sass' was unexpected"),
+        ("matrix_latency", {"ptx": "mma.sp.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32"}, "not a dense"),
+        ("chase", {"ptx": "ld.global.u32"}, "ends in .u64"),
+        ("bandwidth", {"ptx": "st.global.v4.u32"}, "not an `ld`"),
     ],
 )
-def test_ptx_that_leaves_its_hole_is_refused(template, fill, said):
-    question = Question("m", Machine("sm_90a", "", frozenset()), template, "", "", "", {"level": "L2"})
+def test_ptx_that_leaves_its_hole_is_refused(method, fill, said):
+    question = Question("m", "cuda", MACHINE, method, "", "", {"level": "L2"})
     with pytest.raises(Refused, match=said):
         vetted(fill, question)
 
@@ -60,8 +60,7 @@ def test_ptx_that_leaves_its_hole_is_refused(template, fill, said):
     ],
 )
 def test_a_type_or_an_operation_that_the_description_names_is_held_to(description, expected, right, wrong):
-    machine = Machine("sm_90a", "", frozenset())
-    question = Question("m", machine, "gpu_instruction", "latency", description, expected, {})
+    question = Question("m", "cuda", MACHINE, "latency", description, expected, {})
     assert vetted({**REVERSE, "ptx": right}, question)
     with pytest.raises(Refused, match="of another kind"):
         vetted({**REVERSE, "ptx": wrong}, question)
@@ -69,7 +68,7 @@ def test_a_type_or_an_operation_that_the_description_names_is_held_to(descriptio
 
 @pytest.mark.parametrize("description", ["16 by 8 by 8 multiply", "a 16x8x8 tile", "m16n8k8"])
 def test_a_shape_that_the_description_names_is_held_to(description):
-    question = Question("m", Machine("sm_90a", "", frozenset()), "gpu_matrix", "", description, "mma", {})
+    question = Question("m", "cuda", MACHINE, "matrix_latency", description, "mma", {})
     assert vetted({"ptx": "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32"}, question)
     with pytest.raises(Refused, match="another shape"):
         vetted({"ptx": "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"}, question)

@@ -1,1 +1,1 @@
-"""The rules that a fill of a CPU template must pass."""
+"""The CPU templates that have holes, and the rules that their fills must pass."""

@@ -6,22 +6,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from calib.agent.answers import Refused
-from calib.agent.texts import render
 from calib.backends.cpu.assembler import Assembler, Register
+from calib.backends.cpu.fills.holes import FOLDER
 from calib.backends.cpu.methods.filled import access_line
 from calib.core.fill import Holes
 from calib.core.listing import Instruction
+from calib.core.protocols.fills import assembly_rules
+from calib.core.templates import fill
 from calib.isas.disassemble import NotDisassembled, disassemble
 from calib.isas.tables import Lowering
 from calib.isas.x86_64.effects import forbidden
-from calib.toolchain.compiler import CompileFailed, Compiler
+from calib.toolchain.compiler import CompileFailed, find_compiler
 
 # No separator, label, directive, comment or quote can be spelt with these.
 LINE = re.compile(r"(\{vex\} )?[a-z][a-z0-9.]*( ([a-z0-9 ,.#+*\[\]{}-]|/[mz])*)?")
-PLACE = re.compile(r"\{(\w+)\}")
-BYTE_OR_WORD = re.compile(r"\b([abcd][xh]|[abd]l|r\d+[bw])\b")
-ALWAYS_THERE = frozenset({"xzr", "p0"})
-IMPLICIT = frozenset({"rax", "rdx"})
 
 
 def checked_line(line: str, arch: str, places: Sequence[str]) -> str:
@@ -33,21 +31,22 @@ def checked_line(line: str, arch: str, places: Sequence[str]) -> str:
         )
     if why := forbidden(arch, Lowering(line).opcode):
         raise Refused(f"`{line}` {why}, which no fill may", "give only the instruction that is to be timed")
-    wrong = [name for name in PLACE.findall(line) if name not in (*places, "vex")]
-    if wrong or (arch == "x86_64" and (re.search("[{}#]", PLACE.sub("", line)) or BYTE_OR_WORD.search(line))):
+    wrong = [name for name in re.findall(r"\{(\w+)\}", line) if name not in (*places, "vex")]
+    if wrong or assembly_rules(arch).has_foreign_operand(line):
         named = ", ".join(f"{{{name}}}" for name in places)
         raise Refused(f"`{line}` has an operand that the template lacks", f"its registers are {named}")
     return line
 
 
-def read_instruction(holes: Holes, asm: Assembler, compiler: Compiler) -> Instruction:
+def read_instruction(holes: Holes, asm: Assembler) -> Instruction:
     """With x in a register that no instruction uses implicitly, unless the fill names one."""
     registers = asm.registers(holes["bank"])
     x, k = holes["only_on"] or registers[4], registers[2]
     lines = [asm.spell(line, x=x, k=k) for line in (*holes["before"], holes["asm"])]
-    *before, timed = _assembled(lines, holes, asm, compiler)
+    *before, timed = _assembled(lines, holes, asm)
     chain, constant = _whole(x), _whole(k)
-    spare = {"flags"} | (IMPLICIT - {chain} if holes["only_on"] else set())
+    implicit = assembly_rules(asm.machine.arch).IMPLICIT_REGISTERS if holes["only_on"] else ()
+    spare = {"flags", *implicit} - {chain}
     for each in before:
         if each.opcode not in asm.table.set_up_opcodes or each.access != "none":
             raise Refused(f"`{each.text}` is not set-up", f"use {', '.join(asm.table.set_up_opcodes)}")
@@ -61,16 +60,16 @@ def read_instruction(holes: Holes, asm: Assembler, compiler: Compiler) -> Instru
             f"`{timed.text}` does not {lacks} x, which is {chain} here, so it forms no chain",
             "make {x} both its destination and a source",
         )
-    _stays_within(timed, {chain, constant}.union(*(each.writes for each in before)), {chain, *spare})
+    _stays_within(timed, asm, {chain, constant}.union(*(each.writes for each in before)), {chain, *spare})
     return timed
 
 
-def read_access(holes: Holes, asm: Assembler, compiler: Compiler) -> Instruction:
+def read_access(holes: Holes, asm: Assembler) -> Instruction:
     """A chase's load, or a stream's load or store."""
     base = asm.registers("integer")[4]
     streams, access = "access" in holes, holes.get("access", "load")
     line = access_line(asm, holes, 4, str(base), 0) if streams else asm.spell(holes["asm"], x=base)
-    (timed,) = _assembled([line], holes, asm, compiler)
+    (timed,) = _assembled([line], holes, asm)
     size, data = asm.bytes(holes.get("bank", "integer")), _whole(4 if streams else base)
     plain = timed.address and (timed.address.base, timed.address.index, timed.address.displacement)
     if timed.access != access or timed.width != size or plain != (base, "", 0):
@@ -80,12 +79,12 @@ def read_access(holes: Holes, asm: Assembler, compiler: Compiler) -> Instruction
         )
     if data not in (timed.writes if access == "load" else timed.reads):
         raise Refused(f"`{timed.text}` does not {access} the template's register", "give it as {x}")
-    _stays_within(timed, *(({str(base)}, {data}) if access == "load" else ({str(base), data}, set())))
+    _stays_within(timed, asm, *(({str(base)}, {data}) if access == "load" else ({str(base), data}, set())))
     return timed
 
 
-def _stays_within(timed: Instruction, readable: set[str], writable: set[str]) -> None:
-    if strays := timed.reads - readable - ALWAYS_THERE:
+def _stays_within(timed: Instruction, asm: Assembler, readable: set[str], writable: set[str]) -> None:
+    if strays := timed.reads - readable - assembly_rules(asm.machine.arch).CONSTANT_REGISTERS:
         raise Refused(
             f"`{timed.text}` reads {', '.join(sorted(strays))}, which nothing sets",
             "use the template's registers",
@@ -100,18 +99,15 @@ def _whole(register: Register) -> str:
     return register if isinstance(register, str) else f"v{register}"
 
 
-def _assembled(
-    lines: Sequence[str], holes: Holes, asm: Assembler, compiler: Compiler
-) -> Sequence[Instruction]:
+def _assembled(lines: Sequence[str], holes: Holes, asm: Assembler) -> Sequence[Instruction]:
     arch, lines = asm.machine.arch, [line.replace("%", "") for line in lines]
     opcodes = [Lowering(line).opcode for line in lines]
-    text = render(
-        "hole.s", arch=arch, bank=holes.get("bank"), directive=asm.enable(holes["needs"]), lines=lines
-    )
+    preamble = assembly_rules(arch).preamble(holes.get("bank", "integer"))
+    text = fill(FOLDER, "hole.s", preamble=preamble, directive=asm.enable(holes["needs"]), lines=lines)
     with TemporaryDirectory(prefix="calib-") as scratch:
         Path(scratch, "hole.s").write_text(text)
         try:
-            compiler.run(["-c", "hole.s", "-o", "hole.o"], Path(scratch))
+            find_compiler(arch).run(["-c", "hole.s", "-o", "hole.o"], Path(scratch))
             listing = disassemble(
                 Path(scratch, "hole.o"), arch, ["hole"], asm.machine.scalable_vector_bytes, opcodes
             )

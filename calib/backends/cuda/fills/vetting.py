@@ -1,13 +1,15 @@
 """Holds a GPU fill to one instruction on the template's registers. The prover then reads its machine code."""
 
 import re
+from typing import Any
 
 from calib.agent.answers import Refused
-from calib.agent.question import Question
 from calib.backends.cuda.methods.filled import MMA_SYNC
 from calib.core.fill import Holes
-from calib.isas.sass.ptx_spelling import PTX_SPELLING
+from calib.core.protocols.fills import Question
+from calib.isas.sass.ptx_spelling import PTX_SPELLING, same_instruction
 
+CHECKS_EXPECTED = False  # it may name the machine code, which only the prover sees
 FORBIDDEN = {
     "bra|brx|ret|exit": "jumps out of the hole",
     "call": "is a call",
@@ -57,7 +59,7 @@ MODIFIERS_IN_WORDS = (
 )
 
 
-def check_ptx(holes: Holes, question: Question) -> None:
+def vet(holes: dict[str, Any], question: Question) -> None:
     ptx = holes["ptx"]
     if not PTX_SPELLING.fullmatch(ptx):
         raise Refused(f"{ptx!r} is not one PTX opcode", "write it without operands, as in fma.rn.f32")
@@ -77,6 +79,21 @@ def check_ptx(holes: Holes, question: Question) -> None:
         pattern, words = access_shape(question)
         if not re.fullmatch(pattern, ptx):
             raise Refused(f"`{ptx}` is not {words}")
+    if question.replaces and not same_instruction(ptx, question.expected):
+        raise Refused(f"`{ptx}` is not the library's instruction", f"keep {question.expected}")
+
+
+def machine_lacks(holes: Holes, question: Question) -> bool:
+    """Where ptxas emulates an instruction, another spelling may be the one that the card has."""
+    return False
+
+
+def instruction(holes: Holes) -> str:
+    return f"{holes['ptx']} {holes.get('operands', '')}".strip()
+
+
+def leaves_open(holes: Holes, question: Question) -> bool:
+    return bool(holes["ptx"] != question.expected)
 
 
 def access_shape(question: Question) -> tuple[str, str]:

@@ -1,5 +1,5 @@
 # The holes of each template, as the properties of a JSON Schema. A brief shows the descriptions.
-# A hole with a default may be left out. `bank` gets its choices from the architecture.
+# A hole with a default may be left out. `bank` and `only_on` get their choices from the architecture.
 
 cpu_instruction:
   asm: &asm {type: string, maxLength: 120, description: "the instruction, on one line"}
@@ -29,8 +29,7 @@ cpu_instruction:
   only_on:
     type: string
     default: ""
-    enum: ["", rax, rdx]
-    description: the register that must hold x, for an x86 instruction with an implicit operand. Otherwise ""
+    description: the register that must hold x, for an instruction with an implicit operand. Otherwise ""
   before:
     type: array
     default: []
@@ -52,28 +51,3 @@ cpu_stream:
   access: {type: string, enum: [load, store], description: which of the stream's accesses it replaces}
   bank: *bank
   needs: *needs
-
-gpu_instruction:
-  ptx: &ptx
-    type: string
-    maxLength: 120
-    description: the PTX opcode with all of its modifiers and types, and no operands
-  operands: {type: string, maxLength: 80, description: "its operands, separated by commas"}
-  bits: {type: integer, enum: [16, 32, 64], default: 32, description: "the width of the registers %0, %1 and %2"}
-  start:
-    type: string
-    pattern: '^0[xX][0-9a-fA-F]{1,16}$'
-    description: the bits that %0, %1 and %2 start with, as 0x...
-  paired:
-    type: boolean
-    default: false
-    description: if true, %1 is the chain's value from one step earlier, and not a constant
-  memory:
-    type: string
-    default: ""
-    enum: ["", shared, global]
-    description: the space that [%3] points into, for an atomic on a 32-bit word. Otherwise ""
-
-gpu_matrix: {ptx: *ptx}
-gpu_chase: {ptx: *ptx}
-gpu_stream: {ptx: *ptx}

@@ -1,63 +1,51 @@
-"""Everything that a fill must pass before a benchmark is made from it."""
+"""Everything that a CPU's fill must pass before a benchmark is made from it."""
 
 import re
 from dataclasses import replace
 from typing import Any
 
-from calib.agent.answers import Refused, holes_of
+from calib.agent.answers import Refused
 from calib.agent.c_rules import checked_body
-from calib.agent.question import Question
 from calib.backends.cpu.assembler import Assembler
-from calib.backends.cpu.fills.assembly_rules import checked_line, read_access, read_instruction
-from calib.backends.cpu.fills.widths import X86_VECTORS, check_width
+from calib.backends.cpu.fills.assembly import checked_line, read_access, read_instruction
 from calib.backends.cpu.methods.bandwidth import KINDS
 from calib.backends.cpu.methods.filled import number_of
 from calib.backends.cpu.methods.instruction import LANE_BYTES
-from calib.backends.cuda.ptx_rules import check_ptx
 from calib.core.fill import Holes
 from calib.core.listing import Instruction
-from calib.isas.sass.ptx_forms import Form
-from calib.isas.sass.ptx_spelling import same_instruction
-from calib.isas.tables import Operation, architecture
-from calib.isas.x86_64.effects import x86_may_need
-from calib.toolchain.compiler import find_compiler
+from calib.core.protocols.fills import Question, assembly_rules
+from calib.isas.tables import architecture, operations
 
+CHECKS_EXPECTED = True  # here it may say more than an opcode, which is all that the prover takes
 STEP_VARIABLES = ("x", "k", "i", "LANES")
 STEP_HELPERS = ("x_at", "k_at", "as_float", "as_double", "float_bits", "double_bits")
 
 
-def vetted(answer: Holes, question: Question) -> Holes:
-    """The holes as they go into the template. Raises Refused."""
-    holes = holes_of(answer, question)
-    if not question.is_cpu:
-        check_ptx(holes, question)
-        if isinstance(question.replaces, Form) and not same_instruction(holes["ptx"], question.replaces.ptx):
-            raise Refused(f"`{holes['ptx']}` is not the library's instruction", f"keep {question.expected}")
-        return holes
-    # A machine without SVE has no vector length, and the fill is then refused later for what it needs.
-    asm = Assembler(
-        replace(question.machine, scalable_vector_bytes=question.machine.scalable_vector_bytes or 16)
-    )
+def vet(holes: dict[str, Any], question: Question) -> None:
+    # Without scalable vectors they have no length, and the fill is refused later for what it needs.
+    machine = question.machine
+    asm = Assembler(replace(machine, scalable_vector_bytes=machine.scalable_vector_bytes or 16))
     reading = {"cpu_instruction": _instruction, "cpu_chase": _chase, "cpu_stream": _stream}[question.template]
     timed = reading(holes, asm, question)
     _check_expected(timed, question.expected)
-    check_width(timed, holes, question, asm)
-    return holes
+    _check_width(timed, holes, question, asm)
 
 
-def is_beyond_machine(holes: Holes, question: Question) -> bool:
-    """Whether the CPU lacks the instruction that the spec names. An author's word for that is not enough."""
+def machine_lacks(holes: Holes, question: Question) -> bool:
     words, machine = question.expected.lower().split(), question.machine
-    if not (words and machine.arch == "x86_64"):
-        return False
-    banks = architecture(machine.arch).banks
-    brought = [banks[f"v{8 * X86_VECTORS[word]}"].needs for word in words if word in X86_VECTORS]
-    brought += [holes["needs"]] * x86_may_need(words[0], holes["needs"])
+    rules, banks = assembly_rules(machine.arch), architecture(machine.arch).banks
+    brought = [banks[f"v{8 * size}"].needs for name, size in rules.VECTOR_BYTES.items() if name in words]
+    if words and rules.may_need(words[0], holes["needs"]):
+        brought.append(holes["needs"])
     return any(feature and feature not in machine.features for feature in brought)
 
 
-def instruction_text(holes: Holes) -> str:
-    return str(holes.get("asm") or f"{holes['ptx']} {holes.get('operands', '')}".strip())
+def instruction(holes: Holes) -> str:
+    return str(holes["asm"])
+
+
+def leaves_open(holes: Holes, question: Question) -> bool:
+    return False
 
 
 def _instruction(holes: dict[str, Any], asm: Assembler, question: Question) -> Instruction:
@@ -75,22 +63,17 @@ def _instruction(holes: dict[str, Any], asm: Assembler, question: Question) -> I
             raise Refused(f"{name} is not a whole number that fits one lane of {holes['type']}")
     if holes["approximate"] and not real:
         raise Refused("only a real result can be approximate")
-    if holes["only_on"] and not (integer and arch == "x86_64"):
-        raise Refused("only_on is for x86's integer registers", 'set it to ""')
-    timed = read_instruction(holes, asm, find_compiler(arch))
+    if holes["only_on"] and not integer:
+        raise Refused("only_on is for integer registers", 'set it to ""')
+    timed = read_instruction(holes, asm)
     if not re.search(r"\b(x|x_at)\b", holes["computes"]):
         raise Refused("computes does not use x, so there is no chain")
     _check_values(timed, holes, asm)
-    if isinstance(own := question.replaces, Operation):
-        same = (own.bank, own.type, asm.operating(own, 1).width) == (
-            holes["bank"],
-            holes["type"],
-            timed.width,
+    own, works_on = operations().get(question.replaces), (holes["bank"], holes["type"], timed.width)
+    if own and works_on != (own.bank, own.type, asm.operating(own, 1).width):
+        raise Refused(
+            f"`{timed.text}` does not work on what {own.name} does", "keep its bank, type and width"
         )
-        if not same:
-            raise Refused(
-                f"`{timed.text}` does not work on what {own.name} does", "keep its bank, type and width"
-            )
     return timed
 
 
@@ -113,7 +96,7 @@ def _check_values(timed: Instruction, holes: Holes, asm: Assembler) -> None:
 def _chase(holes: dict[str, Any], asm: Assembler, question: Question) -> Instruction:
     holes["asm"] = checked_line(holes["asm"], asm.machine.arch, ("x",))
     holes["stored"] = checked_body("stored", holes["stored"], ("x",))
-    return read_access(holes, asm, find_compiler(asm.machine.arch))
+    return read_access(holes, asm)
 
 
 def _stream(holes: dict[str, Any], asm: Assembler, question: Question) -> Instruction:
@@ -123,7 +106,7 @@ def _stream(holes: dict[str, Any], asm: Assembler, question: Question) -> Instru
         raise Refused(f"the stream `{kind.formula}` has no {holes['access']}")
     if "{memory}" not in holes["asm"]:
         raise Refused(f"`{holes['asm']}` has an address of its own", "give the address as {memory}")
-    return read_access(holes, asm, find_compiler(asm.machine.arch))
+    return read_access(holes, asm)
 
 
 def _check_expected(timed: Instruction, expected: str) -> None:
@@ -133,4 +116,29 @@ def _check_expected(timed: Instruction, expected: str) -> None:
     if opcode != timed.opcode or not all(word in operands for word in words):
         raise Refused(
             f"the spec expects `{expected}`, and the fill is `{timed.text}`", "give that instruction"
+        )
+
+
+def _check_width(timed: Instruction, holes: Holes, question: Question, asm: Assembler) -> None:
+    """It must be the width of the bank, and the one that the spec asks for."""
+    vectors = assembly_rules(asm.machine.arch).VECTOR_BYTES
+    bank, words = holes.get("bank", "integer"), question.expected.lower().split()[1:]
+    widest = max((size for name, size in vectors.items() if name in timed.text), default=0)
+    # The template loads whole registers of the bank, and narrower code is slowed by what is left above it.
+    if widest and widest != max(min(vectors.values()), asm.bytes(bank)):
+        raise Refused(f"`{timed.text}` is not of the bank {bank}", f"set bank to v{8 * widest}")
+    if narrower := [word for word in words if vectors.get(word, widest) != widest]:
+        raise Refused(f"the spec expects {narrower[0]}, and `{timed.text}` is wider", "give that width")
+    stated = re.match(r"(?:an? |the )?(\d+)-bit\b", question.description, re.IGNORECASE)
+    if words or not stated:
+        return
+    if bank == "integer":
+        places = re.findall(r"\{[xk](32)?\}", holes["asm"])
+        possible, found = {32, 64}, {32 if half else 64 for half in places}
+    else:
+        possible, found = {128, 256, 512}, {8 * widest} if widest else set()
+    if found and int(stated[1]) in possible - found:
+        raise Refused(
+            f"the description says {stated[1]}-bit, and `{timed.text}` has no such register",
+            "give that width, unless the spec's `expect code` is changed to name another",
         )
