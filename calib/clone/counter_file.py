@@ -4,18 +4,19 @@ import re
 from collections.abc import Sequence
 from typing import TypeVar
 
+from calib import simulators
 from calib.core.errors import BadInput
 from calib.core.profile import Reading, most_possible
 from calib.counters import cachegrind, perf_stat, toplev
 from calib.counters.margins import without_margins
-from calib.simulators.gem5 import profile as gem5_profile
 
 Run = TypeVar("Run")
+SIMULATORS = {reader.SOURCE: reader for reader in simulators.profile_readers()}
 RECOGNISERS = {
     perf_stat.SOURCE: perf_stat.is_perf_stat,
     toplev.SOURCE: toplev.is_toplev,
     cachegrind.SOURCE: cachegrind.is_cachegrind,
-    gem5_profile.SOURCE: gem5_profile.is_gem5,
+    **{source: reader.recognises for source, reader in SIMULATORS.items()},
 }
 # A terminal's colours, and numbers too long to be counts.
 _COLOUR, _ENDLESS = re.compile(r"\x1b\[[\d;]*m"), re.compile(r"\d(?:,?\d){40,}")
@@ -29,8 +30,8 @@ def read_counters(text: str, run: int | None = None) -> Reading:
     tools = [name for name, recognises in RECOGNISERS.items() if recognises(text)]
     if len(tools) > 1:
         raise BadInput(f"the file mixes the output of {' and '.join(tools)}", "give each a file of its own")
-    if tools == [gem5_profile.SOURCE]:
-        reading = gem5_profile.reading_of(_chosen(gem5_profile.gem5_dumps(text), run, "dumps of gem5"))
+    if tools and (reader := SIMULATORS.get(tools[0])):
+        reading = reader.reading_of(_chosen(reader.runs(text), run, reader.RUNS))
     elif tools == [cachegrind.SOURCE]:
         reading = _chosen(cachegrind.cachegrind_runs(text), run, "processes under Cachegrind")
     elif tools == [toplev.SOURCE]:
@@ -39,7 +40,7 @@ def read_counters(text: str, run: int | None = None) -> Reading:
         reading = perf_stat.reading_of(_chosen(runs, run, "runs or cores from perf stat"))
     else:
         raise BadInput(
-            "the file holds no counts from perf stat, toplev, Cachegrind or gem5"
+            f"the file holds no counts from perf stat, toplev, Cachegrind or {' or '.join(SIMULATORS)}"
             if text.strip()
             else "the file is empty",
             "perf stat and toplev print to standard error: save their counts with -o FILE. "

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from calib import simulators
 from calib.core.errors import BadInput
+from calib.simulators.data import folder_of
 
 TEMPLATES = Path(__file__).with_name("templates")
 SPEC, FRAGMENT = "calib.cal", "calib.mk"
-GPU_SPEC, ACCELSIM_MARKS = "calib-gpu.cal", ("gpu-simulator", "trace-driven")
 
 
 def write_starter(folder: Path) -> Iterator[tuple[Path, bool]]:
@@ -15,9 +16,15 @@ def write_starter(folder: Path) -> Iterator[tuple[Path, bool]]:
     if folder.exists() and not folder.is_dir():
         raise BadInput(f"{folder} is not a folder", "name the folder that the spec should go in")
     folder.mkdir(parents=True, exist_ok=True)
-    is_accelsim = any((folder / mark).is_dir() for mark in ACCELSIM_MARKS)
-    for name, template in ((SPEC, GPU_SPEC if is_accelsim else SPEC), (FRAGMENT, FRAGMENT)):
-        yield folder / name, _create(folder / name, (TEMPLATES / template).read_bytes())
+    for name, template in ((SPEC, _first_spec(folder)), (FRAGMENT, TEMPLATES / FRAGMENT)):
+        yield folder / name, _create(folder / name, template.read_bytes())
+
+
+def _first_spec(folder: Path) -> Path:
+    """In a simulator's source tree, that simulator's own, if it has one."""
+    simulator = simulators.owner_of(folder)
+    own = folder_of(simulator) / "starter.cal" if simulator else None
+    return own if own and own.is_file() else TEMPLATES / SPEC
 
 
 def _create(path: Path, data: bytes) -> bool:

@@ -28,6 +28,19 @@ RECORDS = {
 }
 READERS = {"tuning": read_tuning, "profile": read_profile}
 LONGEST_QUOTE = 60
+# jsonschema's own messages for these keywords quote the whole value, and as Python writes it.
+UNMET = {
+    "type": "is not of type {!r}",
+    "enum": "is not one of {!r}",
+    "pattern": "does not match {!r}",
+    "minimum": "is less than the minimum of {}",
+    "maximum": "is greater than the maximum of {}",
+    "exclusiveMinimum": "is not above {}",
+    "exclusiveMaximum": "is not below {}",
+    "maxItems": "is too long",
+    **dict.fromkeys(("minItems", "minLength"), "is too short"),
+    **dict.fromkeys(("anyOf", "not"), "has no form that the schema allows"),
+}
 
 
 def json_faults(path: Path) -> list[str] | None:
@@ -107,7 +120,8 @@ def _describe(error: ValidationError) -> str:
     where = ".".join(map(str, error.absolute_path)) or "the document"
     quoted = json.dumps(error.instance, ensure_ascii=False)
     quoted = quoted if len(quoted) <= LONGEST_QUOTE else quoted[:LONGEST_QUOTE] + "..."
-    message = error.message.replace(repr(error.instance), quoted, 1)
+    unmet = UNMET.get(str(error.validator))
+    message = f"{quoted} {unmet.format(error.validator_value)}" if unmet else error.message
     rule = error.schema.get("title") if isinstance(error.schema, dict) and error.absolute_path else None
     if not rule:
         return f"{where}: {message}"

@@ -31,6 +31,6 @@ def emit_all(
             )
             continue
         files |= {f"{line.folder}/{name}": text for name, text in emitted.files.items()}
-        warnings += [f"{line.folder}: {text.removeprefix(line.emitter + ': ')}" for text in emitted.warnings]
+        warnings += [f"{line.folder}: {text}" for text in emitted.warnings]
         guide += [gap for gap in emitted.guide if gap not in guide]
     return simulators.Emitted(files, tuple(warnings), tuple(guide)), refusal

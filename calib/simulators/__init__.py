@@ -1,74 +1,79 @@
-"""Turns a calibration into a simulator's files.
+"""Finds the simulators. Each folder here is one, and fulfils core/protocols/simulator.py."""
 
-Each folder here is an emitter. Its `tables` says what it reads, and its `system`, which is imported only when
-it is used, writes the files.
-"""
-
-from collections.abc import Iterator, Mapping, Sequence
-from importlib import import_module
+import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from types import ModuleType
+from typing import cast
 
 from calib.core.calibration import Calibration
-from calib.core.discovery import parts_of
+from calib.core.discovery import member, members, parts_of
 from calib.core.errors import BadInput
 from calib.core.names import did_you_mean
+from calib.core.protocols.simulator import (
+    Checker,
+    EmitRequest,
+    Emitted,
+    Emitter,
+    ProfileReader,
+    Tables,
+    Value,
+    Wanted,
+)
 from calib.core.signature import EmitterSignature
 from calib.core.tuning import Step
-from calib.simulators.checked import Checked
-from calib.simulators.emitted import Emitted
-from calib.simulators.wanted import Wanted
+from calib.simulators.inputs import units_of
 
-__all__ = ["Checked", "Emitted", "check_configs", "check_file", "emit", "names", "parameters", "signatures"]
+__all__ = ["Emitted"]
+AXIS = "simulators"
 
 
 def names() -> list[str]:
     return parts_of(__name__, folders=True)
 
 
+def tables(name: str) -> Tables:
+    return cast(Tables, _module(name, "tables"))
+
+
+def parameters(name: str, arch: str = "") -> Mapping[str, Wanted]:
+    return tables(name).parameters(arch)
+
+
+def signature(name: str) -> EmitterSignature:
+    units = units_of(parameters(name))
+    options = tuple(option for option in tables(name).bare_options() if option not in units)
+    return EmitterSignature(name, tables(name).TARGET_KIND, units, options)
+
+
 def signatures() -> tuple[EmitterSignature, ...]:
-    return tuple(_part(name, "tables").signature() for name in names())
-
-
-def parameters(emitter: str) -> Mapping[str, Wanted]:
-    return dict(_part(emitter, "tables").parameters())
+    return tuple(map(signature, names()))
 
 
 def emit(
-    emitter: str,
+    name: str,
     calibration: Calibration,
     what_ifs: Mapping[str, float],
-    options: Mapping[str, str | int | float | bool],
+    options: Mapping[str, Value],
     steps: Sequence[Step] = (),
 ) -> Emitted:
-    """`what_ifs` replace parameters, in the signature's units. `options` are the simulator's own.
-
-    A tuning's `steps` come between the two.
-    """
-    emitted: Emitted = _part(emitter, "system").emit(calibration, what_ifs, options, steps)
-    return emitted
+    return cast(Emitter, _module(name, "system")).emit(EmitRequest(calibration, what_ifs, options, steps))
 
 
-def _part(emitter: str, module: str) -> ModuleType:
-    if emitter not in names():
-        raise BadInput(f"there is no emitter '{emitter}'", did_you_mean(emitter, names()))
-    return import_module(f"{__name__}.{emitter}.{module}")
+def checkers() -> list[Checker]:
+    return [member(AXIS, name, "readback") for name in members(AXIS, "readback")]
 
 
-def check_configs(paths: Sequence[Path], named: bool) -> Iterator[Checked]:
-    """Accel-Sim's files, which are checked together: those that a user `named`, or those of one folder."""
-    from calib.simulators.accelsim import readback
-
-    return readback.check_configs(paths, named)
+def profile_readers() -> list[ProfileReader]:
+    return [member(AXIS, name, "profile") for name in members(AXIS, "profile")]
 
 
-def check_file(path: Path) -> list[str] | None:
-    """The faults of an emitted file, found without running it. None when no emitter writes its kind."""
-    if path.suffix != ".py":
-        return None
-    from calib.simulators.gem5.readback import check_script
+def owner_of(tree: Path) -> str | None:
+    """The simulator whose source tree this is."""
+    marks = ((name, tree / folder) for name in names() for folder in tables(name).SOURCE_FOLDERS)
+    return next((name for name, path in marks if os.path.isdir(path)), None)  # noqa: PTH112 (is_dir can raise)
 
-    try:
-        return check_script(path.read_bytes())
-    except OSError as error:
-        raise BadInput(f"cannot read {path}: {error.strerror}") from error
+
+def _module(name: str, module: str) -> object:
+    if name not in names():
+        raise BadInput(f"there is no emitter '{name}'", did_you_mean(name, names()))
+    return member(AXIS, name, module)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from calib.core.calibration import Calibration, Parameter
 from calib.core.errors import BadInput
 from calib.core.names import did_you_mean
+from calib.core.protocols.simulator import Wanted
 from calib.core.units import UnitError, convert
 from calib.simulators.settings import UNMEASURED, Setting, nearest_whole, size_text
-from calib.simulators.wanted import Wanted, units_of
 
 # Past these, a value is a mistake and the arithmetic on it would overflow.
 SMALLEST, LARGEST = 1e-6, 1e18
@@ -25,7 +25,7 @@ class Reading:
 
 
 class Inputs:
-    """The parameters as the emitter reads them. It keeps what a user should be told about the reading."""
+    """The parameters as the emitter reads them. It collects the warnings that this causes."""
 
     def __init__(
         self,
@@ -114,7 +114,7 @@ class Inputs:
         return list(dict.fromkeys(self._warnings + lists))
 
     def _share_shown(self, name: str, reported: float) -> Reading | None:
-        """A virtual machine reports its whole socket's cache. Timings may rule that out."""
+        """A virtual machine reports its whole socket's cache. The timings may show a much smaller one."""
         held, unit = self._parameters.get(name), self._wanted[name].unit
         if not (self._wanted[name].may_share and held and held.status == "rejected" and held.observed):
             return None
@@ -165,6 +165,12 @@ class Inputs:
             fault = "far out of range" if value > 0 else "not above zero"
             raise BadInput(f"{self._simulator} cannot use {name}: {f'{value} {unit}'.strip()} is {fault}")
         return value
+
+
+def units_of(parameters: Mapping[str, Wanted]) -> dict[str, str]:
+    """Every name that an emitter reads, the reported figures included."""
+    units = {name: wanted.unit for name, wanted in parameters.items()}
+    return units | {wanted.reported: wanted.unit for wanted in parameters.values() if wanted.reported}
 
 
 def _quantity(name: str, value: float, unit: str) -> str:

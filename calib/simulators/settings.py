@@ -1,9 +1,10 @@
-"""A simulator's option with its origin, and how numbers are rounded and written for one."""
+"""A simulator's option with its origin, and how numbers and comments are written for one."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-Value = str | int | float | bool
+from calib.core.protocols.simulator import Value
 
 _BYTES = {"TiB": 2**40, "GiB": 2**30, "MiB": 2**20, "KiB": 2**10, "B": 1}
 UNMEASURED = "default: nothing measured it"
@@ -16,6 +17,19 @@ class Setting:
 
     value: Value
     origin: str
+
+
+def values_of(settings: Mapping[str, Setting]) -> dict[str, Value]:
+    return {name: setting.value for name, setting in settings.items()}
+
+
+def texts_of(settings: Mapping[str, Setting]) -> dict[str, str]:
+    return {name: str(setting.value) for name, setting in settings.items()}
+
+
+def inert(text: str) -> str:
+    """Printable ASCII on one line: nothing in it can end a comment, whatever the simulator's locale."""
+    return text.encode("unicode_escape").decode("ascii")
 
 
 def nearest_whole(value: float) -> int:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 
+from calib.core.protocols.simulator import Value
 from calib.core.tuning import Step
-from calib.simulators.settings import Setting, Value, decimal_text
+from calib.simulators.settings import Setting, decimal_text
 
 _NUMBER = re.compile(r"([0-9]{1,12}(?:\.[0-9]{1,12})?)")
 

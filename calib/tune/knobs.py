@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
+from calib import simulators
 from calib.core.calibration import Calibration
 from calib.core.records import Number, from_json
-from calib.core.resources import data_folder, read_yaml
-from calib.simulators.gem5.tables import architectures
+from calib.core.resources import data_folder
 
 LATENCY_TOLERANCE, OTHER_TOLERANCE = 0.02, 0.05
 
@@ -98,13 +98,4 @@ def _table_file(emitter: str) -> Path:
 
 @cache
 def table_of(emitter: str, arch: str) -> Table:
-    table = from_json(Table, read_yaml(_table_file(emitter)))
-    if emitter != "gem5":
-        return table
-    named, units = {option for knob in table.knobs for option in knob.options}, []
-    for name, source in architectures()[arch].units.items():
-        latency = Knob((f"{source.op}_latency",), (f"{name}.opLat",), most=1000)
-        after = (*latency.probes, *(knob.probe for knob in table.knobs if "cpu.issueWidth" in knob.options))
-        rate = Knob((f"{source.op}_throughput",), (f"{name}.count",), "scales", most=64, after=after)
-        units += [rate] if source.rate_only else [latency, rate]
-    return replace(table, knobs=(*table.knobs, *(knob for knob in units if knob.options[0] not in named)))
+    return from_json(Table, simulators.tables(emitter).tuning(arch))

@@ -248,6 +248,25 @@ trace:
     -trace_opcode_latency_initiation_spec_op_8: "4,4"
     -trace_opcode_latency_initiation_tensor: "4,1"
 
+# Zero in any of these is a division by zero, or a simulator with nothing to run on.
+counts:
+  - -gpgpu_n_clusters
+  - -gpgpu_n_cores_per_cluster
+  - -gpgpu_num_sched_per_core
+  - -gpgpu_max_insn_issue_per_warp
+  - -gpgpu_inst_fetch_throughput
+  - -gpgpu_reg_file_port_throughput
+  - -gpgpu_shader_registers
+  - -gpgpu_shmem_num_banks
+  - -gpgpu_shmem_warp_parts
+  - -gpgpu_l1_banks
+  - -gpgpu_n_mem
+  - -gpgpu_n_mem_per_ctrlr
+  - -gpgpu_dram_buswidth
+  - -gpgpu_dram_burst_length
+  - -dram_data_command_freq_ratio
+  - -icnt_flit_size
+
 # Names that other tools write and the simulator lacks.
 instead:
   -gpgpu_shader_core_pipeline_warp_size: use -gpgpu_shader_core_pipeline THREADS:WARP_SIZE

@@ -8,6 +8,8 @@
 # It is left out of a tree in which `cured` matches in the first edit's file.
 
 folder: src/arch/x86/isa
+version_file: src/base/version.cc
+version_pattern: 'gem5Version = "([^"\n]{1,40})"'
 versions: ["24.0", "24.1", "25.0", "25.1"]
 
 faults:

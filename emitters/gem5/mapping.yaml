@@ -69,7 +69,11 @@ parameters:
   shuffle_i32x4_latency: {unit: cycles, default: 1}
   shuffle_i32x4_throughput: {unit: op/cycle, default: 1}
 
-# Per architecture: gem5's names for it, and the instruction that sets each op class.
+# Per architecture: gem5's names for it, and the address bits that are zero in every instruction.
+# `register_files` are those beside the integers' that grow with the reorder buffer, each up to this size.
+# `orders_stores` says that several cores need gem5's needsTSO.
+#
+# `units` names the instruction that sets each op class.
 # `micro_ops` is how many of the class gem5 issues for one instruction; `then` is a class that follows it
 # in the chain. A `serial` micro-op reads a register that the last one wrote, so none overlap.
 # Loads and stores have a rate only: their latency is the caches'.
@@ -78,6 +82,8 @@ architectures:
     isa: X86
     cpu: X86O3CPU
     instruction_alignment_bits: 0
+    register_files: {numPhysFloatRegs: 4096}
+    orders_stores: true
     units:
       IntAlu: {op: add_i64}
       IntMult: {op: mul_i64, then: IntAlu, serial: true}
@@ -95,6 +101,8 @@ architectures:
     isa: ARM
     cpu: ArmO3CPU
     instruction_alignment_bits: 2
+    # gem5 numbers all registers in 16 bits, and an Arm vector register takes 65 numbers.
+    register_files: {numPhysVecRegs: 768}
     units:
       IntAlu: {op: add_i64}
       IntMult: {op: mul_i64}

@@ -10,9 +10,8 @@ from pathlib import Path
 import pytest
 
 from calib.core.calibration import Calibration, Parameter, TargetIdentity
-from calib.simulators import emit
+from calib.simulators import emit, signature
 from calib.simulators.gem5.readback import read_options
-from calib.simulators.gem5.tables import signature
 
 PROGRAMS = Path(__file__).parent / "programs"
 
@@ -23,7 +22,7 @@ class Script:
     def __init__(
         self, what_ifs=(), options=(), arch="x86_64", name="synthetic", provenance=(), steps=(), **values
     ):
-        units = signature().parameters
+        units = signature("gem5").parameters
         parameters = {
             key: value if isinstance(value, Parameter) else Parameter("assumed", value, units[key])
             for key, value in values.items()

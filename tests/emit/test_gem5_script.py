@@ -8,7 +8,7 @@ import pytest
 
 from calib.core.calibration import Parameter
 from calib.core.errors import BadInput
-from calib.simulators import check_file
+from calib.simulators.gem5 import readback
 
 AWKWARD_TEXTS = [
     'it\'s "quoted"',
@@ -29,7 +29,7 @@ AWKWARD_TEXTS = [
 def faults(tmp_path):
     def check(text):
         (tmp_path / "system.py").write_text(text)
-        return check_file(tmp_path / "system.py")
+        return next((list(each.faults) for each in readback.check([tmp_path / "system.py"], True)), None)
 
     return check
 
@@ -115,9 +115,9 @@ def test_sound_edits_pass_and_are_not_run(script, faults, tmp_path):
 
 def test_other_files_are_not_claimed(faults, tmp_path):
     assert faults("print('hello')\n") is None
-    assert check_file(tmp_path / "calibration.json") is None
+    assert not readback.claims(tmp_path / "calibration.json", named=True)
 
 
 def test_a_missing_script_is_bad_input(tmp_path):
-    with pytest.raises(BadInput, match="cannot read"):
-        check_file(tmp_path / "system.py")
+    (checked,) = readback.check([tmp_path / "system.py"], named=True)
+    assert checked.exit_status == BadInput.exit_status and "cannot read" in checked.error

@@ -9,15 +9,13 @@ from hypothesis import strategies as st
 from calib.core.calibration import Calibration, Parameter, TargetIdentity
 from calib.core.errors import BadInput
 from calib.core.tuning import Step
-from calib.simulators import emit
-from calib.simulators.gem5.settings import size_in_bytes
-from calib.simulators.gem5.system import configure
-from calib.simulators.gem5.tables import signature
+from calib.simulators import emit, signature
+from calib.simulators.gem5.options import size_in_bytes
 
 KiB, MiB, GiB = 2**10, 2**20, 2**30
 REJECTED = Parameter("rejected", None, "B", reason="synthetic")
 UNSUPPORTED = Parameter("unsupported", None, "B", reason="synthetic")
-PARAMETERS = signature().parameters
+PARAMETERS = signature("gem5").parameters
 
 
 def test_caches_with_a_power_of_two_of_sets_are_kept(script):
@@ -54,10 +52,10 @@ def test_a_size_that_no_ways_can_reach_is_rounded_and_the_file_says_so(script):
 @given(st.integers(4 * KiB, 2 * GiB), st.integers(1, 64))
 def test_any_cache_keeps_its_size_within_a_thirty_second(size, ways):
     empty = Calibration(TargetIdentity("synthetic", "cpu", "x86_64"), {}, {})
-    chosen = configure(empty, {"l2_size": size, "l2_ways": ways}, {}).settings
-    held = size_in_bytes(chosen["l2.size"].value)
+    chosen = emit("gem5", empty, {"l2_size": size, "l2_ways": ways}, {}).settings
+    held = size_in_bytes(chosen["l2.size"])
     assert held == pytest.approx(size, rel=1 / 32)
-    assert math.log2(held / 64 / chosen["l2.assoc"].value).is_integer()
+    assert math.log2(held / 64 / int(chosen["l2.assoc"])).is_integer()
 
 
 def test_a_decimal_bandwidth_is_written_in_binary_units(script):
@@ -274,11 +272,11 @@ def test_more_ways_than_gem5_takes_are_refused_by_the_parameters_name(script):
 def test_any_positive_values_give_a_system_or_a_refusal_that_names_one_of_them(what_ifs, arch):
     calibration = Calibration(TargetIdentity("synthetic", "cpu", arch), {}, {})
     try:
-        system = configure(calibration, what_ifs, {})
+        text = emit("gem5", calibration, what_ifs, {}).files["system.py"]
     except BadInput as error:
         assert any(name.removeprefix("reported_") in error.cause for name in what_ifs)
     else:
-        assert all(setting.origin for setting in system.settings.values())
+        assert "  # \n" not in text  # every option has an origin
 
 
 def test_raw_options_come_last_and_the_options_that_depend_on_them_follow(script):
@@ -319,8 +317,8 @@ def test_an_unusable_raw_option_is_refused_with_its_cause(script, options, words
 
 
 def test_an_unknown_architecture_emitter_or_parameter_is_refused(script):
-    with pytest.raises(BadInput, match="riscv64"):
-        script(arch="riscv64")
+    with pytest.raises(BadInput, match="mips64"):
+        script(arch="mips64")
     with pytest.raises(BadInput, match="l2_sise"):
         script({"l2_sise": MiB})
     with pytest.raises(BadInput, match="gem6"):

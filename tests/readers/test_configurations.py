@@ -2,7 +2,7 @@
 
 import pytest
 
-from calib.simulators import check_configs
+from calib.simulators.accelsim import readback
 from tests.readers.damage import SAVED, damaged
 
 TEXT = """# synthetic
@@ -22,7 +22,7 @@ TEXT = """# synthetic
 def check(tmp_path):
     def checked(data):
         (path := tmp_path / "mine.config").write_bytes(data)
-        (result,) = check_configs([path], named=True)
+        (result,) = readback.check([path], named=True)
         return result
 
     return checked

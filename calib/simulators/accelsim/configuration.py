@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from calib.simulators.accelsim import tables
-from calib.simulators.accelsim.syntax import Entry, quoted, whole
+from calib.simulators.accelsim.syntax import Entry, Problem, quoted, whole
 
 TRACE_TIMING = "-trace_opcode_latency_initiation_"
 CACHE_FORM = "TYPE:SETS:LINE:WAYS,REPLACE:WRITE:ALLOCATE:WRITE_ALLOCATE:HASH,MSHR:ENTRIES:MERGES,QUEUE"
@@ -17,15 +17,6 @@ _IGNORED_TAIL = re.compile(r"(?:[,:][0-9]+)*")
 
 class Unknowable(Exception):
     """A rule needs an option that these files leave to another, or whose fault is already reported."""
-
-
-@dataclass(frozen=True)
-class Problem:
-    """What a rule has against an option."""
-
-    option: str
-    text: str
-    is_fault: bool = True
 
 
 class Misshapen(Exception):

@@ -45,15 +45,8 @@ class DramKind:
     group_delay: int
 
 
-@dataclass(frozen=True)
-class Memory:
-    """`in_flight` is how many sectors the whole card must have on their way to reach DRAM's peak."""
-
-    settings: Mapping[str, Setting]
-    in_flight: float
-
-
-def memory(inputs: Inputs, raw: Mapping[str, Setting]) -> Memory:
+def memory_settings(inputs: Inputs, raw: Mapping[str, Setting]) -> tuple[dict[str, Setting], float]:
+    """And how many sectors the whole card must have in flight to reach DRAM's peak."""
     clock = inputs.whole(inputs.get("clock"), 1, FASTEST_CLOCK)
     core = int(clock.value)
     bus = inputs.get("dram_bus_width")
@@ -85,7 +78,7 @@ def memory(inputs: Inputs, raw: Mapping[str, Setting]) -> Memory:
         queue_size(in_flight / geometry.channels),
         "derived: it bounds a channel's requests in flight, so it covers dram_latency at the peak bandwidth",
     )
-    return Memory(settings | latencies | _device(kind, bus, timings), in_flight)
+    return settings | latencies | _device(kind, bus, timings), in_flight
 
 
 def queue_size(needed: float) -> int:

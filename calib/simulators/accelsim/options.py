@@ -1,28 +1,31 @@
-"""Turns the raw options of an `emit` line into settings."""
+"""The raw options of an `emit` line: their names, and the values that the simulator can read."""
 
 import re
 from collections.abc import Mapping
 
 from calib.core.errors import BadInput
+from calib.core.protocols.simulator import Value
 from calib.simulators.accelsim import tables
 from calib.simulators.accelsim.syntax import quoted, unknown_option, value_fault, whole
-from calib.simulators.settings import RAW, Setting, Value
+from calib.simulators.settings import Setting
+
+PLAIN_TEXT = "a value is printable ASCII with no quotation mark or #, and starts with no dash or space"
 
 
-def raw_settings(options: Mapping[str, Value]) -> dict[str, Setting]:
-    """An option's name may leave out its dash."""
-    settings = {}
-    for key, value in sorted(options.items()):
-        name = "-" + key.removeprefix("-")
-        if name not in tables.options():
-            raise BadInput(f"Accel-Sim has no option {quoted(name)}", unknown_option(name))
-        if name in settings:
-            raise BadInput(f"the Accel-Sim option {name} is given twice")
-        text = _as_written(name, value)
-        if fault := value_fault(name, text):
-            raise BadInput(f"Accel-Sim cannot use {name}: {fault}")
-        settings[name] = Setting(text, RAW)
-    return settings
+def spell(key: str, value: Value) -> tuple[str, Value]:
+    """An option's name may leave out its dash, and a spec's truth values are words."""
+    name, text = "-" + key.removeprefix("-"), str(value)
+    if name not in tables.options():
+        raise BadInput(f"Accel-Sim has no option {quoted(name)}", unknown_option(name))
+    if tables.options()[name].type != "text":
+        return name, {"true": "1", "false": "0"}.get(text.lower(), text)
+    if not re.fullmatch(r"[ -~]+", text) or re.search(r'["#]|^[- ]| $', text):
+        raise BadInput(f"Accel-Sim cannot use {name}: {PLAIN_TEXT}")
+    return name, text
+
+
+def value_faults(values: Mapping[str, Value]) -> list[str]:
+    return [f"{name}: {fault}" for name, value in values.items() if (fault := value_fault(name, str(value)))]
 
 
 def raw_count(raw: Mapping[str, Setting], option: str, most: int) -> int | None:
@@ -33,14 +36,3 @@ def raw_count(raw: Mapping[str, Setting], option: str, most: int) -> int | None:
     if not 1 <= count <= most:
         raise BadInput(f"Accel-Sim cannot use {option}: it must be 1 to {most}, not {count}")
     return count
-
-
-def _as_written(name: str, value: Value) -> str:
-    """A spec's numbers are floats and its truth values are words."""
-    text = str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
-    if tables.options()[name].type != "text":
-        return {"true": "1", "false": "0"}.get(text.lower(), text)
-    if not re.fullmatch(r"[ -~]+", text) or re.search(r'["#]|^[- ]| $', text):
-        rule = "a value is printable ASCII with no quotation mark or #, and starts with no dash or space"
-        raise BadInput(f"Accel-Sim cannot use {name}: {rule}")
-    return text

@@ -2,21 +2,27 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from calib.core.errors import BadInput
+from calib.core.protocols.simulator import Checked
 from calib.simulators.accelsim import rules, tables
 from calib.simulators.accelsim.configuration import TRACE_TIMING, Configuration
-from calib.simulators.accelsim.syntax import Finding, Parsed, read_file
-from calib.simulators.checked import Checked
+from calib.simulators.accelsim.syntax import Parsed, Problem, read_file
 
+FILES = "an Accel-Sim .config file"
 # A file under another name is a whole configuration, and no mere change to one, when it sets this many.
 WHOLE_FROM = 30
 # Accel-Sim's own run scripts append trace.config to gpgpusim.config.
 APPENDED = {TRACE_TIMING + unit for unit in ("int", "sp", "dp", "sfu")}
 
 
-def check_configs(paths: Sequence[Path], named: bool) -> Iterator[Checked]:
+def claims(path: Path, named: bool) -> bool:
+    return path.name.lower().endswith(".config")
+
+
+def check(paths: Sequence[Path], named: bool) -> Iterator[Checked]:
     """`named` files were listed by the user, in order. The others were found together in one folder."""
     files: dict[Path, Parsed] = {}
     for path in dict.fromkeys(paths):
@@ -70,7 +76,7 @@ def _beside(path: Path) -> dict[Path, Parsed]:
     try:
         return {partner: read_file(partner)}
     except BadInput as error:
-        return {partner: Parsed((), (Finding(error.cause, file=str(partner)),))}
+        return {partner: Parsed.unusable(error.cause)}
 
 
 def _is_whole(path: Path, parsed: Parsed) -> bool:
@@ -92,35 +98,32 @@ def _check_run(run: Mapping[Path, Parsed]) -> Iterator[Checked]:
         _is_whole(first, run[first]),
         any(_is_for_traces(path, parsed) for path, parsed in run.items()),
     )
-    findings = [finding for path, parsed in run.items() for finding in _of_one_file(path, parsed)]
+    found = {str(path): list(_of_one_file(path, parsed)) for path, parsed in run.items()}
     for problem in rules.problems(config) if run[first].entries else ():
-        entry = config.entries.get(problem.option)
-        where = (
-            f"line {entry.line}: {problem.option}"
-            if entry
-            else f"{problem.option} (not set, so at its default)"
-        )
-        findings.append(
-            Finding(f"{where}: {problem.text}", problem.is_fault, entry.file if entry else str(first))
-        )
+        if entry := config.entries.get(problem.option):
+            found[entry.file].append(replace(problem, line=entry.line))
+        else:
+            found[str(first)].append(
+                replace(problem, option=f"{problem.option} (not set, so at its default)")
+            )
     notes = rules.facts(config) if run[first].entries else []
     if not config.is_whole:
         notes.append(f"it is only a part: give its {tables.MAIN_FILE} too, for the rules that need both")
     elif not config.for_traces:
         notes.append(f"checked for PTX mode: give its {tables.TRACE_FILE} too, for the rules that need both")
     for path in run:
-        own = [finding for finding in findings if finding.file == str(path)]
-        faults, warnings = ([f.text for f in own if f.is_fault == wanted] for wanted in (True, False))
+        faults = tuple(str(problem) for problem in found[str(path)] if problem.is_fault)
+        warnings = tuple(str(problem) for problem in found[str(path)] if not problem.is_fault)
         said = notes if path == first else [f"checked as a part of {first}"]
-        yield Checked(str(path), tuple(faults), warnings=tuple(warnings), notes=tuple(said))
+        yield Checked(str(path), faults, warnings=warnings, notes=tuple(said))
 
 
-def _of_one_file(path: Path, parsed: Parsed) -> Iterator[Finding]:
+def _of_one_file(path: Path, parsed: Parsed) -> Iterator[Problem]:
     yield from parsed.findings
     if not parsed.entries and not any(finding.is_fault for finding in parsed.findings):
-        yield Finding("it sets no option", file=str(path))
+        yield Problem("", "it sets no option")
     if path.name == tables.MAIN_FILE and not _is_for_traces(path, parsed):
         for entry in parsed.entries:
             if tables.options()[entry.option].trace_only:
                 text = f"PTX mode does not know it, so it belongs in {tables.TRACE_FILE}"
-                yield Finding(f"line {entry.line}: {entry.option}: {text}", file=str(path))
+                yield Problem(entry.option, text, line=entry.line)

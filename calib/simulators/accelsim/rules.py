@@ -5,43 +5,22 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from calib.simulators.accelsim import rules_core, rules_memory
-from calib.simulators.accelsim.configuration import (
-    TRACE_TIMING,
-    Configuration,
-    Misshapen,
-    Problem,
-    Unknowable,
-)
+from calib.simulators.accelsim import rules_core, rules_memory, tables
+from calib.simulators.accelsim.configuration import TRACE_TIMING, Configuration, Misshapen, Unknowable
+from calib.simulators.accelsim.syntax import Problem
 from calib.simulators.settings import size_text
-
-# Zero in any of these is a division by zero, or a simulator with nothing to run on.
-COUNTS = (
-    "-gpgpu_n_clusters",
-    "-gpgpu_n_cores_per_cluster",
-    "-gpgpu_num_sched_per_core",
-    "-gpgpu_max_insn_issue_per_warp",
-    "-gpgpu_inst_fetch_throughput",
-    "-gpgpu_reg_file_port_throughput",
-    "-gpgpu_shader_registers",
-    "-gpgpu_shmem_num_banks",
-    "-gpgpu_shmem_warp_parts",
-    "-gpgpu_l1_banks",
-    "-gpgpu_n_mem",
-    "-gpgpu_n_mem_per_ctrlr",
-    "-gpgpu_dram_buswidth",
-    "-gpgpu_dram_burst_length",
-    "-dram_data_command_freq_ratio",
-    "-icnt_flit_size",
-)
 
 
 def problems(config: Configuration) -> list[Problem]:
     """A rule that lacks an option is passed over, and a misshapen option is reported once."""
+    timings = [option for option in config.entries if option.startswith(TRACE_TIMING)]
+    # These are read only to see whether they are misshapen.
+    forms: tuple[Callable[[], object], ...] = (
+        config.clocks,
+        *(partial(config.count, option) for option in tables.table("options")["counts"]),
+        *(partial(rules_core.latency_and_interval, config, option) for option in timings),
+    )
     found: list[Problem] = []
-    forms: list[Callable[[], object]] = [config.clocks, *(partial(config.count, option) for option in COUNTS)]
-    timings = (option for option in config.entries if option.startswith(TRACE_TIMING))
-    forms += [partial(rules_core.latency_and_interval, config, option) for option in timings]
     for form in forms:
         with _noting(found):
             form()

@@ -4,15 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from calib.simulators.accelsim.configuration import (
-    TRACE_TIMING,
-    Configuration,
-    Misshapen,
-    Problem,
-    Rule,
-    Unknowable,
-)
-from calib.simulators.accelsim.syntax import quoted
+from calib.simulators.accelsim.configuration import TRACE_TIMING, Configuration, Misshapen, Rule, Unknowable
+from calib.simulators.accelsim.syntax import Problem, quoted
 
 MOST_THREADS, MOST_BLOCKS, MOST_WARPS, MOST_BARRIERS, WIDEST_WARP = 2048, 32, 64, 16, 32
 LONGEST_LATENCY = 511

@@ -5,15 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from calib.simulators.accelsim.configuration import (
-    Cache,
-    Configuration,
-    Misshapen,
-    Problem,
-    Rule,
-    is_power_of_two,
-)
-from calib.simulators.accelsim.syntax import quoted
+from calib.simulators.accelsim.configuration import Cache, Configuration, Misshapen, Rule, is_power_of_two
+from calib.simulators.accelsim.syntax import Problem, quoted
 from calib.spec.diagnostics import either
 
 L1, L2, TEXTURE = "-gpgpu_cache:dl1", "-gpgpu_cache:dl2", "-gpgpu_tex_cache:l1"

@@ -1,5 +1,6 @@
 """Reads the options out of a configuration file, word by word as the simulator does."""
 
+import codecs
 import os
 import re
 from collections.abc import Iterator
@@ -14,7 +15,6 @@ LONGEST_QUOTE = 60
 RANGES = {"int32": range(-(2**31), 2**31), "uint32": range(2**32), "int64": range(-(2**63), 2**63)}
 _WORD = re.compile(r"[^ \t\r\v\f]+")
 _OPTION = re.compile(r"-+[^\W\d].*")
-_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
 @dataclass(frozen=True)
@@ -28,18 +28,26 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Finding:
-    """A fault, or a warning about something that runs. An empty `file` means that no line is to blame."""
+class Problem:
+    """A fault, or a warning about something that runs. `option` is empty for one of the whole file."""
 
+    option: str
     text: str
     is_fault: bool = True
-    file: str = ""
+    line: int = 0
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, (f"line {self.line}" if self.line else "", self.option, self.text)))
 
 
 @dataclass(frozen=True)
 class Parsed:
     entries: tuple[Entry, ...]
-    findings: tuple[Finding, ...]
+    findings: tuple[Problem, ...]
+
+    @classmethod
+    def unusable(cls, cause: str) -> "Parsed":
+        return cls((), (Problem("", cause),))
 
 
 def read_file(path: Path, including: tuple[Path, ...] = ()) -> Parsed:
@@ -50,31 +58,31 @@ def read_file(path: Path, including: tuple[Path, ...] = ()) -> Parsed:
     except OSError as error:
         raise BadInput(f"cannot read it: {error.strerror}") from error
     if b"\0" in content:
-        return Parsed((), (Finding("it is not plain text: save it as ASCII or UTF-8", file=str(path)),))
+        return Parsed.unusable("it is not plain text: save it as ASCII or UTF-8")
     if any(re.search(rb"\r[ \t]*-", line.partition(b"#")[2]) for line in content.split(b"\n")):
         lost = "a comment ends in a carriage return alone, so the simulator misses the options after it"
-        return Parsed((), (Finding(f"{lost}: save it with LF line ends", file=str(path)),))
+        return Parsed.unusable(f"{lost}: save it with LF line ends")
     parsed = parse(content.decode("utf-8-sig", errors="replace"), path, including)
-    if not content.startswith(_BYTE_ORDER_MARK):
+    if not content.startswith(codecs.BOM_UTF8):
         return parsed
     mark = "remove its byte-order mark before a run: the simulator takes that for an unknown option"
-    return Parsed(parsed.entries, (Finding(mark, False, str(path)), *parsed.findings))
+    return Parsed(parsed.entries, (Problem("", mark, False), *parsed.findings))
 
 
 def parse(text: str, path: Path, including: tuple[Path, ...] = ()) -> Parsed:
     """`including` are the files whose `-config` led here."""
     entries: list[Entry] = []
-    findings: list[Finding] = []
+    findings: list[Problem] = []
     for line, option, values in _statements(text):
         if option == "-config" and len(values) == 1:
             included = _included(path.parent / values[0], (*including, path.resolve()))
             entries += [Entry(entry.option, entry.value, str(path), line) for entry in included.entries]
-            where = f"line {line}: -config {quoted(values[0])}"
-            findings += [Finding(f"{where}: {f.text}", f.is_fault, str(path)) for f in included.findings]
+            where = f"-config {quoted(values[0])}"
+            findings += [Problem(where, str(each), each.is_fault, line) for each in included.findings]
             continue
         fault = _fault(option, values)
         if fault:
-            findings.append(Finding(f"line {line}: {option[:LONGEST_QUOTE]}: {fault}", file=str(path)))
+            findings.append(Problem(option[:LONGEST_QUOTE], fault, line=line))
         if option in tables.options():
             entries.append(Entry(option, None if fault else (values or ["1"])[0], str(path), line))
     return Parsed(tuple(entries), tuple(findings))
@@ -129,7 +137,7 @@ def _included(path: Path, including: tuple[Path, ...]) -> Parsed:
             raise BadInput("it includes itself")
         return read_file(path, including)
     except BadInput as error:
-        return Parsed((), (Finding(error.cause),))
+        return Parsed.unusable(error.cause)
 
 
 def _statements(text: str) -> list[tuple[int, str, list[str]]]:

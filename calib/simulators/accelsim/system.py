@@ -1,70 +1,51 @@
 """From a calibration to gpgpusim.config and trace.config, each option with its origin."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
-from calib.core.calibration import Calibration
-from calib.core.errors import BadInput
-from calib.core.tuning import Step
-from calib.simulators.accelsim import guide, rules, sm, tables, timing
+from calib.core.protocols.simulator import EmitRequest, Emitted
+from calib.core.templates import fill
+from calib.simulators.accelsim import guide, options, rules, sm, tables, timing
 from calib.simulators.accelsim.configuration import Configuration
-from calib.simulators.accelsim.memory import memory
-from calib.simulators.accelsim.options import raw_settings
+from calib.simulators.accelsim.memory import memory_settings
 from calib.simulators.accelsim.rules_core import SCHEDULERS
 from calib.simulators.accelsim.syntax import Entry
-from calib.simulators.emitted import Emitted
-from calib.simulators.inputs import Inputs
-from calib.simulators.settings import UNMEASURED, Setting, Value
-from calib.simulators.text import header, inert, template
-from calib.simulators.tuned import tuned_settings
+from calib.simulators.data import folder_of
+from calib.simulators.emission import Emission
+from calib.simulators.settings import UNMEASURED, Setting, inert, texts_of
 
 
-def emit(
-    calibration: Calibration,
-    what_ifs: Mapping[str, float],
-    options: Mapping[str, Value],
-    steps: Sequence[Step] = (),
-) -> Emitted:
+def emit(request: EmitRequest) -> Emitted:
     """Parameters give the settings, steps and raw options replace them, and the dependent ones follow."""
-    target = calibration.target
-    if target.kind != "cuda":
-        raise BadInput(f"Accel-Sim models cuda targets, and {target.name!r} is {target.kind}")
-    architecture, raw = tables.architecture(target.arch), raw_settings(options)
-    inputs = Inputs("Accel-Sim", tables.parameters_for(architecture), calibration, what_ifs)
+    emission = Emission(request, tables, options.spell, options.value_faults)
+    inputs, raw, architecture = emission.inputs, emission.raw, tables.architecture(emission.target.arch)
 
     settings = _defaults() | sm.card_settings(inputs, architecture) | sm.scheduler_settings(inputs, raw)
     schedulers, sms = int(settings[SCHEDULERS].value), int(settings["-gpgpu_n_clusters"].value)
-    beyond = memory(inputs, raw)
+    memory, in_flight = memory_settings(inputs, raw)
     timings = timing.class_timings(inputs, architecture, schedulers)
-    settings |= {**beyond.settings, **sm.cache_settings(inputs, beyond.in_flight / sms)}
-    settings |= timing.trace_settings(timings)
-    settings |= tuned_settings(steps, settings, raw_settings) | raw
-    settings |= (
-        timing.specialised_units(settings, schedulers) | timing.ptx_settings(inputs, timings, settings) | raw
+    settings |= memory | sm.cache_settings(inputs, in_flight / sms) | timing.trace_settings(timings)
+    settings = emission.overridden(settings, request.steps)
+    dependent = timing.specialised_units(settings, schedulers) | timing.ptx_settings(
+        inputs, timings, settings
     )
+    settings |= dependent | raw
 
-    config = Configuration(
-        (Entry(name, str(setting.value)) for name, setting in settings.items()), True, True
-    )
+    config = Configuration((Entry(name, text) for name, text in texts_of(settings).items()), True, True)
     problems = rules.problems(config)
-    if faults := [f"{problem.option}: {problem.text}" for problem in problems if problem.is_fault]:
-        raise BadInput("Accel-Sim cannot use " + "; ".join(faults))
-    cautions = (f"{problem.option}: {problem.text}" for problem in problems)
-    warnings = (*_of_architecture(target.arch, architecture), *cautions, *inputs.warnings())
-
-    device = str(calibration.provenance.get("device") or "")
-    lines = header(
-        target.name, target.arch, device, [*rules.facts(config), *(f"Warning: {w}" for w in warnings)]
+    emission.refuse([str(problem) for problem in problems if problem.is_fault])
+    warnings = (
+        *_of_architecture(emission.target.arch, architecture),
+        *map(str, problems),
+        *inputs.warnings(),
     )
-    page = template(tables.FOLDER, "config.j2")
+    header = emission.header(warnings, rules.facts(config))
+    headers = {tables.MAIN_FILE: header, tables.TRACE_FILE: header[:1]}
     files = {
-        name: page.render(
-            name=name, header=lines if name == tables.MAIN_FILE else lines[:1], sections=sections
-        )
+        name: fill(folder_of(tables.NAME), "config", name=name, header=headers[name], sections=sections)
         for name, sections in _laid_out(settings).items()
     }
-    gaps = tuple(guide.gaps(calibration, architecture, timings))
-    values = {name: str(setting.value) for name, setting in settings.items()}
-    return Emitted(files, tuple(f"accelsim: {text}" for text in warnings), gaps, values)
+    gaps = tuple(guide.gaps(request.calibration, architecture, timings))
+    return Emitted(files, warnings, gaps, texts_of(settings))
 
 
 def _of_architecture(arch: str, architecture: tables.Architecture) -> Iterator[str]:

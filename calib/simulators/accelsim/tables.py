@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from calib.core.resources import data_folder, read_yaml
-from calib.core.signature import EmitterSignature
-from calib.simulators.wanted import Wanted, units_of
+from calib.core.protocols.simulator import Wanted
+from calib.simulators.data import parameters_of, table_of
 
-FOLDER = data_folder("emitters") / "accelsim"
+NAME, TITLE = "accelsim", "Accel-Sim"
+TARGET_KIND, SOURCE_FOLDERS = "cuda", ("gpu-simulator", "trace-driven")
 MAIN_FILE, TRACE_FILE = "gpgpusim.config", "trace.config"
 
 
@@ -38,9 +38,8 @@ class InstructionClass:
     also: Sequence[str] = ()
 
 
-@cache
 def table(name: str) -> Any:
-    return read_yaml(FOLDER / f"{name}.yaml")
+    return table_of(NAME, name)
 
 
 @cache
@@ -59,19 +58,15 @@ def classes() -> Mapping[str, InstructionClass]:
 
 
 @cache
-def parameters() -> Mapping[str, Wanted]:
-    found = {name: Wanted(**entry) for name, entry in table("mapping")["parameters"].items()}
+def parameters(arch: str = "") -> Mapping[str, Wanted]:
+    found = dict(parameters_of(NAME))
+    found |= {name: replace(found[name], default=own) for name, own in architecture(arch).defaults.items()}
     for name, group in classes().items():
         rate = Wanted("MAC/cycle", may_be_zero=True) if name == "tensor" else Wanted("op/cycle")
         for op in (op for op in (*group.ops, *group.also) if "*" not in op):
             found.setdefault(f"{op}_latency", Wanted("cycles"))
             found.setdefault(f"{op}_throughput", rate)
     return found
-
-
-def parameters_for(architecture: Architecture) -> Mapping[str, Wanted]:
-    own = {name: replace(parameters()[name], default=value) for name, value in architecture.defaults.items()}
-    return {**parameters(), **own}
 
 
 def architecture(arch: str) -> Architecture:
@@ -83,9 +78,9 @@ def architecture(arch: str) -> Architecture:
     return Architecture(capability, like, **known[like])
 
 
-def signature() -> EmitterSignature:
-    units = units_of(parameters())
-    bare = (name[1:] for name in options())
-    return EmitterSignature(
-        "accelsim", "cuda", units, tuple(n for n in bare if n.isidentifier() and n not in units)
-    )
+def bare_options() -> list[str]:
+    return [name[1:] for name in options() if name[1:].isidentifier()]
+
+
+def tuning(arch: str) -> Any:
+    return table("tuning")

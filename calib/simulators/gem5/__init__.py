@@ -1,1 +1,1 @@
-"""The gem5 emitter: `system.configure` chooses the settings, and `script.render` writes them."""
+"""Writes gem5's system.py, checks an edited one, runs it, and reads its statistics."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from calib.simulators.gem5.rules import DELAYS, PORTABLE_WIDTH
-from calib.simulators.gem5.tables import Architecture, UnitSource
+from calib.simulators.gem5.tables import Architecture, UnitSource, option_schemas
 from calib.simulators.inputs import Inputs
 from calib.simulators.settings import UNMEASURED, Setting, nearest_whole
 
@@ -12,10 +12,8 @@ from calib.simulators.settings import UNMEASURED, Setting, nearest_whole
 LARGEST_ROB = 1200
 # The cycles of a misprediction that gem5 spends outside fetchToDecodeDelay.
 MISPREDICT_OVERHEAD = 8
-# Above the architectural registers of either ISA, microcode's included.
-SPARE_REGISTERS = 64
-# gem5 numbers all registers in 16 bits, and an Arm vector register takes 65 numbers.
-MOST_VECTOR_REGISTERS = 768
+# More than the architectural registers of any instruction set, microcode's included.
+SPARE_REGISTERS, MOST_REGISTERS = 64, 4096
 MOST_UNITS = 1024
 RATE_TOLERANCE = 0.05
 ISSUE_QUEUE = "cpu.numIQEntries"
@@ -35,7 +33,7 @@ def core_settings(inputs: Inputs, architecture: Architecture) -> dict[str, Setti
         "branchPred": Setting("LTAGE", UNMEASURED),
         "dtlb_entries": inputs.whole(inputs.get("l1_dtlb_entries"), 1, 65536),
     }
-    if architecture.isa == "X86":
+    if architecture.orders_stores:
         settings["needsTSO"] = Setting(False, "default: it lets one store at a time reach the cache")
     named = {f"cpu.{name}": setting for name, setting in settings.items()}
     for op_class, source in architecture.units.items():
@@ -54,7 +52,7 @@ def dependent_settings(settings: Mapping[str, Setting], architecture: Architectu
 
     rob, loads = value("cpu.numROBEntries"), value("cpu.LQEntries")
     ample = "default: enough that the reorder buffer fills first"
-    registers = Setting(min(rob + SPARE_REGISTERS, 4096), ample)
+    registers = Setting(min(rob + SPARE_REGISTERS, MOST_REGISTERS), ample)
     longest_delay = max(value(name) for name in DELAYS if name in settings)
     backlog = max(rob, loads + value("cpu.issueWidth"))
     dependent = {
@@ -69,15 +67,16 @@ def dependent_settings(settings: Mapping[str, Setting], architecture: Architectu
             max(math.ceil(backlog / value("cpu.wbWidth")), 5), "holds a whole window that finishes at once"
         ),
     }
-    if architecture.isa == "X86":
-        dependent["numPhysFloatRegs"] = registers
-    elif int(registers.value) > MOST_VECTOR_REGISTERS:
-        dependent["numPhysVecRegs"] = Setting(
-            MOST_VECTOR_REGISTERS, "default: capped at what gem5 can number"
-        )
-    else:
-        dependent["numPhysVecRegs"] = registers
-    return {f"cpu.{name}": setting for name, setting in dependent.items()}
+    for name, most in architecture.register_files.items():
+        capped = Setting(most, "default: capped at what gem5 can number")
+        dependent[name] = capped if int(registers.value) > most else registers
+    dependent = {f"cpu.{name}": setting for name, setting in dependent.items()}
+    # A raw option may name an op class that no parameter sets. Only its latency has no sound default.
+    for section in dict.fromkeys(name.partition(".")[0] for name in settings):
+        if f"{section}.opLat" in option_schemas():
+            dependent[f"{section}.count"] = Setting(2, UNMEASURED)
+            dependent[f"{section}.pipelined"] = Setting(True, UNMEASURED)
+    return dependent
 
 
 def scaled_issue_queue(settings: Mapping[str, Setting], tuned: Mapping[str, Setting]) -> dict[str, Setting]:

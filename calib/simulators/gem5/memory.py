@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from calib.simulators.gem5.caches import PATH_CYCLES
-from calib.simulators.gem5.settings import bandwidth_text
+from calib.simulators.gem5.options import bandwidth_text
 from calib.simulators.inputs import Inputs, Reading
 from calib.simulators.settings import UNMEASURED, Setting, decimal_text, nearest_whole, size_text
 

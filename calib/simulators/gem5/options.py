@@ -1,59 +1,74 @@
-"""Turns the raw options of an `emit` line into settings."""
+"""Single options: their names, how gem5 spells their values, and the schema that limits them."""
 
 import re
 from collections.abc import Mapping
+from typing import Any
+
+from jsonschema import Draft202012Validator
 
 from calib.core.errors import BadInput
 from calib.core.names import did_you_mean
+from calib.core.protocols.simulator import Value
 from calib.simulators.gem5 import tables
-from calib.simulators.gem5.settings import bandwidth_text
-from calib.simulators.settings import RAW, UNMEASURED, Setting, Value, size_text
+from calib.simulators.settings import decimal_text, size_text
 
-SIZES = ("size", "memory_size")
-_SIZE = re.compile(r"([0-9]{1,18}) ?(?:([kKMGT])i?)?B")
+# Options that the script applies itself, because their place differs between gem5's versions.
+# gem5 lets a class hold them only behind an underscore.
+APPLIED_BY_SCRIPT = ("cpu.numIQEntries", "cpu.branchPred", "cpu.dtlb_entries")
+# Options whose value is an object of the named class.
+OBJECTS, NO_OBJECT = ("prefetcher", "replacement_policy"), "none"
+_SIZE = re.compile(r"[0-9]{1,18} ?(?:[kKMGT]i?)?B")
 _DECIMAL_RATE = re.compile(r"([0-9]{1,9}(?:\.[0-9]+)?) ?([MG])B/s")
 
 
-def raw_settings(options: Mapping[str, Value]) -> dict[str, Setting]:
-    settings = {}
-    for key, value in sorted(options.items()):
-        name = _dotted(key)
-        if name in settings:
-            raise BadInput(f"the gem5 option {name} is given twice")
-        settings[name] = Setting(_as_gem5_takes_it(name, value), RAW)
-    return settings
-
-
-def rest_of_new_units(settings: Mapping[str, Setting]) -> dict[str, Setting]:
-    """A raw option may name an op class that no parameter sets. Its latency has no sound default."""
-    rest = {}
-    for section in dict.fromkeys(name.partition(".")[0] for name in settings):
-        if f"{section}.opLat" in tables.option_schemas():
-            rest[f"{section}.count"] = Setting(2, UNMEASURED)
-            rest[f"{section}.pipelined"] = Setting(True, UNMEASURED)
-    return rest
-
-
-def _dotted(key: str) -> str:
+def spell(key: str, value: Value) -> tuple[str, Value]:
     known = tables.option_schemas()
-    for name in (key, *(f"{section}.{key}" for section in tables.BARE_SECTIONS)):
-        if name in known:
-            return name
-    candidates = known if "." in key else tables.signature().options
-    raise BadInput(f"calib knows no gem5 option {key!r}", did_you_mean(key, candidates))
+    meant = (key, *(f"{section}.{key}" for section in tables.BARE_SECTIONS))
+    name = next((each for each in meant if each in known), None)
+    if name is None:
+        candidates = known if "." in key else tables.bare_options()
+        raise BadInput(f"calib knows no gem5 option {key!r}", did_you_mean(key, candidates))
+    if known[name].get("type") == "boolean":
+        value = {"true": True, "1": True, "false": False, "0": False}.get(str(value).lower(), value)
+    elif name.endswith((".size", ".memory_size")):
+        value = size_in_bytes(value) if isinstance(value, str) and _SIZE.fullmatch(value) else value
+        value = size_text(value) if type(value) is int and value > 0 else value
+    elif "bandwidth" in name and (found := _DECIMAL_RATE.fullmatch(str(value))):
+        value = bandwidth_text(float(found[1]) / (1 if found[2] == "G" else 1000))
+    return name, value
 
 
-def _as_gem5_takes_it(name: str, value: Value) -> Value:
-    """A spec's numbers are floats and its truth values are words. The schema judges what comes out."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if tables.option_schemas()[name].get("type") == "boolean":
-        return {"true": True, "1": True, "false": False, "0": False}.get(str(value).lower(), value)
-    if name.partition(".")[2] in SIZES:
-        if isinstance(value, str) and (found := _SIZE.fullmatch(value)):
-            value = int(found[1]) * 1024 ** " KMGT".index((found[2] or " ").upper())
-        if type(value) is int and value > 0:
-            return size_text(value)
-    if "bandwidth" in name and isinstance(value, str) and (found := _DECIMAL_RATE.fullmatch(value)):
-        return bandwidth_text(float(found[1]) / (1 if found[2] == "G" else 1000))
-    return value
+def value_faults(values: Mapping[str, Any]) -> list[str]:
+    """`values` go by dotted names, such as `l2.mshrs` or `IntMult.opLat`."""
+    known, found = tables.option_schemas(), []
+    for name, value in values.items():
+        if name not in known:
+            found.append(f"calib knows no gem5 option {name!r}; {did_you_mean(name, known)}".rstrip("; "))
+        elif error := next(Draft202012Validator(known[name]).iter_errors(value), None):
+            wanted = known[name].get("description")
+            found.append(f"{name}: " + (f"{value!r:.60} is not {wanted}" if wanted else error.message[:300]))
+        elif str(value).endswith("\n"):  # the schema's patterns let this through, and gem5 does not
+            found.append(f"{name}: {value!r:.60} ends in a newline")
+    return found
+
+
+def missing_options(values: Mapping[str, Any]) -> list[str]:
+    sections: dict[str, dict[str, Any]] = {}
+    for name in values.keys() & tables.option_schemas():
+        section, _, option = name.partition(".")
+        sections.setdefault(section, {})[option] = values[name]
+    errors = Draft202012Validator(tables.schema()).iter_errors(sections)
+    of_sections = (error for error in errors if len(error.absolute_path) < 2)
+    return [f"{next(iter(error.absolute_path), 'the system')}: {error.message:.300}" for error in of_sections]
+
+
+def size_in_bytes(text: str) -> int:
+    """To gem5, MB is MiB."""
+    digits, unit = re.findall(r"\d+|[A-Za-z]+", text)
+    return int(digits) << 10 * "BKMGT".index(unit[0].upper())
+
+
+def bandwidth_text(gigabytes_per_second: float) -> str:
+    """gem5 reads "GB/s" as 2^30 B/s, so a decimal rate is converted and spelled in binary."""
+    binary = gigabytes_per_second * 1e9 / 2**30
+    return f"{decimal_text(binary, 2)}GiB/s" if binary >= 1 else f"{decimal_text(binary * 1024, 2)}MiB/s"

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from calib.core.errors import BadInput
 from calib.core.profile import Reading
 from calib.simulators.gem5.cache_statistics import Statistics, cache_misses
+from calib.simulators.gem5.statistics import first_dump
 
-SOURCE = "gem5"
+SOURCE, RUNS = "gem5", "dumps of gem5"
 BEGIN, END = "Begin Simulation Statistics", "End Simulation Statistics"
 _SIMPLE = r"exec_context\.thread_\d+"
 # Each core's first name that is there. simInsts will not do, as a reset leaves it running, and
@@ -47,19 +48,18 @@ OF_THE_CORE = {
 NEVER_ZERO = ("load_share", "store_share", "branch_share")
 
 
-def is_gem5(text: str) -> bool:
+def recognises(text: str) -> bool:
     return BEGIN in text or bool(re.search(r"^(?:simSeconds|sim_seconds)\s", text, re.MULTILINE))
 
 
-def gem5_dumps(text: str) -> list[str]:
+def runs(text: str) -> list[str]:
     return text.split(BEGIN)[1:]
 
 
-def reading_of(dump: str) -> Reading:
-    if END not in dump:
+def reading_of(run: str) -> Reading:
+    if END not in run:
         raise BadInput("gem5's statistics are cut short: the dump has no closing line", "let gem5 finish")
-    lines = re.findall(r"^(\S+)[ \t]+(\d+(?:\.\d+)?)(?!\S)", dump.partition(END)[0], re.MULTILINE)
-    statistics = {name: float(value) for name, value in lines}
+    statistics = first_dump(run)
     by_path = _working_cores(statistics)
     cores = list(by_path.values())
     instructions = _total(cores, INSTRUCTIONS) or 0

@@ -2,12 +2,15 @@
 
 import ast
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
+from calib.core.protocols.simulator import Checked
 from calib.simulators.gem5 import rules
-from calib.simulators.gem5.script import APPLIED_BY_SCRIPT, NO_OBJECT, OBJECTS
+from calib.simulators.gem5.options import APPLIED_BY_SCRIPT, NO_OBJECT, OBJECTS
 
+FILES = "a system.py"
 SECTIONS = {
     "Machine": "machine",
     "Core": "cpu",
@@ -24,10 +27,23 @@ FUNCTIONS = ("make_processor", "make_cache_hierarchy", "make_memory")
 SIGNS = (b"gem5 system written by calib", b"def make_cache_hierarchy")
 
 
-def check_script(source: bytes) -> list[str] | None:
-    """None for Python that calib did not write."""
-    if not any(sign in source for sign in SIGNS):
-        return None
+def claims(path: Path, named: bool) -> bool:
+    return path.suffix == ".py" if named else path.name == "system.py"
+
+
+def check(paths: Sequence[Path], named: bool) -> Iterator[Checked]:
+    """Python that calib did not write is left out."""
+    for path in paths:
+        try:
+            source = path.read_bytes()
+        except OSError as error:
+            yield Checked(str(path), error=f"cannot read it: {error.strerror}")
+            continue
+        if any(sign in source for sign in SIGNS):
+            yield Checked(str(path), tuple(_faults(source)))
+
+
+def _faults(source: bytes) -> list[str]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

@@ -1,12 +1,11 @@
-"""What gem5 accepts: the schema of single options, then the rules between them."""
+"""The rules between options that gem5 needs to hold, and the settings that are risky."""
 
 import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from calib.core.names import did_you_mean
 from calib.simulators.gem5 import tables
-from calib.simulators.gem5.settings import size_in_bytes
+from calib.simulators.gem5.options import missing_options, size_in_bytes, value_faults
 
 # The widest stage of every supported gem5. From 25.1 it is 16.
 PORTABLE_WIDTH = 12
@@ -40,31 +39,7 @@ GEM5_DEFAULTS = {
 
 def faults(values: Mapping[str, Any]) -> list[str]:
     """Why gem5 would refuse these options or abort on them. `values` go by dotted names."""
-    return schema_faults(values) or list(_rule_faults({**GEM5_DEFAULTS, **values}))
-
-
-def schema_faults(values: Mapping[str, Any], complete: bool = True) -> list[str]:
-    """Unless `complete`, options may be missing."""
-    from jsonschema import Draft202012Validator
-
-    known = tables.option_schemas()
-    found = []
-    sections: dict[str, dict[str, Any]] = {}
-    for name, value in values.items():
-        if name in known:
-            section, _, option = name.partition(".")
-            sections.setdefault(section, {})[option] = value
-        else:
-            found.append(f"calib knows no gem5 option {name!r}; {did_you_mean(name, known)}".rstrip("; "))
-    for error in Draft202012Validator(tables.schema()).iter_errors(sections):
-        name = ".".join(map(str, error.absolute_path))
-        if name in known and "description" in known[name]:
-            found.append(f"{name}: {error.instance!r:.60} is not {known[name]['description']}")
-        elif name in known or complete:
-            found.append(f"{name or 'the system'}: {error.message:.300}")
-    # The schema's patterns let a final newline through, and gem5 does not.
-    found += [f"{name}: {value!r:.60} ends in a newline" for name, value in values.items() if _broken(value)]
-    return list(dict.fromkeys(found))
+    return value_faults(values) + missing_options(values) or list(_rule_faults({**GEM5_DEFAULTS, **values}))
 
 
 def cautions(values: Mapping[str, Any]) -> list[str]:
@@ -81,10 +56,6 @@ def cautions(values: Mapping[str, Any]) -> list[str]:
             f"{LIVE_INSTRUCTIONS:,} live instructions, at which gem5.opt aborts; gem5.fast has no cap"
         )
     return found
-
-
-def _broken(value: Any) -> bool:
-    return isinstance(value, str) and value.endswith("\n")
 
 
 def _live_instructions(held: Mapping[str, Any]) -> int:

@@ -23,7 +23,7 @@ _OF_THE_CORE = {
 
 def first_dump(text: str) -> dict[str, float]:
     dump = text.partition("End Simulation Statistics")[0]
-    lines = re.findall(r"^(\S+) +(\d+(?:\.\d+)?)\s", dump, re.MULTILINE)
+    lines = re.findall(r"^(\S+)[ \t]+(\d+(?:\.\d+)?)(?!\S)", dump, re.MULTILINE)
     return {name: float(value) for name, value in lines}
 
 

@@ -1,68 +1,54 @@
-"""From a calibration to the settings of a whole system, each with its origin."""
+"""From a calibration to system.py, each option with its origin."""
 
-from collections.abc import Mapping, Sequence
+import json
+from dataclasses import replace
 
-from calib.core.calibration import Calibration
 from calib.core.errors import BadInput
-from calib.core.tuning import Step
-from calib.simulators.emitted import Emitted
-from calib.simulators.gem5 import caches, core, memory, rules, tables
-from calib.simulators.gem5.options import raw_settings, rest_of_new_units
-from calib.simulators.gem5.script import render
-from calib.simulators.gem5.settings import System
-from calib.simulators.inputs import Inputs
-from calib.simulators.settings import Setting, Value
-from calib.simulators.tuned import tuned_settings
+from calib.core.protocols.simulator import EmitRequest, Emitted
+from calib.core.templates import fill
+from calib.simulators.data import folder_of
+from calib.simulators.emission import Emission
+from calib.simulators.gem5 import caches, core, memory, options, rules, tables
+from calib.simulators.settings import Setting, inert, texts_of, values_of
 
 
-def emit(
-    calibration: Calibration,
-    what_ifs: Mapping[str, float],
-    options: Mapping[str, Value],
-    steps: Sequence[Step] = (),
-) -> Emitted:
-    system = configure(calibration, what_ifs, options, steps)
-    settings = {name: str(setting.value) for name, setting in system.settings.items()}
-    return Emitted({"system.py": render(system)}, system.warnings, settings=settings)
+def emit(request: EmitRequest) -> Emitted:
+    emission, settings = _configure(request)
+    warnings = (*rules.cautions(values_of(settings)), *emission.inputs.warnings())
+    sections: dict[str, list[dict[str, str]]] = {}
+    for name, setting in settings.items():
+        sections.setdefault(name.partition(".")[0], []).append(_line(name, setting))
+    text = fill(
+        folder_of(tables.NAME),
+        "system.py",
+        header=emission.header(warnings),
+        architecture=tables.architecture(emission.target.arch),
+        sections=sections,
+        units=[section for section in sections if f"{section}.opLat" in settings],
+    )
+    return Emitted({"system.py": text}, warnings, settings=texts_of(settings))
 
 
-def configure(
-    calibration: Calibration,
-    what_ifs: Mapping[str, float],
-    options: Mapping[str, Value],
-    steps: Sequence[Step] = (),
-) -> System:
+def _configure(request: EmitRequest) -> tuple[Emission, dict[str, Setting]]:
     """Parameters give the settings, steps and raw options replace them, and the dependent ones follow."""
-    target = calibration.target
-    architecture = tables.architectures().get(target.arch)
-    if target.kind != "cpu" or architecture is None:
-        known = " and ".join(tables.architectures())
-        raise BadInput(f"gem5 systems are for {known} CPUs, and {target.name!r} is {target.arch!r}")
-    raw = raw_settings(options)
-    _refuse(rules.schema_faults(_values(raw), complete=False))
-
-    inputs = Inputs("gem5", tables.parameters(), calibration, what_ifs)
-    settings = _from_parameters(inputs, architecture, raw)
-    kept = [step for step in steps if "l3.size" in settings or "l3" not in step.option]
-    settings |= tuned_settings(kept, settings, raw_settings)
-    _refuse(rules.schema_faults(_values(settings), complete=False))
-    if "memory.bandwidth" in raw:
+    emission = Emission(request, tables, options.spell, options.value_faults)
+    architecture, raw = tables.architecture(emission.target.arch), emission.raw
+    settings = _from_parameters(emission, architecture)
+    steps = [step for step in request.steps if "l3.size" in settings or "l3" not in step.option]
+    settings = emission.overridden(settings, steps)
+    if "memory.bandwidth" in raw and "memory.bandwidth_per_core" not in raw:
         settings.pop("memory.bandwidth_per_core", None)
-    settings |= raw
-    if core.ISSUE_QUEUE in settings.keys() - raw.keys() and (what_ifs or raw):
-        settings |= core.scaled_issue_queue(settings, configure(calibration, {}, {}, steps).settings)
-    following = core.dependent_settings(settings, architecture) | rest_of_new_units(settings)
-    settings |= {name: setting for name, setting in following.items() if name not in settings}
-
-    _refuse(rules.faults(_values(settings)))
-    warnings = (*rules.cautions(_values(settings)), *inputs.warnings())
-    device = str(calibration.provenance.get("device") or "")
-    return System(target.name, target.arch, device, settings, tuple(f"gem5: {text}" for text in warnings))
+    if core.ISSUE_QUEUE in settings.keys() - raw.keys() and (request.what_ifs or raw):
+        _, as_tuned = _configure(replace(request, what_ifs={}, options={}))
+        settings |= core.scaled_issue_queue(settings, as_tuned)
+    for name, setting in core.dependent_settings(settings, architecture).items():
+        settings.setdefault(name, setting)
+    emission.refuse(rules.faults(values_of(settings)))
+    return emission, settings
 
 
-def _from_parameters(
-    inputs: Inputs, architecture: tables.Architecture, raw: Mapping[str, Setting]
-) -> dict[str, Setting]:
+def _from_parameters(emission: Emission, architecture: tables.Architecture) -> dict[str, Setting]:
+    inputs, raw = emission.inputs, emission.raw
     line = raw.get("machine.cache_line_size") or caches.line_size(inputs)
     levels = raw.get("machine.cache_levels") or caches.cache_levels(inputs)
     settings = memory.machine_settings(inputs)
@@ -76,10 +62,11 @@ def _from_parameters(
     return settings | memory.memory_settings(inputs, int(line.value), int(levels.value))
 
 
-def _values(settings: Mapping[str, Setting]) -> dict[str, Value]:
-    return {name: setting.value for name, setting in settings.items()}
-
-
-def _refuse(faults: list[str]) -> None:
-    if faults:
-        raise BadInput("gem5 cannot use " + "; ".join(faults))
+def _line(name: str, setting: Setting) -> dict[str, str]:
+    option, value = name.partition(".")[2], setting.value
+    if option in options.OBJECTS:
+        text = "NULL" if value == options.NO_OBJECT else f"objects.{value}()"
+    else:
+        text = json.dumps(value) if isinstance(value, str) else repr(value)
+    spelled = f"_{option}" if name in options.APPLIED_BY_SCRIPT else option
+    return {"name": spelled, "value": text, "origin": inert(setting.origin)}

@@ -1,4 +1,4 @@
-"""Reads emitters/gem5/: the parameters, the architectures and the schema of the options."""
+"""Reads emitters/gem5/: the parameters, the architectures, the schema of the options, and the knobs."""
 
 import json
 from collections.abc import Mapping
@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from calib.core.resources import data_folder, read_yaml
-from calib.core.signature import EmitterSignature
-from calib.simulators.wanted import Wanted, units_of
+from calib.core.errors import BadInput
+from calib.core.protocols.simulator import Wanted
+from calib.core.records import from_json
+from calib.simulators.data import folder_of, parameters_of, table_of
 
-FOLDER = data_folder("emitters") / "gem5"
+NAME = TITLE = "gem5"
+TARGET_KIND, SOURCE_FOLDERS = "cpu", ("src/python/gem5",)
 # Options of these sections may be named without the section.
 BARE_SECTIONS = ("cpu", "machine")
 
@@ -26,51 +28,66 @@ class UnitSource:
 
 @dataclass(frozen=True)
 class Architecture:
+    """mapping.yaml explains the fields."""
+
     isa: str
     cpu: str
     instruction_alignment_bits: int
+    register_files: Mapping[str, int]
     units: Mapping[str, UnitSource]
+    orders_stores: bool = False
+
+
+def parameters(arch: str = "") -> Mapping[str, Wanted]:
+    return parameters_of(NAME)
 
 
 @cache
-def _mapping() -> Any:
-    return read_yaml(FOLDER / "mapping.yaml")
+def architecture(arch: str) -> Architecture:
+    known = table_of(NAME, "mapping")["architectures"]
+    if arch not in known:
+        raise BadInput(f"calib writes gem5 systems for {', '.join(known)}, and none for {arch!r}")
+    return from_json(Architecture, known[arch])
 
 
 @cache
 def schema() -> Any:
-    return json.loads((FOLDER / "schema.json").read_bytes())
+    """With its references resolved, which makes a check several times as fast."""
+    text = (folder_of(NAME) / "schema.json").read_bytes()
+    named = {f"#/$defs/{name}": entry for name, entry in json.loads(text)["$defs"].items()}
 
+    def resolved(entry: dict[str, Any]) -> Any:
+        return (
+            json.loads(json.dumps(named[entry["$ref"]]), object_hook=resolved) if "$ref" in entry else entry
+        )
 
-@cache
-def parameters() -> Mapping[str, Wanted]:
-    return {name: Wanted(**entry) for name, entry in _mapping()["parameters"].items()}
-
-
-@cache
-def architectures() -> Mapping[str, Architecture]:
-    found = {}
-    for name, entry in _mapping()["architectures"].items():
-        units = {op_class: UnitSource(**source) for op_class, source in entry["units"].items()}
-        found[name] = Architecture(**{**entry, "units": units})
-    return found
-
-
-def _definition(entry: Any) -> Any:
-    return schema()["$defs"][entry["$ref"].rpartition("/")[2]] if "$ref" in entry else entry
+    return json.loads(text, object_hook=resolved)
 
 
 @cache
 def option_schemas() -> Mapping[str, Any]:
     """The schema of every option, by its dotted name."""
+    sections = schema()["properties"].items()
     return {
-        f"{section}.{name}": _definition(entry)
-        for section, described in schema()["properties"].items()
-        for name, entry in _definition(described)["properties"].items()
+        f"{section}.{name}": entry for section, of in sections for name, entry in of["properties"].items()
     }
 
 
-def signature() -> EmitterSignature:
-    units = units_of(parameters())
-    bare = [name for section in BARE_SECTIONS for name in schema()["properties"][section]["properties"]]
-    return EmitterSignature("gem5", "cpu", units, tuple(name for name in bare if name not in units))
+def bare_options() -> list[str]:
+    return [name for section in BARE_SECTIONS for name in schema()["properties"][section]["properties"]]
+
+
+def tuning(arch: str) -> Mapping[str, Any]:
+    """Each op class adds two knobs to tuning.yaml: its latency, and then its count of units."""
+    table = table_of(NAME, "tuning")
+    named = {option for knob in table["knobs"] for option in knob["options"]}
+    widths = [knob["probes"][0] for knob in table["knobs"] if "cpu.issueWidth" in knob["options"]]
+    knobs = list(table["knobs"])
+    for name, source in architecture(arch).units.items():
+        latency = f"{source.op}_latency"
+        if not source.rate_only:
+            knobs.append({"probes": [latency], "options": [f"{name}.opLat"], "most": 1000})
+        if f"{name}.count" not in named:
+            count = {"options": [f"{name}.count"], "response": "scales", "most": 64}
+            knobs.append({"probes": [f"{source.op}_throughput"], "after": [latency, *widths], **count})
+    return {**table, "knobs": knobs}

@@ -13,8 +13,7 @@ import calib
 from calib.cli.validate import command
 from calib.core.calibration import Calibration, Parameter, TargetIdentity
 from calib.places.simulated.runner import find_simulator
-from calib.simulators import emit
-from calib.simulators.accelsim.tables import signature
+from calib.simulators import emit, signature
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 BASE = 0x10000000
@@ -24,7 +23,7 @@ class Files:
     """The emitted pair, read back with none of calib's own parsing. A number is an assumed value."""
 
     def __init__(self, what_ifs=(), options=(), arch="sm_86", name="synthetic", **values):
-        units = signature().parameters
+        units = signature("accelsim").parameters
         self.parameters = {
             key: value if isinstance(value, Parameter) else Parameter("assumed", value, units[key])
             for key, value in values.items()
@@ -170,7 +169,7 @@ def random_card(rng):
         "launch_latency": rng.uniform(0, 100),
     }
     values["dram_clock"] = rng.randint(800, 4000 if values["dram_bus_width"] >= 1024 else 16000)
-    for name in signature().parameters:
+    for name in signature("accelsim").parameters:
         if name.endswith("_throughput"):
             values[name] = 2 ** rng.uniform(-3, 13 if name.startswith("mma") else 9)
             values[name.replace("throughput", "latency")] = 2 ** rng.uniform(0, 10)

@@ -7,8 +7,8 @@ import pytest
 
 from calib.core.calibration import Calibration, Parameter, TargetIdentity
 from calib.core.errors import BadInput
-from calib.simulators import check_configs, emit
-from calib.simulators.accelsim import tables
+from calib.simulators import emit
+from calib.simulators.accelsim import readback, tables
 
 MIB = 2**20
 SP, DP, TENSOR = (f"-trace_opcode_latency_initiation_{unit}" for unit in ("sp", "dp", "spec_op_3"))
@@ -16,7 +16,7 @@ SP, DP, TENSOR = (f"-trace_opcode_latency_initiation_{unit}" for unit in ("sp", 
 
 def findings(files, folder):
     paths = sorted(files.write(folder).iterdir())
-    return [text for checked in check_configs(paths, True) for text in (*checked.faults, *checked.warnings)]
+    return [text for checked in readback.check(paths, True) for text in (*checked.faults, *checked.warnings)]
 
 
 @pytest.mark.parametrize(

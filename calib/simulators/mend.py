@@ -1,4 +1,4 @@
-"""Applies the cures of emitters/gem5/faults.yaml to a tree's text, in memory, and writes the difference."""
+"""Applies the cures of a simulator's faults.yaml to its tree's text, in memory, and writes the difference."""
 
 import difflib
 import re
@@ -6,11 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from calib import simulators
 from calib.core.errors import BadInput
 from calib.core.records import from_json
-from calib.core.resources import data_folder, read_yaml
-
-VERSION_FILE = "src/base/version.cc"
+from calib.simulators.data import folder_of, table_of
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,8 @@ class Cure:
 @dataclass(frozen=True)
 class Table:
     folder: str
+    version_file: str
+    version_pattern: str
     versions: tuple[str, ...]
     faults: Mapping[str, Cure]
 
@@ -45,14 +46,21 @@ class Patch:
     absent: tuple[str, ...]
 
 
-def make_patch(tree: Path) -> Patch:
-    table = from_json(Table, read_yaml(data_folder("emitters") / "gem5" / "faults.yaml"))
-    version = _version(tree, table)
+def simulator_to_mend(tree: Path) -> str:
+    """For a tree of no simulator with cures, the first that has some. `make_patch` says what it lacks."""
+    mendable = [name for name in simulators.names() if (folder_of(name) / "faults.yaml").is_file()]
+    owner = simulators.owner_of(tree)
+    return owner if owner in mendable else mendable[0]
+
+
+def make_patch(tree: Path, simulator: str) -> Patch:
+    table, title = from_json(Table, table_of(simulator, "faults")), simulators.tables(simulator).TITLE
+    version = _version(tree, table, title)
     texts: dict[str, str] = {}
     cures, absent = [], []
     for fault in (each for each in table.faults.values() if each.cure):
         paths = [f"{table.folder}/{edit.file}" for edit in fault.cure]
-        texts |= {path: _read(tree, path) for path in paths if path not in texts}
+        texts |= {path: _read(tree, path, title) for path in paths if path not in texts}
         if re.search(fault.cured, texts[paths[0]]):
             absent.append(fault.name)
             continue
@@ -60,31 +68,30 @@ def make_patch(tree: Path) -> Patch:
             before, texts[path] = texts[path], _edited(texts[path], edit)
             if texts[path] == before:
                 raise BadInput(
-                    f"{tree / path} is not as calib knows it from gem5 {version}",
+                    f"{tree / path} is not as calib knows it from {title} {version}",
                     f"the cure for '{fault.name}' finds no place there, so no patch was made",
                 )
         cures.append(fault.name)
-    text = "".join(_difference(path, _read(tree, path), texts[path]) for path in sorted(texts))
+    text = "".join(_difference(path, _read(tree, path, title), texts[path]) for path in sorted(texts))
     return Patch(version, text, tuple(cures), tuple(absent))
 
 
-def _version(tree: Path, table: Table) -> str:
-    found = re.search(r'gem5Version = "([^"\n]{1,40})"', _read(tree, VERSION_FILE))
+def _version(tree: Path, table: Table, title: str) -> str:
+    found = re.search(table.version_pattern, _read(tree, table.version_file, title))
     if found is None:
-        raise BadInput(f"{tree / VERSION_FILE} names no version of gem5")
+        raise BadInput(f"{tree / table.version_file} names no version of {title}")
     if not found[1].startswith(tuple(f"{version}." for version in table.versions)):
-        raise BadInput(
-            f"{tree} is gem5 {found[1]}, and calib knows the source of {', '.join(table.versions)}"
-        )
+        known = ", ".join(table.versions)
+        raise BadInput(f"{tree} is {title} {found[1]}, and calib knows the source of {known}")
     return found[1]
 
 
-def _read(tree: Path, path: str) -> str:
+def _read(tree: Path, path: str, title: str) -> str:
     try:
         return (tree / path).read_bytes().decode()
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or "it is not UTF-8"
-        raise BadInput(f"{tree} is not a gem5 tree that calib knows: {path}: {cause}") from error
+        raise BadInput(f"{tree} is not a {title} tree that calib knows: {path}: {cause}") from error
 
 
 def _edited(text: str, edit: Edit) -> str:
