@@ -22,6 +22,7 @@ parameters:
   l2_size: {unit: B, default: 1048576, reported: reported_l2_size}
   l2_ways: {unit: "", default: 16, reported: reported_l2_ways}
   l2_latency: {unit: cycles, default: 14}
+  l2_shared_by: {unit: ""}
   l3_size: {unit: B, default: 8388608, reported: reported_l3_size, may_share: true}
   l3_ways: {unit: "", default: 16, reported: reported_l3_ways}
   l3_latency: {unit: cycles, default: 50}

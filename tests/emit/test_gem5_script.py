@@ -106,6 +106,19 @@ def test_a_bad_edit_is_found_and_named(script, faults, old, new, words):
     assert words in "\n".join(faults(script().text.replace(old, new, 1)))
 
 
+def test_the_sharing_of_an_l2_must_agree_with_the_script_and_with_the_l3(script, faults):
+    shared = script(core_count=16, l2_shared_by=4, l3_shared_by=8).text
+    assert faults(shared) == faults(shared.replace("cores_per_l2 = 4", "cores_per_l2 = 2")) == []
+    for text, words in (
+        (shared.replace("cores_per_l2 = 4", "cores_per_l2 = 3"), "8 is not a multiple"),
+        (shared.replace("cores_per_l2 = 4", "cores_per_l2 = 0"), "less than the minimum"),
+        (shared.replace("cores_per_l2 = 4", ""), "it is not set"),
+        (script().text.replace("cores = 1", "cores = 1; cores_per_l2 = 4"), "each core its own L2"),
+    ):
+        (fault,) = faults(text)
+        assert words in fault
+
+
 def test_sound_edits_pass_and_are_not_run(script, faults, tmp_path):
     text = script().text.replace('size = "8MiB"', 'size = "16MB"')
     text = text.replace("prefetcher = NULL", "prefetcher = objects.StridePrefetcher(degree=8)")

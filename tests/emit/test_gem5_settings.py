@@ -204,6 +204,22 @@ def test_the_l3_is_split_only_where_the_machine_splits_it(script):
     assert "machine.cores_per_l3" not in script(core_count=2, l3_shared_by=2).options
 
 
+def test_cores_that_share_an_l2_change_nothing_else_and_a_private_l2_changes_nothing(script):
+    private, shared = script(core_count=4), script(core_count=4, l2_shared_by=4)
+    assert shared.options == {**private.options, "machine.cores_per_l2": 4}
+    assert shared.comment("Machine", "cores_per_l2") == "l2_shared_by 4 (assumed)"
+    for known in (1, UNSUPPORTED):
+        assert script(core_count=4, l2_shared_by=known).text == private.text
+    assert script({"l2_shared_by": 1}, core_count=4, l2_shared_by=4).text == private.text
+
+
+@pytest.mark.parametrize(("l3_shared_by", "held"), [(8, 8), (6, 8), (2, 4)])
+def test_an_l3_serves_whole_clusters(script, l3_shared_by, held):
+    made = script(core_count=16, l2_shared_by=4, l3_shared_by=l3_shared_by)
+    assert made["machine.cores_per_l3"] == held
+    assert made.warned("l3_shared_by", "rounded") == (held != l3_shared_by)
+
+
 def test_a_machine_with_no_l3_gets_none_and_keeps_its_memory_latency(script):
     made = script(reported_l3_size=UNSUPPORTED, l3_size=UNSUPPORTED, clock=1000, dram_latency=117)
     assert "L3Cache" not in made.text
@@ -307,6 +323,7 @@ def test_a_raw_option_can_set_an_op_class_that_no_parameter_does(script):
         ({"machine.clock": "0GHz"}, "machine.clock"),
         ({"LQEntries": 240, "forwardComSize": 5}, "cpu.forwardComSize"),
         ({"cache_levels": 2, "l3.mshrs": 4}, "no L3"),
+        ({"cores_per_l2": 4, "cores_per_l3": 6}, "not a multiple of machine.cores_per_l2"),
         ({"SimdFloatCvt.count": 1}, "opLat"),
     ],
 )

@@ -18,7 +18,7 @@ PATH_CYCLES = {"l1d": 1, "l2": 5, "l3": 9}
 # The cycles for which a write-back can hold the L3's bus without delaying the next dependent miss.
 L3_BUS_SLACK = 6
 SIZE_TOLERANCE = 1 / 32
-MOST_WAYS = 65_536
+MOST_WAYS, MOST_CORES = 65_536, 256
 
 
 def line_size(inputs: Inputs) -> Setting:
@@ -39,6 +39,26 @@ def cache_levels(inputs: Inputs) -> Setting:
     if inputs.status("reported_l3_size") == "unsupported" and not silent:
         return Setting(2, "reported_l3_size is unsupported, and nothing measured an L3")
     return Setting(3, UNMEASURED)
+
+
+def l2_sharing(inputs: Inputs) -> Setting | None:
+    """None where each core has an L2 of its own."""
+    sharers = inputs.find("l2_shared_by")
+    return inputs.whole(sharers, 1, MOST_CORES) if sharers and nearest_whole(sharers.value) > 1 else None
+
+
+def l3_sharing(inputs: Inputs, cores_per_l2: int) -> Setting | None:
+    """None where all of the machine's cores share the L3. Then so do however many a run asks for."""
+    sharers, cores = inputs.find("l3_shared_by"), inputs.find("core_count")
+    if sharers is None or (cores and sharers.value >= cores.value and not inputs.is_what_if(sharers.name)):
+        return None
+    asked = inputs.whole(sharers, 1, MOST_CORES)
+    held = min(math.ceil(int(asked.value) / cores_per_l2), MOST_CORES // cores_per_l2) * cores_per_l2
+    if held == asked.value:
+        return asked
+    change = f"rounded to {held}, as the {cores_per_l2} cores of one L2 reach one L3"
+    inputs.warn(f"l3_shared_by of {sharers.value:g} is {change}")
+    return Setting(held, f"{asked.origin}, {change}")
 
 
 def cache_settings(inputs: Inputs, line: int, levels: int) -> dict[str, Setting]:

@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 
-from calib.simulators.gem5.caches import PATH_CYCLES
+from calib.simulators.gem5.caches import MOST_CORES, PATH_CYCLES
 from calib.simulators.gem5.options import bandwidth_text
 from calib.simulators.inputs import Inputs, Reading
 from calib.simulators.settings import UNMEASURED, Setting, decimal_text, nearest_whole, size_text
 
-MOST_CORES = 256
 # A checkpoint holds all of memory, and gem5's x86 full-system board takes at most 3 GiB.
 PLAIN_RUN_MEMORY = 2 * 2**30
 # The last cache's tag lookup and response, and ten cycles on the memory bus.
@@ -23,14 +22,6 @@ def machine_settings(inputs: Inputs) -> dict[str, Setting]:
         "machine.cores": _cores(inputs),
         "machine.memory_size": _memory_size(inputs),
     }
-
-
-def l3_sharing(inputs: Inputs) -> dict[str, Setting]:
-    """Where all of a machine's cores share the L3, so do however many a run asks for."""
-    sharers, cores = inputs.find("l3_shared_by"), inputs.find("core_count")
-    if sharers is None or (cores and sharers.value >= cores.value and not inputs.is_what_if(sharers.name)):
-        return {}
-    return {"machine.cores_per_l3": inputs.whole(sharers, 1, MOST_CORES)}
 
 
 def memory_settings(inputs: Inputs, line: int, levels: int) -> dict[str, Setting]:

@@ -55,7 +55,19 @@ def _faults(source: bytes) -> list[str]:
     defined = {node.name for node in tree.body if isinstance(node, ast.FunctionDef)}
     values, unreadable = read_options(tree)
     missing = [f"{name}() is missing" for name in FUNCTIONS if name not in defined]
-    return missing + (unreadable or rules.faults(values))
+    return [*missing, *_sharing_faults(tree, values), *(unreadable or rules.faults(values))]
+
+
+def _sharing_faults(tree: ast.Module, values: dict[str, Any]) -> Iterator[str]:
+    """A script is written for private L2s or for shared ones, and the option alone does not change which."""
+    reads = (
+        node for node in ast.walk(tree) if isinstance(node, ast.Attribute) and type(node.ctx) is ast.Load
+    )
+    is_shared = any(node.attr == "cores_per_l2" for node in reads)
+    if is_shared and "machine.cores_per_l2" not in values:
+        yield "machine.cores_per_l2: the script reads it, and it is not set"
+    elif not is_shared and values.get("machine.cores_per_l2", 1) != 1:
+        yield "machine.cores_per_l2: this script gives each core its own L2; emit one with l2_shared_by"
 
 
 def read_options(tree: ast.Module) -> tuple[dict[str, Any], list[str]]:

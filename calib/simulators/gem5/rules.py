@@ -72,6 +72,9 @@ def _rule_faults(held: Mapping[str, Any]) -> Iterator[str]:
             yield from _cache_faults(cache, held, line)
     if (held["machine.cache_levels"] == 3) != ("l3.size" in held):
         yield f"machine.cache_levels: {held['machine.cache_levels']} is not the number of levels described"
+    cluster = held.get("machine.cores_per_l2", 1)
+    if (sharers := held.get("machine.cores_per_l3", cluster)) % cluster:
+        yield f"machine.cores_per_l3: {sharers} is not a multiple of machine.cores_per_l2, {cluster}"
     if size_in_bytes(held["machine.memory_size"]) % 2**20:
         yield f"machine.memory_size: {held['machine.memory_size']} is not a whole number of MiB"
     if held["l1d.mshrs"] < 2:

@@ -24,6 +24,7 @@ def emit(request: EmitRequest) -> Emitted:
         header=emission.header(warnings),
         architecture=tables.architecture(emission.target.arch),
         sections=sections,
+        shares_l2="machine.cores_per_l2" in settings,
         units=[section for section in sections if f"{section}.opLat" in settings],
     )
     return Emitted({"system.py": text}, warnings, settings=texts_of(settings))
@@ -53,9 +54,11 @@ def _from_parameters(emission: Emission, architecture: tables.Architecture) -> d
     levels = raw.get("machine.cache_levels") or caches.cache_levels(inputs)
     settings = memory.machine_settings(inputs)
     settings |= {"machine.cache_line_size": line, "machine.cache_levels": levels}
-    if levels.value == 3:
-        settings |= memory.l3_sharing(inputs)
-    elif stray := [name for name in raw if "l3" in name]:
+    if cluster := raw.get("machine.cores_per_l2") or caches.l2_sharing(inputs):
+        settings["machine.cores_per_l2"] = cluster
+    if levels.value == 3 and (sharers := caches.l3_sharing(inputs, int(cluster.value) if cluster else 1)):
+        settings["machine.cores_per_l3"] = sharers
+    if levels.value == 2 and (stray := [name for name in raw if "l3" in name]):
         raise BadInput(f"this gem5 system has no L3 for {stray[0]}", "the what-if l3_size adds one")
     settings |= core.core_settings(inputs, architecture)
     settings |= caches.cache_settings(inputs, int(line.value), int(levels.value))
