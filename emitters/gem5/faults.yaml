@@ -137,7 +137,7 @@ faults:
 
   move_elimination:
     name: Moves take a cycle, where the hardware eliminates them
-    archs: &any [x86_64, aarch64]
+    archs: &any [x86_64, aarch64, riscv64]
     probe: moves_in_chain_cost
     place: Renaming, in src/cpu/o3/rename.cc, gives every result a new register.
 

@@ -124,3 +124,28 @@ architectures:
       SimdMisc: {op: shuffle_i32x4}
       MemRead: {op: load_i64, rate_only: true}
       MemWrite: {op: store_i64, rate_only: true}
+  riscv64:
+    isa: RISCV
+    cpu: RiscvO3CPU
+    instruction_alignment_bits: 1  # a compressed instruction has two bytes
+    register_files: {numPhysFloatRegs: 4096, numPhysVecRegs: 4096}
+    units:
+      IntAlu: {op: add_i64}
+      IntMult: {op: mul_i64}
+      IntDiv: {op: div_i64}
+      FloatAdd: {op: add_fp64}
+      FloatMult: {op: mul_fp64}
+      FloatMultAcc: {op: fma_fp64}
+      FloatDiv: {op: div_fp64}
+      FloatSqrt: {op: sqrt_fp64}
+      # A vector instruction is one micro-op for each register of its group. These figures are for one register.
+      SimdFloatAdd: {op: add_fp64x2}
+      SimdFloatMult: {op: mul_fp64x2}
+      SimdFloatMultAcc: {op: fma_fp64x2}
+      SimdFloatDiv: {op: div_fp64x2}
+      SimdFloatSqrt: {op: sqrt_fp64x2}
+      SimdAdd: {op: add_i32x4}
+      SimdMult: {op: mul_i32x4}
+      SimdAlu: {op: xor_i32x4}
+      MemRead: {op: load_i64, rate_only: true}
+      MemWrite: {op: store_i64, rate_only: true}

@@ -53,7 +53,7 @@ def test_such_text_is_refused_as_a_raw_option(script, text):
             script(options=options)
 
 
-@pytest.mark.parametrize("arch", ["x86_64", "aarch64"])
+@pytest.mark.parametrize("arch", ["x86_64", "aarch64", "riscv64"])
 def test_every_option_has_a_comment_with_its_origin(script, arch):
     made = script(arch=arch)
     described = made.text[made.text.index("class Machine") : made.text.index("def make_unit")]
@@ -75,7 +75,7 @@ def test_asking_for_the_signatures_loads_no_heavy_library():
     assert not {"jinja2", "jsonschema", "pint"} & set(loaded.stdout.split())
 
 
-@pytest.mark.parametrize("arch", ["x86_64", "aarch64"])
+@pytest.mark.parametrize("arch", ["x86_64", "aarch64", "riscv64"])
 @pytest.mark.parametrize("levels", [2, 3])
 def test_an_emitted_script_has_no_faults(script, faults, arch, levels):
     assert faults(script(arch=arch, options={"cache_levels": levels}).text) == []

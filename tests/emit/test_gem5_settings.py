@@ -129,6 +129,13 @@ def test_instructions_set_the_classes_that_gem5_gives_them_on_each_architecture(
     assert "X86" not in arm.text
 
 
+def test_a_risc_v_board_gets_its_own_core_units_and_both_register_files(script):
+    made = script(arch="riscv64", mul_i64_latency=3, div_i64_latency=12, fma_fp64_latency=7, rob_size=100)
+    assert [made[f"{unit}.opLat"] for unit in ("IntMult", "IntDiv", "FloatMultAcc")] == [3, 12, 7]
+    assert made["cpu.numPhysFloatRegs"] == made["cpu.numPhysVecRegs"] == made["cpu.numPhysIntRegs"] > 100
+    assert "objects.RiscvO3CPU" in made.text and "ISA.RISCV" in made.text and "needsTSO" not in made.text
+
+
 def test_a_measured_width_is_rounded(script):
     made = script(issue_width=Parameter("measured", 5.97, "op/cycle"))
     assert made["cpu.issueWidth"] == 6
@@ -186,7 +193,7 @@ def test_what_a_rejection_observed_is_never_used(script):
     assert "default, as it is rejected" in made.comment("Core", "numROBEntries")
 
 
-@pytest.mark.parametrize("arch", ["x86_64", "aarch64"])
+@pytest.mark.parametrize("arch", ["x86_64", "aarch64", "riscv64"])
 def test_an_empty_calibration_gives_one_warning_that_lists_the_defaults(script, arch):
     made = script(arch=arch)
     assert len(made.warnings) == 1
@@ -283,7 +290,7 @@ def test_more_ways_than_gem5_takes_are_refused_by_the_parameters_name(script):
 @settings(derandomize=True, deadline=None, max_examples=100, database=None)
 @given(
     st.dictionaries(st.sampled_from(list(PARAMETERS)), st.floats(-6, 18).map(lambda x: 10**x), max_size=6),
-    st.sampled_from(["x86_64", "aarch64"]),
+    st.sampled_from(["x86_64", "aarch64", "riscv64"]),
 )
 def test_any_positive_values_give_a_system_or_a_refusal_that_names_one_of_them(what_ifs, arch):
     calibration = Calibration(TargetIdentity("synthetic", "cpu", arch), {}, {})
