@@ -25,8 +25,8 @@ from calib.clone import corpus
 from calib.clone.goals import curve_of
 from calib.clone.profilers import cachegrind
 from calib.clone.profilers.workload import Workload
+from calib.clone.runner import MixRunner
 from calib.clone.sizes import FIRST_LEVELS, halfway
-from calib.clone.workbench import Workbench
 from calib.core.profile import MIX, Cache, Geometry, Profile, profile_text, read_profile
 
 HEADLINES = ("ipc", "l1i_mpki", "l1d_mpki", "branch_mpki")
@@ -126,11 +126,11 @@ def audit(folder: Path) -> None:
     members = [
         each for each in corpus.members(corpus.LARGEST_CODE, 4 << 20, {}) if each.kind not in corpus.FRESH
     ]
-    bench = Workbench(scratch, machine, members, {})
-    for each in bench.survey():
+    runner = MixRunner(scratch, machine, members, {})
+    for each in runner.survey():
         # A fifth of a clone's length is enough for one kernel, and less for a slow one.
-        alone = bench.trial(bench.plan([(each, 0.2 / max(1, each.cycles_an_instruction))]))
-        profile = bench.measure(alone, [cachegrind.geometry_of(machine)], 0)
+        alone = runner.trial(runner.plan([each], [0.2 / max(1, each.cycles_an_instruction)]))
+        profile = runner.measure(alone, [cachegrind.geometry_of(machine)], 0)
         (folder / f"corpus/{each.member.kind}-{each.member.size}.json").write_text(profile_text(profile))
     sets = (
         f"clones={folder}/clones",

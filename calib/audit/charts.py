@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
 from scipy.ndimage import gaussian_filter
 
-from calib.audit.coverage import Reach
 from calib.audit.findings import Audit
 from calib.audit.points import Floats
 from calib.audit.space import Space
@@ -21,13 +20,13 @@ ENCLOSED = (0.9, 0.5)
 SIZE_TITLES = {"lines": "Lines", "nodes": "Syntax-tree nodes", "depth": "Syntax-tree depth"}
 
 
-def charts_of(audit: Audit, space: Space, reaches: Sequence[Reach]) -> dict[str, list[Chart]]:
+def charts_of(audit: Audit, space: Space) -> dict[str, list[Chart]]:
     """By the page's section."""
     loadings = np.array([list(each.loadings.values()) for each in audit.components[:2]], float)
     projected = [each.scaled @ loadings.reshape(-1, len(space.features)).T for each in space.everyone]
     with own_style():
         return {
-            "coverage": [_distances(audit, reaches), *_maps(audit, projected, reaches)],
+            "coverage": [_distances(audit, space), *_maps(audit, projected, space)],
             "densities": list(_densities(space, projected)),
             "sources": list(_sizes(space)),
             "training": [] if audit.training.not_run else list(_curves(audit)),
@@ -39,10 +38,10 @@ def _ink(at: int) -> str:
     return colour(at - 1) if at else INKS["ink"]
 
 
-def _distances(audit: Audit, reaches: Sequence[Reach]) -> Chart:
+def _distances(audit: Audit, space: Space) -> Chart:
     axes = linear_axes("distance (standard deviations)", "reference points within it")
-    for at, reach in enumerate(reaches, 1):
-        ordered = np.sort(reach.distances)
+    for at, placed in enumerate(space.others, 1):
+        ordered = np.sort(placed.reach[1])
         shown = np.unique(np.linspace(0, len(ordered) - 1, MOST_DOTS).round().astype(int))
         axes.step([0, *ordered[shown]], [0, *(shown + 1) / len(ordered)], where="post", color=_ink(at))
     axes.axvline(audit.settings.radius, color=INKS["soft"], linestyle=":")
@@ -50,7 +49,7 @@ def _distances(audit: Audit, reaches: Sequence[Reach]) -> Chart:
     return drawn(axes, "Distance to the nearest member", "Left of the dotted line, a point is covered.")
 
 
-def _maps(audit: Audit, projected: Sequence[Floats], reaches: Sequence[Reach]) -> Iterator[Chart]:
+def _maps(audit: Audit, projected: Sequence[Floats], space: Space) -> Iterator[Chart]:
     if len(audit.components) < 2:
         return
     pooled, random = np.vstack(projected), np.random.default_rng(audit.settings.seed)
@@ -58,8 +57,8 @@ def _maps(audit: Audit, projected: Sequence[Floats], reaches: Sequence[Reach]) -
     limits = np.column_stack([pooled.min(axis=0) - margin, pooled.max(axis=0) + margin])
     titles = [f"component {at + 1} ({audit.components[at].share_of_variance:.0%})" for at in range(2)]
     shown = random.permutation(len(projected[0]))[:MOST_DOTS]
-    for at, reach in enumerate(reaches, 1):
-        axes, covered = linear_axes(*titles), reach.distances[shown] <= audit.settings.radius
+    for at, placed in enumerate(space.others, 1):
+        axes, covered = linear_axes(*titles), placed.reach[1][shown] <= audit.settings.radius
         dots = random.permutation(projected[at])[:MOST_DOTS]
         few = len(shown) + len(dots) < 100
         axes.plot(*dots.T, "o", color=_ink(at), markersize=6 if few else 3, markeredgewidth=0, alpha=0.7)
@@ -73,7 +72,7 @@ def _maps(audit: Audit, projected: Sequence[Floats], reaches: Sequence[Reach]) -
         if max(len(projected[at]), len(projected[0])) > MOST_DOTS:
             note += f" At most {MOST_DOTS} of each set are drawn."
         axes.set(xlim=limits[0], ylim=limits[1])
-        yield drawn(axes, f"{reach.placed.name} over the reference", note)
+        yield drawn(axes, f"{placed.name} over the reference", note)
 
 
 def _contours(axes: Axes, points: Floats, limits: Floats, ink: str) -> None:

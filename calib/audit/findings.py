@@ -1,19 +1,10 @@
 """Runs every part of an audit, and holds what audit.json says."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from calib.audit.conflicts import Conflicts, conflicts_in
-from calib.audit.coverage import (
-    MOST_LISTED,
-    Coverage,
-    Reach,
-    Spread,
-    Uncovered,
-    coverage_of,
-    duplicates_in,
-    uncovered_by_all,
-)
+from calib.audit.coverage import MOST_LISTED, Coverage, Spread, Uncovered, coverage_of, uncovered_by_all
 from calib.audit.points import Kind, LeftOut
 from calib.audit.private import flags_without_values
 from calib.audit.settings import Settings
@@ -55,11 +46,8 @@ class Audit:
     notes: tuple[str, ...]
 
 
-def audit_of(space: Space, reaches: Sequence[Reach], settings: Settings) -> Audit:
-    reference, training = space.reference, use_as_training(space, settings)
-    coverages = {
-        each.placed.name: coverage_of(each, reference, settings.radius, settings.seed) for each in reaches
-    }
+def audit_of(space: Space, settings: Settings) -> Audit:
+    training = use_as_training(space, settings)
     notes = [f"{each.name}: {note}" for each in space.everyone for note in each.points.notes]
     notes += [
         f"{each.name}: {len(gone):,} left out, the first being {gone[0].name}: {gone[0].reason}"
@@ -68,30 +56,30 @@ def audit_of(space: Space, reaches: Sequence[Reach], settings: Settings) -> Audi
     ]
     notes += [f"the feature {each.name!r} is not used: {each.reason}" for each in space.unused]
     return Audit(
-        reference.name,
+        space.reference.name,
         replace(settings, scale=space.scale, cpp_flags=flags_without_values(settings.cpp_flags)),
         space.features,
         space.unused,
         principal_components(space)[:MOST_COMPONENTS],
-        {each.name: _findings(each, space, coverages.get(each.name)) for each in space.everyone},
-        uncovered_by_all(reaches, reference, settings.radius),
+        {each.name: _findings(each, space, settings) for each in space.everyone},
+        uncovered_by_all(space, settings.radius),
         conflicts_in(space.everyone, space.features),
         training,
         (*notes, *space.notes, *training.notes),
     )
 
 
-def _findings(placed: Placed, space: Space, coverage: Coverage | None) -> SetFindings:
+def _findings(placed: Placed, space: Space, settings: Settings) -> SetFindings:
     points = placed.points
     files = points.members[: MOST_LISTED if points.sizes else 0]
     return SetFindings(
         points.kind,
         len(points),
-        duplicates_in(placed),
+        len(points) - len(placed.distinct),
         {role: keys for role, keys in points.columns.items() if keys},
         len(points.left_out),
         points.left_out[:MOST_LISTED],
-        coverage,
+        None if placed is space.reference else coverage_of(placed, space.reference, settings),
         conflicts_in([placed], space.features),
         {name: Spread.of(values) for name, values in points.sizes.items()},
         {file: {name: int(each[at]) for name, each in points.sizes.items()} for at, file in enumerate(files)},

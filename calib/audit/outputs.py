@@ -1,32 +1,30 @@
-"""From the command line's words to audit.json and audit.html."""
+"""Reads the sets, audits them, and writes audit.json and audit.html."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from calib.audit import summary
 from calib.audit.charts import charts_of
-from calib.audit.coverage import reach_of
 from calib.audit.findings import Audit, audit_of
 from calib.audit.sets import read_sets
 from calib.audit.settings import Settings
 from calib.audit.space import common_space
 from calib.core.keeping import write_outputs
 from calib.core.version import VERSION
-from calib.report.drawing import Chart
 from calib.report.page import template_in
 
 FORMAT = 1
+TEMPLATES = Path(__file__).with_name("templates")
 
 
 def write_audit(
     reference: str, others: Sequence[str], settings: Settings, out: Path
 ) -> tuple[Audit, list[Path]]:
     space = common_space(read_sets(reference, others, settings), settings)
-    reaches = [reach_of(each, space.reference) for each in space.others]
-    audit = audit_of(space, reaches, settings)
-    page = _as_page(audit, charts_of(audit, space, reaches))
+    audit, template = audit_of(space, settings), template_in(TEMPLATES, "audit.html.j2")
+    page = template.render(audit=audit, charts=charts_of(audit, space), summary=summary)
     texts = {"audit.json": as_json(audit), "audit.html": page}
     write_outputs(out, texts)
     return audit, [out / name for name in texts]
@@ -34,8 +32,3 @@ def write_audit(
 
 def as_json(audit: Audit) -> str:
     return json.dumps({"format": FORMAT, "calib": VERSION, **asdict(audit)}, indent=1, allow_nan=False) + "\n"
-
-
-def _as_page(audit: Audit, charts: Mapping[str, Sequence[Chart]]) -> str:
-    template = template_in(Path(__file__).with_name("templates"), "audit.html.j2")
-    return template.render(audit=audit, charts=charts, summary=summary)

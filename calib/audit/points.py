@@ -56,10 +56,3 @@ class Points:
             timings=cut(self.timings),
             sizes=cut(self.sizes),
         )
-
-
-def unlabelled(kind: Kind, members: Mapping[str, Mapping[str, float | None]]) -> Points:
-    names = dict.fromkeys(name for each in members.values() for name in each)
-    features = {name: np.array([each.get(name) for each in members.values()], float) for name in names}
-    blank = np.full(len(members), "", object)
-    return Points(kind, np.array(list(members), object), features, blank, blank, blank)

@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from calib.audit.header import matches
-from calib.audit.points import Kind, LeftOut, Points, unlabelled
+import numpy as np
+
+from calib.audit.points import Kind, LeftOut, Points
 from calib.audit.private import is_outside, reason_without_folders
-from calib.audit.settings import Settings, column_key
+from calib.audit.settings import Settings, column_key, matches
 from calib.audit.sources import LAYOUT, SIZES, measure_source
 from calib.audit.tables import read_table
 from calib.core.errors import BadInput
@@ -46,20 +47,32 @@ def _place(word: str) -> tuple[str, Path]:
 
 
 def _read(path: Path, settings: Settings) -> Points:
-    if not path.is_dir():
-        suffix = path.suffix.lower()
-        if suffix in WORKBOOKS:
-            raise BadInput(f"{path} is a workbook", "save the sheet as CSV")
-        if suffix == ".c":
-            return _sources(path, {path.stem: path}, settings)
-        return _profiles(path, {path.stem: path}) if suffix == ".json" else read_table(path, settings)
-    profiles = _files(path, ".json") if settings.take != "sources" else {}
-    sources = _files(path, ".c") if settings.take != "profiles" else {}
-    if sources and _each(profiles, _metrics)[0]:
-        raise BadInput(f"{path} holds both profiles and C files", "choose with --take profiles or sources")
+    suffix = path.suffix.lower()
+    if path.is_dir():
+        profiles = _files(path, ".json") if settings.take != "sources" else {}
+        sources = _files(path, ".c") if settings.take != "profiles" else {}
+    elif suffix in (".c", ".json"):
+        sources, profiles = ({path.stem: path} if suffix == each else {} for each in (".c", ".json"))
+    elif suffix in WORKBOOKS:
+        raise BadInput(f"{path} is a workbook", "save the sheet as CSV")
+    else:
+        return read_table(path, settings)
     if not profiles and not sources:
         raise BadInput(f"{path} holds no {settings.take or 'profiles (.json) or C files (.c)'}")
-    return _sources(path, sources, settings) if sources else _profiles(path, profiles)
+    points = _points("profiles", profiles, _metrics)
+    if sources and points:
+        raise BadInput(f"{path} holds both profiles and C files", "choose with --take profiles or sources")
+    if sources:
+        compiler = find_compiler(platform.machine())
+        points = _points("sources", sources, lambda file: measure_source(file, compiler, settings.cpp_flags))
+    if not points:
+        raise BadInput(
+            f"nothing in {path} can be used; {points.left_out[0].name}: {points.left_out[0].reason}"
+        )
+    features = {name: column for name, column in points.features.items() if name not in LAYOUT}
+    return replace(
+        points, features=features, sizes={name: points.features[name] for name in SIZES if sources}
+    )
 
 
 def _files(folder: Path, suffix: str) -> dict[str, Path]:
@@ -73,21 +86,10 @@ def _metrics(path: Path) -> Mapping[str, float | None]:
     return {name: metrics.get(name) for name in METRICS}
 
 
-def _profiles(place: Path, files: Mapping[str, Path]) -> Points:
-    return _points("profiles", place, *_each(files, _metrics))
-
-
-def _sources(place: Path, files: Mapping[str, Path], settings: Settings) -> Points:
-    compiler = find_compiler(platform.machine())
-    measured = _each(files, lambda path: measure_source(path, compiler, settings.cpp_flags))
-    points = _points("sources", place, *measured)
-    features = {name: column for name, column in points.features.items() if name not in LAYOUT}
-    return replace(points, features=features, sizes={name: points.features[name] for name in SIZES})
-
-
-def _each(
-    files: Mapping[str, Path], read: Callable[[Path], Mapping[str, float | None]]
-) -> tuple[dict[str, Mapping[str, float | None]], list[LeftOut]]:
+def _points(
+    kind: Kind, files: Mapping[str, Path], read: Callable[[Path], Mapping[str, float | None]]
+) -> Points:
+    """A member for each file that can be read. None has a label."""
     members, left_out = {}, []
     for name, path in files.items():
         try:
@@ -96,15 +98,12 @@ def _each(
             left_out.append(LeftOut(name, reason_without_folders(error.cause, path)))
         except (FileNotFoundError, PermissionError) as error:
             left_out.append(LeftOut(name, f"it cannot be read: {error.strerror}"))
-    return members, left_out
-
-
-def _points(
-    kind: Kind, place: Path, members: Mapping[str, Mapping[str, float | None]], left_out: Sequence[LeftOut]
-) -> Points:
-    if not members:
-        raise BadInput(f"nothing in {place} can be used; {left_out[0].name}: {left_out[0].reason}")
-    return replace(unlabelled(kind, members), left_out=tuple(left_out))
+    names = dict.fromkeys(name for each in members.values() for name in each)
+    features = {name: np.array([each.get(name) for each in members.values()], float) for name in names}
+    blank = np.full(len(members), "", object)
+    return Points(
+        kind, np.array(list(members), object), features, blank, blank, blank, left_out=tuple(left_out)
+    )
 
 
 def _check_columns_exist(sets: Sequence[Points], settings: Settings) -> None:

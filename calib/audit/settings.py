@@ -1,7 +1,9 @@
 """What the user may choose about an audit. The command line reads its defaults here, so it is light."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 
 @dataclass(frozen=True)
@@ -28,3 +30,7 @@ class Settings:
 def column_key(title: str) -> str:
     """One column may be spelled `Mem Size` in one file and `mem_size` in the next."""
     return re.sub(r"[\s_]+", "_", title.strip().casefold())
+
+
+def matches(key: str, patterns: Sequence[str]) -> bool:
+    return any(key == each or fnmatchcase(key, each) for each in map(column_key, patterns))

@@ -2,24 +2,39 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
-from calib.audit.header import matches
+from calib.audit.neighbours import nearest
 from calib.audit.points import Floats, Indices, LeftOut, Points
-from calib.audit.settings import Settings
+from calib.audit.settings import Settings, matches
 from calib.core.errors import BadInput
 
 
 @dataclass(frozen=True)
 class Placed:
-    """`scaled` has a row for each member. Members of any set with equal features share an identity."""
+    """`scaled` has a row for each member, and `reference` one for each reference point.
+
+    Members of any set with equal features share an identity.
+    """
 
     name: str
     points: Points
     scaled: Floats
     identities: Indices
+    reference: Floats
+
+    @cached_property
+    def distinct(self) -> Indices:
+        return np.sort(np.unique(self.identities, return_index=True)[1])
+
+    @cached_property
+    def reach(self) -> tuple[Indices, Floats]:
+        """For each reference point, the nearest member and its distance."""
+        found, distances = nearest(self.reference, self.scaled[self.distinct])
+        return self.distinct[found], distances
 
 
 @dataclass(frozen=True)
@@ -60,20 +75,14 @@ def common_space(sets: Mapping[str, Points], settings: Settings) -> Space:
     ]
     # A constant would only thin out the mean over features. With nothing else, every distance is zero.
     kept = np.flatnonzero(~is_constant | is_constant.all())
-    unused += [
-        LeftOut(name, "it is the same everywhere") for at, name in enumerate(features) if at not in kept
-    ]
+    unused += [LeftOut(name, "it is the same everywhere") for name in np.delete(features, kept).tolist()]
     centre, spread = values[0].mean(axis=0), np.where(is_constant | (spread == 0), 1, spread)
     seen: dict[bytes, int] = {}
-    placed = [
-        Placed(
-            name,
-            points,
-            ((value - centre) / spread)[:, kept],
-            np.array([seen.setdefault(row.tobytes(), len(seen)) for row in rows], np.intp),
-        )
-        for name, points, value, rows in zip(sets, whole, values, raw, strict=True)
+    identities = [
+        np.array([seen.setdefault(row.tobytes(), len(seen)) for row in rows], np.intp) for rows in raw
     ]
+    scaled = [((each - centre) / spread)[:, kept] for each in values]
+    placed = [Placed(*parts, scaled[0]) for parts in zip(sets, whole, scaled, identities, strict=True)]
     names = tuple(features[at] for at in kept)
     return Space(names, tuple(unused), scale, placed[0], tuple(placed[1:]), tuple(notes))
 

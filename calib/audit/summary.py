@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from calib.audit.findings import Audit
-from calib.audit.scoring import Estimate, Score
+from calib.audit.training import Estimate, Score
 from calib.report.terminal import columns, visible
 from calib.report.wording import counted, number
 
@@ -52,17 +52,14 @@ def size_rows(audit: Audit) -> Rows:
     sized = {name: each.sizes for name, each in audit.sets.items() if each.sizes}
     rows = [["median (range)", *next(iter(sized.values()), ())]]
     for name, sizes in sized.items():
-        rows.append(
-            [name, *(f"{number(x.median)} ({x.least:,.0f} to {x.most:,.0f})" for x in sizes.values())]
-        )
+        ranges = (f"{number(each.median)} ({each.least:,.0f} to {each.most:,.0f})" for each in sizes.values())
+        rows.append([name, *ranges])
     return rows
 
 
 def conflict_rows(audit: Audit) -> Rows:
-    found = [
-        *((name, each.conflicts) for name, each in audit.sets.items()),
-        ("all together", audit.conflicts),
-    ]
+    found = [(name, each.conflicts) for name, each in audit.sets.items()]
+    found.append(("all together", audit.conflicts))
     return [["equal features, different labels", "places", "points", "best possible accuracy"]] + [
         [name, f"{each.places:,}", f"{each.points:,} of {each.labelled:,}", share(each.best_accuracy)]
         for name, each in found

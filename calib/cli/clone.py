@@ -11,7 +11,7 @@ from calib.cli.output import tell
 from calib.cli.progress_bar import progress_on_terminal
 from calib.clone.cloner import Cloner
 from calib.clone.outputs import FILES, RECORD, check_folder, write_clone
-from calib.clone.tables import match_table, matches
+from calib.clone.tables import match_table
 from calib.core.profile import read_profile
 
 
@@ -39,10 +39,9 @@ def command(profile: Path, out: Path, model: str, strict: bool, as_json: bool) -
     check_folder(out, profile)
     with progress_on_terminal() as progress:
         clone = Cloner(original, chosen_model(model), progress).clone()
-    rows = matches(clone)
-    record = write_clone(clone, rows, out)
-    click.echo(record.rstrip() if as_json else match_table(rows))
-    missed = [each.name for each in rows if each.matched is False]
+    record = write_clone(clone, out)
+    click.echo(record.rstrip() if as_json else match_table(clone.matches))
+    missed = [each.name for each in clone.matches if each.matched is False]
     mismatch = [f"these did not match: {', '.join(missed)}"] if missed else []
     tell([*clone.notes, *mismatch], [out / name for name in (*FILES, RECORD)])
     raise SystemExit(int(strict and bool(missed)))

@@ -1,13 +1,7 @@
 """`calib profile`."""
 
-import os
-import shutil
-import stat
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 import click
 
@@ -15,12 +9,12 @@ from calib.cli.examples import examples
 from calib.cli.options import PATH, Number, json_option
 from calib.cli.output import tell
 from calib.cli.progress_bar import progress_on_terminal
-from calib.clone.profilers.workload import Workload
-from calib.clone.profiling import Wishes, profile_command, profile_files, profile_process, with_effect
+from calib.clone.profilers.workload import Workload, kept_input
+from calib.clone.profiling import Choices, effect_in, profile_command, profile_files, profile_process
 from calib.clone.tables import profile_table
 from calib.core.errors import BadInput
 from calib.core.keeping import write_measurement
-from calib.core.profile import Profile, profile_text
+from calib.core.profile import profile_text
 
 
 @click.command(
@@ -96,37 +90,15 @@ def command(
     read = (*files, *(pair or ()), *filter(None, [given]), *map(Path, words[:1]))
     if out.is_dir() or any(out.resolve() == each.resolve() for each in read):
         raise BadInput(f"{out} is a folder, or a file that is being read", "choose another with -o")
-    if pair:
-        with_effect(Profile({}), *pair)  # before the long part
+    effect = effect_in(*pair) if pair else None  # before the long part
     if words:
-        with _input(given) as path, progress_on_terminal() as progress:
-            profile = profile_command(
-                Workload(words, path, any_status), Wishes(not quick, simulates, skip), progress
-            )
+        with kept_input(given) as path, progress_on_terminal() as progress:
+            choices = Choices(not quick, simulates, skip)
+            profile = profile_command(Workload(words, path, any_status), choices, progress)
     else:
         profile = profile_process(pid, seconds) if pid else profile_files(files, run)
-    profile = with_effect(profile, *pair) if pair else profile
+    if effect:
+        profile = replace(profile, sensitivities=replace(profile.sensitivities, prefetcher=effect))
     write_measurement(out, profile_text(profile))
     click.echo(profile_text(profile).rstrip() if as_json else profile_table(profile))
     tell(profile.notes, [out])
-
-
-@contextmanager
-def _input(given: Path | None) -> Iterator[Path]:
-    """Every run must read the same, so a stream is kept. A pipe may never end, and is read only if asked."""
-    if given is not None and str(given) != "-":
-        yield given
-    elif given is None and not _is_redirected():
-        yield Path(os.devnull)
-    else:
-        with NamedTemporaryFile(prefix="calib-") as kept:
-            shutil.copyfileobj(sys.stdin.buffer, kept)
-            kept.flush()
-            yield Path(kept.name)
-
-
-def _is_redirected() -> bool:
-    try:
-        return stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
-    except (OSError, ValueError, AttributeError):
-        return False

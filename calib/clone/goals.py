@@ -1,13 +1,13 @@
-"""What a clone must match: each figure of a profile, with how much it matters."""
+"""What a clone must match: each figure of a profile, how much it matters, and how far off a clone is."""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass
+from itertools import pairwise, starmap
 
 from calib.clone.sizes import curve_in, halfway
 from calib.core.profile import CACHES, MIX, Cache, Geometry, Profile
-from calib.report.wording import amount
+from calib.report.wording import amount, number
 
 # IPC comes first, then L1I and branch misses, then the rest.
 WEIGHTS = {
@@ -21,6 +21,15 @@ WEIGHTS = {
 AT_OTHER_SIZES = {"l1i": 2, "l1d": 2, "llc": 0.4}
 TOLERANCE, SIZE_TOLERANCE, MIX_TOLERANCE = 0.1, 0.2, 0.25
 SMALLEST_RATE, SMALLEST_SHARE = 1, 0.2
+# For a figure that is too low, and for one that is too high.
+MEANINGS = {
+    "ipc": ("the core stalls too much", "the core stalls too little"),
+    "l1i_mpki": ("the front end is too efficient", "the front end misses too often"),
+    "branch_mpki": ("the branches are too predictable", "the branches are too erratic"),
+    "l1d_mpki": ("the data is too local", "the data is too scattered"),
+    "llc_mpki": ("too little reaches memory", "too much reaches memory"),
+}
+OF_THE_MIX = ("the mix has too few of these", "the mix has too many of these")
 
 
 @dataclass(frozen=True)
@@ -38,22 +47,20 @@ class Goal:
     @property
     def scale(self) -> float:
         """The search weighs a gap against this: the value, or a floor lest tiny figures lead it."""
-        return (
-            self.value
-            if self.metric == "ipc"
-            else max(self.value, SMALLEST_SHARE if self.metric in MIX else SMALLEST_RATE)
-        )
+        floor = 0 if self.metric == "ipc" else SMALLEST_SHARE if self.metric in MIX else SMALLEST_RATE
+        return max(self.value, floor)
 
     @property
     def title(self) -> str:
-        return (
-            self.metric
-            if self.is_own or not self.cache
-            else f"{self.metric} at {amount(self.cache.size, 'B')}"
-        )
+        size = f" at {amount(self.cache.size, 'B')}" if self.cache and not self.is_own else ""
+        return self.metric + size
 
-    def error(self, got: float) -> float:
-        return (got - self.value) / self.scale
+    def error(self, got: Profile) -> float:
+        return ((self.found_in(got) or 0) - self.value) / self.scale
+
+    def diagnosis(self, got: Profile) -> str:
+        meaning = MEANINGS.get(self.metric, OF_THE_MIX)[self.error(got) > 0]
+        return f"{meaning}: {self.title} is {number(self.found_in(got) or 0)}, for {number(self.value)}"
 
     def found_in(self, profile: Profile) -> float | None:
         if self.cache is None or self.is_own:
@@ -79,26 +86,24 @@ def goals_of(profile: Profile, own: Geometry) -> list[Goal]:
         if name in wanted
     ]
     for level, weight in AT_OTHER_SIZES.items():
-        curve, blank = (
-            curve_of(profile, level),
-            Goal(f"{level}_mpki", 0, weight, SIZE_TOLERANCE, is_own=False),
-        )
-        goals += [
-            replace(blank, value=value, cache=cache)
-            for cache, value in curve.items()
-            if cache != getattr(own, level)
-        ]
-        goals += [
-            replace(blank, value=_at(curve, between) or 0, cache=between, weight=weight / 2, counted=False)
-            for pair in pairwise(curve)
-            if level != "llc" and (between := halfway(*pair))
-        ]
+        curve, metric = curve_of(profile, level), f"{level}_mpki"
+        for cache in (each for each in curve if each != getattr(own, level)):
+            goals.append(Goal(metric, curve[cache], weight, SIZE_TOLERANCE, cache, is_own=False))
+        for cache in filter(None, starmap(halfway, pairwise(curve))) if level != "llc" else ():
+            value = _at(curve, cache) or 0
+            goals.append(Goal(metric, value, weight / 2, SIZE_TOLERANCE, cache, is_own=False, counted=False))
     return goals
+
+
+def unmet(goals: Sequence[Goal], got: Profile, strictness: float = 1) -> list[Goal]:
+    """Those that are off by more than that share of their tolerance, the weightiest first."""
+    off = [goal for goal in goals if goal.counted and abs(goal.error(got)) > strictness * goal.tolerance]
+    return sorted(off, key=lambda goal: -goal.weight * abs(goal.error(got)))
 
 
 def overall_error(goals: Sequence[Goal], got: Profile) -> float:
     """The weighted root mean square, over what was counted. With its floors, it is no percentage."""
-    errors = [(goal.weight**2, goal.error(goal.found_in(got) or 0)) for goal in goals if goal.counted]
+    errors = [(goal.weight**2, goal.error(got)) for goal in goals if goal.counted]
     return math.sqrt(sum(weight * error**2 for weight, error in errors) / sum(weight for weight, _ in errors))
 
 

@@ -26,7 +26,7 @@ class Mixer:
     def __init__(
         self, corpus: Sequence[Surveyed], goals: Sequence[Goal], real_mispredicts: float | None
     ) -> None:
-        self.corpus, self._goals, self._real_mispredicts = corpus, goals, real_mispredicts
+        self.corpus, self.goals, self._real_mispredicts = corpus, goals, real_mispredicts
         self._rates = np.array([[rate_of(each, goal) for each in corpus] for goal in goals])
         self._wanted = np.array([_additive(goal, goal.value) for goal in goals])
         self._weights = np.array([goal.weight / _additive(goal, goal.scale) for goal in goals])
@@ -39,49 +39,39 @@ class Mixer:
 
     def solve(self, strided: float, earlier: Shares | None = None) -> Shares:
         """`strided` is the share of the data's misses that a prefetcher could foresee."""
-        count = len(self.corpus)
-        rows = [*(self._weights[:, None] * self._rates), np.full(count, WHOLE)]
+        count, weighted = len(self.corpus), self._weights[:, None] * self._rates
+        rows = [*weighted, np.full(count, WHOLE)]
         wanted = [*(self._weights * np.maximum(0, self._wanted - self._surprise)), WHOLE]
         foreseen = np.array([each.member.kind in PREFETCHED for each in self.corpus])
-        for goal, rates in zip(self._goals, self._rates, strict=True):
+        for goal, rates in zip(self.goals, self._rates, strict=True):
             if goal.metric in ("l1d_mpki", "llc_mpki") and goal.counted:
                 rows.append(KIND_OF_MISS * goal.weight / 5 * rates * (foreseen - strided) / goal.scale)
                 wanted.append(0)
         if self._real_mispredicts is not None:
             scale = max(1, self._real_mispredicts) / 3
-            rows.append(
-                np.array(
-                    [each.rates["branch_mpki"] * (each.member.kind not in LEARNT) for each in self.corpus]
-                )
-                / scale
-            )
+            unlearnt = [each.rates["branch_mpki"] * (each.member.kind not in LEARNT) for each in self.corpus]
+            rows.append(np.array(unlearnt) / scale)
             wanted.append(self._real_mispredicts / scale)
-        rows.append(
-            RESTRAINT
-            * np.array([each.cycles_an_instruction * (each.member.kind in STALLING) for each in self.corpus])
-        )
+        stalls = [each.cycles_an_instruction * (each.member.kind in STALLING) for each in self.corpus]
+        rows.append(RESTRAINT * np.array(stalls))
         wanted.append(0)
         if earlier is not None:  # many mixes fit alike, and a leap among them would waste what was measured
-            pull = (
-                STEADINESS
-                * np.maximum(1, np.linalg.norm(self._weights[:, None] * self._rates, axis=0))
-                * (earlier > 0)
-            )
-            rows += [*np.diag(np.where(earlier > 0, pull, 0))]
+            pull = STEADINESS * np.maximum(1, np.linalg.norm(weighted, axis=0)) * (earlier > 0)
+            rows += [*np.diag(pull)]
             wanted += [*(pull * earlier)]
         shares: Shares = nnls(np.array(rows), np.array(wanted), maxiter=100 * count)[0]
         return shares / float(shares.sum())
 
     def learn(self, shares: Shares, got: Profile) -> None:
-        for at, (goal, expected) in enumerate(zip(self._goals, self._rates @ shares, strict=True)):
+        for at, (goal, expected) in enumerate(zip(self.goals, self._rates @ shares, strict=True)):
             if (found := goal.found_in(got)) is not None and goal.counted:
                 trust = TRUST_IN_A_TIMING if goal.metric == "ipc" else 1
                 self._surprise[at] += trust * (_additive(goal, found) - expected - self._surprise[at])
-        for at, goal in enumerate(self._goals):
+        for at, goal in enumerate(self.goals):
             if goal.cache and not goal.counted:
                 known = sorted(
                     (each.cache.size, self._surprise[n])
-                    for n, each in enumerate(self._goals)
+                    for n, each in enumerate(self.goals)
                     if each.cache and each.counted and each.metric == goal.metric
                 )
                 self._surprise[at] = np.interp(goal.cache.size, *zip(*known, strict=True))

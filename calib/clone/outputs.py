@@ -2,14 +2,13 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
-
-from matplotlib.ticker import AutoLocator
 
 from calib.clone.cloner import Clone
 from calib.clone.goals import curve_of
+from calib.clone.runner import TEMPLATES
 from calib.clone.tables import ERROR_NOTE, Match, shown
-from calib.clone.workbench import TEMPLATES
 from calib.core.errors import BadInput
 from calib.core.keeping import HIDDEN, Results, write_outputs
 from calib.core.profile import CACHES, MISSES, profile_text
@@ -38,14 +37,14 @@ def check_folder(out: Path, profile: Path) -> None:
             )
 
 
-def write_clone(clone: Clone, rows: list[Match], out: Path) -> str:
+def write_clone(clone: Clone, out: Path) -> str:
     """Returns the record."""
-    template = template_in(TEMPLATES, "clone.html.j2")
+    template, rows = template_in(TEMPLATES, "clone.html.j2"), clone.matches
     texts = (
         clone.source,
         clone.makefile,
         profile_text(clone.got),
-        template.render(clone=clone, rows=rows, charts=_curves(clone), shown=shown, error_note=ERROR_NOTE),
+        template.render(clone=clone, rows=rows, charts=_charts(clone), shown=shown, error_note=ERROR_NOTE),
         "".join(f"{line}\n" for line in clone.log),
     )
     files = dict(zip(FILES, texts, strict=True))
@@ -56,7 +55,7 @@ def write_clone(clone: Clone, rows: list[Match], out: Path) -> str:
             for each in rows
         ],
         "plan": [{**to_json(step.member), "share": step.share} for step in clone.steps],
-        "nearest": [each.title for each in clone.nearest[:3]],
+        "nearest": [each.title for each in clone.nearest],
         "notes": clone.notes,
         "files": {name: _digest(text.encode()) for name, text in files.items()},
     }
@@ -65,7 +64,7 @@ def write_clone(clone: Clone, rows: list[Match], out: Path) -> str:
     return files[RECORD]
 
 
-def _loss(out: Path, rows: list[Match]) -> str:
+def _loss(out: Path, rows: Sequence[Match]) -> str:
     try:
         earlier = {
             each["name"]: each["original"] for each in json.loads((out / RECORD).read_bytes())["matches"]
@@ -76,27 +75,20 @@ def _loss(out: Path, rows: list[Match]) -> str:
     return "" if same else "is of another profile's clone"
 
 
-def _curves(clone: Clone) -> list[Chart]:
-    charts = []
-    for level in CACHES:
-        curves = [curve_of(each, level) for each in (clone.original, clone.got)]
-        if len(curves[0]) > 1:
-            with own_style():
-                axes, title = log_axes("cache size", "per thousand instructions"), MISSES[f"{level}_mpki"]
-                axes.set_yscale("linear")
-                axes.yaxis.set_major_locator(AutoLocator())
-                for ink, curve in zip(("line0", "line1"), curves, strict=True):
-                    axes.plot(
-                        [cache.size for cache in curve],
-                        [*curve.values()],
-                        marker="o",
-                        markersize=3,
-                        **stroke(ink, "measured"),
-                    )
-                axes.set_ylim(0, max(1, axes.get_ylim()[1]))
-                size_ticks(axes)
-                charts.append(drawn(axes, title[0].upper() + title[1:]))
-    return charts
+def _charts(clone: Clone) -> list[Chart]:
+    with own_style():
+        return [_chart(clone, level) for level in CACHES if len(curve_of(clone.original, level)) > 1]
+
+
+def _chart(clone: Clone, level: str) -> Chart:
+    axes, title = log_axes("cache size", "per thousand instructions"), MISSES[f"{level}_mpki"]
+    axes.set_yscale("linear")
+    for ink, profile in (("line0", clone.original), ("line1", clone.got)):
+        curve = curve_of(profile, level)
+        axes.plot([each.size for each in curve], [*curve.values()], "o", ms=3, **stroke(ink, "measured"))
+    axes.set_ylim(0, max(1, axes.get_ylim()[1]))
+    size_ticks(axes)
+    return drawn(axes, title[0].upper() + title[1:])
 
 
 def _digest(data: bytes) -> str:

@@ -1,7 +1,7 @@
 """Makes a profile: by running a command, by attaching to a process, or from other tools' files."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -33,7 +33,7 @@ PACED = "it has no IPC, since the work that it does depends on how fast it runs,
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Choices:
     """`sweeps` tries other sizes. `simulates` tries prefetchers in gem5, after `skipped` instructions."""
 
     sweeps: bool = True
@@ -41,10 +41,10 @@ class Wishes:
     skipped: int | None = None
 
 
-def profile_command(workload: Workload, wishes: Wishes, progress: Progress) -> Profile:
+def profile_command(workload: Workload, choices: Choices, progress: Progress) -> Profile:
     workload.check()
     machine, counts = describe_host(), perf.has_counters()
-    if wishes.simulates:
+    if choices.simulates:
         find_simulator("gem5")
     if not counts:
         cachegrind.require_cachegrind("and perf has no counters here")
@@ -60,18 +60,17 @@ def profile_command(workload: Workload, wishes: Wishes, progress: Progress) -> P
         if cachegrind.has_cachegrind():
             # A program may start a worker for each core that it sees, so it sees those that it is timed on.
             with stopwatch.pinned() if stopwatch else nullcontext():
-                first, others = _counted(workload, machine, wishes.sweeps, progress)
+                first, others = _counted(workload, machine, choices.sweeps, progress)
                 readings.append(first.reading)
                 if stopwatch:
                     progress.say("timing it")
                     readings.append(_timed(workload, first, stopwatch))
     profile = replace(combined(readings), arch=machine.arch, device=machine.device)
-    effect, notes = None, _doubts(machine, profile.cachegrind, others)
-    if wishes.simulates:
+    effect, notes = None, tuple(_doubts(machine, profile.cachegrind, others))
+    if choices.simulates:
         progress.say("simulating it in gem5, with prefetchers and without")
-        window = prefetching.Window(
-            wishes.skipped or max(1, min(MOST_SKIPPED, (profile.instructions or 0) // 2))
-        )
+        halfway = max(1, min(MOST_SKIPPED, (profile.instructions or 0) // 2))
+        window = prefetching.Window(choices.skipped or halfway)
         try:
             effect = Effect(prefetching.gain_in_gem5(workload, window), prefetching.SOURCE)
         except prefetching.NotSimulated as why:
@@ -122,9 +121,11 @@ def profile_files(paths: Sequence[Path], run: int | None) -> Profile:
     readings = [_only_reading(path) if paths[1:] else None for path in paths]
     if all(readings) and run not in (None, 1):
         raise BadInput("--nth has nothing to choose from, since each file holds one run")
-    return _profile_of(
-        [each or reading_in(path, run) for each, path in zip(readings, paths, strict=True)], paths
-    )
+    found = [each or reading_in(path, run) for each, path in zip(readings, paths, strict=True)]
+    if not any(each.metrics for each in found):
+        raise BadInput(f"{paths[0]} counts only instructions", "count cycles, misses or branches with them")
+    sized = [each for each in found if each.geometry]
+    return replace(combined(found), sensitivities=Sensitivities(tuple(sized[1:])))
 
 
 def _only_reading(path: Path) -> Reading | None:
@@ -134,26 +135,14 @@ def _only_reading(path: Path) -> Reading | None:
         return None
 
 
-def _profile_of(readings: Sequence[Reading], paths: Sequence[Path]) -> Profile:
-    if not any(each.metrics for each in readings):
-        raise BadInput(f"{paths[0]} counts only instructions", "count cycles, misses or branches with them")
-    sized = [each for each in readings if each.geometry]
-    return replace(combined(readings), sensitivities=Sensitivities(tuple(sized[1:])))
-
-
-def with_effect(profile: Profile, on: Path, off: Path) -> Profile:
-    readings = [reading_in(path, None) for path in (on, off)]
+def effect_in(on: Path, off: Path) -> Effect:
+    helped, unhelped = readings = [reading_in(path, None) for path in (on, off)]
     for path, reading in zip((on, off), readings, strict=True):
         if not reading.metrics.get("ipc"):
             raise BadInput(f"{path} has no IPC, by which the prefetchers' effect is known")
-    if readings[0].source != readings[1].source:
-        raise BadInput(
-            f"{on} is {readings[0].source}'s and {off} is {readings[1].source}'s", "use one tool for both"
-        )
-    effect = Effect(
-        readings[0].metrics["ipc"] / readings[1].metrics["ipc"] - 1, f"two files of {readings[0].source}"
-    )
-    return replace(profile, sensitivities=replace(profile.sensitivities, prefetcher=effect))
+    if helped.source != unhelped.source:
+        raise BadInput(f"{on} is {helped.source}'s and {off} is {unhelped.source}'s", "use one tool for both")
+    return Effect(helped.metrics["ipc"] / unhelped.metrics["ipc"] - 1, f"two files of {helped.source}")
 
 
 def reading_in(path: Path, run: int | None) -> Reading:
@@ -195,12 +184,9 @@ def timed_reading(counted: Reading, timed: Timed) -> Reading:
     return Reading(TIMED, {"ipc": ipc}, notes=notes)
 
 
-def _doubts(machine: Machine, own: Reading | None, others: Sequence[Reading]) -> tuple[str, ...]:
+def _doubts(machine: Machine, own: Reading | None, others: Sequence[Reading]) -> Iterator[str]:
+    if own and "l1d_size" not in machine.facts:
+        yield "the system does not report its caches, so usual ones were counted with"
     counts = [each.instructions or 0 for each in (own, *others) if each]
-    doubts = {
-        "the system does not report its caches, so usual ones were counted with": own
-        and "l1d_size" not in machine.facts,
-        "its runs differed in length by over 5%, so they may not have done the same": counts
-        and max(counts) > 1.05 * min(counts),
-    }
-    return tuple(note for note, holds in doubts.items() if holds)
+    if counts and max(counts) > 1.05 * min(counts):
+        yield "its runs differed in length by over 5%, so they may not have done the same"

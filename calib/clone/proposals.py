@@ -8,8 +8,7 @@ from calib.agent.answers import Refused, json_object_in
 from calib.agent.c_rules import checked_body
 from calib.agent.loop import ask_until_accepted
 from calib.agent.model import Model, Reply
-from calib.clone.diagnosis import Gap
-from calib.clone.workbench import TEMPLATES, Step, Workbench
+from calib.clone.runner import TEMPLATES, MixRunner, Step
 from calib.core.checked_spec import AgentSettings
 from calib.core.templates import fill
 from calib.places.local.confinement import limited, sandbox
@@ -28,7 +27,7 @@ TRIAL_S, TRIAL_BYTES = 2, 256 << 20
 
 def ask_for_kernel(
     model: str,
-    gaps: Sequence[Gap],
+    gaps: Sequence[str],
     steps: Sequence[Step],
     weigh: Callable[[str], str],
     log: Callable[[str], None],
@@ -44,15 +43,11 @@ def ask_for_kernel(
             if reply.problem:
                 raise Refused(reply.problem)
             answer = json_object_in(reply.text)
-            if (
-                answer.keys() != {"body"}
-                or not isinstance(answer["body"], str)
-                or len(answer["body"]) > LONGEST_BODY
-            ):
-                raise Refused(
-                    f"the answer must have only `body`, a string of up to {LONGEST_BODY:,} characters"
-                )
-            fault = weigh(checked_body("body", answer["body"], ("x", "i"), ("load", "store")))
+            body = answer.get("body")
+            if len(answer) != 1 or not isinstance(body, str) or len(body) > LONGEST_BODY:
+                limit = f"a string of up to {LONGEST_BODY:,} characters"
+                raise Refused(f"the answer must have only `body`, {limit}")
+            fault = weigh(checked_body("body", body, ("x", "i"), ("load", "store")))
         except CompileFailed as why:
             log("the model's kernel is not kept: it does not compile")
             return str(why)
@@ -68,10 +63,10 @@ def ask_for_kernel(
         tell(asked.stopped.cause)
 
 
-def check_behaviour(bench: Workbench) -> None:
+def check_behaviour(runner: MixRunner) -> None:
     """Before it is measured, it must end, and give one answer whatever was left in memory. Raises Refused."""
-    member = next(each for each in bench.members if each.kind == KIND)
-    trial = bench.trial([Step(member, 1, member.size, 1024 * 50_000)])
+    member = next(each for each in runner.members if each.kind == KIND)
+    trial = runner.trial([Step(member, 1, member.size, 1024 * 50_000)])
     program, words = Path(trial.command[0]), ["1", *trial.command[2:]]
     command = [*sandbox(program.parent), *limited(TRIAL_S, TRIAL_BYTES), str(program), *words]
     runs = [

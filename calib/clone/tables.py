@@ -1,15 +1,12 @@
 """A profile, and a clone beside its original, as rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from calib.clone.goals import TOLERANCE, curve_of
+from calib.clone.goals import TOLERANCE, Goal, curve_of
 from calib.core.profile import CACHES, MISSES, Profile
 from calib.report.terminal import columns, wrapped
 from calib.report.wording import amount, number
-
-if TYPE_CHECKING:
-    from calib.clone.cloner import Clone
 
 PREFETCHER = "prefetcher_gain"
 # Differences that no program would feel: misses in a thousand instructions, and shares.
@@ -51,27 +48,19 @@ class Match:
         return {"pass": True, "fail": False}.get(self.verdict)
 
 
-def matches(clone: "Clone") -> list[Match]:
-    rows = [
-        Match(
-            goal.title,
-            goal.value,
-            goal.found_in(clone.got),
-            goal.tolerance,
-            0 if goal.metric == "ipc" else NEAR_RATE if goal.metric in MISSES else NEAR_SHARE,
-            goal.is_own,
-        )
-        for goal in clone.goals
-        if goal.counted
-    ]
-    wanted, found = clone.original.sensitivities.prefetcher, clone.got.sensitivities.prefetcher
+def matches(goals: Sequence[Goal], original: Profile, got: Profile) -> list[Match]:
+    rows = []
+    for goal in (each for each in goals if each.counted):
+        slack = 0 if goal.metric == "ipc" else NEAR_RATE if goal.metric in MISSES else NEAR_SHARE
+        rows.append(Match(goal.title, goal.value, goal.found_in(got), goal.tolerance, slack, goal.is_own))
+    wanted, found = original.sensitivities.prefetcher, got.sensitivities.prefetcher
     if wanted and found:
         same_way = wanted.gain * found.gain > 0 or abs(wanted.gain) < NO_EFFECT
         rows.append(Match(PREFETCHER, wanted.gain, found.gain, TOLERANCE, NEAR_GAIN * same_way))
     elif wanted:
         rows.append(Match(PREFETCHER, wanted.gain))
     sought = {each.name for each in rows}
-    others = ((name, value) for name, value in clone.original.metrics.items() if name not in sought)
+    others = ((name, value) for name, value in original.metrics.items() if name not in sought)
     return rows + [Match(name, value) for name, value in others if value is not None]
 
 
@@ -80,36 +69,23 @@ def shown(value: float | None) -> str:
     return "-" if value is None else number(value)
 
 
-def match_table(rows: list[Match]) -> str:
-    cells = [
-        (
-            each.name,
-            shown(each.original),
-            shown(each.clone),
-            "" if each.error is None else f"{each.error:+.1%}",
-            each.verdict,
-        )
-        for each in rows
-    ]
-    heads = ("", "original", "clone", "error", "")
-    lines = columns([heads, *cells], right=[1, 2, 3], statuses=[4])
-    return "\n".join([*lines, *wrapped(ERROR_NOTE, "", "")])
+def match_table(rows: Sequence[Match]) -> str:
+    cells = [("", "original", "clone", "error", "")]
+    for each in rows:
+        error = "" if each.error is None else f"{each.error:+.1%}"
+        cells.append((each.name, shown(each.original), shown(each.clone), error, each.verdict))
+    return "\n".join([*columns(cells, right=[1, 2, 3], statuses=[4]), *wrapped(ERROR_NOTE, "", "")])
 
 
 def profile_table(profile: Profile) -> str:
-    rows = [
-        (name, shown(value), profile.sources.get(name) or "")
-        for name, value in profile.metrics.items()
-        if value is not None
-    ]
+    counted = {name: value for name, value in profile.metrics.items() if value is not None}
+    rows = [(name, number(value), profile.sources.get(name) or "") for name, value in counted.items()]
     lines = [*columns(rows, right=[1])]
-    if missing := [name for name, value in profile.metrics.items() if value is None]:
+    if missing := [name for name in profile.metrics if name not in counted]:
         lines.append(f"  not counted: {', '.join(missing)}")
     for level in CACHES if profile.sensitivities.caches else ():
-        curve = ", ".join(
-            f"{amount(cache.size, 'B')} {shown(rate)}" for cache, rate in curve_of(profile, level).items()
-        )
-        lines.append(f"  {level}_mpki by size: {curve}")
+        curve = (f"{amount(at.size, 'B')} {number(rate)}" for at, rate in curve_of(profile, level).items())
+        lines.append(f"  {level}_mpki by size: {', '.join(curve)}")
     if effect := profile.sensitivities.prefetcher:
         lines.append(f"  prefetchers change IPC by {effect.gain:+.1%} ({effect.source})")
     return "\n".join(lines)

@@ -5,7 +5,6 @@ import json
 import numpy as np
 from click.testing import CliRunner
 
-from calib.audit.coverage import reach_of
 from calib.audit.findings import audit_of
 from calib.audit.sets import read_sets
 from calib.audit.settings import Settings
@@ -37,7 +36,7 @@ def audited(reference, *others, **chosen):
     """Without the page, which takes most of the time."""
     settings = Settings(**{"repeats": 4, **chosen})
     space = common_space(read_sets(str(reference), list(map(str, others)), settings), settings)
-    return audit_of(space, [reach_of(each, space.reference) for each in space.others], settings)
+    return audit_of(space, settings)
 
 
 def calib_audit(*words):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from calib.audit import summary
-from calib.audit.scoring import summed_up
+from calib.audit.training import summed_up
 from tests.audit.synthetic import audited, table, timed
 
 

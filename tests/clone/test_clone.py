@@ -4,7 +4,6 @@ import json
 import shutil
 import subprocess
 from dataclasses import replace
-from types import SimpleNamespace
 
 import click
 import pytest
@@ -12,7 +11,7 @@ from click.testing import CliRunner
 
 from calib.backends.cpu.host import describe_host
 from calib.cli import main
-from calib.clone import cloner, corpus, proposals, search, workbench
+from calib.clone import cloner, corpus, proposals, runner, search
 from calib.clone.corpus import Member, Surveyed
 from calib.clone.goals import Goal, goals_of
 from calib.clone.mixer import Mixer, rate_of
@@ -33,7 +32,7 @@ def reading(geometry, **metrics):
 @pytest.fixture
 def cloning(tmp_path, monkeypatch):
     for module, name, value in [
-        (workbench, "ROUNDS", 4),
+        (runner, "ROUNDS", 4),
         (search, "TIMING_S", 0),
         (cloner, "FINAL_TIMING_S", 0),
     ]:
@@ -76,9 +75,9 @@ def test_cachegrind_counts_every_load_that_a_kernel_makes(tmp_path):
     """By default it drops a load whose result is unused, and a clone would miss more than it was seen to."""
     kinds = {each.kind: each for each in corpus.members(10 << 10, 10 << 10, {})}
     steps = [
-        workbench.Step(each, 0, 1 << 16 if each.level == "l1d" else 4, 1024 * 500) for each in kinds.values()
+        runner.Step(each, 0, 1 << 16 if each.level == "l1d" else 4, 1024 * 500) for each in kinds.values()
     ]
-    program = workbench.Workbench(tmp_path, describe_host(), list(kinds.values()), {}).trial(steps).command
+    program = runner.MixRunner(tmp_path, describe_host(), list(kinds.values()), {}).trial(steps).command
 
     def reads(*flags):
         out = tmp_path / "counts"
@@ -142,7 +141,7 @@ def test_a_profile_that_cannot_be_cloned_is_bad_input(cloning, text, said):
 )
 def test_an_error_is_that_of_the_two_figures_beside_it(name, original, clone, shown):
     wanted = Profile({name: original})
-    rows = matches(SimpleNamespace(original=wanted, got=Profile({name: clone}), goals=goals_of(wanted, OWN)))
+    rows = matches(goals_of(wanted, OWN), wanted, Profile({name: clone}))
     assert f"{name} {shown}" in " ".join(click.unstyle(match_table(rows)).split())
     assert bool(rows[0].matched) == shown.endswith("pass")
 

@@ -9,9 +9,9 @@ from calib.clone.profilers.workload import Workload
 from calib.core.errors import MissingTool
 from calib.core.machine import Machine
 from calib.core.profile import CACHES, Cache, Geometry, Reading
+from calib.core.sweep import KIB, MIB
 from calib.counters.cachegrind import events_in, reading_of
 
-KIB, MIB = 1 << 10, 1 << 20
 USUAL = Geometry(Cache(32 * KIB, 8, 64), Cache(32 * KIB, 8, 64), Cache(8 * MIB, 16, 64))
 # One run tries a size of both first levels and a size of the last.
 OTHER_SIZES = ((8, 256), (16, 512), (32, 1024), (64, 2048), (128, 4096), (256, 16384))
@@ -39,15 +39,12 @@ def require_cachegrind(why: str) -> None:
 def geometry_of(machine: Machine) -> Geometry:
     """A cache that the system does not report is taken from USUAL."""
     facts, line = machine.facts, int(machine.facts.get("cache_line_size", 64))
-    levels = ("l1i", "l1d", "l3" if "l3_size" in facts else "l2")
-    return Geometry(
-        *(
-            _modelled(int(facts[f"{level}_size"]), int(facts.get(f"{level}_ways", usual.ways)), line)
-            if f"{level}_size" in facts
-            else usual
-            for level, usual in zip(levels, (getattr(USUAL, name) for name in CACHES), strict=True)
-        )
-    )
+    caches = []
+    for level, name in zip(("l1i", "l1d", "l3" if "l3_size" in facts else "l2"), CACHES, strict=True):
+        usual, size = getattr(USUAL, name), facts.get(f"{level}_size")
+        ways = facts.get(f"{level}_ways", usual.ways)
+        caches.append(usual if size is None else _modelled(int(size), int(ways), line))
+    return Geometry(*caches)
 
 
 def other_geometries(line: int) -> list[Geometry]:

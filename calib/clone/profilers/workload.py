@@ -3,12 +3,14 @@
 import os
 import shutil
 import signal
+import stat
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import NamedTemporaryFile, TemporaryFile
 
 from calib.clone.profilers import reaper
 from calib.core.environment import without_keys
@@ -70,3 +72,24 @@ class Workload:
             raise CalibError(f"the command exited with status {code}{where}", remedy)
         user, system, ended = rest.split()
         return Used(float(user), float(system), ended == "1")
+
+
+@contextmanager
+def kept_input(given: Path | None) -> Iterator[Path]:
+    """Every run must read the same, so a stream is kept. A pipe may never end, and is read only if asked."""
+    if given is not None and str(given) != "-":
+        yield given
+    elif given is None and not _is_redirected():
+        yield Path(os.devnull)
+    else:
+        with NamedTemporaryFile(prefix="calib-") as kept:
+            shutil.copyfileobj(sys.stdin.buffer, kept)
+            kept.flush()
+            yield Path(kept.name)
+
+
+def _is_redirected() -> bool:
+    try:
+        return stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
+    except (OSError, ValueError, AttributeError):
+        return False

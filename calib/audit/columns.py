@@ -1,17 +1,16 @@
-"""Finds a table's header among its title rows, and what each column is for."""
+"""Says what each column of a table is for, and which columns would give the label away."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
-from statistics import median_low
+from itertools import permutations
 
-from calib.audit.cells import is_missing, is_number
-from calib.audit.settings import Settings, column_key
+import numpy as np
+
+from calib.audit.points import Floats, Points
+from calib.audit.settings import Settings, column_key, matches
 from calib.core.errors import BadInput
-from calib.counters.spreadsheet import MOST_TITLE_ROWS, SEPARATORS, lines_of, split_line, trimmed
 
-LINES_LOOKED_AT = 200
 USUAL = {
     "name": ("name", "benchmark", "kernel", "program", "file", "id"),
     "label": ("label", "class", "oracle", "best"),
@@ -29,6 +28,12 @@ OUTCOME = re.compile(
     r"|^(?:target|class|result|verdict|decision|choice|penalty|y true|ground truth)(?: id| code| index)?$"
 )
 FRACTION = re.compile(r"^-?\d*[.,]0*[1-9]")
+RESULT_WORDS = SPREAD_WORDS | {
+    *("mean", "median", "cycles", "latency", "throughput", "gflops", "perf", "performance", "ipc"),
+    *("energy", "power", "score", "cost"),
+}
+FEWEST_ROWS = 8  # fewer may agree by chance
+MOST_CHOICES = 12
 ROW_NUMBER = re.compile(r"unnamed:_\d+|#|index|row|n[or]\.?")
 
 
@@ -39,35 +44,6 @@ class Roles:
     texts: Mapping[str, str]
     timings: Mapping[str, str]
     rest: tuple[str, ...]
-
-
-def likeliest_header(text: str, settings: Settings) -> list[str] | None:
-    """Of the rows that hold no number and lie above some, the one with the most titles."""
-    lines = lines_of(text)[:LINES_LOOKED_AT]
-    named = {*settings.timings, *settings.features}
-    found = [each for separator in SEPARATORS for each in _candidates(lines, separator, named)]
-    return max(found)[1] if found else None
-
-
-def _candidates(
-    lines: Sequence[str], separator: str, named: set[str]
-) -> Iterator[tuple[tuple[int, ...], list[str]]]:
-    split = (split_line(line, separator) for line in lines)
-    rows = [(trimmed(cells), len(cells)) for cells in split if trimmed(cells)]
-    numeric = [any(is_number(cell) and cell not in named for cell in cells) for cells, _ in rows]
-    for at, (cells, _) in enumerate(rows[:MOST_TITLE_ROWS]):
-        below = [row for row, is_data in zip(rows[at + 1 :], numeric[at + 1 :], strict=True) if is_data]
-        if not numeric[at] and below and len(cells) >= median_low(len(each) for each, _ in below):
-            fits = len(cells) <= max(width for _, width in below)
-            titles = len({cell for cell in cells if not is_missing(cell)})
-            yield (fits, titles, -sum(numeric[:at]), _likeness_to_titles(cells), at), cells
-
-
-def _likeness_to_titles(cells: Sequence[str]) -> int:
-    """Tells a header from a row of units, or of failed runs, that lies just under it."""
-    keys = [column_key(cell).strip("()[]") for cell in cells]
-    known = any(_gives_away(key) or _is_timing(key) for key in keys)
-    return known - all(key in TIME_UNITS | OTHER_UNITS for key in keys)
 
 
 def roles_of(table: Mapping[str, Sequence[str]], settings: Settings, name: str) -> Roles:
@@ -86,47 +62,92 @@ def roles_of(table: Mapping[str, Sequence[str]], settings: Settings, name: str) 
     else:
         timed = [key for key in left if _is_timing(key) and not matches(key, settings.features)]
         left = [key for key in left if key not in timed]
-        timed = [key for key in timed if SPREAD_WORDS.isdisjoint(words_of(key))]
+        timed = [key for key in timed if SPREAD_WORDS.isdisjoint(_words_of(key))]
     rest = [key for key in left if key not in timed and (key in taken or not _gives_away(key))]
     if len(timed) > 2 and not settings.timings:  # a bare `runtime` beside others repeats one of them
-        timed = [key for key in timed if set(words_of(key)) - TIME_WORDS - TIME_UNITS]
+        timed = [key for key in timed if set(_words_of(key)) - TIME_WORDS - TIME_UNITS]
     for key in LAST_LABELS if len(timed) < 2 and not settings.label else ():
         if key in left and key not in taken and not any(map(FRACTION.search, table[key])):
             texts.setdefault("label", key)
     return Roles(texts, _choices(timed, name), tuple(rest))
 
 
-def matches(key: str, patterns: Sequence[str]) -> bool:
-    return any(key == each or fnmatchcase(key, each) for each in map(column_key, patterns))
+def likeness_to_titles(cells: Sequence[str]) -> int:
+    """Tells a header from a row of units, or of failed runs, that lies just under it."""
+    keys = [column_key(cell).strip("()[]") for cell in cells]
+    known = any(_gives_away(key) or _is_timing(key) for key in keys)
+    return known - all(key in TIME_UNITS | OTHER_UNITS for key in keys)
 
 
 def _gives_away(key: str) -> bool:
     """A row's number, its label or its speed-up would tell a model the answer."""
     is_usual = any(key in titles for titles in USUAL.values())
-    return is_usual or bool(ROW_NUMBER.fullmatch(key)) or bool(OUTCOME.search(" ".join(words_of(key))))
+    return is_usual or bool(ROW_NUMBER.fullmatch(key)) or bool(OUTCOME.search(" ".join(_words_of(key))))
 
 
 def _is_timing(key: str) -> bool:
-    words = words_of(key)
+    words = _words_of(key)
     is_rate = "/" in key or "per" in words
     has_unit = len(words) > 1 and words[-1] in TIME_UNITS
     return not is_rate and (has_unit or not TIME_WORDS.isdisjoint(words))
 
 
-def time_units_in(cells: Sequence[str]) -> set[str]:
-    return {column_key(cell).strip("()[]") for cell in cells} & TIME_UNITS
-
-
 def _choices(timed: Sequence[str], name: str) -> dict[str, str]:
     """`runtime_cpu` and `CPU time (ms)` both time the choice `cpu`."""
-    units = {words[-1] for words in map(words_of, timed) if len(words) > 1 and words[-1] in TIME_UNITS}
+    units = {words[-1] for words in map(_words_of, timed) if len(words) > 1 and words[-1] in TIME_UNITS}
     if len(units) > 1:
         raise BadInput(f"{name}: the timings {list(timed)} differ in unit", "convert them, or use --timing")
-    short = ["_".join(word for word in words_of(key) if word not in TIME_WORDS | units) for key in timed]
+    short = ["_".join(word for word in _words_of(key) if word not in TIME_WORDS | units) for key in timed]
     return dict(zip(short if all(short) and len(set(short)) == len(short) else timed, timed, strict=True))
 
 
-def words_of(key: str) -> list[str]:
+def _words_of(key: str) -> list[str]:
     """A key has lost its capitals, so `cpuTime` is split by its words."""
     apart = re.sub(r"(?<=[cg]pu)(?=(?:run)?time)|(?<=time)(?=[cg]pu)", "_", key)
     return re.findall(r"[^\W_]+", apart)
+
+
+def outcomes_among(points: Points, asked_for: Collection[str]) -> dict[str, str]:
+    """The features that were measured with the label, or made from it, each with the reason."""
+    features = {key: column for key, column in points.features.items() if key not in asked_for}
+    choices, found = {*points.labels, *points.timings} - {""}, {}
+    classes = np.where(points.labels != "", np.unique(points.labels, return_inverse=True)[1], np.nan)
+    for key, column in features.items():
+        if _is_result_of_a_choice(key, choices):
+            found[key] = "it is measured under one of the choices; if it is a time, give --timing"
+        elif len(features) > 1 and _recodes(column, classes):
+            found[key] = "it is the label as a number"
+        elif any(_equal(column, each) for each in _made_of(points.timings)):
+            found[key] = "it is worked out from the timings"
+    return found
+
+
+def _is_result_of_a_choice(key: str, choices: set[str]) -> bool:
+    words = set(_words_of(key))
+    named = (set(_words_of(choice)) for choice in choices if re.search(r"[^\W\d]\w", choice))
+    return any(own <= words and words - own <= RESULT_WORDS for own in named)
+
+
+def _recodes(column: Floats, classes: Floats) -> bool:
+    pairs = np.column_stack([column, classes])[~np.isnan(column + classes)]
+    values, labels = (len(np.unique(each)) for each in pairs.T)
+    is_enough = labels > 1 and len(pairs) >= max(FEWEST_ROWS, 2 * labels)
+    return is_enough and values == labels == len(np.unique(pairs, axis=0))
+
+
+def _made_of(timings: Mapping[str, Floats]) -> Iterator[Floats]:
+    """One time over a constant one is left out: it may well be a feature that sets the time."""
+    times = [each for each in timings.values() if len(np.unique(each)) > 1][:MOST_CHOICES]
+    if len(times) > 1:
+        least, most = np.min(times, axis=0), np.max(times, axis=0)
+        yield from (least, most, most / least, least / most, most - least)
+    for one, other in permutations(times, 2):
+        ratio = one / other
+        yield from (ratio, ratio - 1, 100 * (ratio - 1), one - other, np.log(ratio), np.log2(ratio))
+
+
+def _equal(column: Floats, made: Floats) -> bool:
+    """To within the rounding of a spreadsheet."""
+    known = ~np.isnan(column + made)
+    column, made = column[known], made[known]
+    return len(made) >= FEWEST_ROWS and bool(np.abs(column - made).max() < 0.02 * made.std())

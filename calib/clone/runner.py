@@ -3,7 +3,7 @@
 import math
 import os
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -36,7 +36,9 @@ class Step:
     per_1024: int
 
 
-class Workbench:
+class MixRunner:
+    """`proposed` has the C of each kernel that a model wrote, by its kind."""
+
     def __init__(
         self, folder: Path, machine: Machine, members: Sequence[Member], proposed: Mapping[str, str]
     ) -> None:
@@ -44,13 +46,13 @@ class Workbench:
         self.compiler, self._stopwatch = find_compiler(machine.arch), stopwatch_in(folder, machine)
         self._kinds = list(dict.fromkeys(member.kind for member in members))
         self._block_bytes = SMALLEST_BLOCK
-        blocks = max((self._size(each) for each in members if each.kind == "code"), default=0)
-        self._trial = self._compiled("trial", self._source("trial.c", self._kinds, blocks, ()))
+        every_member = [Step(each, 0, self._size(each), 0) for each in members]
+        self._trial = self._compiled("trial", self._source("trial.c", every_member))
 
     def survey(self) -> list[Surveyed]:
         """Counts each kind of kernel, and times each member."""
         examples = list(dict.fromkeys(map(self._example, self.members)))
-        with self._pool() as pool:
+        with _pool() as pool:
             counted = dict(zip(examples, pool.map(self._unit_of, examples), strict=True))
         for (kind, blocks), (instructions, rates) in counted.items():
             if kind == "code":
@@ -73,9 +75,9 @@ class Workbench:
             for each, n, ns in zip(found, units, took, strict=True)
         ]
 
-    def plan(self, mix: Sequence[tuple[Surveyed, float]]) -> list[Step]:
+    def plan(self, corpus: Sequence[Surveyed], shares: Iterable[float]) -> list[Step]:
         steps = []
-        for each, share in mix:
+        for each, share in zip(corpus, map(float, shares), strict=True):
             per_1024, size = round(1024 * share * ROUND / each.instructions_a_unit), self._size(each.member)
             if each.member.kind in FRESH:  # one pass, at 16 lines a unit
                 size = min(size, KIB * (1 + per_1024 * ROUNDS // 1024))
@@ -87,14 +89,11 @@ class Workbench:
 
     def finished(self, steps: Sequence[Step]) -> tuple[str, Workload]:
         """The clone's own source, with only the kernels that it uses, and its program."""
-        blocks = max((step.size for step in steps if step.member.kind == "code"), default=0)
-        source = self._source(
-            "clone.c", list(dict.fromkeys(step.member.kind for step in steps)), blocks, steps
-        )
+        source = self._source("clone.c", steps)
         return source, Workload([str(self._compiled("clone", source))])
 
     def measure(self, workload: Workload, geometries: Sequence[Geometry], timing_s: float) -> Profile:
-        with self._pool() as pool:
+        with _pool() as pool:
             own, *others = pool.map(lambda geometry: cachegrind.count(workload, geometry), geometries)
         timed = timed_reading(own, self._stopwatch.time(workload, timing_s))
         return replace(combined([own, timed]), sensitivities=Sensitivities(tuple(others)))
@@ -132,11 +131,12 @@ class Workbench:
     def _word(self, step: Step) -> str:
         return f"{self._kinds.index(step.member.kind)},{step.size},{step.per_1024}"
 
-    def _source(self, template: str, kinds: Sequence[str], blocks: int, steps: Sequence[Step]) -> str:
+    def _source(self, template: str, steps: Sequence[Step]) -> str:
+        blocks = max((step.size for step in steps if step.member.kind == "code"), default=0)
         return fill(
             TEMPLATES,
             template,
-            kinds=kinds,
+            kinds=list(dict.fromkeys(step.member.kind for step in steps)),
             steps=steps,
             block_groups=[hex(group) for group in range(math.ceil(blocks / 16))],
             sharing=SHARING,
@@ -154,6 +154,6 @@ class Workbench:
             self.compiler.run([*FLAGS, f"{name}.c", "-o", name], self.folder)
         return self.folder / name
 
-    @staticmethod
-    def _pool() -> ThreadPoolExecutor:
-        return ThreadPoolExecutor(min(MOST_AT_ONCE, len(os.sched_getaffinity(0))))
+
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(min(MOST_AT_ONCE, len(os.sched_getaffinity(0))))
