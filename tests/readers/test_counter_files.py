@@ -8,15 +8,16 @@ from calib.clone.profiling import profile_files, reading_in
 from calib.core.errors import BadInput
 from calib.core.profile import profile_text, read_profile
 from calib.simulators.accelsim.statistics import read_statistics
-from tests.counters import test_cachegrind, test_gem5_profile, test_ncu, test_perf_stat, test_toplev
+from tests.counters import test_cachegrind, test_ncu, test_perf_stat, test_toplev
 from tests.readers.damage import SAVED, damaged
+from tests.simulators.gem5 import test_profile as gem5_samples
 
 FILES = {
     **{f"perf {form}": test_perf_stat.FORMS[form] for form in ("repeated", "CSV intervals", "JSON")},
     "toplev": test_toplev.lines(test_toplev.PLAIN),
     "Cachegrind's file": test_cachegrind.FILE,
     "Cachegrind's log": test_cachegrind.LOG,
-    "gem5": test_gem5_profile.dump(test_gem5_profile.under("system.cpu", test_gem5_profile.NEWER)),
+    "gem5": gem5_samples.dump(gem5_samples.under("system.cpu", gem5_samples.NEWER)),
 }
 MARGINS = (
     "2024-01-02T03:04:{:02}.1234567Z ",

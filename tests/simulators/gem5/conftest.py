@@ -1,10 +1,12 @@
 """Synthetic calibrations, and a real gem5 where the machine has one."""
 
 import ast
+import json
 import os
 import platform
 import shutil
 import subprocess
+from functools import cached_property
 from pathlib import Path
 
 import pytest
@@ -14,6 +16,8 @@ from calib.simulators import emit, signature
 from calib.simulators.gem5.readback import read_options
 
 PROGRAMS = Path(__file__).parent / "programs"
+BASELINES = {"x86_64": "x86-64", "aarch64": "armv8-a", "riscv64": "rv64gc"}
+UNITS = signature("gem5").parameters
 
 
 class Script:
@@ -22,15 +26,17 @@ class Script:
     def __init__(
         self, what_ifs=(), options=(), arch="x86_64", name="synthetic", provenance=(), steps=(), **values
     ):
-        units = signature("gem5").parameters
         parameters = {
-            key: value if isinstance(value, Parameter) else Parameter("assumed", value, units[key])
+            key: value if isinstance(value, Parameter) else Parameter("assumed", value, UNITS[key])
             for key, value in values.items()
         }
         calibration = Calibration(TargetIdentity(name, "cpu", arch), dict(provenance), parameters)
         emitted = emit("gem5", calibration, dict(what_ifs), dict(options), steps)
         self.text, self.warnings = emitted.files["system.py"], emitted.warnings
-        self.options, _ = read_options(ast.parse(self.text))
+
+    @cached_property
+    def options(self):
+        return read_options(ast.parse(self.text))[0]
 
     def __getitem__(self, name):
         return self.options[name]
@@ -58,9 +64,13 @@ class Gem5:
             timeout=300,
             **(options or {"stdin": subprocess.DEVNULL}),
         )
-        if "needs a gem5 that was built for X86" in done.stderr:
-            pytest.skip("this gem5 was not built for X86")
+        if "needs a gem5 that was built for" in done.stderr:
+            pytest.skip("this gem5 was not built for the instruction set")
         return done
+
+    def board(self):
+        """What gem5 built in the last run."""
+        return json.loads((self.folder / "m5out" / "config.json").read_text())["board"]
 
     def figures(self, script, *arguments):
         """The `figure NAME VALUE` lines of a run that must succeed."""
@@ -77,16 +87,16 @@ def script():
 
 @pytest.fixture(scope="session")
 def program(tmp_path_factory):
-    """Builds one of programs/ for gem5, which has no AVX: static, and for the first x86-64."""
-    compiler = shutil.which("cc" if platform.machine() == "x86_64" else "x86_64-linux-gnu-gcc")
-    if compiler is None:
-        pytest.skip("no C compiler for x86-64")
+    """Builds one of programs/ for gem5: static, and with no AVX."""
     folder = tmp_path_factory.mktemp("programs")
 
-    def build(name, *flags):
-        output = folder / "".join((name, *flags))
+    def build(name, *flags, arch="x86_64"):
+        compiler = shutil.which("cc" if platform.machine() == arch else f"{arch}-linux-gnu-gcc")
+        if compiler is None:
+            pytest.skip(f"no C compiler for {arch}")
+        output = folder / "".join((name, arch, *flags))
         if not output.exists():
-            command = [compiler, "-O2", "-static", "-march=x86-64", "-pthread", *flags]
+            command = [compiler, "-O2", "-static", f"-march={BASELINES[arch]}", "-pthread", *flags]
             subprocess.run([*command, PROGRAMS / f"{name}.c", "-o", output], check=True)
         return output
 

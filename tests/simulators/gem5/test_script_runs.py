@@ -1,6 +1,5 @@
 """system.py as a command and as a module, on a real gem5."""
 
-import json
 import re
 import shutil
 from pathlib import Path
@@ -10,15 +9,11 @@ import pytest
 PROGRAMS = Path(__file__).parent / "programs"
 
 
-def board_of(gem5):
-    return json.loads((gem5.folder / "m5out" / "config.json").read_text())["board"]
-
-
 @pytest.mark.parametrize("kind", ["LTAGE", "TAGE_SC_L_64KB"])
 def test_no_predictor_drops_an_x86_address_bit_or_hashes_every_branch_alike(gem5, script, program, kind):
     done = gem5.run(script(options={"branchPred": kind}), "--max-insts", 100, program("echo"))
     assert done.returncode == 0, done.stderr[-3000:]
-    predictor = board_of(gem5)["processor"]["cores"][0]["core"]["branchPred"]
+    predictor = gem5.board()["processor"]["cores"][0]["core"]["branchPred"]
     assert [predictor[part]["instShiftAmt"] for part in ("btb", "indirectBranchPred")] == [0, 0]
     direction = predictor.get("conditionalBranchPred", predictor)
     # From 25.0, which gives the corrector a shift too, the hash has a shift of its own.
@@ -106,21 +101,21 @@ def test_a_program_that_ends_before_its_checkpoint_fails_the_run(gem5, script, p
 
 def test_two_cores_run_two_threads_in_x86_order(gem5, script, program):
     assert gem5.figures(script(), "--cores", 2, program("threads"), 2) == {"total": 1000}
-    assert [core["core"]["needsTSO"] for core in board_of(gem5)["processor"]["cores"]] == [True, True]
+    assert [core["core"]["needsTSO"] for core in gem5.board()["processor"]["cores"]] == [True, True]
 
 
 def test_cores_share_an_l3_in_groups_and_memory_up_to_its_bandwidth(gem5, script, program):
     made = script(core_count=8, l3_shared_by=2, dram_bandwidth=10, dram_bandwidth_all_cores=25)
     assert gem5.figures(made, "--cores", 3, program("threads"), 3) == {"total": 1500}
-    assert len(board_of(gem5)["cache_hierarchy"]["l3"]) == 2
-    assert float(board_of(gem5)["memory"]["module"]["bandwidth"]) == 1000 / 25
+    assert len(gem5.board()["cache_hierarchy"]["l3"]) == 2
+    assert float(gem5.board()["memory"]["module"]["bandwidth"]) == 1000 / 25
 
 
 def test_a_users_own_board_runs_on_the_imported_parts_and_every_op_class_has_a_unit(gem5, script, program):
     shutil.copy(PROGRAMS / "own_board.py", gem5.folder)
     done = gem5.run(script(), program("threads"), 2, main="own_board.py")
     assert "figure total 1000" in done.stdout, done.stderr
-    for core in (entry["core"] for entry in board_of(gem5)["processor"]["cores"]):
+    for core in (entry["core"] for entry in gem5.board()["processor"]["cores"]):
         pool = core["instQueues"][0]["fuPool"] if "instQueues" in core else core["fuPool"]
         covered = [op["opClass"] for unit in pool["FUList"] if unit["count"] for op in unit["opList"]]
         assert f"figure op_classes {len(set(covered))}\n" in done.stdout

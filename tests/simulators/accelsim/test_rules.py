@@ -130,7 +130,7 @@ SOUND = [
 ]
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def small(files):
     return files(sm_count=1, launch_latency=0, l2_size=2**20, dram_bus_width=128, dram_clock=7000)
 

@@ -40,6 +40,7 @@ VISIT = json.dumps(
     {"format": 1, "core": 0, **RULERS, "no_pmu": "", "huge_bytes": 0, "waited_ns": 0, "points": [POINT]}
 )
 FILE, RAW, SCRIPT = Path("host/calibration.json"), Path("host/raw/k.jsonl"), Path("host/gem5/system.py")
+SCRIPT_TEXT = emit("gem5", CALIBRATION, {}, {}).files["system.py"]
 ABSENT = object()
 
 
@@ -50,12 +51,11 @@ def validate(*arguments):
 @pytest.fixture(autouse=True)
 def built(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    script = emit("gem5", CALIBRATION, {}, {}).files["system.py"]
     private = Path("host/.cache/raw/half.jsonl")
     for path, text in {
         FILE: calibration_text(CALIBRATION),
         RAW: f"{VISIT}\n" * 2,
-        SCRIPT: script,
+        SCRIPT: SCRIPT_TEXT,
         private: "{",
     }.items():
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -9,10 +9,15 @@ TOO_DEEP = "-trace_opcode_latency_initiation_sp 40,2"
 MAIN, TRACE = "gpgpusim.config", "trace.config"
 
 
+@pytest.fixture(scope="module")
+def default_card(files):
+    return files()
+
+
 @pytest.fixture
-def write(files, tmp_path, monkeypatch):
+def write(default_card, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return lambda changes="", folder=".": files().write(Path(folder), changes)
+    return lambda changes="", folder=".": default_card.write(Path(folder), changes)
 
 
 @pytest.mark.parametrize("given", [[MAIN], [TRACE], [MAIN, TRACE], [TRACE, MAIN], ["."]])

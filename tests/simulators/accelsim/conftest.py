@@ -179,7 +179,7 @@ def random_card(rng):
     return Files(arch=rng.choice(archs.split()), **kept)
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def files():
     return Files
 

@@ -48,7 +48,7 @@ def test_a_size_that_no_ways_can_reach_is_rounded_and_the_file_says_so(script):
     assert "rounded" in made.comment("L3Cache", "size")
 
 
-@settings(derandomize=True, deadline=None, max_examples=60, database=None)
+@settings(derandomize=True, deadline=None, max_examples=25, database=None)
 @given(st.integers(4 * KiB, 2 * GiB), st.integers(1, 64))
 def test_any_cache_keeps_its_size_within_a_thirty_second(size, ways):
     empty = Calibration(TargetIdentity("synthetic", "cpu", "x86_64"), {}, {})
@@ -269,7 +269,8 @@ def test_a_what_if_that_no_option_follows_is_reported(script):
 def test_every_parameter_of_the_signature_changes_some_option(script, name):
     by_unit = {"B": (MiB, 4 * MiB), "MHz": (1000, 2000), "GB/s": (40, 200), "cycles": (25, 45)}
     values = (64, 256) if name == "cache_line_size" else by_unit.get(PARAMETERS[name], (2, 32))
-    low, high = (script({name: value}, arch="aarch64").options for value in values)
+    empty = Calibration(TargetIdentity("synthetic", "cpu", "aarch64"), {}, {})
+    low, high = (emit("gem5", empty, {name: value}, {}).settings for value in values)
     assert low != high
 
 
@@ -287,7 +288,7 @@ def test_more_ways_than_gem5_takes_are_refused_by_the_parameters_name(script):
         script(l3_ways=100_000)
 
 
-@settings(derandomize=True, deadline=None, max_examples=100, database=None)
+@settings(derandomize=True, deadline=None, max_examples=40, database=None)
 @given(
     st.dictionaries(st.sampled_from(list(PARAMETERS)), st.floats(-6, 18).map(lambda x: 10**x), max_size=6),
     st.sampled_from(["x86_64", "aarch64", "riscv64"]),

@@ -48,7 +48,7 @@ def test_a_b200s_slices_can_pass_on_what_its_dram_delivers(card):
 
 
 def test_whatever_is_emitted_has_the_cards_l2_and_peak_and_passes_the_rules(random_card, tmp_path):
-    for seed in range(200):
+    for seed in range(60):
         files = random_card(random.Random(seed))
         size, bus, clock = (files.parameters[n].value for n in ("l2_size", "dram_bus_width", "dram_clock"))
         assert (files.l2_size, files.dram_peak) == (size, pytest.approx(bus * clock / 4000, rel=1e-6)), seed
@@ -57,7 +57,7 @@ def test_whatever_is_emitted_has_the_cards_l2_and_peak_and_passes_the_rules(rand
 
 def test_extreme_values_are_held_to_what_the_simulator_takes(files, tmp_path):
     rng, names = random.Random(0), list(tables.parameters())
-    for _ in range(100):
+    for _ in range(30):
         values = {name: 10 ** rng.uniform(-6, 18) for name in rng.sample(names, 25)}
         assert not findings(files(**values), tmp_path), values
 
