@@ -22,7 +22,7 @@ from urllib.request import Request, urlopen
 from benchmarks.timed import Timed, timed_calib
 from calib.backends.cpu.host import host_arch
 from calib.pipeline.pack.checksum import cksum
-from tests.remote import cloud, servers
+from tests.places.remote import cloud, servers
 
 SMALL = """
 measure mul_i64_latency: cycles { method latency(op = mul_i64) optional }

@@ -16,7 +16,7 @@ from calib.pipeline.options import Options
 from calib.pipeline.outcome import Outcome
 from calib.pipeline.publish import REPORT
 from calib.pipeline.remote.budget import Reach
-from calib.pipeline.remote.stage import TargetsLost, compare_built
+from calib.pipeline.remote.stage import TargetsLost
 from calib.report.table import results_table
 from calib.report.terminal import visible
 from calib.report.wording import spent_text
@@ -141,8 +141,13 @@ def command(
                 summarise(outcome)
         except TargetsLost as error:
             lost = error
-    for path in compare_built(spec, out, lost.names if lost else ()) if not no_run else ():
-        click.echo(f"wrote {path}", err=True)
+    if not no_run and len(spec.targets) > 1 and any(target.is_remote for target in spec.targets):
+        from calib.fleet.comparing import compare_targets
+
+        # What a lost target gave earlier is left out.
+        names = [target.name for target in spec.targets if not (lost and target.name in lost.names)]
+        for path in compare_targets(names, out):
+            click.echo(f"wrote {path}", err=True)
     if as_json:
         click.echo(json.dumps({"targets": documents, **({"lost": lost.names} if lost else {})}))
     if lost:

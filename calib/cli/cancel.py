@@ -9,8 +9,7 @@ from calib.cli.examples import examples
 from calib.cli.progress_bar import progress_on_terminal
 from calib.core.errors import CalibError
 from calib.pipeline.lock import locked
-from calib.pipeline.remote.fleet import cancel
-from calib.pipeline.remote.job_record import names_out
+from calib.pipeline.remote.job_record import JobFolder, names_out
 from calib.report.terminal import visible
 
 
@@ -31,7 +30,7 @@ def command(targets: tuple[str, ...], out: Path, named: tuple[str, ...]) -> None
     with progress_on_terminal() as progress, locked(out, progress):
         for name in names:
             try:
-                click.echo(visible(f"stopped {name} on {cancel(out, name)}"))
+                click.echo(visible(f"stopped {name} on {JobFolder(out / name).cancel()}"))
             except CalibError as error:
                 click.echo(visible(f"error: {error.cause}"), err=True)
                 status = max(status, error.exit_status)

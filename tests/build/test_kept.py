@@ -12,10 +12,10 @@ import calib
 from calib.cli import main
 from calib.core.calibration import Calibration, Parameter, TargetIdentity
 from calib.core.profile import Profile, profile_text
+from calib.core.protocols.remote import Job
 from calib.pipeline import scopes
 from calib.pipeline.loss import loss
-from calib.pipeline.remote.job_record import Desk, Ticket
-from calib.places.remote.place import Job
+from calib.pipeline.remote.job_record import JobFolder, Submission
 
 ROOT = Path(__file__).parents[2]
 MUL = "measure mul: cycles { method latency(op = mul_i64) range 2 .. 4 }\nemit gem5()\n"
@@ -122,14 +122,14 @@ def test_what_does_not(change):
 
 @pytest.mark.parametrize("concluded", [False, True])
 def test_a_remote_run_is_dropped_only_once_it_has_been_concluded(tmp_path, concluded):
-    desk = Desk(tmp_path)
+    jobs = JobFolder(tmp_path)
     for name in ("first", "second"):
-        ticket = Ticket(Job(name, "t"), "key", "ssh", {}, "x86_64", (), concluded=concluded)
-        desk.raw(ticket).mkdir(parents=True)
-        (desk.raw(ticket) / "pack.json").write_text(name)
-        desk.write("back", ticket)
+        submission = Submission(Job(name, "t"), "key", "ssh", {}, "x86_64", (), concluded=concluded)
+        jobs.raw(submission).mkdir(parents=True)
+        (jobs.raw(submission) / "pack.json").write_text(name)
+        jobs.write("back", submission)
     assert [path.read_text() for path in tmp_path.glob("earlier-*/pack.json")] == ["first"] * (not concluded)
-    assert list(desk.folder.glob("raw-*")) == [desk.raw(ticket)]
+    assert list(jobs.path.glob("raw-*")) == [jobs.raw(submission)]
 
 
 def test_packing_again_keeps_edited_makefiles_even_of_a_target_that_has_gone(tmp_path):

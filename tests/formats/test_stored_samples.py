@@ -23,7 +23,7 @@ from calib.output_check.files import check_outputs
 from calib.pipeline.catalogue import read_spec
 from calib.pipeline.pack.contents import read_contents
 from calib.pipeline.pack.manifest import parse_manifest
-from calib.pipeline.remote.job_record import Desk
+from calib.pipeline.remote.job_record import JobFolder
 from calib.pipeline.saved_fills import find_question
 from tests.formats.samples import SAMPLES, files_in, lost, run_calib, shape, stored, unpack
 
@@ -49,7 +49,7 @@ READERS = {
     "tuning.json": ("tuning.json", read_tuning),
     "profile.json": ("profile.json", read_profile),
     FILL: (FILL, read_fill),
-    "ticket-synthetic.json": (".remote/back.json", lambda path: Desk(path.parents[1]).read("back")),
+    "ticket-synthetic.json": (".remote/back.json", lambda path: JobFolder(path.parents[1]).read("back")),
     "cpu-raw.tar.xz/raw/pack.json": ("pack.json", lambda path: parse_manifest(path.read_bytes(), path)),
     "cpu-raw.tar.xz/raw/host/pack-contents.json": ("pack-contents.json", lambda p: read_contents(p.parent)),
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.remote import servers
+from tests.places.remote import servers
 from tests.telltale import TELLTALE, leaks
 
 SPEC = """

@@ -10,7 +10,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from calib.places.remote.place import JobFailed
+from calib.core.files import write_together
+from calib.core.protocols.remote import JobFailed
 
 MOST_UNPACKED = 1 << 29
 MOST_FILES = 20_000
@@ -32,6 +33,10 @@ class Returned:
         lines = [line for line in self.log.splitlines() if line.strip()]
         first = next((at for at, line in enumerate(lines) if "error" in line.lower()), len(lines) - 1)
         return "; ".join(line.removeprefix("error: ") for line in lines[max(0, first - 1) : first + 1])[-400:]
+
+    def store(self, folder: Path) -> None:
+        shutil.rmtree(folder, ignore_errors=True)
+        write_together({folder / name: data for name, data in self.raw.items()})
 
 
 def packed(files: Mapping[str, str]) -> bytes:
@@ -70,10 +75,3 @@ def opened(data: bytes, target: str) -> Returned:
         return Returned(int(status), log, raw)
     except (OSError, EOFError, ValueError, RecursionError, zlib.error, tarfile.TarError) as error:
         raise JobFailed(f"what came back is refused: {error}", "build again to repeat the run") from error
-
-
-def store(raw: Mapping[str, bytes], folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    for name, data in raw.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)

@@ -1,17 +1,14 @@
 """The plan of what a build would rent, and the user's consent to it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from calib.core.errors import BadInput
-from calib.core.progress import Progress
+from calib.core.progress import Progress, Row
+from calib.core.protocols.remote import Quote
 from calib.report.terminal import columns
 from calib.report.wording import counted
-
-if TYPE_CHECKING:
-    from calib.places.aws.ec2 import Quote
 
 
 @dataclass(frozen=True)
@@ -23,23 +20,21 @@ class Reach:
     agreed: bool = False
 
 
-def approve(quotes: Mapping[str, tuple[str, "Quote"]], reach: Reach, progress: Progress) -> None:
+def approve(plan: Sequence[tuple[Row, Quote]], reach: Reach, progress: Progress) -> None:
     """Raises BadInput unless all of them may start."""
-    most = math.ceil(100 * sum(quote.most for _, quote in quotes.values())) / 100
-    rows = [
-        (name, label, f"${quote.per_hour:.4f}", quote.source, str(quote.minutes), f"${quote.most:.3f}")
-        for name, (label, quote) in quotes.items()
-    ]
+    most = math.ceil(100 * sum(quote.most for _, quote in plan)) / 100
+    extras = {quote.provider: quote.extras for _, quote in plan}
     header = ("target", "instance", "an hour", "says", "minutes", "at most")
-    progress.announce(
-        "\n".join(
-            [
-                f"this build would start {counted(len(rows), 'instance')} on AWS:",
-                *columns([header, *rows], right=[2, 4, 5]),
-                f"the most that it can cost is ${most:.2f}, with disks, addresses and S3, before tax",
-            ]
-        )
-    )
+    rows = [
+        (row.target, row.place, f"${each.per_hour:.4f}", each.source, str(each.minutes), f"${each.most:.3f}")
+        for row, each in plan
+    ]
+    lines = [
+        f"this build would start {counted(len(rows), 'instance')} on {' and '.join(extras)}:",
+        *columns([header, *rows], right=[2, 4, 5]),
+        f"the most that it can cost is ${most:.2f}, with {'; '.join(extras.values())}, before tax",
+    ]
+    progress.announce("\n".join(lines))
     if reach.budget is not None and not most <= reach.budget:
         raise BadInput(
             f"nothing was started: ${most:.2f} is over the budget of ${reach.budget:g}",

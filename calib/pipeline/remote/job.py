@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from calib.core.checked_spec import Target
 from calib.core.errors import BadInput, CalibError, MissingTool
@@ -15,231 +15,232 @@ from calib.core.files import write_atomically
 from calib.core.keeping import set_aside
 from calib.core.privacy import public_place
 from calib.core.progress import Progress, Row
+from calib.core.protocols.remote import Job, JobFailed, Opener, RemotePlace, State, Unreachable
 from calib.pipeline.evaluate import Scope
 from calib.pipeline.pack.recording import Recording
 from calib.pipeline.remote import archive
-from calib.pipeline.remote.job_record import FOR_FOLLOWING, Desk, Ticket
-from calib.pipeline.remote.request import Order, Orders
-from calib.places.remote.place import Job, JobFailed, Place, Settings, State, Unreachable
+from calib.pipeline.remote.job_record import JobFolder, Submission
+from calib.pipeline.remote.packing import JobPacker, PackedJob
 
 PAUSES_S = (1, 2, 4, 8, 15, 30, 60)  # between tries, once a link that worked has dropped
-LONGEST_WAIT_S = 30
-TIMED_OUT = (124, 137)
-STILL_OUT = "the job is still out, and the next build picks it up"
+FIRST_WAIT_S, LONGEST_WAIT_S = 1.0, 30.0  # for a job to end, in one question to its place
+ACTIVE = ("pending", "running", "pre-empted")
+TIMEOUT_STATUSES = (124, 137)
+REPEAT = "build again to repeat the run"
 Answer = TypeVar("Answer")
-OpenPlace = Callable[[str, Settings, str], Place]
 
 
 class Interrupted(Exception):
     """The build is ending, and the job is left to run."""
 
 
-class Errand:
+class TimedOut(JobFailed):
+    """The job passed its `time_limit`."""
+
+
+class RemoteTarget:
+    """Its job `is_out` while the place has it. `notices` are warnings to be given at once."""
+
+    packed: PackedJob  # once it is prepared
+
     def __init__(
-        self, target: Target, selected: frozenset[str], out: Path, open_place: OpenPlace, stop: Event
+        self,
+        target: Target,
+        selected: frozenset[str],
+        out: Path,
+        openers: Callable[[str], Opener],
+        stop: Event,
     ) -> None:
         assert target.place
-        self.target, self.place = target, open_place(target.place.name, target.place.options, target.kind)
+        self.target, self._stated, self._selected = target, target.place, selected
+        self.place = openers(target.place.name)(target.place.options, target.kind)
         self.row = Row(target.name, self.place.label, "waiting")
         self.failure: CalibError | None = None
-        self.warnings: list[str] = []
-        self.notices: list[str] = []  # to be said at once
-        self._stated = target.place.options
-        self._place_name, self._selected, self._desk = target.place.name, selected, Desk(out / target.name)
-        self._open_place, self._stop, self._answered = open_place, stop, False
-        self._order: Order | None = None
-        self._out: Ticket | None = None
-        self._back: Ticket | None = None
-        self.is_out = False
+        self.notices: list[str] = []
+        self.is_out = self._is_prepared = self._has_answered = False
+        self._folder, self._openers, self._stop = JobFolder(out / target.name), openers, stop
+        self._out: Submission | None = None
+        self._back: Submission | None = None
 
     @property
     def will_submit(self) -> bool:
         """Once it is prepared."""
         return not (self.failure or self._back or self.is_out)
 
-    def prepare(self, orders: Orders, force: bool) -> None:
-        """Finds what earlier builds left of it. This starts nothing, and costs nothing."""
-        if self._order:
+    def prepare(self, packer: JobPacker, force: bool) -> None:
+        """Packs it, and finds what earlier builds left of it. This starts nothing, and costs nothing."""
+        if self._is_prepared:
             return
         self._show("packing")
-        out, back = self._desk.read("out"), self._desk.read("back")
+        out, back = self._folder.read("out"), self._folder.read("back")
         if out and back and out.job.id == back.job.id:  # it came back, and was not cleared
-            self._close(out)
+            self._clear(out, self._place_of(out))
             out = None
-        stands = back and not (force and back.concluded) and self._desk.raw(back).is_dir()
-        if out and (order := self._repeat(out, orders)):
-            self._order, there = order, self._place_of(out)
-            self._out = out  # a failure to ask must say that it is still out
+        is_reusable = back and not (force and back.concluded) and self._folder.raw(back).is_dir()
+        if out and (packed := self._repacked(out, packer)):
+            self._out, there = out, self._place_of(out)  # a failure to ask must say that it is still out
             self.is_out = self._patiently(there.state, out.job).phase != "absent"
             self.place = there if self.is_out else self.place
-        elif back and stands and (order := self._repeat(back, orders)):
-            self._back, self._order = back, order
+        elif back and is_reusable and (packed := self._repacked(back, packer)):
+            self._back = back
         else:
             arch = str(self.target.options.get("arch") or self._patiently(self.place.architecture))
-            self._order = orders.make(self.target, arch, self._selected, self.place)
-        self.warnings += self._order.warnings
+            packed = packer.pack(self.target, arch, self._selected, self.place)
+        self.packed, self._is_prepared = packed, True
         self._show("waiting")
 
     def run(self) -> None:
-        if (stale := self._desk.read("out")) and not self._out:
-            self._show("stopping", "a job for an earlier spec")
-            self._salvage(stale)
-            self._close(stale, must=stale.place == "aws")
+        if (stale := self._folder.read("out")) and not self._out:
+            self._stop_stale(stale)
         if self._back:
             self._show("done", "from an earlier build")
             return
-        if not self.is_out:
-            self._submit()
-        assert self._out
+        out = self._out if self._out and self.is_out else self._submit()
         try:
-            self._receive(self._out, self._follow(self._out.job))
+            self._receive(out, self._follow(out.job))
         except JobFailed:
-            self._close(self._out)
+            self._clear(out, self.place)
             raise
         with suppress(CalibError):  # the next build tries again
-            self._close(self._out, must=True)
+            self._clear(out, self.place, must=True)
         self._out = None
         self._show("done")
 
-    def mark_concluded(self) -> None:
-        assert self._back
-        self._desk.write("back", replace(self._back, concluded=True))
-
     def fail(self, error: CalibError) -> None:
         if self._out:
-            error.remedy = "; ".join(filter(None, (error.remedy, STILL_OUT)))
+            still_out = "the job is still out, and the next build picks it up"
+            error.remedy = "; ".join(filter(None, (error.remedy, still_out)))
         self.failure = error
-        self._show("timed out" if self.row.state == "timed out" else "failed", error.cause)
+        self._show("timed out" if isinstance(error, TimedOut) else "failed", error.cause)
 
     def scope(self, scratch: Path, progress: Progress) -> Scope:
         """Results that cannot be read are dropped, so that the next build runs them again."""
-        assert self._order and self._back
+        assert self._back
         try:
-            recording = Recording(self._order.spec, self._desk.raw(self._back), scratch)
-            scope = recording.scope(self._order.target, self._order.selected, progress)
+            recording = Recording(self.packed.spec, self._folder.raw(self._back), scratch)
+            scope = recording.scope(self.packed.target, self.packed.selected, progress)
         except BadInput as error:
-            self._desk.drop("back")
-            raise CalibError(error.cause, "build again to repeat the run") from error
+            self._folder.drop("back")
+            raise CalibError(error.cause, REPEAT) from error
         assert scope.recorded
-        cited = {**scope.recorded.provenance, "place": self._cited(self._back)}
+        # The settings that decide a run are today's, or its results would not have been taken.
+        stated = self._stated.options
+        priced = {"price": stated["price"], "price_source": "the spec"} if "price" in stated else {}
+        place = public_place({"name": self._stated.name, **stated, **self._back.cited, **priced})
+        cited = {**scope.recorded.provenance, "place": place}
         return replace(scope, recorded=replace(scope.recorded, provenance=cited))
 
-    def _repeat(self, ticket: Ticket, orders: Orders) -> Order | None:
-        """The order of that job, if it still answers all that is asked."""
-        selected = frozenset(ticket.selected).intersection(self.target.definitions)
-        if ticket.place != self._place_name or self.target.options.get("arch", ticket.arch) != ticket.arch:
-            return None
-        order = orders.make(self.target, ticket.arch, selected | self._selected, self.place)
-        return order if order.key == ticket.key else None
+    def mark_concluded(self) -> None:
+        assert self._back
+        self._folder.write("back", replace(self._back, concluded=True))
 
-    def _submit(self) -> None:
-        assert self._order
-        order, job = self._order, self._out.job if self._out else Job(secrets.token_hex(12), self.target.name)
-        arch, selected = str(order.target.options["arch"]), tuple(sorted(order.selected))
-        settings = {key: held for key, held in self.place.settings.items() if key in FOR_FOLLOWING}
-        ticket = Ticket(job, order.key, self._place_name, settings, arch, selected)
+    def _repacked(self, earlier: Submission, packer: JobPacker) -> PackedJob | None:
+        """The pack of that job, if it still answers all that is asked."""
+        selected = frozenset(earlier.selected).intersection(self.target.definitions)
+        if (
+            earlier.place != self._stated.name
+            or self.target.options.get("arch", earlier.arch) != earlier.arch
+        ):
+            return None
+        packed = packer.pack(self.target, earlier.arch, selected | self._selected, self.place)
+        return packed if packed.key == earlier.key else None
+
+    def _submit(self) -> Submission:
+        """It is stored first, so that a build which ends at any moment leaves no job unknown."""
+        packed, place = self.packed, self.place
+        job = self._out.job if self._out else Job(secrets.token_hex(12), self.target.name)
+        stored = {
+            key: held for key, held in place.settings.items() if key in (*place.stored_settings, "time_limit")
+        }
+        arch, selected = str(packed.target.options["arch"]), tuple(sorted(packed.selected))
         self._show("submitting")
-        self._out = self._desk.write("out", ticket)
+        self._out = self._folder.write(
+            "out", Submission(job, packed.key, self._stated.name, stored, arch, selected)
+        )
         try:
-            handle = self._patiently(self.place.submit, job, order.archive)
-        except Unreachable:
+            job = replace(job, handle=self._patiently(place.submit, job, packed.archive), since=time.time())
+        except CalibError as error:
+            if not isinstance(error, Unreachable):
+                self._clear(self._out, place)
             raise
-        except CalibError:
-            self._close(ticket)
-            raise
-        job = replace(job, handle=handle, since=time.time())
-        self._out = self._desk.write("out", replace(ticket, job=job))
-        self._out = self._desk.write("out", replace(self._out, cited=self.place.cited(job)))
-        self._order, self.is_out = replace(order, archive=b""), True
+        self._out = self._folder.write("out", replace(self._out, job=job))
+        self._out = self._folder.write("out", replace(self._out, cited=place.cited(job)))
+        self.packed, self.is_out = replace(packed, archive=b""), True
+        return self._out
 
     def _follow(self, job: Job) -> State:
-        wait_s = 1.0
+        wait_s = FIRST_WAIT_S
         self._show("submitted")
-        while (state := self._patiently(self.place.state, job, wait_s)).is_active:
+        while (state := self._patiently(self.place.state, job, wait_s)).phase in ACTIVE:
             self._show(state.phase, state.detail)
             wait_s = min(LONGEST_WAIT_S, 1.5 * wait_s)
         return state
 
-    def _receive(self, ticket: Ticket, state: State) -> None:
+    def _receive(self, out: Submission, state: State) -> None:
         """Raises JobFailed only where the place holds nothing more that is worth keeping."""
         if state.phase in ("failed", "absent"):
-            raise JobFailed(state.detail or "the job's folder has gone", "build again to repeat the run")
+            raise JobFailed(state.detail or "the job's folder has gone", REPEAT)
         if state.phase == "timed out":
-            self._show("timed out")
-            raise JobFailed("it timed out", "raise its `time_limit`")
+            raise TimedOut("it timed out", "raise its `time_limit`")
         self._show("fetching")
-        returned = archive.opened(self._patiently(self.place.fetch, ticket.job), self.target.name)
-        write_atomically(self._desk.log, returned.log)
-        if returned.status in TIMED_OUT:
-            self._show("timed out")
-            raise JobFailed(f"it timed out after {self.place.time_limit_s} s", "raise its `time_limit`")
+        returned = archive.opened(self._patiently(self.place.fetch, out.job), self.target.name)
+        write_atomically(self._folder.log, returned.log)
+        if returned.status in TIMEOUT_STATUSES:
+            raise TimedOut(f"it timed out after {self.place.time_limit_s} s", "raise its `time_limit`")
         if returned.status:
-            failure = JobFailed(f"the run failed: {returned.complaint}", f"its output is in {self._desk.log}")
+            failure = JobFailed(
+                f"the run failed: {returned.complaint}", f"its output is in {self._folder.log}"
+            )
             failure.exit_status = MissingTool.exit_status if returned.status == MissingTool.exit_status else 1
             raise failure
-        archive.store(returned.raw, self._desk.raw(ticket))
-        cited = ticket.cited or self.place.cited(ticket.job)
-        self._back = self._desk.write("back", replace(ticket, settings={}, cited=cited))
+        returned.store(self._folder.raw(out))
+        cited = out.cited or self.place.cited(out.job)
+        self._back = self._folder.write("back", replace(out, settings={}, cited=cited))
 
-    def _salvage(self, stale: Ticket) -> None:
-        """Its results answer another spec, but they have been waited or paid for."""
-        place = self._place_of(stale)
+    def _stop_stale(self, stale: Submission) -> None:
+        """Its results answer another spec, but they have been waited or paid for, so they are kept."""
+        self._show("stopping", "a job for an earlier spec")
+        place, returned = self._place_of(stale), None
+        # A host may be gone for good. A rented machine must be accounted for before another starts.
+        with suppress(JobFailed if place.is_rented else CalibError):
+            if self._patiently(place.state, stale.job).phase == "ended":
+                returned = archive.opened(self._patiently(place.fetch, stale.job), self.target.name)
+        if returned and not returned.status:
+            returned.store(raw := self._folder.raw(stale))
+            set_aside(raw, self._folder.path.parent, "holds a run for an earlier spec")
+        self._clear(stale, place, must=place.is_rented)
+
+    def _place_of(self, earlier: Submission) -> RemotePlace:
+        return self._openers(earlier.place)(self.place.updated(earlier.settings), self.target.kind)
+
+    def _clear(self, out: Submission, place: RemotePlace, must: bool = False) -> None:
+        """Unless it `must` be cleared, the job is forgotten even if its place does not answer."""
         try:
-            if self._patiently(place.state, stale.job).phase != "ended":
-                return
-            returned = archive.opened(self._patiently(place.fetch, stale.job), self.target.name)
+            self._patiently(place.clear, out.job)
         except CalibError as error:
-            if stale.place == "aws" and not isinstance(error, JobFailed):
-                raise
-            return
-        if not returned.status:
-            archive.store(returned.raw, raw := self._desk.raw(stale))
-            set_aside(raw, self._desk.folder.parent, "holds a run for an earlier spec")
-
-    def _place_of(self, ticket: Ticket) -> Place:
-        """Where the job went, reached by today's configuration if that is of the same host."""
-        today = self.place.settings
-        same = ticket.settings.get("host") == today.get("host") and "config" in today
-        settings = {**ticket.settings, **({"config": today["config"]} if same else {})}
-        return self._open_place(ticket.place, settings, self.target.kind)
-
-    def _close(self, ticket: Ticket, must: bool = False) -> None:
-        """Unless it `must` be cleared, the ticket goes either way: a host may be gone for good."""
-        place = self.place if self._out else self._place_of(ticket)
-        try:
-            self._patiently(place.clear, ticket.job)
-        except CalibError as error:
-            left = f"the job {ticket.job.id} may be left on {place.label}: {error.cause}"
+            left = f"the job {out.job.id} may be left on {place.label}: {error.cause}"
             self.notices.append(left)
             if must:
-                raise MissingTool(
-                    left, f"build again, or end it by hand and delete {self._desk.folder}"
-                ) from error
-        self._desk.drop("out")
+                remedy = f"build again, or end it by hand and delete {self._folder.path}"
+                raise MissingTool(left, remedy) from error
+        self._folder.drop("out")
         self._out, self.is_out = None, False
-
-    def _cited(self, ticket: Ticket) -> dict[str, Any]:
-        """What decides a run is as today's spec has it, or the ticket would not stand."""
-        stated = {key: self._stated[key] for key in ("price", "watts") if key in self._stated}
-        source = {"price_source": "the spec"} if "price" in stated else {}
-        return public_place({"name": ticket.place, **self._stated, **ticket.cited, **stated, **source})
 
     def _patiently(self, step: Callable[..., Answer], *arguments: object) -> Answer:
         """A place that has never answered is tried only twice."""
-        for pause_s in (*(PAUSES_S if self._answered else PAUSES_S[:1]), None):
-            if self._stop.is_set():
-                raise Interrupted
+        pauses_s = list(PAUSES_S if self._has_answered else PAUSES_S[:1])
+        while not self._stop.is_set():
             try:
                 answer = step(*arguments)
             except Unreachable as error:
-                if pause_s is None:
+                if not pauses_s:
                     raise
                 self._show("reconnecting", error.cause)
-                self._stop.wait(pause_s)
+                self._stop.wait(pauses_s.pop(0))
             else:
-                break
-        self._answered = True
-        return answer
+                self._has_answered = True
+                return answer
+        raise Interrupted
 
     def _show(self, state: str, detail: str = "") -> None:
         self.row = replace(self.row, state=state, detail=detail)

@@ -7,24 +7,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from calib.core.discovery import members
 from calib.core.errors import BadInput
 from calib.core.files import write_atomically
 from calib.core.keeping import set_aside
+from calib.core.protocols.remote import Job, opener_of
 from calib.core.records import to_json
 from calib.core.stored import read_stored
-from calib.places.remote.place import Job
 
 FORMAT = 1
-# A ticket keeps the settings that find, follow and stop its job. Others, such as `setup`, may hold secrets.
-FOR_FOLLOWING = (
-    *("host", "config", "folder", "partition", "exclusive"),
-    *("profile", "region", "instance", "spot", "time_limit"),
-)
 Slot = Literal["out", "back"]
 
 
 @dataclass(frozen=True)
-class Ticket:
+class Submission:
     """`key` covers all that decides the run. With its place, a job can be stopped without its spec."""
 
     job: Job
@@ -42,38 +38,50 @@ def names_out(out: Path) -> list[str]:
     return sorted(path.parent.parent.name for path in out.glob("*/.remote/out.json"))
 
 
-class Desk:
+class JobFolder:
     def __init__(self, target_folder: Path) -> None:
-        self.folder = target_folder / ".remote"
-        self.log = self.folder / "log.txt"
+        self.path = target_folder / ".remote"
+        self.log = self.path / "log.txt"
 
-    def raw(self, ticket: Ticket) -> Path:
-        return self.folder / f"raw-{ticket.job.id}"
+    def raw(self, submission: Submission) -> Path:
+        return self.path / f"raw-{submission.job.id}"
 
-    def read(self, slot: Slot) -> Ticket | None:
+    def read(self, slot: Slot) -> Submission | None:
         """One that cannot be read is an error, since its job may be running."""
-        path = self.folder / f"{slot}.json"
+        path = self.path / f"{slot}.json"
         if not path.is_file():
             return None
-        ticket = read_stored(path, Ticket, FORMAT)
-        if not (ticket.job.id.isascii() and ticket.job.id.isalnum()):
-            raise BadInput(f"{path} is not a ticket: its job's id is {ticket.job.id!r}")
-        return ticket
+        submission = read_stored(path, Submission, FORMAT)
+        if submission.place not in members("places", "remote"):
+            raise BadInput(f"{path} names the place {submission.place!r}, which calib lacks", "upgrade calib")
+        if not (submission.job.id.isascii() and submission.job.id.isalnum()):
+            raise BadInput(f"{path} is not a submission: its job's id is {submission.job.id!r}")
+        return submission
 
-    def write(self, slot: Slot, ticket: Ticket) -> Ticket:
+    def write(self, slot: Slot, submission: Submission) -> Submission:
         before = self.read(slot) if slot == "back" else None
-        write_atomically(self.folder / ".gitignore", "*\n")
+        write_atomically(self.path / ".gitignore", "*\n")
         write_atomically(
-            self.folder / f"{slot}.json", json.dumps({"format": FORMAT, **to_json(ticket)}) + "\n"
+            self.path / f"{slot}.json", json.dumps({"format": FORMAT, **to_json(submission)}) + "\n"
         )
-        for path in self.folder.glob("raw-*") if slot == "back" else ():
-            if path == self.raw(ticket):
+        for path in self.path.glob("raw-*") if slot == "back" else ():
+            if path == self.raw(submission):
                 continue
             if before and before.concluded and path == self.raw(before):
                 shutil.rmtree(path, ignore_errors=True)
             else:
-                set_aside(path, self.folder.parent, "holds a run that was never concluded")
-        return ticket
+                set_aside(path, self.path.parent, "holds a run that was never concluded")
+        return submission
 
     def drop(self, slot: Slot) -> None:
-        (self.folder / f"{slot}.json").unlink(missing_ok=True)
+        (self.path / f"{slot}.json").unlink(missing_ok=True)
+
+    def cancel(self) -> str:
+        """Stops the job that is out, with no need for its spec. Returns where it was."""
+        out, target = self.read("out"), self.path.parent
+        if out is None:
+            raise BadInput(f"'{target.name}' has no job out in {target.parent}")
+        place = opener_of(out.place)(out.settings, "")
+        place.clear(out.job)
+        self.drop("out")
+        return place.label

@@ -1,7 +1,7 @@
 """The pipeline's side of remote targets. A build that has none imports nothing more."""
 
 import shlex
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,12 +23,11 @@ class TargetsLost(CalibError):
     def __init__(self, lost: Sequence[tuple[Target, CalibError]]) -> None:
         self.names = [target.name for target, _ in lost]
         self.exit_status = max(error.exit_status for _, error in lost)
-        self._each = [
+        self._each = [  # the far side may have written some of an error
             CalibError(
-                f"{target.position}: '{target.name}' was not built: {_own_words(target, error)}",
-                visible(error.remedy),
+                f"{target.position}: '{target.name}' was not built: {visible(why.cause)}", visible(why.remedy)
             )
-            for target, error in lost
+            for target, why in lost
         ]
         super().__init__("\n".join(each.cause for each in self._each))
 
@@ -47,7 +46,7 @@ class RemoteStage:
         progress: Progress,
         finish: Callable[[Scope], Outcome],
     ) -> None:
-        self._progress, self._finish, self._fleet = progress, finish, None
+        self._progress, self._finish, self._scheduler = progress, finish, None
         self._lost: list[tuple[Target, CalibError]] = []
         self._concluded: set[str] = set()
         for name in set(names_out(out)) - {target.name for target in spec.targets if target.is_remote}:
@@ -56,53 +55,43 @@ class RemoteStage:
                 visible(f"warning: '{name}' has a job out, and is no remote target here; {remedy}")
             )
         if scopes:
-            from calib.pipeline.remote.fleet import Fleet
+            from calib.pipeline.remote.scheduler import Scheduler
 
-            self._fleet = Fleet(spec, [(scope.target, scope.selected) for scope in scopes], out, progress)
+            self._scheduler = Scheduler(spec, scopes, out, progress)
+        self._remotes = (
+            {each.target.name: each for each in self._scheduler.targets} if self._scheduler else {}
+        )
 
     def gather(self, force: bool, reach: Reach) -> Iterator[Outcome]:
         """A target that reads no other need not wait for a job that is long in a queue."""
-        for errand in self._fleet.gather(force, reach) if self._fleet else ():
-            if not targets_read([errand.target]) - {errand.target.name}:
-                yield from self.conclude(errand.target)
+        for remote in self._scheduler.gather(force, reach) if self._scheduler else ():
+            if targets_read([remote.target]) <= {remote.target.name}:
+                yield from self.conclude(remote.target)
 
     def conclude(self, target: Target) -> Iterator[Outcome]:
         """Nothing, if the target is lost or has been given."""
-        assert self._fleet
-        errand = self._fleet.errands[target.name]
-        if errand.failure or target.name in self._concluded:
+        remote = self._remotes[target.name]
+        if remote.failure or target.name in self._concluded:
             return
         self._concluded.add(target.name)
         try:
             with TemporaryDirectory(prefix="calib-") as scratch:
-                outcome = self._finish(errand.scope(Path(scratch), self._progress))
+                outcome = self._finish(remote.scope(Path(scratch), self._progress))
         except CalibError as error:
-            errand.fail(error)
+            remote.fail(error)
         else:
-            errand.mark_concluded()
-            yield replace(outcome, warnings=(*errand.warnings, *outcome.warnings))
+            remote.mark_concluded()
+            yield replace(outcome, warnings=(*remote.packed.warnings, *outcome.warnings))
 
     def lose(self, target: Target, error: CalibError) -> None:
         """A local target's error ends a build at once, unless remote results wait behind it."""
-        if not self._fleet:
+        if not self._remotes:
             raise error
         self._lost.append((target, error))
 
     def require_all(self) -> None:
-        errands = self._fleet.errands.values() if self._fleet else ()
-        if lost := [*((each.target, each.failure) for each in errands if each.failure), *self._lost]:
+        if (
+            lost := [(each.target, each.failure) for each in self._remotes.values() if each.failure]
+            + self._lost
+        ):
             raise TargetsLost(lost)
-
-
-def compare_built(spec: Spec, out: Path, lost: Collection[str]) -> list[Path]:
-    """For a spec with a remote target among several. What a lost one gave earlier is left out."""
-    if len(spec.targets) < 2 or not any(target.is_remote for target in spec.targets):
-        return []
-    from calib.fleet.comparing import compare_targets
-
-    return compare_targets((target.name for target in spec.targets if target.name not in lost), out)
-
-
-def _own_words(target: Target, error: CalibError) -> str:
-    """The far side may have written some of it."""
-    return visible(error.cause.removeprefix(f"{target.position}: "))

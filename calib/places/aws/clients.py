@@ -10,8 +10,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from calib.core.errors import CalibError, MissingTool
+from calib.core.protocols.remote import Unreachable
 from calib.places.aws.expiry import minutes_left, stated_end
-from calib.places.remote.place import Unreachable
 
 TAG = "calib-job"
 SERVICES = ("ec2", "s3", "ssm", "sts", "pricing")
@@ -19,6 +19,7 @@ PRICING_REGION = "us-east-1"
 NO_CAPACITY = "try later, in another region, or with another `spot`"
 SIGN_IN = "run `aws configure`, or `aws sso login`"
 OVER_QUOTA = "lower --jobs, or raise the account's quota"
+PERMISSIONS = "docs/remote.md lists the permissions"
 REMEDIES = {
     "InsufficientInstanceCapacity": NO_CAPACITY,
     "InsufficientCapacity": NO_CAPACITY,
@@ -27,11 +28,11 @@ REMEDIES = {
     "VcpuLimitExceeded": OVER_QUOTA,
     "InstanceLimitExceeded": OVER_QUOTA,
     "MaxSpotInstanceCountExceeded": OVER_QUOTA,
-    "AuthFailure.ServiceLinkedRoleCreationNotPermitted": "docs/remote.md lists the permissions",
+    "AuthFailure.ServiceLinkedRoleCreationNotPermitted": PERMISSIONS,
     "VPCIdNotSpecified": "the region has no default network, so name a `subnet`",
-    "UnauthorizedOperation": "docs/remote.md lists the permissions",
-    "AccessDenied": "docs/remote.md lists the permissions",
-    "AccessDeniedException": "docs/remote.md lists the permissions",
+    "UnauthorizedOperation": PERMISSIONS,
+    "AccessDenied": PERMISSIONS,
+    "AccessDeniedException": PERMISSIONS,
 }
 PASSING = (
     "RequestLimitExceeded",
@@ -41,14 +42,6 @@ PASSING = (
     "RequestExpired",
     "ExpiredToken",
 )
-
-
-class Refused(MissingTool):
-    """AWS answered, and did not do it."""
-
-    def __init__(self, code: str, cause: str) -> None:
-        super().__init__(cause, REMEDIES.get(code, ""))
-        self.code = code
 
 
 @dataclass(frozen=True)
@@ -66,19 +59,17 @@ class Account:
     def __init__(self, profile: str = "") -> None:
         self._profile, self._lock = profile, Lock()
         self._clients: dict[str, Clients] = {}
-        self._signing, self._renewing = self, Lock()
+        self._signing, self._renewing, self._id = self, Lock(), ""
 
     @property
     def home_region(self) -> str:
         with calling():
             return self._session.region_name or PRICING_REGION
 
-    @cached_property
-    def id(self) -> str:
+    def id(self, region: str) -> str:
         with calling():
-            return str(
-                self.clients(next(iter(self._clients), self.home_region)).sts.get_caller_identity()["Account"]
-            )
+            self._id = self._id or self.clients(region).sts.get_caller_identity()["Account"]
+        return self._id
 
     def clients(self, region: str) -> Clients:
         with self._lock, calling():
@@ -139,7 +130,8 @@ class Account:
 
 
 @contextmanager
-def calling() -> Iterator[None]:
+def calling(*harmless: str) -> Iterator[None]:
+    """A refusal with one of the `harmless` codes only ends the block."""
     try:
         from botocore import exceptions
     except ImportError as error:
@@ -152,7 +144,8 @@ def calling() -> Iterator[None]:
         broke = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0) >= 500
         if code in PASSING or (broke and code not in REMEDIES):
             raise Unreachable(cause) from error
-        raise Refused(code, cause) from error
+        if code not in harmless:
+            raise MissingTool(cause, REMEDIES.get(code, "")) from error
     except (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError) as error:
         raise Unreachable(f"AWS did not answer: {error}") from error
     except exceptions.ParamValidationError as error:
@@ -167,14 +160,11 @@ def calling() -> Iterator[None]:
         raise MissingTool("AWS cannot be used: the credentials have expired", SIGN_IN) from error
 
 
-def pages(client: Any, operation: str, key: str, **arguments: Any) -> list[Any]:
+def pages(client: Any, operation: str, key: str, *harmless: str, **arguments: Any) -> list[Any]:
     """Every page's items."""
-    with calling():
-        return [
-            item
-            for page in client.get_paginator(operation).paginate(**arguments)
-            for item in page.get(key, ())
-        ]
+    with calling(*harmless):
+        return list(client.get_paginator(operation).paginate(**arguments).build_full_result().get(key, ()))
+    return []
 
 
 def _is_amazons(address: str) -> bool:

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from calib.core.errors import CalibError
-from calib.places.aws.clients import TAG, Account, Refused, calling
-from calib.places.aws.region import Region, tags_of
-
-NO_BUCKET = ("NoSuchBucket", "NoSuchTagSet")
+from calib.places.aws.clients import TAG, Account, calling
+from calib.places.aws.region import NO_BUCKET, Region, tags_of
 
 
 @dataclass(frozen=True)
@@ -39,31 +37,23 @@ def remove(account: Account, leftover: Leftover) -> None:
         if leftover.kind == "instance":
             region.clients.ec2.terminate_instances(InstanceIds=[leftover.id])
         else:
-            region.delete([each["Key"] for each in region.objects()])
+            region.delete(region.keys())
             region.clients.s3.delete_bucket(**region.bucket)
 
 
 def _search(account: Account, name: str) -> tuple[list[Leftover], str]:
     found, region = [], Region(account, name)
     try:
-        for instance in region.instances("tag-key", [TAG]):
+        for instance in region.instances():
             tags, phase = tags_of(instance), instance["State"]["Name"]
             name_and_type = f"{tags.get('Name')}, {instance['InstanceType']}"
             about = f"{name_and_type}, {phase}, ends by {tags.get('calib-deadline')}"
             found += [Leftover(name, "instance", instance["InstanceId"], about)] * (phase != "terminated")
-        if _has_bucket(region):
-            found.append(Leftover(name, "bucket", region.bucket["Bucket"], f"{len(region.objects())} files"))
+        with calling(NO_BUCKET, "NoSuchTagSet"):
+            if any(
+                tag["Key"] == TAG for tag in region.clients.s3.get_bucket_tagging(**region.bucket)["TagSet"]
+            ):
+                found.append(Leftover(name, "bucket", region.bucket["Bucket"], f"{len(region.keys())} files"))
     except CalibError as error:
         return found, f"{name}: {error.cause}"
     return found, ""
-
-
-def _has_bucket(region: Region) -> bool:
-    try:
-        with calling():
-            tags = region.clients.s3.get_bucket_tagging(**region.bucket)["TagSet"]
-    except Refused as refusal:
-        if refusal.code not in NO_BUCKET:
-            raise
-        return False
-    return any(tag["Key"] == TAG for tag in tags)

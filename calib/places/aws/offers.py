@@ -5,20 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime, timezone
 
 from calib.core.errors import BadInput
-from calib.places.aws.clients import Clients, calling, pages
+from calib.places.aws.clients import calling, pages
+from calib.places.aws.region import Region
 
-ARCHITECTURES = {"x86_64": "x86_64", "arm64": "aarch64"}
-PLAIN_IMAGE = "/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-{}"
-GPU_IMAGE = "/aws/service/deeplearning/ami/{}/base-oss-nvidia-driver-gpu-amazon-linux-2023/latest/ami-id"
-# By the names that EC2 gives them. Compute capabilities are from developer.nvidia.com/cuda-gpus.
-CARDS = {
-    "A100": "sm_80",
-    "A10G": "sm_86",
-    **dict.fromkeys(("L4", "L40S"), "sm_89"),
-    **dict.fromkeys(("H100", "H200"), "sm_90a"),
-    "B200": "sm_100a",
-    "B300": "sm_103a",
-}
 PLAIN_LINUX = {
     "operatingSystem": "Linux",
     "tenancy": "Shared",
@@ -46,28 +35,26 @@ class Image:
     disks: tuple[tuple[str, int], ...]
 
 
-def instance_type(clients: Clients, name: str) -> InstanceType:
-    found = pages(clients.ec2, "describe_instance_types", "InstanceTypes", InstanceTypes=[name])
+def instance_type(region: Region, name: str, card_maker: str) -> InstanceType:
+    """Only the cards of that maker are counted."""
+    found = pages(region.clients.ec2, "describe_instance_types", "InstanceTypes", InstanceTypes=[name])
     supported = found[0]["ProcessorInfo"]["SupportedArchitectures"] if found else ()
-    processor = next((each for each in ARCHITECTURES if each in supported), None)
+    # The other names are of 32-bit modes, and of Macs.
+    processor = next((each for each in supported if each.endswith("64")), None)
     if processor is None:
-        raise BadInput(f"{name} is no x86-64 or Graviton type of this region")
+        raise BadInput(f"{name} is no instance type of this region that runs 64-bit Linux")
     gpus = [
-        each for each in found[0].get("GpuInfo", {}).get("Gpus", ()) if each.get("Manufacturer") == "NVIDIA"
+        each for each in found[0].get("GpuInfo", {}).get("Gpus", ()) if each.get("Manufacturer") == card_maker
     ]
-    return InstanceType(
-        processor,
-        gpus[0]["Name"] if gpus else "",
-        sum(each.get("Count", 1) for each in gpus),
-        found[0].get("BurstablePerformanceSupported", False),
-    )
+    card, cards = gpus[0]["Name"] if gpus else "", sum(each.get("Count", 1) for each in gpus)
+    return InstanceType(processor, card, cards, found[0].get("BurstablePerformanceSupported", False))
 
 
-def image(clients: Clients, named: str, processor: str, for_gpu: bool) -> Image:
+def image(region: Region, named: str, parameter: str) -> Image:
+    """The one that is `named`, or else the one that AWS's `parameter` names."""
     with calling():
-        parameter = (GPU_IMAGE if for_gpu else PLAIN_IMAGE).format(processor)
-        chosen = named or clients.ssm.get_parameter(Name=parameter)["Parameter"]["Value"]
-        found = clients.ec2.describe_images(ImageIds=[chosen])["Images"]
+        chosen = named or region.clients.ssm.get_parameter(Name=parameter)["Parameter"]["Value"]
+        found = region.clients.ec2.describe_images(ImageIds=[chosen])["Images"]
     if not found:
         raise BadInput(f"this region has no image {chosen}")
     if found[0].get("ProductCodes") or found[0].get("UsageOperation", "RunInstances") != "RunInstances":
@@ -78,11 +65,12 @@ def image(clients: Clients, named: str, processor: str, for_gpu: bool) -> Image:
     return Image(chosen, tuple((each["DeviceName"], each["Ebs"]["VolumeSize"]) for each in disks))
 
 
-def on_demand_price(clients: Clients, name: str, region: str) -> float | None:
+def on_demand_price(region: Region, name: str) -> float | None:
     """In dollars an hour. Should the list have several, the highest."""
-    terms = {**PLAIN_LINUX, "instanceType": name, "regionCode": region}
+    terms = {**PLAIN_LINUX, "instanceType": name, "regionCode": region.name}
     filters = [{"Type": "TERM_MATCH", "Field": field, "Value": value} for field, value in terms.items()]
-    products = pages(clients.pricing, "get_products", "PriceList", ServiceCode="AmazonEC2", Filters=filters)
+    pricing = region.clients.pricing
+    products = pages(pricing, "get_products", "PriceList", ServiceCode="AmazonEC2", Filters=filters)
     prices = [
         float(dimension["pricePerUnit"].get("USD", 0))
         for product in map(json.loads, products)
@@ -93,9 +81,9 @@ def on_demand_price(clients: Clients, name: str, region: str) -> float | None:
     return max(prices, default=0) or None
 
 
-def spot_price(clients: Clients, name: str, zone: str) -> float | None:
+def spot_price(region: Region, name: str, zone: str) -> float | None:
     history = pages(
-        clients.ec2,
+        region.clients.ec2,
         "describe_spot_price_history",
         "SpotPriceHistory",
         InstanceTypes=[name],

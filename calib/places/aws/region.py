@@ -1,141 +1,88 @@
 """What the jobs in one region share: a bucket, AWS's answers, and one look at all of them."""
 
+import math
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from threading import Lock, RLock
 from typing import Any, TypeVar
 
-from calib.places.aws.clients import TAG, Account, Refused, calling, pages
+from calib.places.aws.clients import TAG, Account, Clients, calling, pages
 
 PACKS, RESULTS = "packs/", "results/"
 KEPT_DAYS = 7
-LOOK_EVERY_S = 5.0
-MOST_FILTER_VALUES = 200
+NO_BUCKET = "NoSuchBucket"
 Answer = TypeVar("Answer")
-
-
-@dataclass(frozen=True)
-class Look:
-    """Instances by their job's id, and the jobs that have results, as they were after the time `at`."""
-
-    at: float = 0
-    asked: frozenset[str] = frozenset()
-    instances: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    finished: frozenset[str] = frozenset()
+Instance = Mapping[str, Any]
 
 
 class Region:
     def __init__(self, account: Account, name: str) -> None:
-        self.account, self.name, self.clients = account, name, account.clients(name)
+        self.account, self.name = account, name
         self._answers: dict[object, Any] = {}
         self._answering, self._looking = RLock(), Lock()
-        self._followed: set[str] = set()
-        self._look = Look()
+        self._looked_at = -math.inf
+        self._instances: dict[str, Instance] = {}
+        self._finished: set[str] = set()
+
+    @property
+    def clients(self) -> Clients:
+        return self.account.clients(self.name)
 
     @property
     def bucket(self) -> dict[str, str]:
         """As arguments. Anyone could take its name first, so every call names its owner too."""
-        return {"Bucket": f"calib-{self.account.id}-{self.name}", "ExpectedBucketOwner": self.account.id}
+        owner = self.account.id(self.name)
+        return {"Bucket": f"calib-{owner}-{self.name}", "ExpectedBucketOwner": owner}
 
     def once(self, question: Callable[..., Answer], *arguments: object) -> Answer:
-        """`question` takes the clients first."""
+        """`question` takes this region first."""
         with self._answering:
             if (question, arguments) not in self._answers:
-                self._answers[question, arguments] = question(self.clients, *arguments)
+                self._answers[question, arguments] = question(self, *arguments)
             answer: Answer = self._answers[question, arguments]
             return answer
 
-    def make_bucket(self) -> None:
-        self.once(self._make_bucket)
-
-    def follow(self, job: str) -> None:
-        self._followed.add(job)
-
-    def forget(self, job: str) -> None:
-        self._followed.discard(job)
-
-    def look(self, job: str, not_before: float) -> Look:
-        self.follow(job)
+    def look(self, job: str, not_before: float) -> tuple[Instance | None, bool]:
+        """The job's instance, and whether it has results, at some time after `not_before`."""
         with self._looking:
-            if job not in self._look.asked or self._look.at < not_before:
-                at, asked = time.monotonic(), sorted(self._followed.copy())
+            if self._looked_at < not_before:
+                at = time.monotonic()
                 # Instances first: one that is seen to have ended has put its results by then.
-                instances = {
-                    tags_of(instance)[TAG]: instance
-                    for start in range(0, len(asked), MOST_FILTER_VALUES)
-                    for instance in self.instances(f"tag:{TAG}", asked[start : start + MOST_FILTER_VALUES])
-                }
-                finished = frozenset(each["Key"].removeprefix(RESULTS) for each in self.objects(RESULTS))
-                self._look = Look(at, frozenset(asked), instances, finished)
-            return self._look
+                instances = {tags_of(each)[TAG]: each for each in self.instances()}
+                self._finished = {key.removeprefix(RESULTS) for key in self.keys(RESULTS)}
+                self._instances, self._looked_at = instances, at
+            return self._instances.get(job), job in self._finished
 
-    def instances(self, name: str, values: list[str]) -> list[Mapping[str, Any]]:
-        found = pages(
-            self.clients.ec2,
-            "describe_instances",
-            "Reservations",
-            Filters=[{"Name": name, "Values": values}],
-            PaginationConfig={"PageSize": 1000},
-        )
+    def instances(self, job: str = "") -> list[Instance]:
+        """Those of one job, or of all."""
+        tagged = {"Name": f"tag:{TAG}", "Values": [job]} if job else {"Name": "tag-key", "Values": [TAG]}
+        asked = {"Filters": [tagged], "PaginationConfig": {"PageSize": 1000}}
+        found = pages(self.clients.ec2, "describe_instances", "Reservations", **asked)
         return [instance for reservation in found for instance in reservation["Instances"]]
 
-    def objects(self, prefix: str = "") -> list[Mapping[str, Any]]:
-        try:
-            return pages(self.clients.s3, "list_objects_v2", "Contents", **self.bucket, Prefix=prefix)
-        except Refused as refusal:
-            if refusal.code != "NoSuchBucket":
-                raise
-            return []
+    def keys(self, prefix: str = "") -> list[str]:
+        found = pages(self.clients.s3, "list_objects_v2", "Contents", NO_BUCKET, **self.bucket, Prefix=prefix)
+        return [each["Key"] for each in found]
 
     def delete(self, keys: list[str]) -> None:
-        for key in keys:
-            try:
-                with calling():
-                    self.clients.s3.delete_object(**self.bucket, Key=key)
-            except Refused as refusal:
-                if refusal.code != "NoSuchBucket":
-                    raise
+        with calling(NO_BUCKET):
+            for key in keys:
+                self.clients.s3.delete_object(**self.bucket, Key=key)
 
-    def _make_bucket(self, _: object) -> None:
+    def make_bucket(self) -> None:
         s3, bucket = self.clients.s3, self.bucket
-        where = (
-            {}
-            if self.name == "us-east-1"
-            else {"CreateBucketConfiguration": {"LocationConstraint": self.name}}
-        )
-        expiry = {
+        where = {"CreateBucketConfiguration": {"LocationConstraint": self.name}}
+        with calling("BucketAlreadyOwnedByYou"):
+            s3.create_bucket(Bucket=bucket["Bucket"], **({} if self.name == "us-east-1" else where))
+        rule = {
             "ID": "calib",
             "Status": "Enabled",
             "Filter": {"Prefix": ""},
             "Expiration": {"Days": KEPT_DAYS},
         }
-        try:
-            with calling():
-                s3.create_bucket(Bucket=bucket["Bucket"], **where)
-        except Refused as refusal:
-            if refusal.code != "BucketAlreadyOwnedByYou":
-                raise
         with calling():
             s3.put_bucket_tagging(**bucket, Tagging={"TagSet": [{"Key": TAG, "Value": "all"}]})
-            s3.put_bucket_lifecycle_configuration(**bucket, LifecycleConfiguration={"Rules": [expiry]})
-
-
-class Regions:
-    """Opens each account and region once."""
-
-    def __init__(self) -> None:
-        self._accounts: dict[str, Account] = {}
-        self._regions: dict[tuple[str, str], Region] = {}
-        self._lock = Lock()
-
-    def get(self, profile: str, name: str) -> Region:
-        with self._lock:
-            if (profile, name) not in self._regions:
-                self._regions[profile, name] = Region(
-                    self._accounts.setdefault(profile, Account(profile)), name
-                )
-            return self._regions[profile, name]
+            s3.put_bucket_lifecycle_configuration(**bucket, LifecycleConfiguration={"Rules": [rule]})
 
 
 def tags_of(resource: Mapping[str, Any]) -> dict[str, str]:

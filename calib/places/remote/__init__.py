@@ -1,1 +1,1 @@
-"""Machines that run a pack for us: SSH hosts, Slurm clusters and AWS."""
+"""What the places that run a pack on another machine share: its scripts, and the shell that reaches it."""

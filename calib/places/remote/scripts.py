@@ -1,16 +1,12 @@
 """The shell scripts that run on the far side. Every value that goes into one is quoted."""
 
 import shlex
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from calib.core.privacy import flag_words
+from calib.core.protocols.remote import RemotePlace
 from calib.core.templates import templates_in
-from calib.places.remote.place import Place
-
-if TYPE_CHECKING:
-    from jinja2 import Environment
 
 LONGEST_WAIT_S = 25 * 3600  # for the machine's lock; longer than any job may take
 
@@ -19,36 +15,28 @@ class Shell(str):
     """Text that is shell already, and so is not quoted."""
 
 
-def script(name: str, /, **holes: Any) -> str:
-    return _environment().get_template(f"{name}.sh.j2").render(**holes)
-
-
-def job_files(place: Place, takes_turns: bool, device: int = 0) -> dict[str, str]:
-    """What joins a pack to make it a job. With `takes_turns`, one machine runs its jobs one at a time."""
-    settings = place.settings
-    holes = {
-        "variable": Shell("CC" if place.kind == "cpu" else "NVCC"),
-        "compiler": settings.get("compiler", ""),
-        "flags": [word for flags in settings.get("flags", ()) for word in flag_words(flags)],
-        "modules": settings.get("modules", ()),
-        "setup": settings.get("setup", ()),
-        "container": settings.get("container", ""),
-        "runtime": settings.get("runtime", ""),
-        "has_gpu": place.kind == "cuda",
-        "device": device,
-        "time_limit_s": place.time_limit_s,
-        "takes_turns": takes_turns,
-        "longest_wait_s": LONGEST_WAIT_S,
-    }
-    return {f"{name}.sh": script(name, **holes) for name in ("job", "prepare", "measure", "compiler")}
-
-
 def _quoted(value: object) -> str:
     if isinstance(value, list | tuple):
         return shlex.join(value)
     return value if isinstance(value, Shell) else shlex.quote(str(value))
 
 
-@cache
-def _environment() -> "Environment":
-    return templates_in(Path(__file__).with_name("templates"), finalize=_quoted)
+_TEMPLATES = templates_in(Path(__file__).parents[1], finalize=_quoted)
+_TEMPLATES.filters["shell"] = Shell
+
+
+def script(place: str, name: str, /, **holes: Any) -> str:
+    """From the templates of that place's folder."""
+    return _TEMPLATES.get_template(f"{place}/templates/{name}.sh.j2").render(**holes)
+
+
+def job_files(place: RemotePlace, card: int = 0) -> dict[str, str]:
+    """The scripts that make a job of a pack."""
+    flags = [word for flags in place.settings.get("flags", ()) for word in flag_words(flags)]
+    holes = {
+        key: place.settings.get(key, ()) for key in ("compiler", "modules", "setup", "container", "runtime")
+    }
+    holes |= {"place": place, "flags": flags, "card": card, "longest_wait_s": LONGEST_WAIT_S}
+    return {
+        f"{name}.sh": script("remote", name, **holes) for name in ("job", "prepare", "measure", "compiler")
+    }

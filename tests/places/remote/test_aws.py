@@ -6,11 +6,13 @@ import signal
 import threading
 import time
 from datetime import datetime, timedelta, timezone
+from functools import cache
 from urllib.request import Request, urlopen
 
 import boto3
 import pytest
 from botocore.client import BaseClient
+from botocore.loaders import create_loader
 from botocore.stub import Stubber
 from click.testing import CliRunner
 from werkzeug.wrappers import Response
@@ -18,13 +20,13 @@ from werkzeug.wrappers import Response
 from calib.backends.cpu.host import host_arch
 from calib.cli import main
 from calib.core.errors import BadInput, MissingTool
-from calib.places.aws import offers, region
+from calib.core.protocols.remote import Job
+from calib.pipeline.remote.budget import Reach
+from calib.places.aws import offers, remote
 from calib.places.aws.clients import Account
-from calib.places.aws.ec2 import Ec2Place
-from calib.places.aws.region import Regions
-from calib.places.remote.place import Job
-from tests.remote import cloud
-from tests.remote.cloud import SYNTHETIC_PRICE, ec2_error
+from calib.places.aws.region import Region
+from tests.places.remote import cloud
+from tests.places.remote.cloud import SYNTHETIC_PRICE, ec2_error
 from tests.telltale import leaks
 
 REGION, YES = "eu-west-1", ("--yes", "--budget", "5")
@@ -38,7 +40,9 @@ def target(name="t", more="", instance=NATIVE):
 
 @pytest.fixture(scope="module")
 def served():
-    with cloud.serving() as both:
+    """Reading botocore's models takes longer than a build, so its sessions share one loader."""
+    with cloud.serving() as both, pytest.MonkeyPatch.context() as patch:
+        patch.setattr("botocore.session.create_loader", cache(create_loader))
         yield both
 
 
@@ -48,7 +52,7 @@ def front(served, monkeypatch):
     front, variables = served
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(region, "LOOK_EVERY_S", 0.1)
+    monkeypatch.setattr(remote, "LOOK_EVERY_S", 0.1)
     call = BaseClient._make_api_call
 
     def checked(client, operation, arguments):
@@ -88,13 +92,13 @@ def left():
     return [(each["kind"], each["about"]) for each in json.loads(calib_aws("--json").stdout)["found"]]
 
 
-def booting(office, asked=None):
+def booting(project, asked=None):
     if not shutil.which("curl"):
         pytest.skip("there is no curl")
 
     def on_launch(launch):
         def run():
-            said = cloud.boot(launch["script"], office.folder / launch["id"])
+            said = cloud.boot(launch["script"], project.folder / launch["id"])
             (asked if asked is not None else []).extend(said)
 
         threading.Thread(target=run, daemon=True).start()
@@ -106,25 +110,25 @@ def end(launch):
     boto3.Session().client("ec2", REGION).terminate_instances(InstanceIds=[launch["id"]])
 
 
-def test_an_instance_is_planned_tagged_given_a_deadline_priced_and_removed(office, front):
-    front.on_launch = booting(office, asked := [])
-    built = office.build(target(more='time_limit = 5 min, setup = "export TELLTALE=1"'), *YES)
-    assert built.exit_code == 0 and office.result("t")["parameters"]["cores"]["value"] >= 1
+def test_an_instance_is_planned_tagged_given_a_deadline_priced_and_removed(project, front):
+    front.on_launch = booting(project, asked := [])
+    built = project.build(target(more='time_limit = 5 min, setup = "export TELLTALE=1"'), *YES)
+    assert built.exit_code == 0 and project.result("t")["parameters"]["cores"]["value"] >= 1
     assert "$0.2500  AWS" in built.stderr and "the most that it can cost is $0.19" in built.stderr
-    place, (launch,) = office.result("t")["provenance"]["place"], front.launches
+    place, (launch,) = project.result("t")["provenance"]["place"], front.launches
     assert (place["price"], place["instance"], place["zone"][:-1]) == (SYNTHETIC_PRICE, NATIVE, REGION)
     assert asked[0] == "shutdown -h +15" and launch["InstanceInitiatedShutdownBehavior"] == "terminate"
     tagged = {held for key, held in launch.items() if key.endswith(".ResourceType")}
     assert (
         tagged == {"instance", "volume", "network-interface"} and "synthetic-secret" not in launch["script"]
     )
-    assert "shutdown" in (office.folder / launch["id"] / "cloud/scripts/per-boot/calib").read_text()
+    assert "shutdown" in (project.folder / launch["id"] / "cloud/scripts/per-boot/calib").read_text()
     assert (
         left() == [("bucket", "0 files")]
-        and leaks(office.out, Account().id, "Signature", office.folder) == []
+        and leaks(project.out, Account().id(REGION), "Signature", project.folder) == []
     )
     front.calls.clear()
-    assert office.build(target(more='setup = "export TELLTALE=1"')).exit_code == 0 and not front.calls
+    assert project.build(target(more='setup = "export TELLTALE=1"')).exit_code == 0 and not front.calls
 
 
 @pytest.mark.parametrize(
@@ -135,47 +139,47 @@ def test_an_instance_is_planned_tagged_given_a_deadline_priced_and_removed(offic
         (("--yes", "--budget", "0.5"), "over the budget"),
     ],
 )
-def test_nothing_starts_without_consent_or_past_the_budget(office, front, flags, said):
-    built = office.build(target("a") + target("b"), *flags)
+def test_nothing_starts_without_consent_or_past_the_budget(project, front, flags, said):
+    built = project.build(target("a") + target("b"), *flags)
     assert built.exit_code == 2 and said in built.stderr and not front.launches and not front.calls["PUT"]
 
 
-def test_yes_needs_a_budget(office, front):
-    assert office.build(target(), "--yes").exit_code == 2 and not front.calls
+def test_yes_needs_a_budget(project, front):
+    assert project.build(target(), "--yes").exit_code == 2 and not front.calls
 
 
-def test_with_no_price_nothing_starts_and_a_low_one_in_the_spec_does_not_lower_the_ceiling(office, front):
-    assert "$0.2500  AWS" in office.build(target(more="price = 0.001")).stderr
+def test_with_no_price_nothing_starts_and_a_low_one_in_the_spec_does_not_lower_the_ceiling(project, front):
+    assert "$0.2500  AWS" in project.build(target(more="price = 0.001")).stderr
     denied = Response(json.dumps({"__type": "AccessDeniedException", "message": "no"}), 400)
     front.failures["GetProducts"] = [denied] * 9
-    built = office.build(target(), *YES)
+    built = project.build(target(), *YES)
     assert built.exit_code == 3 and "a `price` in the spec" in built.stderr and not front.launches
-    assert "$0.5000  the spec" in office.build(target(more="price = 0.5")).stderr
+    assert "$0.5000  the spec" in project.build(target(more="price = 0.5")).stderr
 
 
-def test_throttling_is_waited_out_and_a_spot_instance_has_the_spot_price(office, front):
-    front.on_launch = booting(office)
+def test_throttling_is_waited_out_and_a_spot_instance_has_the_spot_price(project, front):
+    front.on_launch = booting(project)
     for action in ("RunInstances", "DescribeInstances"):
         front.failures[action] = [ec2_error(503, "RequestLimitExceeded")]
-    assert office.build(target(more="spot = true"), *YES).exit_code == 0
+    assert project.build(target(more="spot = true"), *YES).exit_code == 0
     (launch,) = front.launches
     assert float(launch["InstanceMarketOptions.SpotOptions.MaxPrice"]) == SYNTHETIC_PRICE
-    assert office.result("t")["provenance"]["place"]["price_source"].startswith("AWS spot price")
+    assert project.result("t")["provenance"]["place"]["price_source"].startswith("AWS spot price")
 
 
-def test_no_capacity_and_a_type_without_linux_cost_only_their_own_targets(office, front, monkeypatch):
+def test_no_capacity_and_a_type_without_linux_cost_only_their_own_targets(project, front, monkeypatch):
     monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
     front.on_launch, front.failures["RunInstances"] = (
-        booting(office),
+        booting(project),
         [ec2_error(500, "InsufficientInstanceCapacity")],
     )
-    built = office.build(
+    built = project.build(
         target("full") + target("odd", instance="mac2.metal") + target(), *YES, "--jobs", "1"
     )
     assert (
         built.exit_code == 3 and "in another region" in built.stderr and "'odd' was not built" in built.stderr
     )
-    assert office.result("t") and left() == [("bucket", "0 files")]
+    assert project.result("t") and left() == [("bucket", "0 files")]
 
 
 @pytest.mark.parametrize(
@@ -185,36 +189,36 @@ def test_no_capacity_and_a_type_without_linux_cost_only_their_own_targets(office
         ("Client.InstanceInitiatedShutdown", "shut down with no results"),
     ],
 )
-def test_an_instance_that_ends_early_says_why_and_is_not_replaced_unasked(office, front, reason, said):
+def test_an_instance_that_ends_early_says_why_and_is_not_replaced_unasked(project, front, reason, said):
     model = boto3.Session().client("ec2", REGION).meta.service_model
     assert reason in model.shape_for("StateReason").members["Message"].documentation
     front.reason, front.on_launch = reason, end
-    built = office.build(target(more="spot = true"), *YES)
+    built = project.build(target(more="spot = true"), *YES)
     assert built.exit_code == 1 and said in built.stderr and len(front.launches) == 1
 
 
-def test_after_a_crash_the_instance_is_picked_up_with_no_new_consent(office, front):
-    office.interrupt(target(), lambda: front.launches, signal.SIGKILL, YES)
+def test_after_a_crash_the_instance_is_picked_up_with_no_new_consent(project, front):
+    project.signal(target(), lambda: front.launches, signal.SIGKILL, YES)
     assert [kind for kind, _ in left()] == ["instance", "bucket"]
-    booting(office)(front.launches[0])
-    assert office.build(target()).exit_code == 0 and len(front.launches) == 1
+    booting(project)(front.launches[0])
+    assert project.build(target()).exit_code == 0 and len(front.launches) == 1
 
 
-def test_results_that_cannot_be_fetched_stay_for_the_next_build(office, front, monkeypatch):
+def test_results_that_cannot_be_fetched_stay_for_the_next_build(project, front, monkeypatch):
     def refuse(*_):
         raise MissingTool("a synthetic refusal")
 
-    front.on_launch = booting(office)
+    front.on_launch = booting(project)
     with monkeypatch.context() as patch:
-        patch.setattr(Ec2Place, "fetch", refuse)
-        assert "the next build picks it up" in office.build(target(), *YES).stderr
-    assert office.build(target()).exit_code == 0 and len(front.launches) == 1
+        patch.setattr(remote.Ec2Place, "fetch", refuse)
+        assert "the next build picks it up" in project.build(target(), *YES).stderr
+    assert project.build(target()).exit_code == 0 and len(front.launches) == 1
 
 
-def test_no_instance_starts_beside_one_that_cannot_be_stopped(office, front):
-    office.interrupt(target(), lambda: front.launches, signal.SIGKILL, YES)
+def test_no_instance_starts_beside_one_that_cannot_be_stopped(project, front):
+    project.interrupt(target(), lambda: front.launches, reach=Reach(budget=5, agreed=True))
     front.failures["TerminateInstances"] = [ec2_error(403, "UnauthorizedOperation")]
-    built = office.build(target(more='flags = "-g"'), *YES)
+    built = project.build(target(more='flags = "-g"'), *YES)
     assert built.exit_code == 3 and "may be left" in built.stderr and len(front.launches) == 1
 
 
@@ -233,11 +237,11 @@ def in_minutes(minutes):
     ],
 )
 def test_nothing_is_offered_unless_a_session_outlasts_the_job(
-    office, front, monkeypatch, in_file, minutes, status, said
+    project, front, monkeypatch, in_file, minutes, status, said
 ):
     keys = {"AWS_ACCESS_KEY_ID": "ASIASYNTHETIC", "AWS_SECRET_ACCESS_KEY": "a", "AWS_SESSION_TOKEN": "b"}
     if in_file:
-        (file := office.folder / "keys").write_text(
+        (file := project.folder / "keys").write_text(
             "[p]\n" + "".join(f"{k} = {v}\n" for k, v in keys.items())
         )
         keys = {"AWS_SHARED_CREDENTIALS_FILE": str(file)}
@@ -246,21 +250,21 @@ def test_nothing_is_offered_unless_a_session_outlasts_the_job(
             keys | ({"AWS_CREDENTIAL_EXPIRATION": in_minutes(minutes)} if minutes else {})
         ).items():
             patch.setenv(name, value)
-        built = office.build(target(more='profile = "p"' * in_file))
+        built = project.build(target(more='profile = "p"' * in_file))
     assert built.exit_code == status and said in built.stderr, built.stderr
 
 
 def test_a_session_that_has_run_low_is_renewed_for_the_next_job_or_that_does_not_start(
-    office, front, monkeypatch
+    project, front, monkeypatch
 ):
     def hand_out(key, minutes):
         keys = {"AccessKeyId": key, "SecretAccessKey": "a", "SessionToken": "b"}
-        (office.folder / "keys").write_text(
+        (project.folder / "keys").write_text(
             json.dumps({"Version": 1, **keys, "Expiration": in_minutes(minutes)})
         )
 
-    (office.folder / "config").write_text(f"[profile p]\ncredential_process = cat {office.folder}/keys\n")
-    monkeypatch.setenv("AWS_CONFIG_FILE", str(office.folder / "config"))
+    (project.folder / "config").write_text(f"[profile p]\ncredential_process = cat {project.folder}/keys\n")
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(project.folder / "config"))
     hand_out("ASIAOLD", 40)
     chosen = place(profile="p")
     with pytest.raises(MissingTool) as refusal:
@@ -277,50 +281,50 @@ def test_an_expiry_that_is_no_time_is_named(front, monkeypatch):
         pytest.raises(BadInput, match="AWS_CREDENTIAL_EXPIRATION is not a time"),
     ):
         patch.setenv("AWS_CREDENTIAL_EXPIRATION", "2030-01-31 18:00")
-        place().signer()
+        place().quote()
 
 
 @pytest.mark.parametrize(
     ("runtime", "installed"), [("docker", ["docker"]), ("podman", ["spal-release", "podman"])]
 )
 def test_only_a_runtime_that_amazon_linux_lacks_turns_on_its_extra_packages(
-    office, front, runtime, installed
+    project, front, runtime, installed
 ):
     script = place(container="gcc", runtime=runtime)._boot_script(Job("1", "t"), "a=b")
     lacking = script.replace(f"command -v {runtime} ", "false ").partition("\ncurl ")[0]
-    asked = cloud.boot(lacking, office.folder)
+    asked = cloud.boot(lacking, project.folder)
     assert [line.split()[-1] for line in asked if line.startswith("dnf")] == installed
 
 
 def test_an_image_with_a_licence_is_refused(front):
     images = boto3.Session().client("ec2", REGION).describe_images(Owners=["amazon"])["Images"]
     licensed = {"Images": [{**images[0], "UsageOperation": "RunInstances:0010"}]}
-    stubber = Stubber((clients := Account().clients(REGION)).ec2)
+    stubber = Stubber((region := Region(Account(), REGION)).clients.ec2)
     stubber.add_response("describe_images", licensed)
     with stubber, pytest.raises(BadInput, match="fees of its own"):
-        offers.image(clients, images[0]["ImageId"], "x86_64", for_gpu=False)
+        offers.image(region, images[0]["ImageId"], "")
 
 
-def test_results_that_hold_something_else_are_refused(office, front):
+def test_results_that_hold_something_else_are_refused(project, front):
     def answer(launch):
         address = launch["script"].split()[-1].strip("'")
         urlopen(Request(address, b"no archive", {"Content-Type": "text/plain"}, method="PUT")).close()
 
     front.on_launch = answer
-    built = office.build(target(), *YES)
-    assert built.exit_code == 1 and "what came back is refused" in built.stderr and not office.result("t")
+    built = project.build(target(), *YES)
+    assert built.exit_code == 1 and "what came back is refused" in built.stderr and not project.result("t")
 
 
-def place(kind="cpu", regions=None, **settings):
-    return Ec2Place({"instance": NATIVE, "region": REGION, **settings}, kind, regions or Regions())
+def place(kind="cpu", opener=None, **settings):
+    return (opener or remote.opener())({"instance": NATIVE, "region": REGION, **settings}, kind)
 
 
 def test_jobs_on_later_pages_are_followed_listed_and_removed(front):
-    front.page_size, regions = 5, Regions()
+    front.page_size, opener = 5, remote.opener()
     jobs = [Job(f"paged{number}", "t", since=time.time() - 600) for number in range(7)]
     for job in jobs:
-        place(regions=regions).submit(job, b"")
-    assert {place(regions=regions).state(job).phase for job in jobs} == {"running"}
+        place(opener=opener).submit(job, b"")
+    assert {place(opener=opener).state(job).phase for job in jobs} == {"running"}
     assert left()[7:] == [("bucket", "7 files")]
     assert calib_aws("--remove").exit_code == 2 and len(left()) == 8
     assert calib_aws("--remove", "--yes").exit_code == 0 and left() == []

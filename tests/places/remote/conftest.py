@@ -1,9 +1,11 @@
 """Builds whose jobs really run, on servers that the tests start."""
 
 import json
-import signal
+import shutil
 import subprocess
 import sys
+import threading
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,16 +13,20 @@ import pytest
 from click.testing import CliRunner
 
 from calib.cli import main
-from calib.pipeline.remote import job as errand
-from tests.remote import servers
+from calib.core.progress import Progress
+from calib.pipeline.build import build
+from calib.pipeline.catalogue import read_spec
+from calib.pipeline.options import Options
+from calib.pipeline.remote import job, scheduler
+from tests.places.remote import servers
 
 # It needs a compiler and a run, and no timing.
 CORES = "measure cores { method reported(fact = core_count) }"
 
 
 @dataclass
-class Office:
-    """Where the user sits. Jobs have their folders in `far`."""
+class Project:
+    """The user's folder. Jobs have their folders in `far`."""
 
     folder: Path
 
@@ -39,7 +45,23 @@ class Office:
     def build(self, targets, *flags, measures=CORES):
         return CliRunner().invoke(main, [*self.write(targets, measures), *flags], catch_exceptions=False)
 
-    def interrupt(self, targets, once, with_signal=signal.SIGINT, flags=()):
+    def interrupt(self, targets, once, **options):
+        """A build that gets Ctrl-C `once` that holds."""
+        before, deadline = set(threading.enumerate()), time.monotonic() + 60
+
+        class Impatient(Progress):
+            def show(self, rows):
+                assert time.monotonic() < deadline
+                if once():
+                    raise KeyboardInterrupt
+
+        spec = read_spec(Path(self.write(targets)[1]))
+        with pytest.raises(KeyboardInterrupt):
+            list(build(spec, Options(self.out, **options), Impatient()))
+        for thread in set(threading.enumerate()) - before:
+            thread.join(60)
+
+    def signal(self, targets, once, with_signal, flags=()):
         """A build in a process of its own, which is stopped `once` that holds."""
         started = subprocess.Popen(
             [sys.executable, "-m", "calib", *self.write(targets), *flags], stderr=subprocess.DEVNULL
@@ -65,18 +87,25 @@ class Office:
         return len((self.folder / "starts").read_text()) if (self.folder / "starts").exists() else 0
 
 
+@pytest.fixture(scope="session")
+def compiler(tmp_path_factory):
+    return shutil.copy(Path(__file__).with_name("cc-once"), tmp_path_factory.mktemp("compiled"))
+
+
 @pytest.fixture
-def office(tmp_path, monkeypatch):
-    monkeypatch.setattr(errand, "PAUSES_S", (0.05,) * 3)
-    monkeypatch.setattr(errand, "LONGEST_WAIT_S", 0.5)
-    made = Office(tmp_path)
+def project(tmp_path, monkeypatch, compiler):
+    monkeypatch.setenv("CC", compiler)
+    monkeypatch.setattr(job, "PAUSES_S", (0.01,) * 3)
+    monkeypatch.setattr(job, "LONGEST_WAIT_S", 0.5)
+    monkeypatch.setattr(scheduler, "REDRAW_S", 0.05)
+    made = Project(tmp_path)
     yield made
     made.open()
 
 
 @pytest.fixture(scope="session")
-def ssh_config(tmp_path_factory):
+def ssh_config(tmp_path_factory, compiler):
     if not servers.program("sshd"):
         pytest.skip("there is no sshd")
-    with servers.sshd(tmp_path_factory.mktemp("sshd")) as config:
+    with servers.sshd(tmp_path_factory.mktemp("sshd"), f"CC={compiler}") as config:
         yield config

@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from calib.places.remote.scripts import script
-from tests.remote.servers import wait_until
+from calib.places.ssh.remote import SshPlace
+from tests.places.remote.servers import wait_until
 
 pytestmark = pytest.mark.skipif(not all(map(shutil.which, ("flock", "ps"))), reason="needs flock and ps")
 
@@ -14,8 +15,8 @@ pytestmark = pytest.mark.skipif(not all(map(shutil.which, ("flock", "ps"))), rea
 def start(folder, longest_wait_s):
     folder.mkdir()
     (folder / "prepare.sh").write_text("mkdir raw; until [ -e ../open ]; do sleep 0.1; done")
-    holes = {"takes_turns": True, "time_limit_s": 60, "modules": (), "setup": ()}
-    text = script("job", longest_wait_s=longest_wait_s, **holes)
+    place = SshPlace({"host": "node", "time_limit": 60}, "cpu")
+    text = script("remote", "job", place=place, longest_wait_s=longest_wait_s, modules=(), setup=())
     (folder / "job.sh").write_text(text.replace("/tmp/calib.lock", "../lock"))
     job = subprocess.Popen(["sh", "job.sh"], cwd=folder)
     (folder / "submitted").mkdir()
@@ -24,7 +25,7 @@ def start(folder, longest_wait_s):
 
 
 def state(folder):
-    text = "job=.\n" + script("ssh_state", seconds=0)
+    text = "job=.\n" + script("ssh", "state", seconds=0)
     return subprocess.check_output(["sh", "-c", text], cwd=folder, text=True)
 
 

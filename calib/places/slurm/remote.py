@@ -6,11 +6,11 @@ from contextlib import suppress
 from typing import Any
 
 from calib.core.errors import CalibError
-from calib.places.remote.place import Job, Settings, State
-from calib.places.remote.scripts import Shell
-from calib.places.remote.shell import ShellPlace, encoded
+from calib.core.protocols.remote import Job, Opener, State
+from calib.places.remote.shell import ShellPlace
 
 FILE_LAG_S = 90  # a network file system may show a node's file a minute late
+STOPPED = "the job was told to stop"  # the last line of its log, from job.sh
 RUNNING = ("RUNNING", "COMPLETING", "STAGE_OUT", "SIGNALING", "RESIZING")
 PUT_ASIDE = ("SUSPENDED", "STOPPED", "REQUEUED", "REQUEUE_HOLD", "REQUEUE_FED")
 # After these the job's own archive says what happened, if it left one.
@@ -28,24 +28,23 @@ ENDINGS = {
 
 
 class SlurmPlace(ShellPlace):
-    def __init__(self, settings: Settings, kind: str) -> None:
-        super().__init__(settings, kind)
-        self._over_since = 0.0
+    name = "slurm"
+    stored_settings = (*ShellPlace.stored_settings, "partition", "exclusive")
+    incidental_settings = (*ShellPlace.incidental_settings, "account", "qos")
+    _over_since = 0.0
 
     @property
     def label(self) -> str:
-        return " ".join(
-            ["slurm", *(self.settings[key] for key in ("host", "partition") if key in self.settings)]
-        )
+        return " ".join(filter(None, ("slurm", self._host, self.settings.get("partition"))))
+
+    def architecture(self) -> str:
+        return "" if self.device.IS_CARD else super().architecture()
 
     def submit(self, job: Job, archive: bytes) -> str:
-        said = self._script("slurm_submit", job, archive=encoded(archive), options=self._options(job))
-        return said.strip().partition(";")[0]
+        return self._step("submit", job, archive, options=self._options(job)).partition(";")[0]
 
     def state(self, job: Job, wait_s: float = 0) -> State:
-        first, *log = self._script(
-            "slurm_state", job, seconds=self._seconds(wait_s)
-        ).strip().splitlines() or [""]
+        first, *log = self._step("state", job, wait_s=wait_s).splitlines() or [""]
         if first == "absent":
             return State("absent")
         status, word, restarts, reason, *_ = [each.strip() for each in first.split("|")] + [""] * 3
@@ -58,7 +57,8 @@ class SlurmPlace(ShellPlace):
             return State("failed", ENDINGS[word])
         if word in OWN_ENDS:
             self._over_since = self._over_since or time.monotonic()
-            if word != "FAILED" and time.monotonic() - self._over_since < FILE_LAG_S and not _was_ended(log):
+            may_follow = word != "FAILED" and not "".join(log[-1:]).endswith(STOPPED)
+            if may_follow and time.monotonic() - self._over_since < FILE_LAG_S:
                 return State("running", "waiting for its files")
             unseen = "its node cannot see its folder, or Slurm has forgotten it"
             return State("failed", f"it left no results: {'; '.join(log) or unseen}")
@@ -67,18 +67,15 @@ class SlurmPlace(ShellPlace):
         again = word in PUT_ASIDE or restarts not in ("", "0")
         return State("pre-empted" if again else "pending", reason * (reason != "None"))
 
-    def clear(self, job: Job) -> None:
-        self._script("slurm_clear", job)
-
     def cited(self, job: Job) -> dict[str, Any]:
         number = job.handle
         with suppress(CalibError):  # a build may have ended before sbatch answered it
-            number = number or self._run(Shell('cat "$job/id"'), job).strip().partition(";")[0]
+            number = number or self._run('cat "$job/id"', job.id).strip().partition(";")[0]
         return {"job": number, "exclusive": self.settings.get("exclusive", True)}
 
     def _options(self, job: Job) -> list[str]:
         settings = self.settings
-        gpus = settings.get("gpus", "1" if self.kind == "cuda" else "")
+        gpus = settings.get("gpus", "1" if self.device.IS_CARD else "")
         return [
             *("--nodes=1", "--ntasks=1", "--requeue", f"--time={math.ceil(self.time_limit_s / 60)}"),
             *["--exclusive"] * settings.get("exclusive", True),
@@ -92,5 +89,5 @@ class SlurmPlace(ShellPlace):
         ]
 
 
-def _was_ended(log: list[str]) -> bool:
-    return any("told to stop" in line for line in log[-1:])
+def opener() -> Opener:
+    return SlurmPlace

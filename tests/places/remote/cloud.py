@@ -110,6 +110,7 @@ def boot(script, folder):
     environment = {
         "PATH": f"{folder}/bin:{os.environ['PATH']}",
         "TMPDIR": str(folder),
+        "CC": os.environ.get("CC", "cc"),
         "no_proxy": "127.0.0.1",
     }
     (part := folder / "cloud/instance/scripts/part-001").parent.mkdir(parents=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from calib.places.remote.scripts import job_files
-from calib.places.ssh.host import SshPlace
+from calib.places.ssh.remote import SshPlace
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def start(tmp_path):
             (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
             (tmp_path / name).chmod(0o755)
         place = SshPlace({"host": "node", "container": "image", "runtime": runtime}, kind)
-        command = [shutil.which("sh"), "-c", job_files(place, False, device)["prepare.sh"], "sh", tmp_path]
+        command = [shutil.which("sh"), "-c", job_files(place, device)["prepare.sh"], "sh", tmp_path]
         environment = {"PATH": f"{tmp_path}:{os.environ['PATH']}", **variables}
         return subprocess.run(command, env=environment, capture_output=True, text=True)
 

@@ -2,60 +2,62 @@
 
 import math
 import time
-from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime, timezone
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from calib.core.errors import BadInput, CalibError, MissingTool
-from calib.places.aws import offers, region
-from calib.places.aws.clients import TAG, Refused, calling
+from calib.core.protocols.remote import (
+    MOST_RETURNED,
+    Job,
+    JobFailed,
+    Opener,
+    Quote,
+    RemotePlace,
+    Settings,
+    State,
+)
+from calib.places.aws import offers
+from calib.places.aws.clients import TAG, Account, calling
 from calib.places.aws.expiry import EXPIRATION
-from calib.places.aws.region import PACKS, RESULTS, Region, Regions
-from calib.places.remote.place import MOST_RETURNED, Job, JobFailed, Place, Settings, State
+from calib.places.aws.region import KEPT_DAYS, PACKS, RESULTS, Instance, Region
 from calib.places.remote.scripts import script
 
+LOOK_EVERY_S = 5.0
 SET_UP_MINUTES = 10  # for installing a compiler, and for the results to leave
 UNTIMED_MINUTES = 20  # before the instance's own clock starts and after it stops; bare metal boots slowly
 UNLISTED_S = 300  # EC2 may not list an instance that it has just made
 # Not prices, but ceilings well above AWS's: for a disk, a public address, and S3 with its traffic.
 DISK_PER_GB_HOUR, ADDRESS_PER_HOUR, STORAGE = 0.25 / 730, 0.01, 0.03
-OWN_SHUTDOWN = "Client.InstanceInitiatedShutdown"
 
 
-@dataclass(frozen=True)
-class Quote:
-    """In dollars. The instance costs at most `per_hour`, and the whole job `most`."""
+class Ec2Place(RemotePlace):
+    is_rented = True
+    stored_settings = ("profile", "region", "instance", "spot")
+    incidental_settings = ("profile",)
 
-    per_hour: float
-    source: str
-    minutes: int
-    most: float
-
-
-class Ec2Place(Place):
-    def __init__(self, settings: Settings, kind: str, regions: Regions) -> None:
-        super().__init__(settings, kind)
-        self._regions, self._name = regions, str(settings["instance"])
-        self._is_spot = bool(settings.get("spot", False))
+    def __init__(self, settings: Settings, kind: str, region: Region) -> None:
+        self.settings, self.kind, self._region = settings, kind, region
+        self._name, self._is_spot = str(settings["instance"]), bool(settings.get("spot", False))
         self._minutes = math.ceil(self.time_limit_s / 60) + SET_UP_MINUTES
-        self._seen: Mapping[str, Any] = {}
+        self._seen: Instance = {}
 
     @property
     def label(self) -> str:
-        return f"{self._name} in {self.settings['region']}" + ", spot" * self._is_spot
+        return f"{self._name} in {self._region.name}" + ", spot" * self._is_spot
 
     def architecture(self) -> str:
-        if self.kind == "cpu":
-            return offers.ARCHITECTURES[self._type.processor]
-        if not self._type.cards:
-            raise BadInput(f"{self._name} has no NVIDIA card")
-        return offers.CARDS.get(self._type.card, "")
+        if self.device.IS_CARD and not self._type.cards:
+            raise BadInput(f"{self._name} has no {self.device.AWS_CARD_MAKER} card")
+        return self.device.arch_on_aws(self._type.processor, self._type.card)
+
+    def quote(self) -> Quote:
+        self._signer()  # before the user is asked to pay
+        return self._quote
 
     @cached_property
-    def quote(self) -> Quote:
+    def _quote(self) -> Quote:
         """A price in the spec can raise the ceiling, and stands in for a list that cannot be read."""
         own, minutes = self.settings.get("price", 0), self._minutes + UNTIMED_MINUTES
         try:
@@ -70,9 +72,10 @@ class Ec2Place(Place):
             )
         beside = DISK_PER_GB_HOUR * sum(size for _, size in self._image.disks) + ADDRESS_PER_HOUR
         most = (max(own, listed) + beside) * minutes / 60 + STORAGE
-        return Quote(max(own, listed), "AWS" if listed >= own else "the spec", minutes, most)
+        source = "AWS" if listed >= own else "the spec"
+        return Quote("AWS", max(own, listed), source, minutes, most, "disks, addresses and S3")
 
-    def signer(self) -> Any:
+    def _signer(self) -> Any:
         """An S3 client whose addresses outlast the instance. With no such client, nothing may be started."""
         needed = self._minutes + UNTIMED_MINUTES // 2
         client, left = self._region.account.signer(self._region.name, needed)
@@ -91,43 +94,33 @@ class Ec2Place(Place):
         return client
 
     def submit(self, job: Job, archive: bytes) -> str:
-        where, tagging = self._region, f"{TAG}={job.id}"
+        region, tagging = self._region, f"{TAG}={job.id}"
         boot_script = self._boot_script(job, tagging)
-        where.make_bucket()
-        with calling():
-            where.clients.s3.put_object(**where.bucket, Key=PACKS + job.id, Body=archive, Tagging=tagging)
-        try:
-            with calling():
-                made = where.clients.ec2.run_instances(**self._launch(job, boot_script))
-        except Refused as refusal:
-            if refusal.code == "IdempotentParameterMismatch":  # an earlier try was heard
-                return ""
-            raise
-        where.follow(job.id)
-        self._seen = made["Instances"][0]
-        return str(self._seen["InstanceId"])
+        region.once(Region.make_bucket)
+        with calling("IdempotentParameterMismatch"):  # an earlier try was heard
+            region.clients.s3.put_object(**region.bucket, Key=PACKS + job.id, Body=archive, Tagging=tagging)
+            self._seen = region.clients.ec2.run_instances(**self._launch(job, boot_script))["Instances"][0]
+        return str(self._seen.get("InstanceId", ""))
 
     def state(self, job: Job, wait_s: float = 0) -> State:
         asked = time.monotonic()
-        time.sleep(min(wait_s, region.LOOK_EVERY_S))
-        look, age_s = self._region.look(job.id, asked), time.time() - job.since
-        self._seen = instance = look.instances.get(job.id) or self._seen
-        if job.id in look.finished:
+        time.sleep(min(wait_s, LOOK_EVERY_S))
+        instance, has_results = self._region.look(job.id, asked)
+        self._seen, age_s = instance or self._seen, time.time() - job.since
+        if has_results:
             return State("ended")
-        if job.id not in look.instances:
+        if not instance:
             if not job.since:
                 return State("absent")
-            gone = (
-                f"its instance is gone, and it left no results or they are over {region.KEPT_DAYS} days old"
-            )
+            gone = f"its instance is gone, and it left no results or they are over {KEPT_DAYS} days old"
             return State("pending") if age_s < UNLISTED_S else State("failed", gone)
         phase, reason = instance["State"]["Name"], instance.get("StateReason", {})
         if phase in ("pending", "running"):
             overdue = job.since and age_s > 60 * (self._minutes + UNTIMED_MINUTES / 2)
-            return State("timed out") if overdue else State("pending" if phase == "pending" else "running")
+            return State("timed out" if overdue else phase)
         if reason.get("Code", "").startswith("Server.SpotInstance"):
             return State("failed", "AWS took the spot instance back")
-        if reason.get("Code") == OWN_SHUTDOWN:
+        if reason.get("Code") == "Client.InstanceInitiatedShutdown":
             why = (
                 "it was too slow, could not reach S3, or the credentials that signed its address were revoked"
             )
@@ -138,54 +131,43 @@ class Ec2Place(Place):
         with calling():
             found = self._region.clients.s3.get_object(**self._region.bucket, Key=RESULTS + job.id)
             with found["Body"] as body:
-                if found["ContentLength"] > MOST_RETURNED:
-                    raise JobFailed(
-                        f"its results have {found['ContentLength']:,} bytes, and cannot be a run's"
-                    )
+                if (size := found["ContentLength"]) > MOST_RETURNED:
+                    raise JobFailed(f"its results have {size:,} bytes, and cannot be a run's")
                 return bytes(body.read())
 
     def clear(self, job: Job) -> None:
-        where = self._region
-        known = [self._seen] if self._seen else where.instances(f"tag:{TAG}", [job.id])
+        known = [self._seen] if self._seen else self._region.instances(job.id)
         if alive := [each["InstanceId"] for each in known if each["State"]["Name"] != "terminated"]:
             with calling():
-                where.clients.ec2.terminate_instances(InstanceIds=alive)
-        where.delete([PACKS + job.id, RESULTS + job.id])
-        where.forget(job.id)
+                self._region.clients.ec2.terminate_instances(InstanceIds=alive)
+        self._region.delete([PACKS + job.id, RESULTS + job.id])
 
     def cited(self, job: Job) -> dict[str, Any]:
         zone, price, cards = self._seen.get("Placement", {}).get("AvailabilityZone"), None, {}
         with suppress(CalibError):  # a price is not worth the results
-            cards = {"cards": self._type.cards} if self.kind == "cuda" else {}
+            cards = {"cards": self._type.cards} if self.device.IS_CARD else {}
             if not self._is_spot:
                 price = self._listed_price()
             elif zone:
                 price = self._region.once(offers.spot_price, self._name, zone)
-        source = (
-            f"AWS {'spot' if self._is_spot else 'on-demand'} price, {datetime.now(timezone.utc):%Y-%m-%d}"
-        )
-        priced = {"price": price, "price_source": source} if price else {}
+        market, today = "spot" if self._is_spot else "on-demand", datetime.now(timezone.utc).date()
+        priced = {"price": price, "price_source": f"AWS {market} price, {today}"} if price else {}
         return {"zone": zone, "image": self._seen.get("ImageId"), **cards, **priced}
-
-    @cached_property
-    def _region(self) -> Region:
-        return self._regions.get(self.settings.get("profile", ""), self.settings["region"])
 
     @property
     def _type(self) -> offers.InstanceType:
-        return self._region.once(offers.instance_type, self._name)
+        return self._region.once(offers.instance_type, self._name, self.device.AWS_CARD_MAKER)
 
     @property
     def _image(self) -> offers.Image:
-        return self._region.once(
-            offers.image, self.settings.get("image", ""), self._type.processor, self.kind == "cuda"
-        )
+        parameter = self.device.AWS_IMAGE.format(self._type.processor)
+        return self._region.once(offers.image, self.settings.get("image", ""), parameter)
 
     def _listed_price(self) -> float | None:
-        return self._region.once(offers.on_demand_price, self._name, self._region.name)
+        return self._region.once(offers.on_demand_price, self._name)
 
     def _boot_script(self, job: Job, tagging: str) -> str:
-        signer = self.signer()
+        signer = self._signer()
 
         def signed(operation: str, key: str, **more: str) -> str:
             arguments = {"Bucket": self._region.bucket["Bucket"], "Key": key, **more}
@@ -198,9 +180,10 @@ class Ec2Place(Place):
             runtime = self.settings.get("runtime", "docker")
             packages[runtime] = "singularity-ce" if runtime == "singularity" else runtime
         else:
-            packages |= {"make": "make", **({"gcc": "gcc"} if self.kind == "cpu" else {"g++": "gcc-c++"})}
+            packages |= {"make": "make", **self.device.PACKAGES}
             packages |= {"clang": "clang"} if self.settings.get("compiler") == "clang" else {}
         return script(
+            "aws",
             "boot",
             minutes=self._minutes,
             packages=packages.items(),
@@ -237,7 +220,7 @@ class Ec2Place(Place):
             ],
         }
         if self._is_spot:
-            ceiling = f"{self.quote.per_hour:.5f}"
+            ceiling = f"{self._quote.per_hour:.5f}"
             options = {
                 "MaxPrice": ceiling,
                 "SpotInstanceType": "one-time",
@@ -256,3 +239,12 @@ class Ec2Place(Place):
                 }
             ]
         return launch
+
+
+def opener() -> Opener:
+    """Each account and each region is opened once."""
+    account = cache(Account)
+    region = cache(lambda profile, name: Region(account(profile), name))
+    return lambda settings, kind: Ec2Place(
+        settings, kind, region(settings.get("profile", ""), settings["region"])
+    )
