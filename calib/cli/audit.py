@@ -8,7 +8,7 @@ import click
 
 from calib.audit.settings import Settings
 from calib.cli.examples import examples
-from calib.cli.options import Number, folder_option, globs_option, json_option
+from calib.cli.options import NumberRange, folder_option, globs_option, json_option
 from calib.cli.output import tell
 from calib.core.errors import BadInput
 from calib.report.terminal import visible
@@ -38,7 +38,7 @@ from calib.report.terminal import visible
 @click.option("--scale", type=click.Choice(["linear", "log"]), help="Unless given, linear only for a CSV.")
 @click.option(
     "--radius",
-    type=Number(0, 1e6),
+    type=NumberRange(0, 1e6),
     default=Settings.radius,
     help="A member covers what lies within so many standard deviations.",
 )

@@ -9,8 +9,6 @@ from calib.cli.examples import examples
 from calib.cli.options import PATH, folder_option, json_option
 from calib.cli.output import tell
 from calib.cli.progress_bar import progress_on_terminal
-from calib.clone.cloner import Cloner
-from calib.clone.outputs import FILES, RECORD, check_folder, write_clone
 from calib.clone.tables import match_table
 from calib.core.profile import read_profile
 
@@ -35,6 +33,9 @@ def command(profile: Path, out: Path, model: str, strict: bool, as_json: bool) -
 
     It takes a minute or two, and needs a C compiler, Valgrind and an idle machine.
     """
+    from calib.clone.cloner import Cloner
+    from calib.clone.outputs import FILES, RECORD, check_folder, write_clone
+
     original = read_profile(profile)
     check_folder(out, profile)
     with progress_on_terminal() as progress:

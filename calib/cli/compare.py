@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from calib.cli.examples import examples
-from calib.cli.options import PATH, Number, folder_option, globs_option, json_option
+from calib.cli.options import PATH, NumberRange, folder_option, globs_option, json_option
 from calib.cli.output import tell
 from calib.fleet.rates import Rates, read_rates
 
@@ -24,7 +24,9 @@ from calib.fleet.rates import Rates, read_rates
     metavar="FILE",
     help="A CSV file with the columns name, and any of region, price, watts and grid.",
 )
-@click.option("--grid", type=Number(0, 1e6), metavar="G/KWH", help="Grams of CO2 for each kilowatt-hour.")
+@click.option(
+    "--grid", type=NumberRange(0, 1e6), metavar="G/KWH", help="Grams of CO2 for each kilowatt-hour."
+)
 @globs_option("--only", text="Only the matching parameters.")
 @json_option("Print the comparison as JSON.")
 def command(

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from calib.cli.examples import examples
-from calib.cli.options import PATH, Number, globs_option, json_option
+from calib.cli.options import PATH, NumberRange, globs_option, json_option
 from calib.core.calibration_file import read_calibration
 from calib.report.difference import compare, difference_table, drift
 from calib.report.locate import calibration_file
@@ -31,7 +31,7 @@ from calib.report.terminal import visible
 @click.option(
     "--drift",
     "percent",
-    type=Number(0, 1e6),
+    type=NumberRange(0, 1e6),
     metavar="PERCENT",
     help="Exit 1 when a value has left its interval and moved by more than this, or a required one has gone.",
 )

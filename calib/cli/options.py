@@ -11,7 +11,7 @@ Command = TypeVar("Command", bound=Callable[..., None])
 PATH = click.Path(path_type=Path)
 
 
-class Number(click.FloatRange):
+class NumberRange(click.FloatRange):
     """click's own range lets NaN through."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:

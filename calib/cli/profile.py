@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from calib.cli.examples import examples
-from calib.cli.options import PATH, Number, json_option
+from calib.cli.options import PATH, NumberRange, json_option
 from calib.cli.output import tell
 from calib.cli.progress_bar import progress_on_terminal
 from calib.clone.profilers.workload import Workload, kept_input
@@ -40,7 +40,7 @@ from calib.core.profile import profile_text
     "--nth", "run", type=click.IntRange(1), metavar="N", help="Which run, where a file holds several."
 )
 @click.option("--pid", type=click.IntRange(1), help="Attach to this process. Needs a PMU.")
-@click.option("--seconds", type=Number(0.01, 1e6), default=10, show_default=True, help="For --pid.")
+@click.option("--seconds", type=NumberRange(0.01, 1e6), default=10, show_default=True, help="For --pid.")
 @click.option(
     "--input",
     "given",

@@ -16,7 +16,7 @@ def test_no_folder_or_flag_of_a_set_of_sources_is_kept(tmp_path):
         (tmp_path / user / "own.h").write_text("#error no")
     done = calib_audit(
         *(tmp_path / "alice smith/kernels", "--reference", tmp_path / "bob/kernels", "--out", tmp_path),
-        *("--cflags", f"-I '{tmp_path}/alice smith' -DTOKEN=hunter2"),
+        *("--cflags", f"-I '{tmp_path}/alice smith' -DTOKEN=hunter2", "--feature", "nodes"),
     )
     text = shared(tmp_path)
     assert done.exit_code == 0 and "own.h:1" in text and "kernels (set 2)" in text

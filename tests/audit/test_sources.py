@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from calib.audit.sets import read_sets
+from calib.audit.settings import Settings
 from calib.core.errors import BadInput
 from tests.audit.synthetic import audited, calib_audit, profile
 
@@ -30,11 +32,12 @@ def test_depth_follows_nesting(folder):
     assert audited(folder / "small.c", folder / "deep.c").sets["deep"].sizes["depth"].most == 24
 
 
-@pytest.mark.parametrize("feature", ["functions", "loops", "assembly"])
-def test_gnu_extensions_parse_and_are_counted(folder, feature):
+def test_gnu_extensions_parse_and_are_counted(folder):
     (folder / "alike.c").write_text('void f(void) { asm(""); } void g(void) { while (1) __asm__("nop"); }')
-    audit = audited(GNU, folder / "alike.c", folder / "small.c", features=(feature,))
-    assert [audit.sets[name].coverage.copies_of_reference for name in ("alike", "small")] == [1, 0]
+    sets = read_sets(str(GNU), [str(folder / "alike.c"), str(folder / "small.c")], Settings())
+    for feature in ("functions", "loops", "assembly"):
+        gnu, alike, small = (points.features[feature][0] for points in sets.values())
+        assert gnu == alike != small, feature
 
 
 def test_a_file_that_cannot_be_measured_is_listed_with_its_reason(folder):

@@ -48,8 +48,9 @@ def test_a_command_keeps_its_flags_and_arguments_and_requires_no_more(name):
 
 
 def written(annotation):
-    """Without the modules, which may change."""
-    return re.sub(r"\b(?:\w+\.)+(?=\w)", "", inspect.formatannotation(annotation))
+    """Without the modules, which may change. To a type checker, `float` already admits an int."""
+    text = re.sub(r"\b(?:\w+\.)+(?=\w)", "", inspect.formatannotation(annotation))
+    return text.replace("int | float", "float")
 
 
 def parameters_of(function):

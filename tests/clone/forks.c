@@ -25,7 +25,7 @@ int main(int count, char **words) {
     pthread_t thread;
     trips = atol(words[2]);
     work(0);
-    while (IS("paced") && clock() < CLOCKS_PER_SEC) work(0);
+    for (clock_t start = clock(); IS("paced") && clock() - start < CLOCKS_PER_SEC / 5;) work(0);
     if (IS("ignore")) signal(SIGCHLD, SIG_IGN);
     if (IS("fork") || IS("ignore"))
         for (int each = 0; each < 2; each++)

@@ -47,7 +47,12 @@ def cloning(tmp_path, monkeypatch):
 
 
 @needs_valgrind
-def test_the_clone_that_make_builds_has_the_profiles_misses_and_repeats_itself(cloning, tmp_path):
+def test_the_clone_that_make_builds_has_the_profiles_misses_and_repeats_itself(
+    cloning, tmp_path, monkeypatch
+):
+    # The survey starts Valgrind twice for each kind of kernel. The next test runs every kind.
+    members, kinds = corpus.members, ("sums", "coins", "code", "stride", "scatter")
+    monkeypatch.setattr(corpus, "members", lambda *sizes: [x for x in members(*sizes) if x.kind in kinds])
     own = reading(OWN, l1i_mpki=0.15, l1d_mpki=20, branch_mpki=12)
     other = reading(SMALL, l1i_mpki=15, l1d_mpki=45)
     result = cloning(

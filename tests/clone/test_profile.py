@@ -21,7 +21,7 @@ WALK = r"""
 #include <stdio.h>
 volatile char secret_table[96 << 10];
 int main(int count, char **words) {
-    for (int lap = 0; lap < 2000; lap++)
+    for (int lap = 0; lap < 1000; lap++)
         for (int at = 0; at < sizeof secret_table; at += 64) secret_table[at]++;
     return getchar() != words[1][0];
 }
@@ -51,7 +51,7 @@ def test_a_command_is_counted_at_each_size_and_leaves_no_trace_of_itself(tmp_pat
     monkeypatch.setattr(cachegrind, "OTHER_SIZES", ((16, 512), (128, 4096)))
     (tmp_path / "secret.c").write_text(WALK)
     (tmp_path / "secret.txt").write_text("s")
-    subprocess.run(["cc", "-O1", "-g", "secret.c", "-o", "secret"], cwd=tmp_path, check=True)
+    subprocess.run(["cc", "-O1", "-g", "-static", "secret.c", "-o", "secret"], cwd=tmp_path, check=True)
     result, held = profile(
         tmp_path, "--input", tmp_path / "secret.txt", "--", "sh", "-c", f"{tmp_path}/secret secret; exit"
     )
@@ -63,7 +63,7 @@ def test_a_command_is_counted_at_each_size_and_leaves_no_trace_of_itself(tmp_pat
     assert result.exit_code == 0 and curve[128] < 1
     # The walk covers 96 KiB, and further sizes close in on that cliff.
     assert max(size for size in curve if curve[size] > small / 2) >= 80
-    assert small * held["instructions"] / 1000 == pytest.approx(2000 * 1536, rel=0.01)
+    assert small * held["instructions"] / 1000 == pytest.approx(1000 * 1536, rel=0.01)
     assert (
         held["sources"]["l1d_mpki"] == "Cachegrind"
         and held["metrics"]["btb_mpki"] is held["sources"]["btb_mpki"] is None
