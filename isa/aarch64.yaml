@@ -1,10 +1,17 @@
 # AArch64. The keys are explained in x86_64.yaml.
 flags: [-mbranch-protection=none]
+predefined: defined(__aarch64__)
 first_argument: x0
 vector_clobber: "v{0}"
 low_halves: {'x(\d+)': 'w\1'}
 baseline_flags: [-march=armv8-a]
 gem5_features: []
+cpuinfo: {identity: [CPU implementer, CPU part], features: Features}
+page_sizes: [4096, 16384, 65536]
+vector_lengths: [16, 32, 64]
+
+# Linux's generic event for a data TLB miss counts the first TLB's refills here. This one is DTLB_WALK.
+page_walk_event: 0x34
 
 # Wide, because these cores may fuse no-ops, and few have a second thread; one that runs halves the rate.
 probe_slack: 0.3
@@ -16,12 +23,13 @@ integer_registers: [x2, x3, x4, x5, x6, x7, x8, x9, x10, x11, x12, x13, x14, x15
 vector_registers: 32
 
 # SVE's length is the machine's, so it has no `bytes`, and {3} gives the offset in vectors.
+# Only its plainest load and store reach past `filled_vectors`, so a filled stream's trip has no more.
 banks:
   integer: {bytes: 8, load: "ldr {0}, [{1}, #{2}]", store: "str {0}, [{1}, #{2}]"}
   fp32: {bytes: 4, load: "ldr s{0}, [{1}, #{2}]", store: "str s{0}, [{1}, #{2}]"}
   fp64: {bytes: 8, load: "ldr d{0}, [{1}, #{2}]", store: "str d{0}, [{1}, #{2}]"}
   v128: {bytes: 16, load: "ldr q{0}, [{1}, #{2}]", store: "str q{0}, [{1}, #{2}]"}
-  sve: {needs: sve, flags: [-march=armv8.2-a+sve], enter: "ptrue p0.b",
+  sve: {needs: sve, flags: [-march=armv8.2-a+sve], enter: "ptrue p0.b", filled_vectors: 8,
     load: "ldr z{0}, [{1}, #{3}, mul vl]", store: "str z{0}, [{1}, #{3}, mul vl]"}
 
 forms:
@@ -41,6 +49,8 @@ forms:
   load_int: "ldrsw {0}, [{1}, #{2}]"
   load_element: "ldr {0}, [{1}, {2}, lsl #3]"
   load_fp64_element: "ldr d{0}, [{1}, {2}, lsl #3]"
+
+step_bytes: 4
 
 nops:
   4: nop

@@ -1,8 +1,16 @@
 # x86-64, in Intel syntax, so that the destination comes first as it does on AArch64.
 flags: [-masm=intel, -fcf-protection=none]
+predefined: defined(__x86_64__)  # the C preprocessor's test for it
+objdump_flags: [-M, intel]
 first_argument: rdi
 vector_clobber: "xmm{0}"
 low_halves: {'r([a-d]x)': 'e\1', 'r(\d+)': 'r\1d'}  # from a register's name to that of its low 32 bits
+
+# The lines of /proc/cpuinfo that a core's `id` is made of, and the one that lists its features.
+cpuinfo: {identity: [vendor_id, cpu family, model], features: flags}
+
+# A pack holds jobs for each of these, and for each of `vector_lengths` where vectors are scalable.
+page_sizes: [4096]
 
 # Code that any gem5 can run, and what it has beyond that. It runs AVX code with wrong results.
 baseline_flags: [-march=x86-64]
@@ -45,6 +53,8 @@ forms:
   load_element: "mov {0}, [{1} + 8*{2}]"
   load_fp64_element: "movsd xmm{0}, [{1} + 8*{2}]"
 
+step_bytes: 4  # the length of a `step` of 1
+
 # No-ops by length in bytes. One-byte ones overflow micro-op caches, so the usual one has four.
 nops:
   4: ".byte 0x0f, 0x1f, 0x40, 0x00"
@@ -54,7 +64,7 @@ nops:
 
 # What each opcode reads and writes; the first pattern that matches decides. The last of `operands`
 # stands for the rest. An opcode that is not here fails the code stage, unless a claim names it: then
-# calib/isas/x86_64/effects.py works its effects out from the machine code.
+# calib/isas/x86_64/decoder.py works its effects out from the machine code.
 #   idiom: with the same register as both sources, it depends on neither
 #   addend: the operand that is only added, and so is needed late
 #   step: it adds its immediate, times this

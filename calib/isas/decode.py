@@ -4,25 +4,59 @@ Capstone's own lists of what is read and written are not used: they are empty fo
 `cmov`, `cmp` and wide stores.
 """
 
-from functools import lru_cache
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from calib.core.listing import Access, Instruction
-from calib.isas.operands import Memory, Operand, Register, Unreadable, read_operands
-from calib.isas.tables import Role, role_of
-
-_ACCESS: dict[str, Access] = {"r": "load", "w": "store", "rw": "update"}
+from calib.core.listing import Address, Instruction
+from calib.isas.tables import ACCESS, Role, role_of
 
 
-@lru_cache(maxsize=8192)
-def decode(arch: str, opcode: str, operand_text: str, size: int, scalable_bytes: int) -> Instruction:
-    """A direct branch's `target` is still an address here."""
+@dataclass(frozen=True)
+class Register:
+    """`partial` is a part whose write keeps the rest of the register."""
+
+    name: str
+    bytes: int
+    partial: bool = False
+    merging_predicate: bool = False
+
+
+@dataclass(frozen=True)
+class Memory:
+    address: Address
+    bytes: int = 0
+    writes_back: bool = False
+
+
+Operand = Register | Memory | int
+
+
+class Unreadable(ValueError):
+    """An operand of a form that is not known here, so its effect is not known either."""
+
+
+def number(text: str) -> int:
+    if found := re.fullmatch(r"#?(-?(?:0x[0-9a-f]+|\d+))", text):
+        return int(found[1], 0)
+    raise Unreadable(text)
+
+
+def split_operands(text: str) -> list[str]:
+    return [part.strip() for part in re.findall(r"(?:\[[^\]]*\]|[^,\[])+", text)]
+
+
+def by_roles(
+    arch: str, opcode: str, operand_text: str, size: int, read: Callable[[list[str]], list[Operand]]
+) -> Instruction:
+    """`read` knows the instruction set's syntax for operands, and raises Unreadable."""
     text = f"{opcode} {operand_text}".strip()
     plain = role_of(arch, opcode, 0)
     if plain and plain.operands == ("ignored",):
         return Instruction(opcode, text, size)
     unknown = Instruction(opcode, text, size, flow="unknown")
     try:
-        operands = read_operands(arch, operand_text, scalable_bytes)
+        operands = read(split_operands(operand_text))
     except Unreadable:
         return unknown
     role = role_of(arch, opcode, len(operands))
@@ -46,7 +80,7 @@ def with_role(role: Role, named: Instruction, operands: list[Operand]) -> Instru
     if memory:
         reads |= memory.address.registers
     steps = role.step if constant is not None and written and source_names == written else 0
-    access = _ACCESS.get(memory_use, "none")
+    access = ACCESS.get(memory_use, "none")
     register_bytes = next((held.bytes for held in operands if isinstance(held, Register)), 0)
     return Instruction(
         named.opcode,
@@ -72,7 +106,7 @@ def with_role(role: Role, named: Instruction, operands: list[Operand]) -> Instru
 
 def _uses(role: Role, operands: list[Operand]) -> list[str]:
     """How each operand is used. A write that keeps part of its register reads it too."""
-    uses = [role.operands[min(i, len(role.operands) - 1)] for i in range(len(operands))]
+    uses = [role.use(i) for i in range(len(operands))]
     registers = [held for held in operands if isinstance(held, Register)]
     if uses and uses[0] == "w" and isinstance(operands[0], Register):
         merges = role.merges_registers and len(registers) == len(operands)

@@ -1,15 +1,15 @@
 """Reads functions out of an ELF file as listings."""
 
 import struct
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from calib.core.listing import Instruction, Listing
-from calib.isas.decode import decode
+from calib.core.protocols.instruction_set import decoder
 from calib.isas.tables import architecture
-from calib.isas.x86_64.effects import LONGEST_X86, arm_effects, x86_effects
 
 
 class NotDisassembled(Exception):
@@ -28,50 +28,14 @@ def listings_of(
 ) -> dict[str, Listing]:
     listings = {}
     for name, code in functions.items():
-        index_at: dict[int, int] = {}
-        decoded: list[Instruction] = []
-        for offset, instruction in _instructions(code, arch, scalable_bytes, claimed):
-            index_at[offset] = len(decoded)
-            decoded.append(instruction)
-        if sum(instruction.size for instruction in decoded) != len(code):
+        decoded = list(decoder(arch).instructions(code, scalable_bytes, claimed))
+        *offsets, end = accumulate((instruction.size for instruction in decoded), initial=0)
+        index_at = {offset: index for index, offset in enumerate(offsets)}
+        if end != len(code):
             raise NotDisassembled(f"{name} holds bytes that are not an instruction")
         linked = tuple(i if i.target is None else _linked(i, index_at.get(i.target)) for i in decoded)
         listings[name] = Listing(name, architecture(arch).first_argument, linked)
     return listings
-
-
-def _instructions(
-    code: bytes, arch: str, scalable_bytes: int, claimed: Collection[str]
-) -> Iterator[tuple[int, Instruction]]:
-    """Each with its offset, up to the first bytes that are none."""
-    import capstone
-
-    if arch == "x86_64":
-        engine = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
-    else:
-        engine = capstone.Cs(capstone.CS_ARCH_ARM64, capstone.CS_MODE_ARM)
-    at = 0
-    while at < len(code):
-        for _, size, opcode, operands in engine.disasm_lite(code[at:], at):
-            instruction = decode(arch, opcode, operands, size, scalable_bytes)
-            if instruction.flow == "unknown" and opcode in claimed:
-                instruction = _unlisted(arch, instruction, code[at : at + size], scalable_bytes)
-            yield at, instruction
-            at += size
-        # Capstone stops at x86's newer extensions.
-        newer = x86_effects(code[at : at + LONGEST_X86]) if arch == "x86_64" and at < len(code) else None
-        if newer is None:
-            return
-        yield at, newer if newer.opcode in claimed else replace(newer, flow="unknown")
-        at += newer.size
-
-
-def _unlisted(arch: str, unknown: Instruction, code: bytes, scalable_bytes: int) -> Instruction:
-    if arch == "aarch64":
-        return arm_effects(unknown.opcode, unknown.text.partition(" ")[2], scalable_bytes)
-    found = x86_effects(code)
-    agree = found and found.size == unknown.size
-    return replace(found, opcode=unknown.opcode, text=unknown.text) if found and agree else unknown
 
 
 def _linked(branch: Instruction, target: int | None) -> Instruction:

@@ -3,15 +3,19 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
-from calib.core.listing import Flow
+from calib.core.listing import Access, Flow
+from calib.core.protocols.instruction_set import cpu_architectures
 from calib.core.records import Number, from_json
 from calib.core.resources import data_folder, read_yaml
 from calib.isas.entries import read_entries
 
-ARCHITECTURES = ("x86_64", "aarch64")
+ARCHITECTURES = cpu_architectures()
+ACCESS: Mapping[str, Access] = {"r": "load", "w": "store", "rw": "update"}  # by a memory operand's use
+SCALAR_BANKS = ("integer", "fp32", "fp64")
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,9 @@ class Role:
     copies: bool = False
     merges_registers: bool = False
 
+    def use(self, position: int) -> str:
+        return self.operands[min(position, len(self.operands) - 1)]
+
 
 @dataclass(frozen=True)
 class Bank:
@@ -44,6 +51,7 @@ class Bank:
     flags: tuple[str, ...] = ()
     enter: str = ""
     leave: str = ""
+    filled_vectors: int = 0
 
 
 @dataclass(frozen=True)
@@ -54,7 +62,20 @@ class CoreModel:
 
 
 @dataclass(frozen=True)
+class CpuinfoLabels:
+    identity: tuple[str, ...]
+    features: str
+    name: str = "model name"
+
+
+@dataclass(frozen=True)
 class Architecture:
+    """The comments in the tables explain the keys."""
+
+    predefined: str
+    cpuinfo: CpuinfoLabels
+    page_sizes: tuple[int, ...]
+    step_bytes: int
     flags: tuple[str, ...]
     baseline_flags: tuple[str, ...]
     gem5_features: tuple[str, ...]
@@ -76,6 +97,18 @@ class Architecture:
     enable: str = ""
     extensions: Mapping[str, str] = field(default_factory=dict)
     unlisted_roles: tuple[Role, ...] = ()
+    objdump_flags: tuple[str, ...] = ()
+    vector_lengths: tuple[int, ...] = ()
+    page_walk_event: int = 0
+
+    @property
+    def vector_banks(self) -> list[str]:
+        return [bank for bank in self.banks if bank not in SCALAR_BANKS]
+
+    def forbids(self, opcode: str) -> str:
+        """What it does that no filled code may. Empty if nothing."""
+        reasons = self.forbidden.items()
+        return next((why for pattern, why in reasons if re.fullmatch(pattern, opcode.split()[-1])), "")
 
 
 @dataclass(frozen=True)
@@ -101,9 +134,14 @@ class Operation:
     computes: str
     start: Number
     k: Number
-    lowerings: Mapping[str, Lowering]
+    written: Mapping[str, Lowering]
     check_k: Number | None = None
     approximate: bool = False
+
+    @cached_property
+    def lowerings(self) -> Mapping[str, Lowering]:
+        """An entry that extends another inherits its assembly, even for an architecture without its bank."""
+        return {arch: each for arch, each in self.written.items() if self.bank in architecture(arch).banks}
 
     @property
     def has_body(self) -> bool:
@@ -134,6 +172,10 @@ def architecture(name: str) -> Architecture:
     return from_json(Architecture, read_yaml(data_folder("isa") / f"{name}.yaml"))
 
 
+def c_header(arch: str, name: str) -> str:
+    return (Path(__file__).with_name(arch) / name).read_text(encoding="utf-8")
+
+
 @cache
 def operations() -> Mapping[str, Operation]:
     return read_entries(("operations.yaml",), _operation)
@@ -152,11 +194,6 @@ def role_of(arch: str, opcode: str, operand_count: int) -> Role | None:
 
 
 def _operation(name: str, entry: dict[str, Any]) -> Operation:
-    # An entry that extends another inherits its lowerings, even for an architecture without the new bank.
-    written = {
-        arch: entry[arch]
-        for arch in ARCHITECTURES
-        if arch in entry and entry["bank"] in architecture(arch).banks
-    }
-    lowerings = {arch: {"asm": form} if isinstance(form, str) else form for arch, form in written.items()}
-    return from_json(Operation, {**entry, "name": name, "lowerings": lowerings})
+    forms = {arch: entry[arch] for arch in ARCHITECTURES if arch in entry}
+    written = {arch: {"asm": form} if isinstance(form, str) else form for arch, form in forms.items()}
+    return from_json(Operation, {**entry, "name": name, "written": written})

@@ -10,7 +10,6 @@ from calib.core.method import Unsupported
 from calib.isas.tables import Lowering, Operation, architecture, operations
 
 Register = str | int
-VECTOR_BANKS = ("v128", "v256", "v512", "sve")
 
 
 class Assembler:
@@ -78,9 +77,9 @@ class Assembler:
         self.require(op.name, self.table.banks[op.bank].needs, lowering.needs)
         return lowering
 
-    def widest(self, verb: str, lane_type: str, banks: Collection[str] = VECTOR_BANKS) -> Operation:
+    def widest(self, verb: str, lane_type: str, banks: Collection[str] = ()) -> Operation:
         """The operation on the longest vectors that the core has; of two equal ones, the older."""
-        usable = []
+        usable, banks = [], banks or self.table.vector_banks
         for op in operations().values():
             if op.name.startswith(f"{verb}_") and op.type == lane_type and op.bank in banks:
                 try:

@@ -3,11 +3,13 @@
 import os
 import platform
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
 from calib.core.errors import BadInput, MissingTool
 from calib.core.machine import ABSENT, Machine
+from calib.core.protocols import instruction_set
 from calib.isas.tables import ARCHITECTURES, architecture, operations
 
 CACHE_NAMES = {
@@ -18,7 +20,6 @@ CACHE_NAMES = {
 }
 HYBRID_PMUS = ("cpu_lowpower", "cpu_atom", "cpu_core")  # Intel's kinds of core, slowest first
 NODES = "sys/devices/system/node"
-PR_SVE_GET_VL = 51
 SUFFIXES = {"K": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 
 
@@ -26,13 +27,15 @@ def host_arch() -> str:
     return platform.machine()
 
 
-def describe_host(core: int | None = None, root: Path = Path("/")) -> Machine:
-    arch = host_arch()
+def describe_host(
+    core: int | None = None, root: Path = Path("/"), arch: str = "", allowed: Collection[int] = ()
+) -> Machine:
+    """`arch` and the `allowed` CPUs are this process's, unless `root` holds another machine's files."""
+    arch = arch or host_arch()
     if platform.system() != "Linux" or arch not in ARCHITECTURES:
-        raise MissingTool(
-            f"calib measures Linux on x86-64 and AArch64, and this is {platform.system()} on {arch}"
-        )
-    cpus, allowed = root / "sys/devices/system/cpu", sorted(os.sched_getaffinity(0))
+        known = ", ".join(ARCHITECTURES)
+        raise MissingTool(f"calib measures Linux on {known}, and this is {platform.system()} on {arch}")
+    cpus, allowed = root / "sys/devices/system/cpu", sorted(allowed or os.sched_getaffinity(0))
     if core is not None and core not in allowed:
         raise BadInput(f"core {core} is not available", f"choose one of {', '.join(map(str, allowed))}")
 
@@ -49,11 +52,11 @@ def describe_host(core: int | None = None, root: Path = Path("/")) -> Machine:
         core = max(cores, key=lambda cpu: (kind[cpu], node[cpu] in usable, cpu))
     other_nodes = _other_nodes(root, node[core], with_memory, usable)
 
-    info = _cpuinfo(root, core)
-    keys = ("vendor_id", "cpu family", "model") if arch == "x86_64" else ("CPU implementer", "CPU part")
-    identity = " ".join(info.get(key, "?") for key in keys)
+    info, labels, isa = _cpuinfo(root, core), architecture(arch).cpuinfo, instruction_set.host(arch)
+    identity = " ".join(info.get(label, "?") for label in labels.identity)
+    features = isa.features(info.get(labels.features, ""))
     # A virtual CPU moves between kinds of core, and Linux may list it under cpu_core all the same.
-    if core in pmus and "hypervisor" not in info.get("flags", "").split():
+    if core in pmus and "hypervisor" not in features.split():
         identity += f" {pmus[core]}"
     facts = {
         **_cache_facts(cpus, core, every_core, threads),
@@ -63,11 +66,11 @@ def describe_host(core: int | None = None, root: Path = Path("/")) -> Machine:
         "dram_size": os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
         "page_size": os.sysconf("SC_PAGE_SIZE"),
         "huge_page_size": _integer(root / "sys/kernel/mm/transparent_hugepage/hpage_pmd_size"),
-        "clock": _nominal_mhz(cpus / f"cpu{core}/cpufreq", info),
+        "clock": _nominal_mhz(cpus / f"cpu{core}/cpufreq", info, "aperfmperf" in features),
     }
     return replace(
-        identified(arch, identity, info.get("model name", ""), info.get("flags") or info.get("Features", "")),
-        scalable_vector_bytes=_scalable_vector_bytes(root) if arch == "aarch64" else 0,
+        identified(arch, identity, info.get(labels.name, ""), features),
+        scalable_vector_bytes=isa.scalable_bytes(root, features.split()),
         core=core,
         peers=tuple(cpu for cpu in cores if cpu not in threads[core] and kind[cpu] == kind[core]),
         cores_withheld=len(every_core) - len(cores),
@@ -142,8 +145,8 @@ def _cache_facts(cpus: Path, core: int, cores: list[int], threads: dict[int, lis
             facts[f"{name}_ways"] = _integer(index / "ways_of_associativity")
         if name == "l1d":
             facts["cache_line_size"] = _integer(index / "coherency_line_size")
-        if name == "l3":
-            facts["l3_shared_by"] = len(_numbers(index / "shared_cpu_list")) // len(threads[core])
+        if name in ("l2", "l3"):
+            facts[f"{name}_shared_by"] = len(_numbers(index / "shared_cpu_list")) // len(threads[core])
     instances = {
         (index.name, _text(index / "shared_cpu_list")): _integer(index / "size")
         for cpu in cores
@@ -155,18 +158,9 @@ def _cache_facts(cpus: Path, core: int, cores: list[int], threads: dict[int, lis
     }
 
 
-def _scalable_vector_bytes(root: Path) -> int:
-    """A container may hide the file, and the kernel is then asked. Without SVE, the answer is not used."""
-    import ctypes
-
-    default = _integer(root / "proc/sys/abi/sve_default_vector_length")
-    return default or max(16, int(ctypes.CDLL(None).prctl(PR_SVE_GET_VL, 0, 0, 0, 0))) & 0xFFFF
-
-
-def _nominal_mhz(cpufreq: Path, info: dict[str, str]) -> float:
+def _nominal_mhz(cpufreq: Path, info: dict[str, str], scaled: bool) -> float:
     """`cpu MHz` is not used where the clock is scaled, since it then changes at each reading."""
     kilohertz = _integer(cpufreq / "base_frequency") or _integer(cpufreq / "cpuinfo_max_freq")
-    scaled = "aperfmperf" in info.get("flags", "")
     return kilohertz / 1000 or (0 if scaled else round(float(info.get("cpu MHz", 0))))
 
 

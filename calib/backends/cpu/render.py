@@ -10,6 +10,7 @@ from calib.core.benchmark import Benchmark
 from calib.core.claim import Chained, Claim, Group
 from calib.core.samples import FORMAT
 from calib.core.templates import templates_in
+from calib.isas.tables import c_header
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -48,15 +49,15 @@ def render_harness(asm: Assembler) -> dict[str, str]:
     """Each file by its path beside the benchmarks."""
     holes = {"chain_adds": CHAIN_ADDS, "probe_nops": PROBE_NOPS, "raw_format": FORMAT}
     paths = sorted((TEMPLATES / "harness").glob("*.[ch]"))
+    files = {}
     if asm.machine.simulator:
         shared = [path for path in paths if path.name in SHARED_WITH_SIMULATORS]
         paths = shared + sorted((TEMPLATES / "simulated").glob("*.[ch]"))
-    return {
-        f"harness/{path.name}": _fill(
-            f"{path.parent.name}/{path.name}", asm, flags=compiler_flags(asm), **holes
-        )
-        for path in paths
-    }
+        files["harness/isa.h"] = c_header(asm.machine.arch, "gem5.h")
+    for path in paths:
+        template = f"{path.parent.name}/{path.name}"
+        files[f"harness/{path.name}"] = _fill(template, asm, flags=compiler_flags(asm), **holes)
+    return files
 
 
 def harness_claims(asm: Assembler) -> tuple[Claim, ...]:

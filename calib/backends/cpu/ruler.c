@@ -4,6 +4,10 @@
 
 enum { ADDS = 100, TRIPS = 2000, TRIES = 150 };
 
+// The compiler cannot merge adds whose values it does not see.
+#define HIDE(value) __asm__ volatile("" : "+r"(value))
+#define TEN_TIMES(code) { code code code code code code code code code code }
+
 static long now_ns(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
@@ -12,14 +16,11 @@ static long now_ns(void) {
 
 int main(void) {
     long quickest = 1L << 60, sum = 0, step = 1;
+    HIDE(step);
     for (int try = 0; try < TRIES; try++) {
         long started = now_ns();
         for (int trip = 0; trip < TRIPS; trip++)
-#ifdef __x86_64__
-            __asm__ volatile(".rept %c2\nadd %1, %0\n.endr" : "+&r"(sum) : "r"(step), "n"(ADDS));
-#else
-            __asm__ volatile(".rept %c2\nadd %0, %0, %1\n.endr" : "+&r"(sum) : "r"(step), "n"(ADDS));
-#endif
+            TEN_TIMES(TEN_TIMES(sum += step; HIDE(sum);))
         long took = now_ns() - started;
         if (took < quickest) quickest = took;
     }

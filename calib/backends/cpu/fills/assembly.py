@@ -14,8 +14,7 @@ from calib.core.listing import Instruction
 from calib.core.protocols.fills import assembly_rules
 from calib.core.templates import fill
 from calib.isas.disassemble import NotDisassembled, disassemble
-from calib.isas.tables import Lowering
-from calib.isas.x86_64.effects import forbidden
+from calib.isas.tables import Lowering, architecture
 from calib.toolchain.compiler import CompileFailed, find_compiler
 
 # No separator, label, directive, comment or quote can be spelt with these.
@@ -29,7 +28,7 @@ def checked_line(line: str, arch: str, places: Sequence[str]) -> str:
             f"{line!r} is not one plain instruction",
             "write one line, with no label, directive, comment, `;` or `%`",
         )
-    if why := forbidden(arch, Lowering(line).opcode):
+    if why := architecture(arch).forbids(Lowering(line).opcode):
         raise Refused(f"`{line}` {why}, which no fill may", "give only the instruction that is to be timed")
     wrong = [name for name in re.findall(r"\{(\w+)\}", line) if name not in (*places, "vex")]
     if wrong or assembly_rules(arch).has_foreign_operand(line):

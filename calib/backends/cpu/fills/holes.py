@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from calib.agent.c_rules import PURE_FUNCTIONS
-from calib.backends.cpu.assembler import VECTOR_BANKS
 from calib.backends.cpu.host import describe_absent, host_arch
 from calib.backends.cpu.methods.bandwidth import KINDS
 from calib.backends.cpu.methods.filled import number_of
@@ -43,7 +42,7 @@ def library_opcode(op: str, table: str) -> str:
 
 def choices(question: Question) -> Mapping[str, Sequence[str]]:
     arch, streams = question.machine.arch, question.template == "cpu_stream"
-    banks = [bank for bank in architecture(arch).banks if bank in VECTOR_BANKS or not streams]
+    banks = architecture(arch).vector_banks if streams else [*architecture(arch).banks]
     return {"bank": banks, "only_on": ["", *assembly_rules(arch).IMPLICIT_REGISTERS]}
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
-from calib.backends.cpu.assembler import VECTOR_BANKS
 from calib.backends.cpu.methods import placement
 from calib.backends.cpu.methods.chase import FOOTPRINT, LARGE, misses_every_cache
 from calib.backends.cpu.methods.filled import access_line, assembler_for, opcode_of
@@ -16,7 +15,6 @@ from calib.core.signature import Argument, MethodSignature
 from calib.core.sweep import KIB, MIB, Series, curve, grid
 
 VECTORS_PER_TRIP = (16, 8, 4)
-MOST_SVE_OFFSETS = 8  # only its plainest load and store reach further
 SCALAR_REGISTER = 15
 LARGEST_SIMULATED = 8 * MIB
 PADDING = 8 * KIB  # for each array: the template rounds it up to a page, and staggers it
@@ -48,15 +46,16 @@ KINDS = {
 }
 
 
-def _benchmark(request: Request, kind: Kind, vectors: int) -> tuple[Benchmark, int]:
-    """The benchmark, and the bytes of each array that one trip covers."""
+def _benchmark(request: Request, kind: Kind, vectors: int) -> tuple[Benchmark, int, int]:
+    """The benchmark, and the vectors and the bytes of each array that one trip covers."""
     asm, fill = assembler_for(request), request.holes
-    banks = [fill["bank"]] if fill else VECTOR_BANKS
+    banks = [fill["bank"]] if fill else []
     multiply, add = asm.widest("mul", "double", banks), asm.widest("add", "double", banks)
     bank, size, pointers = add.bank, asm.bytes(add.bank), asm.table.integer_registers
     write = {"load": partial(asm.load, bank), "store": partial(asm.store, bank)}
     lines = []
     if fill:
+        vectors = min(vectors, asm.table.banks[bank].filled_vectors or vectors)
         write[fill["access"]] = partial(access_line, asm, fill)
         lines.append(asm.enable(fill["needs"]))
     for offset in range(0, vectors * size, size):
@@ -86,7 +85,7 @@ def _benchmark(request: Request, kind: Kind, vectors: int) -> tuple[Benchmark, i
     )
     holes = {"kind": kind, "lines": lines, "bytes": size, "trip_bytes": vectors * size}
     name = f"stream_{kind.name}_{vectors}" + (f"_{request.fill_tag}" if fill else "")
-    return render_benchmark("stream", name, asm, [claim], bank=bank, **holes), vectors * size
+    return render_benchmark("stream", name, asm, [claim], bank=bank, **holes), vectors, vectors * size
 
 
 def _array_bytes(footprint: int, shares: int, trip_bytes: int) -> int:
@@ -106,10 +105,8 @@ def _plan(request: Request) -> Experiment:
     team, footprint = placement.team(request), request.number("footprint")
     # Past the inner caches the loop's shape does not matter, and a retry just samples more.
     vectors = VECTORS_PER_TRIP[0 if footprint > LARGE else request.variant]
-    if (request.holes or {}).get("bank") == "sve":
-        vectors = min(vectors, MOST_SVE_OFFSETS)
     kind = KINDS[request.word("kernel", "read")]
-    benchmark, trip_bytes = _benchmark(request, kind, vectors)
+    benchmark, vectors, trip_bytes = _benchmark(request, kind, vectors)
     threads = 1 + len(team)
     is_divided = bool(team) and request.word("per", "team") == "team"
     array_bytes = _array_bytes(footprint, (threads if is_divided else 1) * kind.arrays, trip_bytes)
@@ -139,7 +136,7 @@ def _plan(request: Request) -> Experiment:
 
 def _plan_falloff(request: Request) -> Experiment:
     request.refuse_in_simulator("the sweep would take too long")
-    benchmark, trip_bytes = _benchmark(request, KINDS["read"], VECTORS_PER_TRIP[0])
+    benchmark, _, trip_bytes = _benchmark(request, KINDS["read"], VECTORS_PER_TRIP[0])
     up_to = request.number("up_to")
     footprints = [*grid(4 * KIB, min(up_to - 1, 16 * MIB), 2), *grid(32 * MIB, up_to // 2, 1), up_to]
     sizes = sorted({_array_bytes(footprint, 1, trip_bytes) for footprint in footprints})

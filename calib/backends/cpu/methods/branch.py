@@ -10,7 +10,6 @@ from calib.core.signature import Argument, MethodSignature
 CHOICES = 1 << 19  # far more than a predictor can learn
 SHORT = ShortRun(span_cycles=0, trips=1024, warm_trips=512, random=True)
 SIMULATED_CHOICES = 1 << 13  # more than a short run uses
-ADD_BYTES = 4  # the length of an add of 1, on both architectures
 MISPREDICTED = 0.5  # of random choices
 
 
@@ -28,10 +27,9 @@ def _plan(request: Request) -> Experiment:
     relations = (Feeds("choice", "decision"), Feeds("decision", "branch"))
     claim = Claim("steered", summary, groups, relations)
     choices = SIMULATED_CHOICES if request.machine.simulator else CHOICES
-    holes = {"kind": kind, "choices": choices, "add_bytes": ADD_BYTES}
     return Experiment(
         "random choices against alternating ones",
-        render_benchmark("branch", f"branch_{kind}", asm, [claim], **holes),
+        render_benchmark("branch", f"branch_{kind}", asm, [claim], kind=kind, choices=choices),
         RunPlan(((1,), (0,)), choices, span_ns=30_000, short=SHORT),
         lambda timings: Finding((timings[1,].cycles - timings[0,].cycles) / MISPREDICTED),
         spread_limit=0.05,

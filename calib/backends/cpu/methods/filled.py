@@ -50,4 +50,4 @@ def number_of(literal: str) -> float:
 def access_line(asm: Assembler, holes: Holes, register: Register, base: str, offset: int) -> str:
     """A stream's access, at the address that the bank's own load would use."""
     own = asm.load(holes["bank"], register, base, offset)
-    return asm.spell(holes["asm"], x=register, memory=own[own.index("[") :])
+    return asm.spell(holes["asm"], x=register, memory=own.partition(", ")[2])

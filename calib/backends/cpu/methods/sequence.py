@@ -4,14 +4,13 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from calib.backends.cpu.assembler import Assembler
+from calib.backends.cpu.assembler import Assembler, Register
 from calib.backends.cpu.render import render_benchmark
 from calib.core.benchmark import RunPlan
 from calib.core.claim import Claim, Group, Recurs, Repeats
-from calib.core.listing import Access
-from calib.core.method import WARM_UP_MS, Experiment, Finding, Method, Request, Timings, Unsupported
+from calib.core.method import WARM_UP_MS, Experiment, Finding, Method, Request, Unsupported
 from calib.core.signature import Argument, MethodSignature
-from calib.isas.tables import sequences
+from calib.isas.tables import ACCESS, Role, role_of, sequences
 
 # One length for every try: the cost depends on it by a few percent, which no interval would show.
 REPEATS = 48
@@ -19,11 +18,13 @@ WORDS = 64
 WORDS_AT, OTHERS_AT = 64, 64 + 8 * WORDS
 
 
-def _group(line: str) -> Group:
-    opcode, _, operands = line.partition(" ")
-    stores = opcode.startswith("st") or operands.startswith(("{word}", "{other}"))
-    access: Access = ("store" if stores else "load") if re.search("{word}|{other}", line) else "none"
-    return Group(opcode, 0, access, steps=bool(re.fullmatch(r"add .*, #?\d+", line)))
+def _group(arch: str, line: str) -> Group:
+    """What the line should be, by its opcode's role. The prover reads what it is from the machine code."""
+    opcode, *operands = line.replace(",", "").split()
+    role = role_of(arch, opcode, len(operands)) or Role(opcode, ("r",))
+    uses = [role.use(i) for i, operand in enumerate(operands) if operand in ("{word}", "{other}")]
+    steps = bool(role.step and re.fullmatch(r"#?\d+", operands[-1]))
+    return Group(opcode, 0, ACCESS[uses[0]] if uses else "none", steps=steps)
 
 
 def _plan(request: Request) -> Experiment:
@@ -33,17 +34,18 @@ def _plan(request: Request) -> Experiment:
     if lines is None:
         raise Unsupported(f"{request.machine.arch} code has no use for {name}")
     registers = dict(zip("abcdk", asm.table.integer_registers, strict=False))
-    holes = {**registers, "a32": asm.low_half(registers["a"]), "x": 0, "y": 1, "f": 2, "end": "9f"}
+    holes: dict[str, Register] = {**registers, "x": 0, "y": 1, "f": 2, "end": "9f"}
 
     def written(line: str, repeat: int) -> str:
         word, other = (asm["memory"]("%[state]", at + 8 * repeat) for at in (WORDS_AT, OTHERS_AT))
-        return line.format(**holes, word=word, other=other)
+        return asm.spell(line, **holes, word=word, other=other)
 
-    in_memory = any(_group(line).access != "none" for line in lines)
+    kinds = Counter(_group(request.machine.arch, line) for line in lines)
+    in_memory = any(group.access != "none" for group in kinds)
     body = [written(line, repeat) for repeat in range(repeats if in_memory else 1) for line in lines]
     groups = {
         f"{group.opcode} {number}": replace(group, count=count * repeats)
-        for number, (group, count) in enumerate(Counter(map(_group, lines)).items())
+        for number, (group, count) in enumerate(kinds.items())
     }
     opcodes = tuple(line.split()[0] for line in lines)
     longest = max(sequence.chain * repeats, sequence.chain_a_trip)
@@ -61,11 +63,13 @@ def _plan(request: Request) -> Experiment:
         words=WORDS,
     )
 
-    def conclude(timings: Timings) -> Finding:
-        return Finding(timings[0,].cycles / repeats)
-
-    run = RunPlan(busy_ms=WARM_UP_MS)
-    return Experiment(f"{repeats} repeats a trip", benchmark, run, conclude, spread_limit=0.05)
+    return Experiment(
+        f"{repeats} repeats a trip",
+        benchmark,
+        RunPlan(busy_ms=WARM_UP_MS),
+        lambda timings: Finding(timings[0,].cycles / repeats),
+        spread_limit=0.05,
+    )
 
 
 def methods() -> tuple[Method, ...]:

@@ -15,7 +15,7 @@ from calib.core.checked_spec import Measure, Target
 from calib.core.machine import Machine
 from calib.core.method import Experiment, Inconclusive, Request, Unsupported
 from calib.core.templates import fill
-from calib.isas.tables import architecture
+from calib.isas.tables import architecture, c_header
 from calib.pipeline.cpu.judging import planned
 from calib.pipeline.pack.grid import GridPoint
 from calib.pipeline.pack.question import Arguments
@@ -44,7 +44,7 @@ def bundle_files(target: Target, arch: str, points: Sequence[tuple[Measure, Grid
     driver = {
         f"driver/{path.name}": path.read_text(encoding="utf-8") for path in sorted(TEMPLATES.glob("driver/*"))
     }
-    driver["driver/settings.h"] = _settings(target, arch)
+    driver |= {"driver/settings.h": _settings(target, arch), "driver/isa.h": c_header(arch, "driver.h")}
     rulers = harness_claims(asm)
     functions = (
         " ".join([name, *(claim.function for claim in (*benchmark.claims, *rulers))])
@@ -52,7 +52,7 @@ def bundle_files(target: Target, arch: str, points: Sequence[tuple[Measure, Grid
     )
     holes = {"flags": compiler_flags(asm), "libraries": LIBRARIES, "harness": harness, "driver": driver}
     return {
-        "Makefile": fill(TEMPLATES, "Makefile", benchmarks=benchmarks, **holes),
+        "Makefile": fill(TEMPLATES, "Makefile", benchmarks=benchmarks, isa=asm.table, **holes),
         "jobs.txt": fill(TEMPLATES, "jobs.txt", format=FORMAT, rows=rows),
         "collect.sh": (TEMPLATES / "collect.sh").read_text(encoding="utf-8"),
         "functions.txt": "".join(f"{line}\n" for line in functions),
@@ -123,7 +123,7 @@ def _settings(target: Target, arch: str) -> str:
         arch=arch,
         format=FORMAT,
         core=int(target.options.get("core", -1)),
-        cores=architecture(arch).cores,
+        isa=architecture(arch),
         memory_share=memory.SHARE,
         time_limit_s=local.TIME_LIMIT_S,
         slowest_set_up=local.SLOWEST_SET_UP,

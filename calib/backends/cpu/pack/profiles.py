@@ -7,12 +7,11 @@ from functools import cache
 
 from calib.backends.cpu.host import describe_absent
 from calib.core.machine import Machine
+from calib.isas.tables import architecture
 
 # Stand-ins, from which a plan's CPUs and nodes can be read back as roles.
 TEAMS = {(): "-", (1, 2): "peers", (1,): "nearest", (3,): "siblings"}
 NODES = {(): "-", (0,): "local", (1,): "remote", (0, 1, 2): "all"}
-VECTOR_BYTES = (16, 32, 64)
-PAGE_SIZES = (4 << 10, 16 << 10, 64 << 10)
 
 Change = Callable[[Machine], Machine]
 
@@ -26,7 +25,7 @@ class Profile:
 @cache
 def full_machine(arch: str) -> Machine:
     """It has every feature, and a CPU and a node in every role."""
-    facts = {"page_size": PAGE_SIZES[0], "l1i_size": 32 << 10}
+    facts = {"page_size": architecture(arch).page_sizes[0], "l1i_size": 32 << 10}
     return replace(describe_absent(arch), peers=(1, 2), siblings=(3,), other_nodes=(1, 2), facts=facts)
 
 
@@ -46,14 +45,13 @@ def _traits(arch: str) -> list[dict[str, Change]]:
     def changing(**fields: object) -> Change:
         return lambda machine: replace(machine, **fields)  # type: ignore[arg-type]
 
-    traits = [{between("peers", 1, math.inf): changing(), between("peers", 0, 0): changing(peers=())}]
-    if arch == "aarch64":
-        facts = full_machine(arch).facts
-        traits += [
-            {between("vector_bytes", n, n): changing(scalable_vector_bytes=n) for n in VECTOR_BYTES},
-            {between("page_size", n, n): changing(facts={**facts, "page_size": n}) for n in PAGE_SIZES},
-        ]
-    return traits
+    table, facts = architecture(arch), full_machine(arch).facts
+    traits = [
+        {between("peers", 1, math.inf): changing(), between("peers", 0, 0): changing(peers=())},
+        {between("vector_bytes", n, n): changing(scalable_vector_bytes=n) for n in table.vector_lengths},
+        {between("page_size", n, n): changing(facts={**facts, "page_size": n}) for n in table.page_sizes},
+    ]
+    return [trait for trait in traits if len(trait) > 1]
 
 
 def _split(profile: Profile, trait: dict[str, Change], plan: Callable[[Machine], object]) -> list[Profile]:

@@ -2,6 +2,7 @@
 # its timed functions where there is an objdump. Results are shared, so this machine's folders are left out.
 set -eu
 raw=$1
+shift  # the rest are objdump's options
 
 without_folders() { sed -E 's#(^|[^[:alnum:]_.:/])/[^:]*/#\1#g' "$1"; }
 
@@ -18,7 +19,7 @@ for name in $(sed 1d "$raw/runs.tsv" | cut -f 1 | sort -u); do
     only=$(objdump -p "$raw/$name.elf" | awk '/^ *R(UN)?PATH/ { print "--only-section=.text"; exit }')
     objcopy --strip-debug $only "$raw/$name.elf" 2>/dev/null || true
     timed=$(grep "^$name " functions.txt)
-    objdump -d --no-show-raw-insn $(grep -q x86_64 build/compiler.txt && echo -M intel) "$raw/$name.elf" |
+    objdump -d --no-show-raw-insn "$@" "$raw/$name.elf" |
         awk -v timed="$timed " '/^[0-9a-f]+ <.*>:$/ { keep = index(timed, " " substr($2, 2, length($2) - 3) " ") } keep' \
         >"$raw/$name.lst"
     [ -s "$raw/$name.lst" ] || rm "$raw/$name.lst"

@@ -58,7 +58,8 @@ void fail(const char *what, const char *detail);
 long now_ns(void);
 int core_is_quiet(void);
 {% if asm.machine.simulator %}
-long load_cycles(const void *at);  // beyond those of a hit in the first cache, plus one
-void write_back(void *at);         // gem5 keeps a dirty line in one cache only, and a clean one in each
+long load_cycles(const void *at);  // beyond those of a hit in the first cache, plus a constant
+// gem5 keeps a dirty line in one cache only, and a clean one in each.
+void store_clean(void *at, void *pointer);
 {% endif %}
 #endif

@@ -41,11 +41,11 @@ static void open_cycle_counter(void) {
 static long count_event(const char *event, const struct point *point, long trips) {
     long code[2] = {0};
     read_numbers(event, code, 2);
-#ifdef __aarch64__
-    // Linux's generic event counts the first TLB's refills here, and page walks on x86. This one is DTLB_WALK.
+{% if asm.table.page_walk_event %}
+    // Linux's generic event does not count page walks here.
     if (code[0] == PERF_TYPE_HW_CACHE && code[1] == (PERF_COUNT_HW_CACHE_DTLB | PERF_COUNT_HW_CACHE_RESULT_MISS << 16))
-        code[0] = PERF_TYPE_RAW, code[1] = 0x34;
-#endif
+        code[0] = PERF_TYPE_RAW, code[1] = {{ "%#x" % asm.table.page_walk_event }};
+{% endif %}
     int counter = *no_pmu ? -1 : open_counter(code[0], code[1]);
     if (counter < 0) return -1;
     point->kernel(point->warm_trips + trips, point->state);

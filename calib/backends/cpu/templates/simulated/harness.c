@@ -17,8 +17,8 @@
 #include "options.h"
 #include "rulers.h"
 #include "order.h"
-#include "memory.h"
 #include "timer.h"
+#include "memory.h"
 
 enum { MOST_TRIPS = 1 << 20 };
 

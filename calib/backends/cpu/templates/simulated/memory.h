@@ -43,10 +43,14 @@ void *link_lines(char *base, size_t lines) {
     return base;
 }
 
-void write_back(void *at) {
-#ifdef __x86_64__
-    __asm__ volatile("mfence\nclflush [%0]\nmfence" :: "r"(at) : "memory");
+void store_clean(void *at, void *pointer) {
+#ifdef FLUSH_LINE
+    *(void **)at = pointer;
+    FLUSH_LINE(at);
 #else
-    __asm__ volatile("dc civac, %0\ndsb sy" :: "r"(at) : "memory");
+    // What a system call writes marks no line as dirty.
+    static int file;
+    if (!file) file = open("pointer.bin", O_RDWR | O_CREAT, 0666);
+    if (pwrite(file, &pointer, 8, 0) != 8 || pread(file, at, 8, 0) != 8) fail("pointer.bin", strerror(errno));
 #endif
 }

@@ -11,27 +11,7 @@ int core_is_quiet(void) { return 1; }
 static struct { long cycles, ns; } ruler;
 enum { RULER_TRIPS = 30, RESET_STATISTICS = 0x40, DUMP_STATISTICS = 0x41 };
 
-#ifdef __x86_64__
-enum { CLOCK_STEP = 1 };
-#define TELL_GEM5(what) __asm__ volatile(".byte 0x0f, 0x04\n.short %c0" :: "n"(what), "D"(0L), "S"(0L) : "rax", "memory")
-
-// In gem5 this counts the core's own cycles.
-static long now_cycles(void) {
-    uint32_t low, high;
-    __asm__ volatile("lfence\nrdtsc\nlfence" : "=a"(low), "=d"(high) :: "memory");
-    return (long)high << 32 | low;
-}
-#else
-enum { CLOCK_STEP = 3 };  // a nanosecond is the finest time there is
-#define TELL_GEM5(what) \
-    __asm__ volatile("mov x0, 0\nmov x1, 0\n.inst 0xff000110 | %c0 << 16" :: "n"(what) : "x0", "x1", "memory")
-
-static long now_cycles(void) {
-    static long start;
-    if (!start) start = now_ns();
-    return ruler.ns ? (now_ns() - start) * ruler.cycles / ruler.ns : 0;
-}
-#endif
+#include "isa.h"
 
 static __attribute__((noinline)) long cycles_of_load(const void *at) {
     long start = now_cycles();
@@ -39,9 +19,10 @@ static __attribute__((noinline)) long cycles_of_load(const void *at) {
     return now_cycles() - start;
 }
 
+// The searches compare ratios. What is added for a coarse clock keeps its error from looking like a miss.
 long load_cycles(const void *at) {
     long cycles = cycles_of_load(at);
-    return cycles - cycles_of_load(at) + 1;
+    return cycles - cycles_of_load(at) + 1 + 8 * (CLOCK_STEP - 1);
 }
 
 static void reset_statistics(void) { TELL_GEM5(RESET_STATISTICS); }

@@ -64,7 +64,7 @@ static void describe_caches(struct set every_core) {
             report(text("%s_ways", names[i][1]), integer(CACHE_FILE(core, index, "ways_of_associativity")));
             int sharers = count(numbers(CACHE_FILE(core, index, "shared_cpu_list"))) / count(threads_of(core));
             if (i == 0) report("cache_line_size", integer(CACHE_FILE(core, index, "coherency_line_size")));
-            if (i == 3) report("l3_shared_by", sharers);
+            if (i >= 2) report(text("%s_shared_by", names[i][1]), sharers);
         }
     static char *seen[MOST_CPUS];
     double largest = 0, all = 0;
@@ -92,24 +92,17 @@ static char *cpuinfo(void) {
     return text("%s", "");
 }
 
-// A container may hide the file, and the kernel is then asked. Without SVE, the answer is not used.
-static int scalable_vector_bytes(void) {
-    enum { SVE_GET_LENGTH = 51 };
-    long stated = integer(SYSTEM_FILE("/proc/sys/abi/sve_default_vector_length"));
-    return stated ? stated : (int)fmax(16, prctl(SVE_GET_LENGTH, 0L, 0L, 0L, 0L)) & 0xffff;
-}
+#include "isa.h"
 
 static void describe_core(void) {
     char *info = cpuinfo();
-#define KEY(label) or_else(labelled(info, label), "?")
-    if (!strcmp(ARCH, "aarch64")) {
-        machine.identity = text("%s %s", KEY("CPU implementer"), KEY("CPU part"));
-        machine.vector_bytes = scalable_vector_bytes();
-    } else {
-        machine.identity = text("%s %s %s", KEY("vendor_id"), KEY("cpu family"), KEY("model"));
+    for (const char *const *label = IDENTITY_LABELS; *label; label++) {
+        const char *value = or_else(labelled(info, *label), "?");
+        machine.identity = machine.identity ? text("%s %s", machine.identity, value) : text("%s", value);
     }
-    machine.name = labelled(info, "model name");
-    machine.features = text("%s", or_else(labelled(info, "flags"), labelled(info, "Features")));
+    machine.name = labelled(info, NAME_LABEL);
+    machine.features = feature_words(labelled(info, FEATURES_LABEL));
+    machine.vector_bytes = scalable_vector_bytes();
     // A virtual CPU moves between kinds of core, and Linux may list it under cpu_core all the same.
     int pmu = hybrid_pmu_of(machine.core);
     if (pmu >= 0 && !has_feature("hypervisor")) machine.identity = text("%s %s", machine.identity, HYBRID_PMUS[pmu]);
