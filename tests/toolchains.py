@@ -1,7 +1,10 @@
-"""Compiles and runs benchmarks for either architecture: natively, or with a cross compiler and qemu-user."""
+"""Compiles and runs benchmarks for any architecture: natively, or with a cross compiler and qemu-user."""
 
 import shutil
 import subprocess
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -10,18 +13,34 @@ from calib.backends.cpu.host import describe_absent, describe_host, host_arch
 from calib.core.errors import MissingTool
 from calib.core.progress import Progress
 from calib.core.samples import parse_visit
+from calib.isas.disassemble import disassemble
 from calib.toolchain.compiler import find_compiler
 
 # What qemu-user emulates of the features that isa/ asks for.
 EMULATED = {"x86_64": {"avx", "avx2", "fma", "sse4_1", "popcnt"}, "aarch64": {"sve"}}
 
 
-def workshop_for(arch, folder, machine=None):
+PREAMBLES = {"x86_64": ".intel_syntax noprefix", "aarch64": ".arch armv8.2-a+sve"}
+
+
+@cache
+def compiler_for(arch):
     try:
-        compiler = find_compiler(arch)
+        return find_compiler(arch)
     except MissingTool as missing:
         pytest.skip(missing.cause)
-    return Workshop(folder, machine or describe_absent(arch), compiler)
+
+
+def assembled(arch, text, claimed=()):
+    """The records of some assembly, on a machine with vectors of 32 bytes."""
+    with TemporaryDirectory() as folder:
+        Path(folder, "f.s").write_text(f"{PREAMBLES[arch]}\nf:\n{text}\n.size f, . - f\n")
+        compiler_for(arch).run(["-c", "f.s"], Path(folder))
+        return disassemble(Path(folder, "f.o"), arch, ["f"], 32, claimed)["f"].instructions
+
+
+def workshop_for(arch, folder, machine=None, compiler=None):
+    return Workshop(folder, machine or describe_absent(arch), compiler or compiler_for(arch))
 
 
 def built(workshop, benchmark):

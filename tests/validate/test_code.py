@@ -31,7 +31,7 @@ SOUND = {
     "sequence": ("sequence", {"of": "move_then_add_i64"}),
 }
 
-X86, ARM = ARCHITECTURES
+X86, ARM = "x86_64", "aarch64"
 MUTATIONS = [
     # what is wrong, the architecture, the benchmark, the text replaced and its replacement, the reason given
     ("folded", X86, "latency", ".rept 61", ".rept 30", "holds 30 `imul`, not 61"),

@@ -170,7 +170,7 @@ def _arch(target: Target) -> str:
     if target.kind == "cpu" and arch not in ARCHITECTURES:
         raise BadInput(
             f"{target.position}: there are no benchmarks for {arch}",
-            f"say which processor will run them, as in cpu(arch = {ARCHITECTURES[0]})",
+            f"say which processor will run them, as in cpu(arch = {ARCHITECTURES[-1]})",
         )
     return arch
 

@@ -13,6 +13,7 @@ from calib.backends.cpu.methods import timed_methods
 from calib.core.method import Unsupported
 from calib.core.progress import Progress
 from calib.isas.tables import ARCHITECTURES, operations, sequences
+from calib.toolchain.compiler import find_compiler
 from tests.synthetic import machine, plan
 from tests.toolchains import built, run, runnable_machine, workshop_for
 
@@ -170,7 +171,7 @@ def test_smt_and_numa_runs_use_the_machines_own_threads_and_nodes():
 @pytest.mark.skipif(not shutil.which("clang"), reason="clang is not installed")
 def test_clang_builds_every_template_as_claimed(tmp_path, monkeypatch):
     monkeypatch.setenv("CC", "clang")
-    workshop = workshop_for(host_arch(), tmp_path)
+    workshop = workshop_for(host_arch(), tmp_path, compiler=find_compiler(host_arch()))
     workshop.build(
         [plan(name, workshop.machine, **arguments).benchmark for name, arguments in CALLS], Progress()
     )

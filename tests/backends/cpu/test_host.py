@@ -21,11 +21,9 @@ def write_tree(root, files):
 
 
 @pytest.fixture
-def describe(tmp_path, monkeypatch):
+def describe(tmp_path):
     def described(files, allowed, core=None, arch="x86_64"):
-        monkeypatch.setattr(host, "host_arch", lambda: arch)
-        monkeypatch.setattr(host.os, "sched_getaffinity", lambda _: set(allowed))
-        return host.describe_host(core, write_tree(tmp_path, files))
+        return host.describe_host(core, write_tree(tmp_path, files), arch, allowed)
 
     return described
 
@@ -55,6 +53,13 @@ def test_threads_cores_sockets_and_nodes_are_told_apart(describe):
     facts = machine.facts
     assert (facts["core_count"], facts["l3_shared_by"], facts["all_caches"]) == (4, 2, 2 * 105 << 20)
     assert "l3_ways" not in facts
+
+
+@pytest.mark.parametrize(("sharing", "cores"), [("3,7", 1), ("2-3,6-7", 2)])
+def test_the_cores_that_share_an_l2_are_counted_without_their_threads(describe, sharing, cores):
+    l2 = {"level": 2, "type": "Unified", "size": "2048K", "shared_cpu_list": sharing}
+    files = two_sockets() | {f"{CPU}/cpu3/cache/index2/{name}": text for name, text in l2.items()}
+    assert describe(files, range(8)).facts["l2_shared_by"] == cores
 
 
 def test_only_the_cpus_that_the_process_may_use_are_used(describe):

@@ -1,13 +1,13 @@
 import pytest
 
 from calib.core.listing import Address, Instruction, Listing
-from calib.isas.decode import decode
 from calib.isas.listing_text import listing_text
+from tests.toolchains import assembled
 
 
 def decoded(arch, text):
-    opcode, _, operands = text.partition(" ")
-    return decode(arch, opcode, operands, 4, 32)
+    (instruction,) = assembled(arch, text)
+    return instruction
 
 
 @pytest.mark.parametrize(
