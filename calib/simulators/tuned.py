@@ -48,7 +48,7 @@ def _why(step: Step, moved: bool) -> str:
 
 
 def _carried(step: Step, moved: str) -> str:
-    """A what-if has moved the option, so it gets the same correction, and the two systems stay comparable."""
+    """Adds the tuning's correction to a value that a what-if moved, so the two systems stay comparable."""
     shapes = {tuple(_NUMBER.split(text)[::2]) for text in (step.untuned, step.tuned, moved)}
     if len(shapes) > 1:
         return moved

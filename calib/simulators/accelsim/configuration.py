@@ -16,7 +16,7 @@ _IGNORED_TAIL = re.compile(r"(?:[,:][0-9]+)*")
 
 
 class Unknowable(Exception):
-    """A rule needs an option that these files leave to another, or whose fault is already reported."""
+    """A rule needs an option that another file may set, or whose fault is already reported."""
 
 
 class Misshapen(Exception):
@@ -50,7 +50,7 @@ class Cache:
 
 
 class Configuration:
-    """A later entry wins. A `whole` one takes the simulator's defaults, and a part leaves the rest open."""
+    """A later entry wins. An unset option has its default if the files are whole, and else is unknown."""
 
     def __init__(self, entries: Iterable[Entry], is_whole: bool, for_traces: bool) -> None:
         self.entries = {entry.option: entry for entry in entries}

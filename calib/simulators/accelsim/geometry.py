@@ -69,7 +69,7 @@ def _shapes(size: float, channels: int, slices_per_channel: int) -> Iterator[Geo
 
 
 def _cost(shape: Geometry, aim: Aim) -> tuple[bool, float]:
-    """Octaves away from each aim. A slice too few costs most, since it would hide DRAM's bandwidth."""
+    """The distance from each aim, in doublings. Too few slices cost much, as they would throttle DRAM."""
     channels = abs(math.log2(shape.channels / aim.channels))
     slices = abs(math.log2(shape.slices / aim.slices))
     starved = max(0, math.log2(aim.fewest_slices / shape.slices))

@@ -67,7 +67,7 @@ def _unlike_their_class(calibration: Calibration, timings: Mapping[str, Timing])
             rates |= {
                 f"{op}_fp16x2": timing.work / max(timing.interval // 2, 1) for op in ("add", "mul", "fma")
             }
-        # Where the floor holds a class up, its members are compared with what it was asked for.
+        # If the simulator cannot reach the class's latency, its instructions are compared with the target's.
         latency = _value(calibration, timing.too_short, "cycles") or timing.chain_cycles
         for pattern, rate in rates.items():
             for kind, unit, expected in (("latency", "cycles", latency), ("throughput", "op/cycle", rate)):

@@ -12,7 +12,7 @@ from calib.simulators.accelsim.configuration import TRACE_TIMING, Configuration
 from calib.simulators.accelsim.syntax import Parsed, Problem, read_file
 
 FILES = "an Accel-Sim .config file"
-# A file under another name is a whole configuration, and no mere change to one, when it sets this many.
+# A file of any name that sets this many options is a whole configuration, not a change to one.
 WHOLE_FROM = 30
 # Accel-Sim's own run scripts append trace.config to gpgpusim.config.
 APPENDED = {TRACE_TIMING + unit for unit in ("int", "sp", "dp", "sfu")}
@@ -38,7 +38,7 @@ def check(paths: Sequence[Path], named: bool) -> Iterator[Checked]:
 
 
 def _runs(files: Mapping[Path, Parsed], named: bool) -> list[dict[Path, Parsed]]:
-    """Each whole file with the parts that follow it. What a pair lacks is sought beside it."""
+    """Groups each whole configuration with the files that change it, and with a partner found beside it."""
     wholes = [path for path, parsed in files.items() if _is_whole(path, parsed)]
     runs = {path: {path: files[path]} for path in wholes}
     order = list(files)
@@ -62,7 +62,7 @@ def _runs(files: Mapping[Path, Parsed], named: bool) -> list[dict[Path, Parsed]]
 
 
 def _partner(path: Path) -> Path | None:
-    """gpgpusim.config and trace.config, with whatever else their names share."""
+    """The other file of a pair: a-trace.config for a-gpgpusim.config, and the reverse."""
     for own, other in (("gpgpusim", "trace"), ("trace", "gpgpusim")):
         if own in path.name:
             return path.with_name(path.name.replace(own, other))

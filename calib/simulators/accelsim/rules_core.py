@@ -183,9 +183,8 @@ def _depth(config: Configuration, unit: str) -> tuple[int, str]:
     if unit in ("int", "dp") and not _is_enabled(config, unit):
         unit = "sp" if unit == "int" else "sfu"
     if unit == "int":
-        return max(
-            latencies("int")[1], latencies("int")[5]
-        ), "the larger of fields 2 and 6 of -ptx_opcode_latency_int"
+        source = "the larger of fields 2 and 6 of -ptx_opcode_latency_int"
+        return max(latencies("int")[1], latencies("int")[5]), source
     if unit == "sfu":
         source = "the larger of -ptx_opcode_latency_sfu and field 5 of -ptx_opcode_latency_dp"
         return max(latencies("sfu")[0], latencies("dp")[4]), source

@@ -1,7 +1,8 @@
 """What the simulator needs of caches, memory partitions, DRAM and the interconnect."""
 
+import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -49,10 +50,10 @@ def _cache_faults(cache: Cache) -> Iterator[str]:
     for field, letters in LETTERS.items():
         if getattr(cache, field) not in letters:
             name = field.replace("_", "-")
-            yield f"its {name} letter must be {_either(letters)}, not {quoted(getattr(cache, field))}"
+            yield f"its {name} letter must be {either(letters)}, not {quoted(getattr(cache, field))}"
     allowed = {"P": IPOLY_SIZES, "H": (32, 64)}.get(cache.hash)
     if allowed and cache.sets not in allowed:
-        needs = f"the set hash {cache.hash} needs {_either(allowed)} sets, not {cache.sets}"
+        needs = f"the set hash {cache.hash} needs {either(map(str, allowed))} sets, not {cache.sets}"
         yield f"{needs}; X and L take any power of two"
     elif not is_power_of_two(cache.sets):
         yield f"{cache.sets} sets are not a power of two, so some are never used; change the ways instead"
@@ -91,11 +92,8 @@ def unified_size(config: Configuration) -> Iterator[Problem]:
 def carve_outs(config: Configuration) -> Iterator[Problem]:
     if not config.number("-gpgpu_adaptive_cache_config"):
         return
-    largest, shared, unified = (
-        max(config.numbers(CARVE_OUTS)),
-        config.number("-gpgpu_shmem_size"),
-        config.number(UNIFIED),
-    )
+    largest = max(config.numbers(CARVE_OUTS))
+    shared, unified = config.number("-gpgpu_shmem_size"), config.number(UNIFIED)
     if largest * 1024 < shared:
         yield Problem(
             CARVE_OUTS, f"its largest, {largest} KiB, does not cover the {shared} B of -gpgpu_shmem_size"
@@ -120,9 +118,8 @@ def indexing(config: Configuration) -> Iterator[Problem]:
     hashed = (1 << (channels - 1).bit_length()) * config.count(SLICES)
     if hashed not in IPOLY_SIZES:
         made = f"{given}, rounded up to a power of two, times {config.count(SLICES)} ({SLICES}) make {hashed}"
-        yield Problem(
-            INDEXING, f"2 (IPOLY) needs {_either(IPOLY_SIZES)} slices, but {made}; 0 takes any number"
-        )
+        sizes = either(map(str, IPOLY_SIZES))
+        yield Problem(INDEXING, f"2 (IPOLY) needs {sizes} slices, but {made}; 0 takes any number")
     elif not is_power_of_two(channels):
         yield Problem(INDEXING, f"2 (IPOLY) over {given} loads some L2 slices twice as much as others", False)
 
@@ -198,7 +195,7 @@ def interconnect(config: Configuration) -> Iterator[Problem]:
         return
     name = config.text(option)
     folders = dict.fromkeys(Path(entry.file).parent for entry in config.entries.values() if entry.file)
-    paths = [path for folder in folders if (path := _existing(folder / name))]
+    paths = [folder / name for folder in folders if os.path.isfile(folder / name)]  # noqa: PTH113 (never raises)
     if option not in config.entries:
         yield Problem("-network_mode", f"1 needs a network's file in {option}; 2 needs none")
     elif not paths:
@@ -207,17 +204,11 @@ def interconnect(config: Configuration) -> Iterator[Problem]:
             f"-network_mode 1 reads {quoted(name)} from the folder of the run, and it is not beside this file"
         )
         yield Problem(option, absent, bool(folders))
-    elif (nodes := _nodes(paths[0])) and nodes < (
-        needed := config.count("-gpgpu_n_clusters") + config.slices()
-    ):
-        yield Problem(option, f"its network has {nodes} nodes, and the clusters and L2 slices need {needed}")
-
-
-def _existing(path: Path) -> Path | None:
-    try:
-        return path if path.is_file() else None
-    except OSError:
-        return None
+    elif nodes := _nodes(paths[0]):
+        needed = config.count("-gpgpu_n_clusters") + config.slices()
+        if nodes < needed:
+            text = f"its network has {nodes} nodes, and the clusters and L2 slices need {needed}"
+            yield Problem(option, text)
 
 
 def _nodes(path: Path) -> int | None:
@@ -227,16 +218,9 @@ def _nodes(path: Path) -> int | None:
     except OSError:
         return None
     values = dict(re.findall(r"(\w+)\s*=\s*(\w+)\s*;", text))
-    radix, dimensions = values.get("k", ""), values.get("n", "")
-    if values.get("topology") in ("fly", "mesh", "torus") and re.fullmatch(
-        r"[0-9]{1,5} [0-9]", f"{radix} {dimensions}"
-    ):
-        return int(int(radix) ** int(dimensions))
-    return None
-
-
-def _either(choices: Sequence[object]) -> str:
-    return either(map(str, choices))
+    size = re.fullmatch(r"([0-9]{1,5}) ([0-9])", f"{values.get('k')} {values.get('n')}")
+    is_regular = values.get("topology") in ("fly", "mesh", "torus")
+    return int(int(size[1]) ** int(size[2])) if size and is_regular else None
 
 
 RULES: tuple[Rule, ...] = (

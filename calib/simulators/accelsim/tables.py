@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from calib.core.protocols.simulator import Wanted
@@ -12,6 +12,7 @@ from calib.simulators.data import parameters_of, table_of
 NAME, TITLE = "accelsim", "Accel-Sim"
 TARGET_KIND, SOURCE_FOLDERS = "cuda", ("gpu-simulator", "trace-driven")
 MAIN_FILE, TRACE_FILE = "gpgpusim.config", "trace.config"
+table = partial(table_of, NAME)
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,6 @@ class Architecture:
 class InstructionClass:
     ops: Sequence[str]
     also: Sequence[str] = ()
-
-
-def table(name: str) -> Any:
-    return table_of(NAME, name)
 
 
 @cache

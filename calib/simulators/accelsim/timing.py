@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from calib.simulators.accelsim import tables
 from calib.simulators.accelsim.configuration import TRACE_TIMING
@@ -20,7 +20,7 @@ TENSOR_UNIT = 3
 
 @dataclass(frozen=True)
 class Timing:
-    """The two options' values. `work` is what all of an SM's units do in one interval."""
+    """`work` is what an SM's units do in one interval. `too_short` names a latency that is out of reach."""
 
     latency: int
     interval: int
@@ -137,7 +137,7 @@ def _ptx_field(inputs: Inputs, field: str | list[int], of_class: Timing) -> Timi
     )
     named = [reading.name for reading in (latency, rate) if reading]
     origin = ", ".join(named) if named else "derived: as its class in trace.config"
-    return Timing(timing.latency, timing.interval, timing.work, origin)
+    return replace(timing, origin=origin)
 
 
 def _latency(settings: Mapping[str, Setting], unit: str) -> int:

@@ -27,7 +27,7 @@ PREFETCHES = {
 
 
 def cache_misses(statistics: Statistics) -> tuple[dict[str, float], list[str]]:
-    """By metric, with notes. A line that a prefetcher brought is a miss, as it would be without one."""
+    """The misses for each metric, and notes. A prefetched line counts, since it would have missed."""
     lines, notes = _of_ruby(statistics), list[str]()
     if not lines:
         lines, notes = _of_classic(statistics)

@@ -31,7 +31,7 @@ def line_size(inputs: Inputs) -> Setting:
 
 
 def cache_levels(inputs: Inputs) -> Setting:
-    """A system that reports no L2 either has told us nothing about its L3."""
+    """A system that reports no L3 has none, unless it does not report its L2 either."""
     silent = inputs.status("reported_l2_size") == "unsupported"
     known = any(inputs.has(name) for name in ("l3_size", "l3_ways", "l3_latency"))
     if known:

@@ -80,7 +80,7 @@ def dependent_settings(settings: Mapping[str, Setting], architecture: Architectu
 
 
 def scaled_issue_queue(settings: Mapping[str, Setting], tuned: Mapping[str, Setting]) -> dict[str, Setting]:
-    """A fitted queue keeps its share of the window. Held fixed, it would hide what a larger window gains."""
+    """A fitted issue queue scales with the reorder buffer, or it would hide what a larger buffer gains."""
     now, then = (int(each["cpu.numROBEntries"].value) for each in (settings, tuned))
     if now == then:
         return {}
