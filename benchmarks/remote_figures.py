@@ -21,7 +21,7 @@ from urllib.request import Request, urlopen
 
 from benchmarks.timed import Timed, timed_calib
 from calib.backends.cpu.host import host_arch
-from calib.pipeline.pack.checksum import cksum
+from calib.places.recorded.checksum import cksum
 from tests.places.remote import cloud, servers
 
 SMALL = """

@@ -8,10 +8,9 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from calib.backends.cpu.binaries import Workshop
+from calib.backends.cpu.binaries import LocalBinaries
 from calib.backends.cpu.host import describe_absent, describe_host, host_arch
 from calib.core.errors import MissingTool
-from calib.core.progress import Progress
 from calib.core.samples import parse_visit
 from calib.isas.disassemble import disassemble
 from calib.toolchain.compiler import find_compiler
@@ -40,11 +39,11 @@ def assembled(arch, text, claimed=()):
 
 
 def workshop_for(arch, folder, machine=None, compiler=None):
-    return Workshop(folder, machine or describe_absent(arch), compiler or compiler_for(arch))
+    return LocalBinaries(folder, machine or describe_absent(arch), compiler or compiler_for(arch))
 
 
 def built(workshop, benchmark):
-    workshop.build([benchmark], Progress())
+    workshop.build([benchmark])
     return workshop.built[benchmark.name]
 
 

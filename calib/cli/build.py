@@ -10,6 +10,7 @@ import click
 from calib.cli.examples import examples
 from calib.cli.progress_bar import progress_on_terminal
 from calib.core.calibration_file import FILE_NAME, calibration_text
+from calib.core.protocols.place import Host
 from calib.pipeline.build import build, require_fills
 from calib.pipeline.catalogue import read_spec
 from calib.pipeline.options import Options
@@ -17,6 +18,7 @@ from calib.pipeline.outcome import Outcome
 from calib.pipeline.publish import REPORT
 from calib.pipeline.remote.budget import Reach
 from calib.pipeline.remote.stage import TargetsLost
+from calib.places.local.process import LocalHost
 from calib.report.table import results_table
 from calib.report.terminal import visible
 from calib.report.wording import spent_text
@@ -60,6 +62,11 @@ def reach_options(command: Command) -> Command:
     ):
         command = option(command)
     return command
+
+
+def host() -> Host:
+    """A program that calls a command may give its own, as click's `obj`."""
+    return click.get_current_context().obj or LocalHost()
 
 
 def reach_of(jobs: int, budget: float | None, yes: bool) -> Reach:
@@ -122,7 +129,16 @@ def command(
     for warning in spec.warnings:
         click.echo(warning, err=True)
     options = Options(
-        out, targets, only, not no_run, force, strict, raw, model=model, reach=reach_of(jobs, budget, yes)
+        out,
+        targets,
+        only,
+        not no_run,
+        force,
+        strict,
+        raw,
+        model=model,
+        reach=reach_of(jobs, budget, yes),
+        host=host(),
     )
     unfilled: list[str] = []
     documents, failed, lost = {}, False, None

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import click
 
-from calib.cli.build import model_option, out_option, reach_of, reach_options, summarise
+from calib.cli.build import host, model_option, out_option, reach_of, reach_options, summarise
 from calib.cli.examples import examples
 from calib.cli.progress_bar import progress_on_terminal
 from calib.core.checked_spec import Spec
+from calib.core.protocols.place import SIMULATION_LIMIT_S
 from calib.core.records import to_json
 from calib.core.tuning import FILE_NAME, tuning_text
 from calib.pipeline.build import require_fills
 from calib.pipeline.catalogue import read_spec
 from calib.pipeline.options import Options
-from calib.places.simulated.runner import TIME_LIMIT_S
 from calib.report.terminal import visible
 from calib.report.tuning_tables import tuning_lines
 
@@ -47,7 +47,7 @@ C_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option(
     "--time-limit",
     type=click.FloatRange(0, 1e7, min_open=True),
-    default=TIME_LIMIT_S,
+    default=SIMULATION_LIMIT_S,
     show_default=True,
     metavar="SECONDS",
     help="For each run of the simulator.",
@@ -85,7 +85,7 @@ def command(
         raise SystemExit(_check(spec, out, targets, time_limit, as_json))
     from calib.tune.command import Wishes, tune
 
-    options = Options(out, targets, force=force, model=model, reach=reach_of(jobs, budget, yes))
+    options = Options(out, targets, force=force, model=model, reach=reach_of(jobs, budget, yes), host=host())
     wishes, documents, outcomes = Wishes(programs, hold_out, not no_fit, time_limit), {}, []
     with progress_on_terminal() as progress:
         for outcome, tuning in tune(spec, options, wishes, progress):

@@ -83,6 +83,10 @@ class Concluding(Protocol):
     """What the stages need of an experiment, on any kind of target."""
 
     @property
+    def name(self) -> str: ...
+    @property
+    def source(self) -> str: ...
+    @property
     def variant(self) -> str: ...
     @property
     def summary(self) -> str: ...
@@ -120,6 +124,14 @@ class Experiment:
     searches: bool = False
     peak: bool = False
     between: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.benchmark.name
+
+    @property
+    def source(self) -> str:
+        return self.benchmark.source
 
     @property
     def summary(self) -> str:

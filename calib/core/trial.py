@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime, timezone
 from typing import Generic, TypeVar
 
 from calib.core.calibration import Attempt
@@ -68,7 +69,6 @@ class Samples:
     """
 
     text: str = ""
-    date: str = ""
     failure: Verdict | None = None
     retryable: bool = False
     uncounted: Verdict | None = None
@@ -85,6 +85,10 @@ class Conditions:
     counted_metrics: Mapping[str, float] = field(default_factory=dict)
     counted_cycles: bool = False
     huge_pages: bool = False
+
+
+def now() -> str:
+    return datetime.now(timezone.utc).isoformat(timespec="seconds")
 
 
 def tidy(value: float) -> float:

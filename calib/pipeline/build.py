@@ -27,8 +27,8 @@ def build(spec: Spec, options: Options, progress: Progress) -> Iterator[Outcome]
 
         def finish(scope: Scope) -> Outcome:
             again = options.again.get(scope.target.name, frozenset())
-            laboratory, recorded = scope.laboratory, bool(scope.recorded)
-            filler = Filler(spec, scope.target, laboratory, model, recorded) if laboratory else None
+            measurer, recorded = scope.measurer, bool(scope.recorded)
+            filler = Filler(spec, scope.target, measurer, model, recorded) if measurer else None
             outcome = build_target(spec, replace(scope, others=built, again=again, filler=filler), options)
             if scope.target.name in read:
                 built[scope.target.name] = outcome.calibration.parameters

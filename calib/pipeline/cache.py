@@ -1,23 +1,32 @@
 """What earlier builds of a target finished, kept in its folder so that the next build goes on from there."""
 
-import hashlib
 import json
 import shutil
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 
 from calib.core.calibration import Parameter
+from calib.core.digest import data_digest, digest
 from calib.core.files import write_atomically
+from calib.core.protocols.place import Workspace
 from calib.core.records import from_json, to_json
 from calib.core.resources import PACKAGE, data_folder
+from calib.core.trial import Conditions
 from calib.isas.entries import own_folder
 
 FORMAT = 1
-JOURNAL_LIFE_S = 24 * 3600  # a result has one date, so its visits may not be far older
-DECIDING_PACKAGES = ("core", "counters", "toolchain", "isas", "validate", "places", "backends", "pipeline")
+DECIDING_PACKAGES = (
+    "core",
+    "counters",
+    "toolchain",
+    "isas",
+    "validate",
+    "places",
+    "backends",
+    "simulators",
+    "pipeline",
+)
 
 
 @dataclass(frozen=True)
@@ -27,16 +36,8 @@ class Result:
     parameter: Parameter
     files: Mapping[str, str]
     date: str = ""
-    probe_rate: float = 0
-    instructions_per_cycle: float = 0
-    counted_metrics: Mapping[str, float] = field(default_factory=dict)
-    counted_cycles: bool = False
-    huge_pages: bool = False
+    conditions: Conditions = field(default_factory=Conditions)
     unfinished: bool = False
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()[:24]
 
 
 @cache
@@ -45,17 +46,14 @@ def own_digest() -> str:
     folders = [*(PACKAGE / name for name in DECIDING_PACKAGES), data_folder("isa")]
     paths = [path for folder in folders for path in sorted(folder.rglob("*.*")) if path.suffix != ".pyc"]
     paths += sorted(own.glob("*.yaml")) if (own := own_folder()) else []
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths if path.is_file())).hexdigest()
+    return data_digest(b"".join(path.read_bytes() for path in paths if path.is_file()))
 
 
 class Cache:
     """An entry that is damaged, or of another format, is a miss."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.workshop = folder / "workshop"
-        self.simulations = folder / "simulations"
-        self._journals = folder / "visits"
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.folder = workspace, workspace.folder
         self._evidence: dict[str, str] = {}
 
     def result(self, key: str) -> Result | None:
@@ -86,24 +84,8 @@ class Cache:
             self._evidence[name] = text
         return name
 
-    def journal(self, key: str) -> list[str]:
-        """The visits that an unfinished build made. The last may be cut short."""
-        path = self._journals / f"{key}.jsonl"
-        if path.is_file() and time.time() - path.stat().st_mtime > JOURNAL_LIFE_S:
-            path.unlink()
-        return path.read_text(errors="replace").split() if path.is_file() else []
-
-    def add_to_journal(self, key: str, line: str) -> None:
-        self._journals.mkdir(parents=True, exist_ok=True)
-        path = self._journals / f"{key}.jsonl"
-        try:
-            with path.open("a") as journal:
-                journal.write(f"\n{line}\n")
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, str(path)) from error
-
     def forget_unfinished(self) -> None:
-        for folder in (self._journals, self.workshop):
+        for folder in (self.workspace.journals, self.workspace.binaries):
             shutil.rmtree(folder, ignore_errors=True)
 
     def drop_unused_evidence(self) -> None:

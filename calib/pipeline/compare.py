@@ -58,13 +58,26 @@ def _of_each_measure(evaluation: Evaluation, judge: Judge) -> list[Opinion]:
 def _limits(measure: Measure, value: float, evaluation: Evaluation) -> Iterator[tuple[str, Verdict]]:
     """Those that a measurement's own tries could not apply, because they read other parameters."""
     result = evaluation.results.get(measure.name)
-    if result and result.counted_cycles and any(expected.bound.reads for expected in measure.counters):
-        yield "counters", check_counters(measure.counters, result.counted_metrics, evaluation.lookup)
+    if (
+        result
+        and result.conditions.counted_cycles
+        and any(expected.bound.reads for expected in measure.counters)
+    ):
+        yield (
+            "counters",
+            check_counters(measure.counters, result.conditions.counted_metrics, evaluation.lookup),
+        )
     if measure.range and (not result or any(bound.reads for bound in measure.range)):
         yield "range", check_range(measure, value, evaluation.lookup)
     width = evaluation.parameters.get("issue_width") if measure.name != "issue_width" else None
-    if result and result.instructions_per_cycle and width and width.value and width.unit == "op/cycle":
-        yield "range", check_issue_rate(result.instructions_per_cycle, width.value, "issue_width")
+    if (
+        result
+        and result.conditions.instructions_per_cycle
+        and width
+        and width.value
+        and width.unit == "op/cycle"
+    ):
+        yield "range", check_issue_rate(result.conditions.instructions_per_cycle, width.value, "issue_width")
 
 
 def _known_values(measure: Measure, value: float, evaluation: Evaluation) -> Iterator[tuple[str, Verdict]]:

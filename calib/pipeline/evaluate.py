@@ -8,14 +8,14 @@ from typing import Any
 from calib.core.calibration import Parameter
 from calib.core.checked_spec import Assume, Derive, Measure, Target
 from calib.core.formula import Formula, FormulaError, Reference
-from calib.core.machine import FACT_UNITS, Machine
-from calib.core.protocols.language import REPORTED, method_signatures
+from calib.core.machine import Machine
+from calib.core.protocols.language import REPORTED, language, method_signatures
 from calib.core.signature import Argument
-from calib.core.trial import tidy
+from calib.core.trial import Arguments, NotRun, tidy
 from calib.core.units import convert
 from calib.pipeline.cache import Result
 from calib.pipeline.filling import Filler
-from calib.pipeline.laboratory import Laboratory, Moved, NotRecorded, Task
+from calib.pipeline.measuring import Measurer, Task
 from calib.validate.bounds import Unavailable, amount
 
 MOST_CORNERS = 6  # inputs with intervals; a derived interval tries every combination of their ends
@@ -25,9 +25,12 @@ Parameters = Mapping[str, Parameter]
 
 @dataclass(frozen=True)
 class Recorded:
-    """What a packed run adds to a scope: its nearest points, and its own account of when and where."""
+    """What a packed run adds to a scope: its own account of when and where, and its `nearest` points.
 
-    nearest: Callable[[Measure, Mapping[str, float | str]], Moved]
+    Each of those comes with a note if it is not the one that was asked for.
+    """
+
+    nearest: Callable[[Measure, Arguments], tuple[Arguments, str]]
     provenance: Mapping[str, Any]
 
 
@@ -43,10 +46,11 @@ class Scope:
     selected: frozenset[str]
     force: bool = False
     machine: Machine | None = None
-    laboratory: Laboratory | None = None
+    measurer: Measurer | None = None
     recorded: Recorded | None = None
     again: frozenset[str] = frozenset()
     filler: Filler | None = None
+    runs: bool = True
 
 
 class _NotYet(Exception):
@@ -137,28 +141,34 @@ class Evaluation:
     def _reported(self, measure: Measure) -> Parameter:
         assert self.scope.machine
         fact = str(measure.arguments["fact"])
-        if self.scope.laboratory and not self.scope.laboratory.runs:
+        if not self.scope.runs:
             return Parameter("not_run", None, measure.unit, reason="--no-run reads nothing from the machine")
         if fact not in self.scope.machine.facts:
             return Parameter("unsupported", None, measure.unit, reason=f"the system does not report {fact}")
         return Parameter(
             "reported",
-            tidy(convert(self.scope.machine.facts[fact], FACT_UNITS[fact], measure.unit)),
+            tidy(
+                convert(
+                    self.scope.machine.facts[fact],
+                    language(self.scope.target.kind).facts()[fact],
+                    measure.unit,
+                )
+            ),
             measure.unit,
         )
 
     def _timed(self, measure: Measure) -> Parameter:
-        laboratory, selected = self.scope.laboratory, measure.name in self.scope.selected
+        measurer, selected = self.scope.measurer, measure.name in self.scope.selected
         again = measure.name in self.scope.again
         left_out = Parameter("not_run", None, measure.unit, reason="it was not selected")
-        if laboratory is None:
+        if measurer is None:
             return left_out
         try:
-            arguments = self._arguments(measure, stand_in=not laboratory.runs)
+            arguments = self._arguments(measure, stand_in=not measurer.runs)
             recorded = self.scope.recorded if selected else None
-            moved = recorded.nearest(measure, arguments) if recorded else Moved(arguments)
-            task = laboratory.task(measure, moved.arguments, again or measure.name in self._built_on)
-        except NotRecorded as error:
+            moved, note = recorded.nearest(measure, arguments) if recorded else (arguments, "")
+            task = measurer.task(measure, moved, again or measure.name in self._built_on)
+        except NotRun as error:
             return replace(left_out, reason=error.cause, remedy=error.remedy)
         except Unavailable as missing:
             return replace(left_out, reason=f"it needs a value, and {missing}") if selected else left_out
@@ -166,15 +176,14 @@ class Evaluation:
             return Parameter(
                 "rejected", None, measure.unit, reason=error.cause, remedy="correct the argument"
             )
-        answering = self.scope.filler or laboratory
+        answering = self.scope.filler or measurer
         if selected:
-            result = answering.result(task, reuse=laboratory.runs and not (self.scope.force or again))
+            result = answering.result(task, reuse=measurer.runs and not (self.scope.force or again))
         else:
-            result = answering.cached(task) if laboratory.runs else None
+            result = answering.cached(task) if measurer.runs else None
         if result:
             self.results[measure.name] = result
-            is_sent = recorded and "place" in recorded.provenance
-            return _with_point(result.parameter, moved.note, bool(is_sent)) if recorded else result.parameter
+            return _with_point(result.parameter, note) if note else result.parameter
         if not selected:
             return left_out
         self.tasks.append(task)
@@ -197,25 +206,21 @@ class Evaluation:
 
 
 def measure_all(scope: Scope) -> Evaluation:
-    if scope.laboratory and scope.force:
-        scope.laboratory.cache.forget_unfinished()
+    if scope.measurer and scope.force:
+        scope.measurer.cache.forget_unfinished()
     while True:
-        standard = scope.laboratory.standard if scope.laboratory else 0
         evaluation = Evaluation(scope)
-        if scope.laboratory and evaluation.tasks:
+        stands = not scope.measurer or scope.measurer.all_stand()
+        if scope.measurer and evaluation.tasks:
             waiting = len(evaluation.pending) - len(evaluation.tasks)
-            (scope.filler or scope.laboratory).try_each(evaluation.tasks, waiting)
-        elif not scope.laboratory or scope.laboratory.standard == standard:
+            (scope.filler or scope.measurer).try_each(evaluation.tasks, waiting)
+        elif stands:
             return evaluation
 
 
-def _with_point(parameter: Parameter, note: str, is_sent: bool) -> Parameter:
-    """Says where a packed run measured it, and how that run is repeated: by calib if it `is_sent`."""
-    notes = (f"measured {note}",) if note else ()
-    attempts = tuple(replace(each, notes=each.notes + notes) for each in parameter.attempts)
-    ways = ("build again with --force", "repeat `make run`")
-    remedy = parameter.remedy.replace(*reversed(ways) if is_sent else ways)
-    return replace(parameter, origin=f"{parameter.origin} {note}".strip(), remedy=remedy, attempts=attempts)
+def _with_point(parameter: Parameter, note: str) -> Parameter:
+    attempts = tuple(replace(each, notes=(*each.notes, f"measured {note}")) for each in parameter.attempts)
+    return replace(parameter, origin=f"{parameter.origin} {note}".strip(), attempts=attempts)
 
 
 def _within(argument: Argument, formula: Formula, evaluation: Evaluation) -> float:

@@ -1,4 +1,4 @@
-"""Gives the agent its judge: a fill is vetted, and then goes through the laboratory like any benchmark."""
+"""Gives the agent its judge: a fill is vetted, and then goes through the retry loop like any benchmark."""
 
 import json
 import shlex
@@ -18,9 +18,10 @@ from calib.core.errors import BadInput, CalibError
 from calib.core.fill import DESCRIBE, FILL, FillUsed, Holes, Passage, Spent
 from calib.core.privacy import file_name, without_folders
 from calib.core.protocols.fills import Question, vetting_of
+from calib.core.trial import now
 from calib.core.verdict import STAGES, Verdict
 from calib.pipeline.cache import Result
-from calib.pipeline.laboratory import Laboratory, Task, now
+from calib.pipeline.measuring import Measurer, Task
 
 
 @dataclass(frozen=True)
@@ -43,16 +44,14 @@ class Account:
 
 
 class Filler:
-    """Stands before a laboratory, and answers for the tasks that need a fill.
+    """Stands before a Measurer, and answers for the tasks that need a fill.
 
     A `recorded` run holds no code but what was packed, so there nothing is asked for or replaced.
     """
 
-    def __init__(
-        self, spec: Spec, target: Target, laboratory: Laboratory, model: str, recorded: bool
-    ) -> None:
+    def __init__(self, spec: Spec, target: Target, measurer: Measurer, model: str, recorded: bool) -> None:
         self.account = Account()
-        self._spec, self._target, self._laboratory, self._recorded = spec, target, laboratory, recorded
+        self._spec, self._target, self._measurer, self._recorded = spec, target, measurer, recorded
         self._model = Model(model) if model and not recorded else None
         self._store = Store(spec.path)
         self._settled: dict[str, Judged] = {}
@@ -62,14 +61,14 @@ class Filler:
         """None until the task is done."""
         self._reuse[task.key] = reuse
         if settled := self._settled.get(task.key):
-            stands = settled.fault or not settled.task or self._laboratory.result(settled.task, reuse)
+            stands = settled.fault or not settled.task or self._measurer.result(settled.task, reuse)
             return settled.result if stands else None
-        own = None if DESCRIBE in task.arguments else self._laboratory.result(task, reuse)
+        own = None if DESCRIBE in task.arguments else self._measurer.result(task, reuse)
         return None if own and self._can_replace(task, own) else own
 
     def cached(self, task: Task) -> Result | None:
         """For a measure that this build leaves out."""
-        own = self._laboratory.cache.result(task.key)
+        own = self._measurer.cache.result(task.key)
         if own and not _is_faulty(own):
             return own
         try:
@@ -81,24 +80,24 @@ class Filler:
         except CalibError:
             return own
         candidate = self._with_fill(task, question, fill.holes)
-        result = self._laboratory.cache.result(candidate.key)
+        result = self._measurer.cache.result(candidate.key)
         return self._labelled(question, Judged(fill, result, task=candidate), []) if result else own
 
     def try_each(self, tasks: list[Task], waiting: int) -> None:
         plain = [
             task
             for task in tasks
-            if DESCRIBE not in task.arguments and not self._laboratory.result(task, self._reuse[task.key])
+            if DESCRIBE not in task.arguments and not self._measurer.result(task, self._reuse[task.key])
         ]
         if plain:
-            self._laboratory.try_each(plain, waiting)
+            self._measurer.try_each(plain, waiting)
             return
         for task in tasks:
             self._settled[task.key] = self._settle(task)
 
     def _question(self, task: Task) -> Question | None:
-        laboratory = self._laboratory
-        return question_for(task.measure, self._target.kind, laboratory.machine, laboratory.table)
+        measurer = self._measurer
+        return question_for(task.measure, self._target.kind, measurer.machine, measurer.table)
 
     def _can_replace(self, task: Task, own: Result) -> bool:
         wanted = self._spec.agent.library and not self._recorded and _is_faulty(own)
@@ -110,7 +109,7 @@ class Filler:
     def _settle(self, task: Task) -> Judged:
         question = self._question(task)
         assert question
-        own = self._laboratory.result(task, self._reuse[task.key]) if question.replaces else None
+        own = self._measurer.result(task, self._reuse[task.key]) if question.replaces else None
         saved, absence = self._saved(task, question)
         tries, stopped = [saved] if saved else [], None
         if self._model and (not saved or saved.fault):
@@ -160,10 +159,10 @@ class Filler:
             except Refused as why:
                 tries.append(self._refused(task, fill, why))
             if fault := tries[-1].fault:
-                self._laboratory.progress.say(f"{question.name}: {fault.splitlines()[0][:160]!r}")
+                self._measurer.progress.say(f"{question.name}: {fault.splitlines()[0][:160]!r}")
             return fault
 
-        self._laboratory.progress.say(f"asking {model.name} for {question.name}")
+        self._measurer.progress.say(f"asking {model.name} for {question.name}")
         brief = brief_text(question, passages, tries[0].fill.holes if tries else None, fault)
         asked = ask_until_accepted(model, schema_for_server(question), brief, judge, self._spec.agent)
         self.account.spent += asked.spent
@@ -180,8 +179,8 @@ class Filler:
         except Refused as why:
             return self._refused(task, fill, why)
         candidate = self._with_fill(task, question, fill.holes)
-        while (result := self._laboratory.result(candidate, self._reuse[task.key])) is None:
-            self._laboratory.try_each([candidate], 0)
+        while (result := self._measurer.result(candidate, self._reuse[task.key])) is None:
+            self._measurer.try_each([candidate], 0)
         parameter = result.parameter
         # A new fill may have invented the feature that this machine lacks.
         doubted = parameter.status == "unsupported" and not (
@@ -196,7 +195,7 @@ class Filler:
         measure = (
             replace(task.measure, code="") if vetting_of(question.kind).CHECKS_EXPECTED else task.measure
         )
-        return self._laboratory.task(measure, {**task.arguments, FILL: fill_argument(holes)}, task.needed)
+        return self._measurer.task(measure, {**task.arguments, FILL: fill_argument(holes)}, task.needed)
 
     def _refused(self, task: Task, fill: Fill, why: CalibError) -> Judged:
         stages = {stage: Verdict.skip("the code stage failed") for stage in STAGES}
@@ -209,7 +208,7 @@ class Filler:
 
     def _fault(self, result: Result) -> str:
         path = next((each.listing for each in reversed(result.parameter.attempts)), "")
-        listing = self._laboratory.cache.evidence(result.files[path]) if path else ""
+        listing = self._measurer.cache.evidence(result.files[path]) if path else ""
         return fault_text(result.parameter, listing, self._target.kind)
 
     def _keep(self, question: Question, judged: Judged, is_new: bool) -> Fill:

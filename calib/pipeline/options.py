@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from calib.core.protocols.place import Host
 from calib.pipeline.remote.budget import Reach
+from calib.places.local.process import LocalHost
 
 
 @dataclass(frozen=True)
@@ -22,3 +24,4 @@ class Options:
     model: str = ""
     may_ask: bool = True
     reach: Reach = field(default_factory=Reach)
+    host: Host = field(default_factory=LocalHost)

@@ -6,9 +6,10 @@ from typing import Any
 from calib.core.calibration import Calibration
 from calib.core.checked_spec import Spec
 from calib.core.privacy import without_folders
+from calib.core.protocols.measuring import measuring
+from calib.core.trial import now
 from calib.core.version import VERSION
 from calib.pipeline.evaluate import Evaluation
-from calib.pipeline.laboratory import now
 from calib.validate.interval import CONFIDENCE
 
 
@@ -23,19 +24,20 @@ def provenance(spec: Spec, evaluation: Evaluation, earlier: Calibration | None) 
     ran = [result for result in evaluation.results.values() if result.date]
     same_spec = earlier is not None and earlier.provenance.get("spec_sha256") == spec.digest
     fallback = earlier.provenance.get("date", now()) if earlier and same_spec else now()
-    laboratory = scope.laboratory
-    machine = scope.machine if ran or scope.recorded or not laboratory else None
+    measurer = scope.measurer
+    machine = scope.machine if ran or scope.recorded or (scope.runs and not measurer) else None
     cited: dict[str, Any] = {
         **own,
         "date": max((result.date for result in ran), default=fallback),
         "device": machine.device if machine else None,
         "microarchitecture": (machine.microarchitecture or None) if machine else None,
-        "core": machine.core if machine and scope.target.kind == "cpu" else None,
+        "core": None,
         "page_size": machine.facts.get("page_size") if machine else None,
         "kernel": platform.release() if machine else None,
         **dict.fromkeys(("compiler", "driver", "cycle_source", "probe_rate")),
         "confidence_level": CONFIDENCE,
-        **(laboratory.provenance(ran) if laboratory else {}),
+        **(measuring(scope.target.kind).cited(machine) if machine else {}),
+        **(measurer.suite.provenance([result.conditions for result in ran]) if measurer else {}),
         **(scope.recorded.provenance if scope.recorded else {}),
     }
     # A compiler that was built from a clone names that in its version.

@@ -1,25 +1,22 @@
-"""Finds what each target of a build runs on: its machine, and the laboratory that measures it."""
+"""Finds what each target of a build runs on: its machine, and the place that measures it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from calib.backends.cpu.host import describe_absent, describe_host, host_arch
-from calib.core.checked_spec import Measure, Spec, Target
-from calib.core.errors import BadInput, MissingTool
-from calib.core.machine import Machine
+from calib.core.checked_spec import Spec, Target
+from calib.core.errors import BadInput
 from calib.core.progress import Progress
-from calib.core.protocols.language import REPORTED
-from calib.pipeline.cache import Cache
-from calib.pipeline.cpu.laboratory import CpuLaboratory
+from calib.core.protocols.measuring import measuring
+from calib.core.protocols.place import Workspace
+from calib.pipeline.cache import Cache, own_digest
 from calib.pipeline.evaluate import Scope
-from calib.pipeline.laboratory import Laboratory
+from calib.pipeline.measuring import Measurer
 from calib.pipeline.options import Options
-from calib.pipeline.pack.question import needs_machine
+from calib.pipeline.pack.question import needs_machine, timed_measures
 from calib.pipeline.selection import select
-from calib.pipeline.simulation import emits_config, is_simulated, simulated_place, simulator_of
-from calib.toolchain.compiler import find_compiler
+from calib.pipeline.simulation import emits_config, is_simulated, require_simulator, simulated_place
 
 
 @contextmanager
@@ -77,63 +74,26 @@ def waits_for_files(target: Target, targets: Sequence[Target], options: Options)
             f"{target.position}: '{target.name}' simulates files that '{writer.name}' would emit after it",
             f"write it below '{writer.name}', or build one at a time with --target",
         )
-    simulator_of(target)  # a missing one is still found before anything is built
+    require_simulator(target)  # a missing one is still found before anything is built
     return True
 
 
 def scope_of(target: Target, selected: frozenset[str], options: Options, progress: Progress) -> Scope:
-    folder = options.out / target.name
-    measures = [each for each in target.definitions.values() if isinstance(each, Measure)]
-    if not measures:
+    if not needs_machine(target):
         return Scope(target, {}, selected)
+    if not (target.place or timed_measures(target)):  # reported figures need no compiler
+        machine = measuring(target.kind).describe(target, options.run)
+        return Scope(target, {}, selected, machine=machine, runs=options.run)
+    workspace = workspace_of(options.out / target.name, options, progress)
     if is_simulated(target):
-        simulated = _simulated(target, Cache(folder / ".cache"), options, progress)
-        return Scope(target, {}, selected, options.force, simulated.machine, simulated)
-    if target.kind == "cuda":
-        from calib.pipeline.gpu.opening import open_laboratory
-
-        on_card = open_laboratory(target, Cache(folder / ".cache"), progress, options.run)
-        return Scope(target, {}, selected, options.force, on_card.machine, on_card)
-    machine = _machine(target, options.run)
-    if not target.is_remote and all(measure.method == REPORTED for measure in measures):
-        return Scope(target, {}, selected, machine=machine)
-    laboratory = CpuLaboratory(
-        machine, find_compiler(machine.arch), Cache(folder / ".cache"), progress, options.run
-    )
-    return Scope(target, {}, selected, options.force, machine, laboratory)
+        place = simulated_place(target, workspace)
+    else:
+        place = measuring(target.kind).local_place(target, workspace)
+    measurer = Measurer(target.kind, place, Cache(workspace))
+    return Scope(target, {}, selected, options.force, measurer.machine, measurer, runs=options.run)
 
 
-def _simulated(target: Target, cache: Cache, options: Options, progress: Progress) -> Laboratory:
-    place = simulated_place(target, cache, options.force, options.run)
-    if target.kind == "cuda":
-        from calib.pipeline.gpu.simulated import AccelsimPlace
-
-        return AccelsimPlace(target, place.runner, cache, progress).laboratory(
-            place.config, options.run, place.blind
-        )
-    from calib.pipeline.cpu.simulated import SimulatedCpu
-
-    return SimulatedCpu(arch_of(target), place.runner, cache, progress).laboratory(
-        place.config, options.run, place.blind
-    )
-
-
-def _machine(target: Target, run: bool) -> Machine:
-    arch, core = arch_of(target), target.options.get("core")
-    if arch == host_arch() and not target.is_remote:
-        try:
-            return describe_host(None if core is None else int(core))
-        except BadInput as error:
-            raise BadInput(f"{target.position}: {error.cause}", error.remedy) from error
-    if run:
-        raise MissingTool(
-            f"{target.position}: '{target.name}' is {arch}, and this machine is {host_arch()}",
-            "run a `calib pack` of it on such a machine, or prove its code here with --no-run",
-        )
-    return describe_absent(arch)
-
-
-def arch_of(target: Target) -> str:
-    if target.loaded:
-        return target.loaded.target.arch
-    return str(target.options.get("arch", host_arch() if target.kind == "cpu" else "unknown"))
+def workspace_of(folder: Path, options: Options, progress: Progress) -> Workspace:
+    """For the target whose outputs are in `folder`."""
+    cache, reuse = folder / ".cache", not options.force
+    return Workspace(cache, progress, options.host, own_digest(), options.run, cache / "simulations", reuse)

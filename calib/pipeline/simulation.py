@@ -1,22 +1,15 @@
-"""What `on gem5(...)` and `on accelsim(...)` share: their arguments, and the simulator's runner."""
+"""Opens the place of a target that is `on` a simulator."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from os.path import realpath
 from pathlib import Path
+from typing import Any
 
 from calib.core.checked_spec import Target
 from calib.core.errors import BadInput, MissingTool
-from calib.pipeline.cache import Cache
-from calib.places.simulated.runner import TIME_LIMIT_S, Runner, Simulator, find_simulator
-
-
-@dataclass(frozen=True)
-class Simulated:
-    """With no `config`, the simulator's kind has a stock one. A `blind` run is not told the settings."""
-
-    runner: Runner
-    config: Path | None = None
-    blind: bool = False
+from calib.core.protocols.language import arch_of
+from calib.core.protocols.place import Place, Workspace
+from calib.core.protocols.simulation import running
 
 
 def is_simulated(target: Target) -> bool:
@@ -35,30 +28,29 @@ def emits_config(writer: Target, simulated: Target, out: Path) -> bool:
     )
 
 
-def simulator_of(target: Target) -> Simulator:
+def require_simulator(target: Target) -> None:
+    from calib.places.simulated.runner import find_simulator
+
     assert target.place
     try:
-        return find_simulator(target.place.name)
+        find_simulator(target.place.name)
     except (BadInput, MissingTool) as error:
         raise type(error)(f"{target.position}: {error.cause}", error.remedy) from error
 
 
-def simulated_place(target: Target, cache: Cache, force: bool, run: bool) -> Simulated:
+def simulated_place(target: Target, workspace: Workspace) -> Place[Any]:
+    from calib.places.simulated.place import SimulatedPlace
+
     assert target.place
-    options, where = target.place.options, f"{target.position}: {target.place.name}"
-    written, limit_s = options.get("config"), options.get("time_limit", TIME_LIMIT_S)
-    assert isinstance(written, str | None) and isinstance(limit_s, int)
-    try:
-        simulator = simulator_of(target)
-    except MissingTool:
-        if run:
-            raise
-        simulator = Simulator(target.place.name, "", "")  # proving code needs none
-    runner = Runner(simulator, cache.simulations, limit_s)
-    runner.reuse = not force
-    return Simulated(
-        runner, None if written is None else _found(written, target, where), bool(options.get("blind"))
-    )
+    options = target.place.options
+    written, limit_s = options.get("config"), options.get("time_limit", workspace.simulation_limit_s)
+    assert isinstance(written, str | None) and isinstance(limit_s, int | float)
+    if workspace.runs:
+        require_simulator(target)
+    limited = replace(workspace, simulation_limit_s=limit_s)
+    systems = running(target.place.name).systems(target, arch_of(target), limited)
+    config = None if written is None else _found(written, target, f"{target.position}: {target.place.name}")
+    return SimulatedPlace(systems.configured(config, bool(options.get("blind"))), workspace)
 
 
 def _candidates(written: str, target: Target) -> tuple[Path, Path]:

@@ -7,9 +7,10 @@ from pathlib import Path
 from calib import simulators
 from calib.core.calibration import Calibration, CheckResult, TargetIdentity
 from calib.core.checked_spec import Measure, Spec, Target
+from calib.core.digest import digest
 from calib.core.errors import CalibError
 from calib.core.privacy import without_folders
-from calib.pipeline.cache import digest
+from calib.core.protocols.language import arch_of
 from calib.pipeline.compare import compared
 from calib.pipeline.emitting import emit_all
 from calib.pipeline.evaluate import Evaluation, Parameters, Scope, measure_all
@@ -18,19 +19,18 @@ from calib.pipeline.options import Options
 from calib.pipeline.outcome import Outcome
 from calib.pipeline.provenance import provenance
 from calib.pipeline.publish import earlier_calibration, evidence_beside, publish
-from calib.pipeline.scopes import arch_of
 from calib.pipeline.tuned import handed_on, standing_tuning
 
 
 def build_target(spec: Spec, scope: Scope, options: Options) -> Outcome:
-    target, laboratory = scope.target, scope.laboratory
+    target, measurer = scope.target, scope.measurer
     folder = options.out / target.name
     earlier = earlier_calibration(folder)
     evaluation, checks = compared(measure_all(scope))
     if not scope.recorded:
         _refuse_to_lose_values(evaluation, earlier, folder)
     identity = TargetIdentity(
-        target.name, target.kind, scope.machine.arch if scope.machine else arch_of(target)
+        target.name, target.kind, scope.machine.arch if scope.machine else arch_of(target) or "unknown"
     )
     inherited = target.loaded.checks if target.loaded else ()
     calibration = Calibration(
@@ -51,15 +51,15 @@ def build_target(spec: Spec, scope: Scope, options: Options) -> Outcome:
     calibration = replace(calibration, provenance=cited, warnings=public, guide=output.guide)
     if target.loaded and target.loaded_from:
         files |= evidence_beside(calibration, target.loaded_from.parent) | handed_on(target, calibration)
-    if laboratory:
+    if measurer:
         digests = {
             path: name for result in evaluation.results.values() for path, name in result.files.items()
         }
-        files |= {path: laboratory.cache.evidence(name) for path, name in digests.items()}
+        files |= {path: measurer.cache.evidence(name) for path, name in digests.items()}
     notices = publish(folder, calibration, files, earlier, tuning)
-    if laboratory and laboratory.worked and not scope.recorded:
-        laboratory.cache.forget_unfinished()
-        laboratory.cache.drop_unused_evidence()
+    if measurer and measurer.worked and not scope.recorded:
+        measurer.cache.forget_unfinished()
+        measurer.cache.drop_unused_evidence()
     if refusal:
         raise refusal
 

@@ -9,9 +9,11 @@ from calib.core.calibration_file import read_calibration
 from calib.core.checked_spec import Spec
 from calib.core.errors import BadInput
 from calib.core.progress import Progress
+from calib.core.protocols.place import Workspace
 from calib.core.tuning import FILE_NAME, Probe
 from calib.pipeline.tuned import tuning_for
-from calib.places.simulated.runner import Runner, find_simulator
+from calib.places.local.process import LocalHost
+from calib.places.simulated.runner import find_simulator
 from calib.tune.command import emitter_to_tune, emitting_targets
 from calib.tune.prober import Prober, Reading
 
@@ -31,12 +33,12 @@ def check(
 ) -> Iterator[Checked]:
     """It measures no hardware, reuses no earlier run and writes nothing, so it can serve in CI."""
     for target in emitting_targets(spec, names):
-        runner = Runner(find_simulator(emitter_to_tune(target)), None, limit_s)
+        emitter = find_simulator(emitter_to_tune(target)).name
         folder = out / target.name
         if not (folder / FILE_NAME).exists():
             raise BadInput(f"there is no {folder / FILE_NAME}", "`calib tune` writes it")
         calibration = read_calibration(folder)
-        tuning = tuning_for(calibration, [runner.simulator.name], folder / FILE_NAME)
+        tuning = tuning_for(calibration, [emitter], folder / FILE_NAME)
         probes = [probe for probe in tuning.probes if probe.tuned is not None]
         if not probes:
             raise BadInput(
@@ -44,7 +46,8 @@ def check(
                 "give the target a latency, and run `calib tune`",
             )
         with TemporaryDirectory(prefix="calib-") as scratch:
-            prober = Prober(target, calibration, runner, Path(scratch), progress)
+            workspace = Workspace(Path(scratch), progress, LocalHost(), simulation_limit_s=limit_s)
+            prober = Prober(target, emitter, calibration, workspace)
             known = prober.probes()
             readings = prober.read(tuning.steps, [probe.name for probe in probes if probe.name in known])
         moved = (movement(probe, readings.get(probe.name, UNKNOWN)) for probe in probes)

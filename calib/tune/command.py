@@ -5,29 +5,27 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from calib.backends.cpu.host import describe_host, host_arch
 from calib.core.calibration import Calibration
 from calib.core.checked_spec import Spec, Target
 from calib.core.errors import BadInput
 from calib.core.fill import Spent
 from calib.core.keeping import Results, write_outputs
-from calib.core.machine import Machine
 from calib.core.progress import Progress
+from calib.core.protocols.measuring import Programs, Workload, programs
+from calib.core.protocols.place import SIMULATION_LIMIT_S
+from calib.core.protocols.simulation import runnable
 from calib.core.tuning import FILE_NAME, Tuning, read_tuning, tuning_text
 from calib.pipeline.build import build
-from calib.pipeline.cache import Cache
 from calib.pipeline.lock import locked
 from calib.pipeline.options import Options
 from calib.pipeline.outcome import Outcome
+from calib.pipeline.scopes import workspace_of
 from calib.pipeline.selection import select
 from calib.pipeline.tuned import emitters_of
-from calib.places.simulated.runner import TIME_LIMIT_S, Runner, find_simulator
-from calib.toolchain.compiler import find_compiler
+from calib.places.simulated.runner import find_simulator
 from calib.tune.knobs import has_table, table_of
 from calib.tune.prober import Prober
-from calib.tune.programs import compile_programs, on_hardware, refuse_repeats
 from calib.tune.tuner import Tuner
-from calib.tune.workload import Workload
 
 MOST_REMEASURINGS = 4
 NOT_AT_HAND = "Nothing was fitted to programs, since the target is not this machine."
@@ -40,14 +38,15 @@ class Wishes:
     programs: Sequence[Path] = ()
     held_out: Sequence[Path] = ()
     fit: bool = True
-    time_limit_s: float = TIME_LIMIT_S
+    time_limit_s: float = SIMULATION_LIMIT_S
 
 
 def emitting_targets(spec: Spec, names: Sequence[str]) -> list[Target]:
     select(spec, names, ())
     targets = [each for each in spec.targets if each.emits and (not names or each.name in names)]
     if not targets:
-        raise BadInput("there is nothing to tune", "add `emit gem5()` or `emit accelsim()` to the spec")
+        lines = " or ".join(f"`emit {name}()`" for name in runnable())
+        raise BadInput("there is nothing to tune", f"add {lines} to the spec")
     return targets
 
 
@@ -73,8 +72,10 @@ def tune(
 ) -> Iterator[tuple[Outcome, Tuning | None]]:
     """A target that emits nothing is built too, and has no tuning."""
     targets = {each.name: each for each in emitting_targets(spec, options.targets)}
-    simulators = {name: find_simulator(emitter_to_tune(target)) for name, target in targets.items()}
-    refuse_repeats(wishes.programs, wishes.held_out)
+    for target in targets.values():  # before the build, which takes minutes
+        find_simulator(emitter_to_tune(target))
+        if own := programs(target.kind):
+            own.check(wishes.programs, wishes.held_out)
     notices: dict[str, list[str]] = {}
     spent: dict[str, Spent] = {}
     for outcomes in _builds(spec, options, targets, progress):
@@ -82,7 +83,7 @@ def tune(
             notices.setdefault(outcome.calibration.target.name, []).extend(outcome.notices)
             spent.setdefault(outcome.calibration.target.name, outcome.spent)
     built = [each for each in outcomes if each.calibration.target.name in targets]
-    if (wishes.programs or wishes.held_out) and not any(_at_hand(each.calibration) for each in built):
+    if (wishes.programs or wishes.held_out) and not any(_timing(each.calibration) for each in built):
         raise BadInput(
             f"'{built[0].calibration.target.name}' is not this machine's CPU, so no program can be timed",
             "leave out --program and --hold-out, or tune on that machine",
@@ -90,11 +91,12 @@ def tune(
     tunings = {}
     for outcome in built:
         name = outcome.calibration.target.name
-        runner = Runner(simulators[name], Cache(outcome.folder / ".cache").simulations, wishes.time_limit_s)
-        runner.reuse = not options.force
         with locked(options.out, progress), TemporaryDirectory(prefix="calib-") as scratch:
-            prober = Prober(targets[name], outcome.calibration, runner, Path(scratch), progress)
-            workload, notes = _workload(prober, wishes, Path(scratch, "programs"), progress)
+            # Only the simulator's runs are worth keeping.
+            kept = workspace_of(outcome.folder, options, progress)
+            workspace = replace(kept, folder=Path(scratch), simulation_limit_s=wishes.time_limit_s)
+            prober = Prober(targets[name], emitter_to_tune(targets[name]), outcome.calibration, workspace)
+            workload, notes = _workload(prober, wishes)
             tunings[name] = Tuner(prober, workload).tune(notes)
             _save(tunings[name], outcome.folder)
     for outcome in build(spec, replace(options, force=False, may_ask=False), progress):
@@ -130,33 +132,19 @@ def _worth_another_try(target: Target, calibration: Calibration) -> frozenset[st
     return frozenset() if target.place else frozenset(timed).intersection(target.definitions)
 
 
-def _workload(
-    prober: Prober, wishes: Wishes, folder: Path, progress: Progress
-) -> tuple[Workload | None, list[str]]:
-    fits = bool(prober.table.fitted)
-    machine = _at_hand(prober.calibration) if fits else None
-    if machine is None or not wishes.fit:
-        return None, [NOT_AT_HAND] * (fits and wishes.fit)
-    runner, compiler = prober.runner, find_compiler(machine.arch)
-    assert runner.folder
-    programs = compile_programs(wishes.programs, wishes.held_out, compiler, machine.arch, folder)
-    hardware = on_hardware(programs, machine, runner.folder.with_name("programs"), runner.reuse, progress)
-    return Workload(programs, hardware, runner, progress), [
-        f"Programs were built by {compiler.version}, at -O2."
-    ]
+def _workload(prober: Prober, wishes: Wishes) -> tuple[Workload | None, list[str]]:
+    if not (prober.table.fitted and wishes.fit):
+        return None, []
+    if (timing := _timing(prober.calibration)) is None:
+        return None, [NOT_AT_HAND]
+    workload = timing.workload(prober.systems, prober.calibration, wishes.programs, wishes.held_out)
+    return workload, [workload.note]
 
 
-def _at_hand(calibration: Calibration) -> Machine | None:
-    """This machine, if its processor is the one that was measured."""
-    cited = calibration.provenance
-    if calibration.target.arch != host_arch() or not cited.get("device"):
-        return None
-    try:
-        host = describe_host(cited.get("core"))
-    except BadInput:
-        host = describe_host()
-    same = (host.device, host.microarchitecture or None) == (cited["device"], cited.get("microarchitecture"))
-    return host if same else None
+def _timing(calibration: Calibration) -> Programs | None:
+    """Its back end's programs, if they can be timed on this machine."""
+    own = programs(calibration.target.kind)
+    return own if own and own.can_time(calibration) else None
 
 
 def _save(tuning: Tuning, folder: Path) -> None:

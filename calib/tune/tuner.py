@@ -3,19 +3,16 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from calib.core.errors import CalibError
-from calib.core.trial import tidy
-from calib.core.tuning import Probe, Program, Reach, Step, Tuning, digest_of, value_of
+from calib.core.protocols.measuring import Workload
+from calib.core.trial import now, tidy
+from calib.core.tuning import Probe, Reach, Step, Tuning, digest_of, value_of
 from calib.core.version import VERSION
-from calib.pipeline.cpu.simulated import SimulatedCpu
-from calib.pipeline.laboratory import now
-from calib.simulators.gem5.running import STOCK, read_script
 from calib.tune.faults import faults_shown
 from calib.tune.fit import fit, harmless
 from calib.tune.knobs import Knob
 from calib.tune.prober import Prober, Reading
 from calib.tune.search import adjust
 from calib.tune.targets import rests_on
-from calib.tune.workload import Workload
 
 PASSED_OVER = Reading(None, "no option follows it, so a tuning does not spend time on it")
 LACKING = (
@@ -63,7 +60,11 @@ class Tuner:
         rejected = prober.table.lacking(calibration)
         lacking = [LACKING.format(", ".join(rejected))] * bool(rejected)
         idle = [NOTHING_PROBED] * (not first)
-        programs = self._programs([*probed, *fitted])
+        programs = (
+            self.workload.report(prober.emitted(()).files, prober.emitted([*probed, *fitted]).files)
+            if self.workload
+            else ()
+        )
         lost = self.workload.failures if self.workload else {}
         incomplete = [f"{each.name}: {lost[each.name]}" for each in programs if len(each.cycles) < 3]
         return Tuning(
@@ -98,41 +99,15 @@ class Tuner:
     def _straying(self, steps: Sequence[Step], probes: Collection[str]) -> set[str]:
         return self._strays(self._values(steps, probes))
 
-    def _cycles(self, steps: Sequence[Step], what: str, held_out_too: bool) -> dict[str, float]:
-        assert self.workload
-        megahertz = float(self.untuned["machine.clock"].removesuffix("MHz"))
-        return self.workload.cycles(self.prober.script(steps), megahertz, what, held_out_too)
-
     def _fit(self, probed: Sequence[Step]) -> list[Step]:
-        if self.workload is None:
+        if (workload := self.workload) is None:
             return []
 
-        def cycles(steps: Sequence[Step]) -> dict[str, float]:
+        def cycles(steps: Sequence[Step]) -> Mapping[str, float]:
             what = f"{steps[-1].option} = {steps[-1].tuned}" if steps[len(probed) :] else "before the fit"
-            return self._cycles(steps, what, held_out_too=False)
+            return workload.cycles(self.prober.emitted(steps).files, what)
 
-        hardware = {name: run.cycles for name, run in self.workload.hardware.items()}
-        return fit(self.prober.table.fitted, self.untuned, probed, hardware, cycles)
-
-    def _programs(self, steps: Sequence[Step]) -> tuple[Program, ...]:
-        workload, place = self.workload, self.prober.place
-        if workload is None or not isinstance(place, SimulatedCpu):
-            return ()
-        stock = read_script(STOCK)
-        versions = {
-            "stock": workload.cycles(stock, place.describe(stock).facts["clock"], "stock gem5"),
-            "untuned": self._cycles((), "untuned", held_out_too=True),
-            "tuned": self._cycles(steps, "tuned", held_out_too=True),
-        }
-        return tuple(
-            Program(
-                each.name,
-                each.held_out,
-                workload.hardware[each.name].cycles,
-                {version: cycles[each.name] for version, cycles in versions.items() if each.name in cycles},
-            )
-            for each in workload.programs
-        )
+        return fit(self.prober.table.fitted, self.untuned, probed, workload.hardware, cycles)
 
     def _probe(self, name: str, before: Reading, after: Reading | None, knobs: Sequence[Knob]) -> Probe:
         table, target, tuned = self.prober.table, self.targets[name], after.value if after else None

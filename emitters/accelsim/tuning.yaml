@@ -1,4 +1,4 @@
-# What `calib tune` turns in Accel-Sim. calib/tune/knobs.py explains the fields.
+# What `calib tune` turns in Accel-Sim. calib/core/knobs.py explains the fields.
 
 typed: ["*_size", clock, shared_banks, schedulers_per_sm, resident_blocks]
 

@@ -1,4 +1,4 @@
-# What `calib tune` turns in gem5. calib/tune/knobs.py explains the fields.
+# What `calib tune` turns in gem5. calib/core/knobs.py explains the fields.
 # Each op class in mapping.yaml also gets two knobs: its latency and its count of units.
 
 typed: ["l?_size", "l1?_size", "*_ways", cache_line_size]

@@ -2,12 +2,12 @@
 
 import json
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from click.testing import CliRunner
 
-from calib.backends.cpu import sampling
 from calib.cli import main
 from calib.places.local import process as local
 from tests.agent.fills import ARCH
@@ -91,15 +91,17 @@ def endpoint(monkeypatch):
 class FillingMachine(SyntheticMachine):
     def __init__(self, folder):
         super().__init__(folder)
+        self.real = local.LocalHost()
         self.spec, self.fills = folder / "spec.cal", folder / "spec.fills"
 
-    def run_confined(self, binary, arguments, plan):
-        """The first visit is real, so that a fill which crashes or computes something else is seen to."""
-        if not self.visits[binary.name]:
-            real = json.loads(local.run_confined(binary, [*arguments[:2], *local.job_arguments(plan)], plan))
+    def run(self, process):
+        """A fill's first visit is real, so that one which crashes or computes something else is seen to."""
+        if process.confined and not self.visits[process.binary.name]:
+            impatient = replace(process, arguments=[*process.arguments[:2], *process.arguments[10:]])
+            real = json.loads(self.real.run(impatient))
             if not all(point["correct"] for point in real["points"]):
                 raise local.RunFailed("the benchmark computed a wrong result")
-        return self.run_visit(binary, arguments, plan.total_memory_bytes)
+        return super().run(process)
 
     def _cycles(self, name, point):
         return (
@@ -119,15 +121,14 @@ class FillingMachine(SyntheticMachine):
         return json.loads(self.fill_path(name, arch).read_text())
 
     def calib(self, command, *words):
-        return CliRunner().invoke(main, [command, str(self.spec), *map(str, words)], catch_exceptions=False)
+        return CliRunner().invoke(
+            main, [command, str(self.spec), *map(str, words)], obj=self, catch_exceptions=False
+        )
 
 
 @pytest.fixture
 def bench(tmp_path, monkeypatch):
     machine = FillingMachine(tmp_path)
-    monkeypatch.setattr(sampling, "run_visit", machine.run_visit)
-    monkeypatch.setattr(sampling, "run_confined", machine.run_confined)
-    monkeypatch.setattr(sampling, "SHORTEST_BATCH_S", 0)
     # Drawing the report takes longer than the rest of such a build, and one test looks at it.
     monkeypatch.setattr("calib.report.page.render_page", lambda *_: "")
     return machine

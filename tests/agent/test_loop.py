@@ -12,7 +12,7 @@ from calib.cli import main
 from calib.core.calibration_file import read_calibration
 from calib.pipeline.catalogue import read_spec
 from calib.pipeline.saved_fills import find_question
-from calib.places.local.process import RunFailed
+from calib.places.local.process import LocalHost, RunFailed
 from calib.report.page import render_page
 from tests.agent.fills import ARCH, ROTATE, SPEC, on_host
 from tests.telltale import leaks
@@ -114,7 +114,7 @@ def test_a_value_outside_the_specs_range_is_handed_back_and_rejected(bench, endp
 
 
 def test_a_fill_that_hangs_costs_only_its_own_parameter(bench, endpoint, monkeypatch):
-    monkeypatch.setattr("calib.places.local.process.TIME_LIMIT_S", 0.2)
+    bench.real = LocalHost(time_limit_s=0.2)
     monkeypatch.setattr("calib.backends.cpu.sampling.MOST_HANGS", 1)
     endpoint.says({**ROTATE, "computes": "while (1) x++; return x;"})
     built = bench.build(f"agent(tries = 1){SPEC}{PLAIN}", *MODEL)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import pytest
 from click.testing import CliRunner
 
-from calib.backends.cpu import sampling
 from calib.cli import main
 from tests.synthetic import sample, visit_line
 
@@ -21,7 +20,7 @@ class Built:
 
 
 class SyntheticMachine:
-    """Every instruction takes 3 cycles. A load takes 4 up to 32 KiB, and 14 past that."""
+    """A host on which every instruction takes 3 cycles. A load takes 4 up to 32 KiB, and 14 past that."""
 
     def __init__(self, folder):
         self.folder, self.out = folder, folder / "out"
@@ -30,7 +29,11 @@ class SyntheticMachine:
         self.before_visit = lambda name: None
         self.probe_rate = lambda name: 50
 
-    def run_visit(self, binary, arguments, memory_bytes):
+    def pause(self, seconds):
+        pass
+
+    def run(self, process):
+        binary, arguments = process.binary, process.arguments
         self.before_visit(binary.name)
         self.visits[binary.name] += 1
         words = [word for i, word in enumerate(arguments) if "--" not in word + arguments[i - 1]]
@@ -50,7 +53,7 @@ class SyntheticMachine:
         spec = self.folder / "spec.cal"
         spec.write_text(text if "target " in text else f"target t = cpu()\n{text}")
         result = CliRunner().invoke(
-            main, ["build", str(spec), "--out", str(self.out), *flags], catch_exceptions=False
+            main, ["build", str(spec), "--out", str(self.out), *flags], obj=self, catch_exceptions=False
         )
         file = self.out / target / "calibration.json"
         parameters = json.loads(file.read_text())["parameters"] if file.exists() else {}
@@ -58,8 +61,5 @@ class SyntheticMachine:
 
 
 @pytest.fixture
-def bench(tmp_path, monkeypatch):
-    machine = SyntheticMachine(tmp_path)
-    monkeypatch.setattr(sampling, "run_visit", machine.run_visit)
-    monkeypatch.setattr(sampling, "SHORTEST_BATCH_S", 0)
-    return machine
+def bench(tmp_path):
+    return SyntheticMachine(tmp_path)

@@ -9,11 +9,11 @@ import pytest
 from click.testing import CliRunner
 
 import calib
+from calib.backends.cpu import measuring
 from calib.cli import main
 from calib.core.calibration import Calibration, Parameter, TargetIdentity
 from calib.core.profile import Profile, profile_text
 from calib.core.protocols.remote import Job
-from calib.pipeline import scopes
 from calib.pipeline.loss import loss
 from calib.pipeline.remote.job_record import JobFolder, Submission
 
@@ -50,9 +50,9 @@ def test_a_value_that_a_rebuild_rejects_is_kept_with_its_samples_and_loads(bench
 
 
 def test_two_processors_that_take_turns_in_a_folder_are_each_kept_once(bench, monkeypatch):
-    host = scopes.describe_host()
+    host = measuring.describe_host()
     for device in "abab":
-        monkeypatch.setattr(scopes, "describe_host", lambda core, name=device: replace(host, device=name))
+        monkeypatch.setattr(measuring, "describe_host", lambda core, name=device: replace(host, device=name))
         built = bench.build(MUL)
     assert sorted(calib.load(each).provenance["device"] for each in bench.out.glob("t/earlier-*")) == [
         "a",

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from calib.places.local import process as local
-from calib.places.local.process import Hung, RunFailed
+from calib.core.protocols.place import Process
+from calib.places.local.process import Hung, LocalHost, RunFailed
 
 MUL = "measure mul: cycles { method latency(op = mul_i64) }\n"
 NEAR = "measure near: cycles { method chase(footprint = 8 KiB) }\n"
@@ -129,13 +129,12 @@ def test_a_second_build_into_one_folder_waits_for_the_first(tmp_path):
         ("echo why >&2; exit 4", "status 4: why"),
     ],
 )
-def test_a_benchmark_that_dies_or_hangs_is_a_failure_with_its_cause(tmp_path, monkeypatch, script, cause):
-    monkeypatch.setattr(local, "TIME_LIMIT_S", 1 if cause == "hung" else 60)
+def test_a_benchmark_that_dies_or_hangs_is_a_failure_with_its_cause(tmp_path, script, cause):
     binary = tmp_path / "benchmark"
     binary.write_text(f"#!/bin/sh\n{script}\n")
     binary.chmod(0o755)
     with pytest.raises(RunFailed, match=cause):
-        local.run_visit(binary, [], 0)
+        LocalHost(0.3 if cause == "hung" else 60).run(Process(binary, []))
 
 
 @pytest.mark.parametrize("unreadable", [b'{"format": 1, "target": \xff', b'{"format": 99}'])

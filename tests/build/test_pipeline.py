@@ -3,11 +3,10 @@ import json
 import pytest
 
 import calib
-from calib.backends.cpu import sampling
+from calib.backends.cpu import measuring, sampling
 from calib.backends.cpu.host import host_arch
 from calib.counters.metrics import CYCLES, INSTRUCTIONS
 from calib.output_check.files import check_outputs
-from calib.pipeline.cpu import laboratory
 
 MUL = "measure mul: cycles {{ method latency(op = mul_i64) {} }}\n"
 NEAR_AND_FAR = """
@@ -148,7 +147,7 @@ def test_results_from_before_a_neighbour_left_are_measured_again(bench):
 
 def test_a_buffer_past_the_memory_budget_is_not_run_and_not_cached(bench, monkeypatch):
     with monkeypatch.context() as patched:
-        patched.setattr(laboratory, "memory_budget", lambda: 1000)
+        patched.setattr(measuring, "memory_budget", lambda: 1000)
         built = bench.build(NEAR_AND_FAR)
     assert "quarter of the free memory" in built.parameters["near"]["reason"]
     assert (built.status, "error: near was not run" in built.stderr) == (1, True)
@@ -210,8 +209,9 @@ def test_json_output_is_all_that_goes_to_standard_output(bench):
 
 
 def test_the_python_api_builds_and_loads(bench):
-    (bench.folder / "api.cal").write_text("target t = cpu()\n" + MUL.format(""))
-    calibration = calib.calibrate(str(bench.folder / "api.cal"), bench.out)["t"]
+    bench.build(MUL.format(""))  # the API has no synthetic host, so its timings come from the cache
+    (bench.out / "t/calibration.json").unlink()
+    calibration = calib.calibrate(str(bench.folder / "spec.cal"), bench.out)["t"]
     assert calibration.parameters["mul"].value == 3
     assert calib.load(bench.out / "t") == calibration
 

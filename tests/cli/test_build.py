@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from calib.backends.cpu import diagnosis
 from calib.backends.cpu.host import describe_host
-from calib.onboarding import diagnosis
+from calib.onboarding.diagnosis import diagnose
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
@@ -97,7 +98,7 @@ def test_doctor_promises_published_values_only_for_a_core_that_has_some(monkeypa
         diagnosis, "describe_host", lambda: replace(describe_host(), device="", microarchitecture=core)
     )
     monkeypatch.setenv("CC", "no-such-compiler")
-    assert said in diagnosis.diagnose()[0].detail
+    assert said in diagnose()[0].detail
 
 
 def test_the_wheel_works_away_from_the_checkout(tmp_path):

@@ -7,11 +7,13 @@ from dataclasses import replace
 import pytest
 
 import calib
+from calib.backends.cpu import packing as cpu_packing
+from calib.backends.cpu import suite as cpu_suite
+from calib.backends.cuda import packing as cuda_packing
+from calib.backends.cuda import suite as cuda_suite
 from calib.core.checked_spec import Measure
 from calib.pipeline import catalogue
-from calib.pipeline.cpu import judging, recorded
-from calib.pipeline.gpu import tries
-from calib.pipeline.pack import cpu_replay, gpu_replay, recording
+from calib.pipeline.pack import recording
 from tests.formats.samples import SAMPLES, run_calib, unpack
 from tests.pack.far import reseal
 
@@ -50,8 +52,7 @@ def changing(monkeypatch, module, name, change):
 
 
 def planning(monkeypatch, change):
-    for module in (judging, recorded):
-        changing(monkeypatch, module, "planned", change)
+    changing(monkeypatch, cpu_suite, "planned", change)
 
 
 def seen(parameter):
@@ -86,8 +87,7 @@ def test_reworded_cpu_benchmarks_conclude_and_the_evidence_is_what_ran(cpu, monk
 
 def test_another_harness_concludes_and_is_not_shown_as_what_ran(cpu, monkeypatch):
     later = {"harness/harness.c": "later", "harness/new.h": "later"}
-    for module in ("calib.backends.cpu.binaries", cpu_replay.__name__):
-        monkeypatch.setattr(f"{module}.render_harness", lambda _: dict(later))
+    monkeypatch.setattr(cpu_packing, "render_harness", lambda _: later)
     multiply = cpu.conclude()["mul_i64_latency"]
     assert seen(multiply) == pytest.approx(3, rel=0.05) and OTHER_SOURCE in multiply.origin
     assert cpu.evidence("benchmarks/harness/harness.c") == cpu.packed("harness/harness.c")
@@ -125,9 +125,10 @@ def test_a_cpu_benchmark_that_means_something_else_costs_only_itself(cpu, monkey
 
 
 def test_reworded_kernels_conclude_and_the_evidence_is_what_ran(gpu, monkeypatch):
-    changing(monkeypatch, tries, "plan", lambda it: replace(it, kernel=replace(it.kernel, source="later")))
-    for module in (tries, gpu_replay):
-        monkeypatch.setattr(module, "harness_files", lambda: {"harness/launch.c": "later"})
+    changing(
+        monkeypatch, cuda_suite, "plan", lambda it: replace(it, kernel=replace(it.kernel, source="later"))
+    )
+    monkeypatch.setattr(cuda_packing, "harness_files", lambda: {"harness/launch.c": "later"})
     fma = gpu.conclude()["fma_fp32_latency"]
     assert fma.value == 4 and OTHER_SOURCE in fma.origin
     assert gpu.evidence(fma.attempts[-1].source) == gpu.packed("fma_fp32_latency.cu")
@@ -137,9 +138,9 @@ def test_reworded_kernels_conclude_and_the_evidence_is_what_ran(gpu, monkeypatch
 def test_another_launch_costs_only_itself(gpu, monkeypatch):
     def with_more_threads(experiment):
         launches = {at: replace(launch, threads=96) for at, launch in experiment.launches.items()}
-        return replace(experiment, launches=launches) if "fma" in experiment.file else experiment
+        return replace(experiment, launches=launches) if "fma" in experiment.name else experiment
 
-    changing(monkeypatch, tries, "plan", with_more_threads)
+    changing(monkeypatch, cuda_suite, "plan", with_more_threads)
     found = gpu.conclude()
     assert (found["fma_fp32_latency"].status, found["l2_latency"].value) == ("not_run", 32)
 

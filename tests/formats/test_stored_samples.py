@@ -21,10 +21,10 @@ from calib.core.samples import parse_visit
 from calib.core.tuning import read_tuning
 from calib.output_check.files import check_outputs
 from calib.pipeline.catalogue import read_spec
-from calib.pipeline.pack.contents import read_contents
-from calib.pipeline.pack.manifest import parse_manifest
 from calib.pipeline.remote.job_record import JobFolder
 from calib.pipeline.saved_fills import find_question
+from calib.places.recorded.contents import read_contents
+from calib.places.recorded.manifest import parse_manifest
 from tests.formats.samples import SAMPLES, files_in, lost, run_calib, shape, stored, unpack
 
 ROOT = Path(__file__).parents[2]

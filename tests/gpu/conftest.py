@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from calib.backends.cpu.render import TEMPLATES
+from calib.backends.cuda import launcher
+from calib.backends.cuda.methods.render import TEMPLATES
 from calib.backends.cuda.toolchain.toolkit import Toolkit, find_toolkit
 from calib.cli import main
 from calib.core.errors import MissingTool
-from calib.pipeline.gpu import opening
 
 
 @dataclass
@@ -37,7 +37,7 @@ def toolkit():
 @pytest.fixture(scope="session")
 def driver_folder(toolkit, tmp_path_factory):
     folder = tmp_path_factory.mktemp("driver")
-    source, headers = Path(__file__).with_name("synthetic_driver.c"), TEMPLATES / "gpu" / "harness"
+    source, headers = Path(__file__).with_name("synthetic_driver.c"), TEMPLATES / "harness"
     flags = ["-shared", "-Xcompiler", "-fPIC", "-cudart", "none", f"-I{headers}"]
     toolkit.nvcc.run([*flags, str(source), "-o", "libcuda.so.1"], folder)
     return folder
@@ -61,7 +61,7 @@ def card(driver_folder, tmp_path, monkeypatch):
         return _compiled[key][0]
 
     monkeypatch.setattr(Toolkit, "build", build_once)
-    monkeypatch.setattr(opening, "has_driver", lambda: True)
+    monkeypatch.setattr(launcher, "has_driver", lambda: True)
     monkeypatch.setenv("LD_LIBRARY_PATH", str(driver_folder))
     monkeypatch.setenv("NCU", "there-is-no-ncu")
     return SyntheticCard(tmp_path, monkeypatch)

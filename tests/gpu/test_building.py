@@ -2,7 +2,7 @@
 
 import pytest
 
-from calib.pipeline.gpu import opening
+from calib.backends.cuda import launcher
 
 FMA = "measure fma: cycles {{ method latency(op = fma_fp32) {} }}\n"  # 512 in a trip
 POPC = "measure popc: cycles { method latency(op = popcnt_b32) }\n"  # 128 in a trip
@@ -125,7 +125,7 @@ def test_a_chip_outside_the_tables_is_compiled_for_itself_from_anothers_forms(ca
 
 
 def test_without_a_gpu_the_ways_on_are_named(card, monkeypatch):
-    monkeypatch.setattr(opening, "has_driver", lambda: False)
+    monkeypatch.setattr(launcher, "has_driver", lambda: False)
     spec = "target t = cuda(arch = sm_90a)\n" + FMA.format("")
     built = card.build(spec)
     assert built.status == 3

@@ -4,12 +4,11 @@ import re
 
 import pytest
 
-from calib.backends.cuda.bench import read_visit
-from calib.backends.cuda.launcher import run_launcher
+from calib.backends.cuda.launcher import build_launcher, run_launcher
 from calib.backends.cuda.methods.render import harness_files
 from calib.backends.gpu.launch import Launch, parse_launch
+from calib.backends.gpu.samples import Printed
 from calib.core.records import Malformed
-from calib.pipeline.gpu.live import build_launcher
 from calib.places.local.process import RunFailed
 
 CALLS = sorted(set(re.findall(r"CHECKED\((cu\w+)", "".join(harness_files().values()))))
@@ -32,8 +31,8 @@ def folder(toolkit, tmp_path_factory):
 
 
 def test_trips_are_doubled_until_a_run_is_long_enough(card, folder):
-    visit = read_visit(run_launcher(folder, 0, "time", "plan.txt"))
-    first, second = visit[FIRST.key].run, visit[SECOND.key].run
+    visit = Printed(run_launcher(folder, 0, "time", "plan.txt")).runs
+    first, second = visit[FIRST.key], visit[SECOND.key]
     assert (first.trips, first.samples[0][:2]) == (32, (100 + 32 * 2048, 100 + 64 * 2048))
     assert (second.trips, second.blocks, second.sms, len(second.samples)) == (4, 8, 4, 3)
 

@@ -38,7 +38,7 @@ def too_large_to_launch(spec, benchmarks):
         if getattr(measure, "method", "reported") != "reported":
             with suppress(Unsupported):
                 experiment = plan(measure, measure.arguments, chip_of(target, None), 0)
-                listing = (benchmarks / f"{experiment.file}.lst").read_text()
+                listing = (benchmarks / f"{experiment.name}.lst").read_text()
                 registers = 8 * ((max(map(int, re.findall(r"\bR(\d+)", listing)), default=0) + 4) // 8 + 1)
                 bounds = re.search(r"__launch_bounds__\((\d+)", experiment.kernel.source)
                 threads = int(bounds[1]) if bounds else 65536 // registers

@@ -6,7 +6,7 @@ import pytest
 
 from calib.backends.cuda.architecture import Chip
 from calib.backends.cuda.planning import plan
-from calib.backends.gpu.launch import PROBES, parse_launch
+from calib.backends.gpu.samples import read_samples
 from calib.backends.gpu.stages import judge_launches
 from calib.core.machine import Machine
 from calib.core.trial import Trial
@@ -23,16 +23,11 @@ CHIP = Chip(Machine("sm_90a", "NVIDIA H200", frozenset(), "sm_90a", facts=FACTS)
 def recorded_visits(experiment):
     """Parameters may share a kernel, so its file is the one that holds every launch."""
     wanted = {launch.key for launch in experiment.launches.values()}
-    for path in sorted(REFERENCE.glob(f"raw/{experiment.file}-*.jsonl")):
-        visits = []
-        for run in map(parse_launch, path.read_text().splitlines()):
-            if run.launch == PROBES[0].key:
-                visits.append({})
-            if run.samples:
-                visits[-1][run.launch] = run
+    for path in sorted(REFERENCE.glob(f"raw/{experiment.name}-*.jsonl")):
+        visits, _ = read_samples(path.read_text())
         if wanted <= visits[0].keys():
             return visits
-    pytest.fail(f"no recording has the launches of {experiment.file}")
+    pytest.fail(f"no recording has the launches of {experiment.name}")
 
 
 def test_the_reference_run_is_valid():

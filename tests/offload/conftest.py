@@ -38,8 +38,8 @@ def project(tmp_path, monkeypatch):
     (folder := tmp_path / "my projéct").mkdir()
     monkeypatch.chdir(folder)
     monkeypatch.setattr(trial, "RANDOM_MS", 100)
+    monkeypatch.setattr("calib.places.local.place.SHORTEST_BATCH_S", 0)
     for name in (
-        "SHORTEST_BATCH_S",
         "WAITING_S",
         "WAITING_PER_BATCH_S",
         "WAITING_TO_MAKE_UP_S",

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from calib.pipeline import scopes
-from calib.pipeline.pack.checksum import cksum
+from calib.backends.cpu import measuring
+from calib.places.recorded.checksum import cksum
 from tests.pack.conftest import usual_cycles
 from tests.pack.far import SPEC, reseal
 
@@ -17,7 +17,7 @@ def test_the_results_are_the_far_machines_and_need_no_compiler(desk, monkeypatch
     record.write_text("\n".join([*kept, "date 2020-02-02T02:02:02+00:00", "kernel 0.0-far"]))
     reseal(desk.raw / "far")
     monkeypatch.setenv("PATH", "")
-    monkeypatch.setattr(scopes, "host_arch", lambda: "another")
+    monkeypatch.setattr(measuring, "host_arch", lambda: "another")
     built = desk.conclude()
     said = built.document["provenance"]
     assert (built.status, built.parameters["first"]["value"], built.parameters["multiply"]["value"]) == (

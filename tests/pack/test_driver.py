@@ -7,16 +7,16 @@ from functools import cache
 import pytest
 
 from calib.backends.cpu import host
+from calib.backends.cpu.arguments import job_arguments
 from calib.backends.cpu.pack.records import read_machine
+from calib.backends.cpu.suite import planned
 from calib.core.method import Request, Unsupported
 from calib.pipeline.catalogue import read_spec
-from calib.pipeline.cpu.judging import planned
 from calib.pipeline.pack.grid import grid_points
 from calib.pipeline.pack.nearest import NearestPoint
 from calib.pipeline.pack.question import Questions, timed_measures
 from calib.pipeline.pack.writer import make_pack, write_pack
 from calib.places.local.memory import memory_budget
-from calib.places.local.process import job_arguments
 from tests.pack.far import hybrid_tree, numa_tree, system_tree, write_tree
 
 SPEC = """
@@ -147,7 +147,7 @@ def test_every_plan_of_a_live_build_has_its_job(driver, name, tmp_path, monkeypa
             name: formula.evaluate(lambda read: (found[read.name.removeprefix("reported_")], "B"))
             for name, formula in question.swept.items()
         }
-        assert has_run(question.measure, nearest(question.measure, {**question.fixed, **values}).arguments)
+        assert has_run(question.measure, nearest(question.measure, {**question.fixed, **values})[0])
     assert len(rows) < 40, "a machine runs only the points near its own figures"
 
 

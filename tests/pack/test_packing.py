@@ -7,12 +7,12 @@ import subprocess
 import pytest
 
 from calib.backends.cpu.host import host_arch
+from calib.core.trial import NotRun
 from calib.pipeline.catalogue import read_spec
-from calib.pipeline.laboratory import NotRecorded
-from calib.pipeline.pack.checksum import cksum
 from calib.pipeline.pack.grid import grid_points
 from calib.pipeline.pack.nearest import NearestPoint
 from calib.pipeline.pack.question import Questions
+from calib.places.recorded.checksum import cksum
 from tests.synthetic import machine
 
 TWO = """
@@ -125,7 +125,7 @@ def nearest_of(tmp_path, lines):
     nearest = NearestPoint(
         {"m": question}, {"m": points}, machine(), lambda _, arguments: arguments in points
     )
-    return lambda **wanted: nearest(question.measure, {**question.fixed, **wanted}).arguments
+    return lambda **wanted: nearest(question.measure, {**question.fixed, **wanted})[0]
 
 
 def test_a_grid_follows_derives_and_units_and_ends_at_the_range(tmp_path):
@@ -142,7 +142,7 @@ def test_a_grid_follows_derives_and_units_and_ends_at_the_range(tmp_path):
         80,
         100,
     ]
-    with pytest.raises(NotRecorded, match="262,144 B"):
+    with pytest.raises(NotRun, match="262,144 B"):
         nearest(footprint=128 * 2048)
 
 
@@ -153,7 +153,7 @@ def test_a_stride_is_never_moved(tmp_path):
            measure m: cycles { method strided_access(footprint = 1 MiB, stride = 4 * line) }""",
     )
     assert nearest(stride=256)["stride"] == 256
-    with pytest.raises(NotRecorded):
+    with pytest.raises(NotRun):
         nearest(stride=264)
 
 

@@ -7,9 +7,9 @@ import pytest
 import calib
 from calib.core.calibration_file import calibration_text
 from calib.core.errors import BadInput
-from calib.pipeline.pack.checksum import cksum
-from calib.pipeline.pack.manifest import Manifest, manifest_text
-from calib.pipeline.pack.raw import CHECKSUMS, RawResults
+from calib.places.recorded.checksum import cksum
+from calib.places.recorded.manifest import Manifest, manifest_text
+from calib.places.recorded.raw import CHECKSUMS, RawResults
 from tests.readers.damage import SAVED, damaged
 
 TEXT = """{

@@ -9,11 +9,12 @@ import pytest
 
 import calib
 from calib.backends.cpu.host import host_arch
+from calib.backends.cpu.simulated import CpuSimulator, CpuSystem
+from calib.backends.cpu.suite import samples_of
 from calib.core.machine import Machine
 from calib.core.samples import parse_visit
 from calib.counters.metrics import METRICS
 from calib.isas.tables import ARCHITECTURES
-from calib.pipeline.cpu.simulated import SimulatedCpu, SimulatedCpuLaboratory
 from calib.simulators.gem5.statistics import event_counts, first_dump
 from tests.synthetic import plan
 from tests.toolchains import built, workshop_for
@@ -38,19 +39,19 @@ def replay(tmp_path, monkeypatch):
     workshop_for("x86_64", tmp_path / "needs a compiler")
     facts = {"largest_cache": 8 * MIB, "all_caches": 9 * MIB}
 
-    def simulate(laboratory, job):
-        for path in RECORDED.glob(f"{job.binary.name}-*.jsonl"):
-            visit = parse_visit(path.read_text())
-            if tuple(run.point for run in visit.points) == job.experiment.points:
-                job.lines, job.visits = [path.read_text().strip()], [visit]
-        job.failure = "" if job.visits else "gem5 crashed; its last words: nothing was recorded"
+    def simulate(system, job):
+        name, plan = job
+        for line in (path.read_text().strip() for path in RECORDED.glob(f"{name}-*.jsonl")):
+            if tuple(run.point for run in parse_visit(line).points) == plan.points:
+                return samples_of([line])
+        return samples_of((), "gem5 crashed; its last words: nothing was recorded")
 
     def describe(place, script):
         return Machine("x86_64", "gem5 25.1.0.0", frozenset(), facts=facts, simulator="gem5")
 
     monkeypatch.setenv("CALIB_GEM5", "true")
-    monkeypatch.setattr(SimulatedCpuLaboratory, "_simulate", simulate)
-    monkeypatch.setattr(SimulatedCpu, "describe", describe)
+    monkeypatch.setattr(CpuSystem, "_simulate", simulate)
+    monkeypatch.setattr(CpuSimulator, "describe", describe)
 
     def build(only, more=""):
         (tmp_path / "spec.cal").write_text(f"use cpu\ntarget t = cpu(arch = x86_64) on gem5()\n{more}")

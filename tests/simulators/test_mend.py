@@ -10,8 +10,10 @@ import pytest
 from click.testing import CliRunner
 
 from calib.cli import main
-from calib.places.simulated.runner import Runner, find_simulator
-from calib.simulators.gem5.running import STOCK, program_run, read_script
+from calib.core.progress import Progress
+from calib.core.protocols.place import Workspace
+from calib.places.local.process import LocalHost
+from calib.simulators.gem5.running import systems
 
 ISA = "src/arch/x86/isa"
 TREE = {
@@ -107,6 +109,9 @@ def test_the_patch_applies_to_a_real_tree():
 def test_gem5_mended_or_not_computes_what_the_hardware_does(tmp_path):
     source, binary = Path(__file__).with_name("mended_instructions.c"), tmp_path / "program"
     subprocess.run(["cc", "-O1", "-static", source, "-o", binary], check=True)
-    run = program_run(read_script(STOCK), binary.read_bytes(), (), lambda folder, printed: printed)
-    simulated = re.findall(r"sum \d+ \w+", Runner(find_simulator("gem5"), None).run(run))
+    gem5 = systems(None, "x86_64", Workspace(tmp_path, Progress(), LocalHost()))
+    run = gem5.program_run(
+        gem5.read_script(gem5.STOCK), binary.read_bytes(), (), lambda folder, printed: printed
+    )
+    simulated = re.findall(r"sum \d+ \w+", gem5.runner.run(run))
     assert simulated == subprocess.check_output([binary], text=True).splitlines()

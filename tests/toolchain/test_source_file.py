@@ -3,11 +3,11 @@ from click.testing import CliRunner
 
 from calib.audit.sources import measure_source
 from calib.backends.cpu.host import host_arch
+from calib.backends.cpu.programs.timing import refuse_repeats
 from calib.cli import main
 from calib.core.errors import BadInput
 from calib.toolchain.compiler import find_compiler
 from calib.toolchain.source_file import read_source_file
-from calib.tune.programs import refuse_repeats
 
 PROGRAM = "/* Prüfsumme */\nint main(void) {\n    return 0;\n}\n"
 

@@ -1,5 +1,6 @@
 """A synthetic simulator, whose readings are a formula of the emitted options. None is a measurement."""
 
+import ast
 import json
 from dataclasses import dataclass
 
@@ -8,9 +9,11 @@ from click.testing import CliRunner
 
 from calib.cli import main
 from calib.core.machine import Machine
-from calib.pipeline.cpu.simulated import SimulatedCpu
-from calib.tune.prober import Prober, Reading
+from calib.simulators.gem5 import running
+from calib.simulators.gem5.readback import read_options
+from tests.synthetic_backend import SyntheticSystem
 
+SIZES = {"l1d_size": 32 << 10, "l2_size": 512 << 10}
 SPEC = """
 target chip = cpu(arch = x86_64)
 assume l1d_latency = 2 cycles
@@ -33,23 +36,27 @@ class SyntheticSimulator:
     def __init__(self, folder):
         self.spec, self.out = folder / "spec.cal", folder / "out"
         self.spec.write_text(SPEC)
-        self.l2_path, self.crash = 8, ""
+        self.l2_path, self.crash, self.crash_when_tuned = 8, "", ""
+        self.version, self.host = "a synthetic simulator", None
 
-    def read(self, prober, steps, probes):
-        options = prober.emitted(steps).settings
+    def emitted(self, files):
+        options, _ = read_options(ast.parse(files["system.py"]))
         values = {
-            "l1d_latency": int(options["l1d.data_latency"]) + 4,
-            "l2_latency": int(options["l2.data_latency"]) + self.l2_path,
-            "add_fp64_latency": int(options["SimdFloatAdd.opLat"]),
+            "l1d_latency": options["l1d.data_latency"] + 4,
+            "l2_latency": options["l2.data_latency"] + self.l2_path,
+            "add_fp64_latency": options["SimdFloatAdd.opLat"],
             "clock": float(options["machine.clock"].removesuffix("MHz")),
         }
-        return {
-            name: Reading(None, self.crash, True) if self.crash else Reading(values[name]) for name in probes
-        }
+        machine = Machine("x86_64", self.version, frozenset(), facts=SIZES, simulator="gem5")
+        crash = self.crash_when_tuned if "# tuned" in files["system.py"] else ""
+        return SyntheticSystem(machine, values, self.crash or crash)
 
     def calib(self, command, *flags):
         result = CliRunner().invoke(
-            main, [command, str(self.spec), "--out", str(self.out), *flags], catch_exceptions=False
+            main,
+            [command, str(self.spec), "--out", str(self.out), *flags],
+            obj=self.host,
+            catch_exceptions=False,
         )
         return Ran(result.exit_code, result.stdout, result.stderr)
 
@@ -67,9 +74,5 @@ class SyntheticSimulator:
 def synthetic(tmp_path, monkeypatch):
     simulator = SyntheticSimulator(tmp_path)
     monkeypatch.setenv("CALIB_GEM5", "true")
-    monkeypatch.setattr("calib.pipeline.cpu.simulated.find_compiler", lambda arch: None)
-    monkeypatch.setattr(
-        SimulatedCpu, "describe", lambda *_: Machine("x86_64", "a synthetic simulator", frozenset())
-    )
-    monkeypatch.setattr(Prober, "read", lambda *arguments: simulator.read(*arguments))
+    monkeypatch.setattr(running, "systems", lambda *_: simulator)
     return simulator

@@ -6,8 +6,6 @@ from dataclasses import replace
 import pytest
 
 from calib import simulators
-from calib.core.machine import Machine
-from calib.pipeline.cpu.simulated import SimulatedCpu
 from calib.tune import command
 
 
@@ -64,9 +62,9 @@ def test_a_tuning_with_a_note_of_the_users_is_kept(synthetic):
     assert kept.read_text() == text and str(kept) in said
 
 
-def test_a_tuning_for_another_version_of_the_simulator_is_kept(synthetic, monkeypatch):
+def test_a_tuning_for_another_version_of_the_simulator_is_kept(synthetic):
     synthetic.calib("tune")
     first = synthetic.tuning
-    monkeypatch.setattr(SimulatedCpu, "describe", lambda *_: Machine("x86_64", "a later one", frozenset()))
+    synthetic.version = "a later one"
     assert "is for another simulator" in synthetic.calib("tune").stderr
     assert [json.loads(path.read_text()) for path in synthetic.out.glob("chip/earlier-*/*")] == [first]

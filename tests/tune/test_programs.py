@@ -3,10 +3,12 @@
 import pytest
 
 from calib.backends.cpu.host import describe_host, host_arch
+from calib.backends.cpu.programs import timing as programs
 from calib.core.errors import BadInput
 from calib.core.progress import Progress
+from calib.core.protocols.place import Workspace
+from calib.places.local.process import LocalHost
 from calib.toolchain.compiler import find_compiler
-from calib.tune import programs
 
 
 @pytest.fixture
@@ -23,7 +25,9 @@ def timed(tmp_path, monkeypatch):
         built = programs.compile_programs(
             own, (), find_compiler(host_arch()), host_arch(), tmp_path / "built"
         )
-        return built, programs.on_hardware(built, describe_host(), tmp_path / "kept", True, Progress())
+        return built, programs.on_hardware(
+            built, describe_host(), Workspace(tmp_path, Progress(), LocalHost())
+        )
 
     return run
 

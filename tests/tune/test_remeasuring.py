@@ -30,6 +30,7 @@ def spoiled(synthetic, request, monkeypatch):
     )
     monkeypatch.setattr(command, "build", counted)
     synthetic.spec.write_text(SPEC)
+    synthetic.host = machine
     return machine
 
 

@@ -186,13 +186,7 @@ def test_a_correction_that_takes_a_what_if_past_the_simulators_limit_is_left_out
 
 
 def test_a_search_that_a_crash_cut_short_says_so(synthetic):
-    read = synthetic.read
-
-    def crash_on_a_trial(prober, steps, probes):
-        synthetic.crash = "gem5 was stopped at its time limit" * bool(steps)
-        return read(prober, steps, probes)
-
-    synthetic.read = crash_on_a_trial
+    synthetic.crash_when_tuned = "gem5 was stopped at its time limit"
     synthetic.calib("tune")
     probe = next(each for each in synthetic.tuning["probes"] if each["name"] == "l2_latency")
     assert probe["reach"] == "out_of_reach" and "time limit" in probe["reason"]

@@ -1,9 +1,10 @@
-"""Compiles benchmarks and proves their claims."""
+"""Compiles a CPU's benchmarks, and proves their claims on the binaries."""
 
 import os
-from collections.abc import Iterable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from calib.backends.cpu.assembler import Assembler
@@ -16,19 +17,19 @@ from calib.backends.cpu.render import (
 )
 from calib.core.benchmark import Benchmark
 from calib.core.claim import Claim
+from calib.core.digest import digest
 from calib.core.errors import MissingTool
 from calib.core.files import write_together
 from calib.core.machine import Machine
+from calib.core.method import Experiment
 from calib.core.privacy import without_folders
-from calib.core.progress import Progress
 from calib.core.verdict import Verdict
 from calib.isas.disassemble import NotDisassembled, listings_of, machine_code
 from calib.isas.listing_text import listing_text
-from calib.pipeline.cache import digest
 from calib.toolchain.compiler import CompileFailed, Compiler
 from calib.validate.code import check_code
 
-SECONDS_EACH = 0.05
+RULERS = "harness/rulers.lst"
 # By the very bytes and the claims. Every binary holds the rulers, and like machines build the same code.
 _PROOFS: dict[str, tuple[str, Verdict]] = {}
 
@@ -38,17 +39,20 @@ class Built:
     binary: Path
     listing: str
     verdict: Verdict
+    source: str = ""
 
 
-class Binaries:
+class Binaries(ABC):
     """One machine's benchmarks by name, each with its proof, and the files of the harness that they share."""
 
-    def __init__(self, machine: Machine) -> None:
-        self.machine = machine
+    def __init__(self, machine: Machine, harness: Mapping[str, str]) -> None:
+        self.machine, self.harness = machine, dict(harness)
         self.built: dict[str, Built] = {}
-        self.harness = render_harness(Assembler(machine))
 
-    def _prove(self, binary: Path, claims: Sequence[Claim]) -> Built:
+    @abstractmethod
+    def of(self, experiments: Sequence[Experiment]) -> list[Built]: ...
+
+    def prove(self, binary: Path, claims: Sequence[Claim]) -> Built:
         machine, claimed = self.machine, {group.opcode for claim in claims for group in claim.groups.values()}
         try:
             code = machine_code(binary, [claim.function for claim in claims])
@@ -58,19 +62,18 @@ class Binaries:
                 text = "\n".join(listing_text(listings[claim.function], claim.summary) for claim in claims)
                 _PROOFS[key] = text, check_code(claims, listings)
         except NotDisassembled as error:
-            return Built(
-                binary,
-                "",
-                Verdict.fail(without_folders(str(error)), "use a compiler that keeps symbols in an ELF file"),
-            )
+            remedy = "use a compiler that keeps symbols in an ELF file"
+            return Built(binary, "", Verdict.fail(without_folders(str(error)), remedy))
         return Built(binary, *_PROOFS[key])
 
 
-class Workshop(Binaries):
+class LocalBinaries(Binaries):
+    """Compiled here, in `folder`. The harness is compiled at once, as harness.o."""
+
     def __init__(self, folder: Path, machine: Machine, compiler: Compiler) -> None:
-        super().__init__(machine)
-        self.folder, self.compiler = folder.absolute(), compiler
         asm = Assembler(machine)
+        super().__init__(machine, render_harness(asm))
+        self.folder, self.compiler = folder.absolute(), compiler
         write_together({self.folder / name: text for name, text in self.harness.items()})
         try:
             compiler.run([*compiler_flags(asm), "-c", HARNESS_SOURCE, "-o", "harness.o"], self.folder)
@@ -79,19 +82,23 @@ class Workshop(Binaries):
                 f"{compiler.command[0]} cannot compile the harness: {error}",
                 "install gcc, or clang 14 or later, with the C library's and Linux's headers",
             ) from error
-        self._rulers = self._prove(self.folder / "harness.o", harness_claims(asm))
-        self.harness["harness/rulers.lst"] = self._rulers.listing
+        self._rulers = self.prove(self.folder / "harness.o", harness_claims(asm))
+        self.harness[RULERS] = self._rulers.listing
 
-    def build(self, benchmarks: Iterable[Benchmark], progress: Progress) -> None:
+    def of(self, experiments: Sequence[Experiment]) -> list[Built]:
+        self.build(each.benchmark for each in experiments)
+        return [self.built[each.name] for each in experiments]
+
+    def build(self, benchmarks: Iterable[Benchmark]) -> None:
         fresh = list({each.name: each for each in benchmarks if each.name not in self.built}.values())
         write_together({self.folder / f"{benchmark.name}.c": benchmark.source for benchmark in fresh})
         pool = ThreadPoolExecutor(min(8, len(os.sched_getaffinity(0))))
         try:
             for benchmark, failure in zip(fresh, pool.map(self._compile, fresh), strict=True):
                 binary = self.folder / benchmark.name
-                built = Built(binary, "", failure) if failure else self._prove(binary, benchmark.claims)
-                self.built[benchmark.name] = self._rulers if self._rulers.verdict.failed else built
-                progress.advance(SECONDS_EACH)
+                built = Built(binary, "", failure) if failure else self.prove(binary, benchmark.claims)
+                built = self._rulers if self._rulers.verdict.failed else built
+                self.built[benchmark.name] = replace(built, source=benchmark.source)
         finally:
             pool.shutdown(cancel_futures=True)
 

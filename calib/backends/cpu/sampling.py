@@ -1,4 +1,4 @@
-"""Runs benchmarks in rounds, so that each one's samples are spread over the whole batch."""
+"""Visits a CPU's benchmarks, waits for neighbours to leave, and makes up for the visits that they spoil."""
 
 import math
 import time
@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from calib.backends.cpu.arguments import process_for
 from calib.core.benchmark import RunPlan
 from calib.core.errors import CalibError
 from calib.core.method import Experiment
-from calib.core.progress import Progress
+from calib.core.protocols.place import Workspace
 from calib.core.records import Malformed
 from calib.core.samples import Visit, parse_visit
-from calib.pipeline.cache import Cache
-from calib.places.local.process import Hung, RunFailed, harness_arguments, run_confined, run_visit
+from calib.places.local.place import Job, visit_each, visit_in_rounds
+from calib.places.local.process import Hung, RunFailed
 from calib.places.local.turns import machine_turn
 from calib.validate.estimate import sort_samples, visits_needed
 from calib.validate.neighbour import QuietRate
 
-SHORTEST_BATCH_S = 0.8  # so that even one benchmark sees more than one moment
 # Waiting for neighbours to leave: in the first batch, in a later one, and in making up disturbed visits.
 WAITING_S = 5.0
 WAITING_PER_BATCH_S = 1.0
@@ -32,18 +32,29 @@ MOST_HANGS = 5
 
 
 @dataclass
-class Job:
+class BenchmarkJob(Job):
     """One benchmark under one plan. Measurements that ask for the same share it."""
 
-    key: str
+    sampler: "Sampler"
     experiment: Experiment
     binary: Path
-    needed: bool = True
-    is_retry: bool = False
-    lines: list[str] = field(default_factory=list)
+    needed: bool
+    is_retry: bool
     visits: list[Visit] = field(default_factory=list)
-    failure: str = ""
     seconds_a_visit: float = 0
+
+    def visit(self) -> str:
+        return self.sampler.visit(self)
+
+    def take_up(self, output: str) -> None:
+        try:
+            visit = parse_visit(output)
+        except Malformed:
+            return
+        if tuple(run.point for run in visit.points) == self.experiment.points:
+            self.outputs.append(output)
+            self.visits.append(visit)
+            self.sampler.quiet.observe(visit)
 
 
 def visit_seconds(plan: RunPlan) -> float:
@@ -53,66 +64,39 @@ def visit_seconds(plan: RunPlan) -> float:
 
 
 class Sampler:
-    def __init__(self, core: int, quiet: QuietRate, cache: Cache, progress: Progress) -> None:
-        self.core, self.quiet, self.cache, self.progress = core, quiet, cache, progress
+    def __init__(self, core: int, quiet: QuietRate, workspace: Workspace) -> None:
+        self.core, self.quiet, self._workspace = core, quiet, workspace
         self._waiting_s = WAITING_S
         self._hangs = 0
         self.extra_s = EXTRA_S
 
+    def job(
+        self, key: str, experiment: Experiment, binary: Path, needed: bool = True, is_retry: bool = False
+    ) -> BenchmarkJob:
+        visits, seconds = experiment.run.visits, visit_seconds(experiment.run)
+        return BenchmarkJob(
+            self, experiment, binary, needed, is_retry, key=key, planned=visits, seconds=seconds
+        )
+
     @machine_turn()
-    def run(self, jobs: Sequence[Job], patient: bool = False) -> None:
+    def run(self, jobs: Sequence[BenchmarkJob], patient: bool = False) -> None:
         """A `patient` batch holds retries that the build cannot do without."""
         self._waiting_s = max(self._waiting_s, WAITING_S if patient else WAITING_PER_BATCH_S)
-        for job in jobs:
-            for line in self.cache.journal(job.key):
-                self._accept(job, line)
-        had = {job.key: len(job.visits) for job in jobs}
-        owed = {job.key: job.experiment.run.visits - had[job.key] for job in jobs}
-        rounds = max(owed.values(), default=0)
-        for done in range(1, rounds + 1):
-            started = time.monotonic()
-            self._visit_each([j for j in jobs if len(j.visits) < had[j.key] + owed[j.key] * done // rounds])
-            if done < rounds:
-                time.sleep(max(0, started + SHORTEST_BATCH_S / rounds - time.monotonic()))
-        short = list(jobs)
+        visit_in_rounds(jobs, self._workspace)
         self._waiting_s = max(self._waiting_s, WAITING_S if patient else WAITING_TO_MAKE_UP_S)
         for _ in range(MAKE_UP_VISITS):
-            short = [job for job in short if self._too_disturbed(job)]
-            self._visit_each(short)
+            jobs = [job for job in jobs if self._too_disturbed(job)]
+            visit_each(jobs, self._workspace)
 
-    def _too_disturbed(self, job: Job) -> bool:
-        plan = job.experiment.run
-        if job.failure or len(job.visits) >= plan.visits + MAKE_UP_VISITS or not self._indulges(job):
-            return False
-        usable = sort_samples(job.experiment, job.visits, self.quiet.rate).fewest_visits(plan.points)
-        to_come = plan.visits + MAKE_UP_VISITS - len(job.visits)
-        # A dear one is given up when half of the visits still to come would not be enough.
-        hopeless = (
-            job.seconds_a_visit > DEAR_VISIT_S and visits_needed(job.experiment) - usable > (to_come + 1) // 2
-        )
-        return usable < visits_needed(job.experiment) and not hopeless
-
-    def _indulges(self, job: Job) -> bool:
-        return job.needed or self.extra_s > 0
-
-    def _visit_each(self, jobs: Sequence[Job]) -> None:
-        for job in jobs:
-            if not job.failure:
-                self._visit(job)
-            self.progress.advance(visit_seconds(job.experiment.run))
-
-    def _visit(self, job: Job) -> None:
-        plan = job.experiment.run
+    def visit(self, job: BenchmarkJob) -> str:
+        plan, had = job.experiment.run, len(job.visits)
         # A team may wait in vain, since all of its cores must be quiet at once.
         share = 1 / 200 if plan.team else 1 / 30
-        patience_ms = int(max(SHORTEST_PATIENCE_MS, 1000 * share * self._waiting_s * self._indulges(job)))
+        patience_ms = int(max(SHORTEST_PATIENCE_MS, 1000 * share * self._waiting_s * self._may_wait(job)))
+        process = process_for(job.binary, plan, self.core, had + 1, self.quiet.rate, patience_ms)
         started = time.monotonic()
-        arguments = harness_arguments(plan, self.core, len(job.visits) + 1, self.quiet.rate, patience_ms)
         try:
-            if plan.confined:
-                line = run_confined(job.binary, arguments, plan)
-            else:
-                line = run_visit(job.binary, arguments, plan.total_memory_bytes)
+            output = self._workspace.host.run(process)
         except RunFailed as error:
             job.failure = str(error)
             self._hangs += isinstance(error, Hung) and not plan.confined  # a fill says nothing of the machine
@@ -121,25 +105,28 @@ class Sampler:
                     f"{MOST_HANGS} benchmarks have hung, the last being {job.binary.name}",
                     "earlier results are kept; run `calib doctor`, then build again to go on",
                 ) from error
-            return
+            return ""
         seconds = time.monotonic() - started
         job.seconds_a_visit = min(job.seconds_a_visit or math.inf, seconds)
-        if self._accept(job, line):
-            self.cache.add_to_journal(job.key, line)
-            waited_s = job.visits[-1].waited_ns * 1e-9
-            self._waiting_s -= waited_s
-            self.extra_s -= seconds if job.is_retry or len(job.visits) > plan.visits else waited_s
-        else:
+        job.take_up(output)
+        if len(job.visits) == had:
             job.failure = "the benchmark ended without printing its samples"
+            return ""
+        waited_s = job.visits[-1].waited_ns * 1e-9
+        self._waiting_s -= waited_s
+        self.extra_s -= seconds if job.is_retry or had >= plan.visits else waited_s
+        return output
 
-    def _accept(self, job: Job, line: str) -> bool:
-        try:
-            visit = parse_visit(line)
-        except Malformed:
+    def _too_disturbed(self, job: BenchmarkJob) -> bool:
+        to_come = job.planned + MAKE_UP_VISITS - len(job.visits)
+        if job.failure or to_come <= 0 or not self._may_wait(job):
             return False
-        if tuple(run.point for run in visit.points) != job.experiment.run.points:
-            return False
-        job.lines.append(line)
-        job.visits.append(visit)
-        self.quiet.observe(visit)
-        return True
+        usable = sort_samples(job.experiment, job.visits, self.quiet.rate).fewest_visits(
+            job.experiment.points
+        )
+        lacking = visits_needed(job.experiment) - usable
+        # A dear one is given up when half of the visits still to come would not be enough.
+        return lacking > 0 and not (job.seconds_a_visit > DEAR_VISIT_S and lacking > (to_come + 1) // 2)
+
+    def _may_wait(self, job: BenchmarkJob) -> bool:
+        return job.needed or self.extra_s > 0

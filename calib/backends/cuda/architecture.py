@@ -2,11 +2,16 @@
 
 from dataclasses import dataclass
 
-from calib.backends.cuda.launcher import Card
+from calib.backends.cuda.launcher import Card, find_card
 from calib.core.checked_spec import Target
 from calib.core.errors import BadInput, MissingTool
 from calib.core.machine import Machine
 from calib.isas.sass.ptx_forms import GPU_ARCHITECTURES, table_architecture
+
+WAYS_ON = (
+    "prove the kernels here with --no-run; or `calib pack` the spec, `make run` it on a machine with the "
+    "card, and build with --from"
+)
 
 
 @dataclass(frozen=True)
@@ -36,3 +41,18 @@ def chip_of(target: Target, card: Card | None) -> Chip:
     arch = table_architecture(arch) or arch
     index = int(target.options.get("device", 0))
     return Chip(card.machine(arch, index) if card else Machine(arch, "", frozenset(), arch), table, card)
+
+
+def card_for(target: Target, needed: bool) -> Card | None:
+    """None when it is not `needed`, and the target names its architecture."""
+    if "arch" in target.options and not needed:
+        return None
+    try:
+        return find_card(int(target.options.get("device", 0)))
+    except MissingTool as error:
+        remedy = error.remedy or (WAYS_ON if needed else "")
+        unnamed = "name its architecture, as in cuda(arch = sm_90a)" * ("arch" not in target.options)
+        raise MissingTool(
+            f"{target.position}: no GPU for '{target.name}': {error.cause}",
+            ", and ".join(filter(None, (unnamed, remedy))),
+        ) from error

@@ -1,26 +1,27 @@
-"""Runs the launcher on a card in this machine."""
+"""Builds the launcher, and runs it on a card in this machine."""
 
 import ctypes
 import json
 import subprocess
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from calib.backends.cuda.methods.render import LAUNCHER_FLAGS, harness_files
+from calib.backends.cuda.toolchain.toolkit import INSTALL, Toolkit, find_toolkit
 from calib.backends.gpu.launch import FORMAT
 from calib.core.environment import without_keys
+from calib.core.errors import MissingTool
+from calib.core.files import write_together
 from calib.core.machine import GPU_FACTS, Machine
 from calib.core.records import Malformed, Number, from_json
 from calib.places.local.confinement import card_environment, limited, sandbox
 from calib.places.local.process import RunFailed
+from calib.toolchain.compiler import CompileFailed
 
 LAUNCHER = "launch"
-# Application replay keeps the caches as the kernel's own set-up left them. The card's clocks are left alone.
-NCU_OPTIONS = (
-    *("--csv", "--print-units", "base", "--profile-from-start", "off"),
-    *("--clock-control", "none", "--cache-control", "none", "--replay-mode", "application"),
-)
 TIME_LIMIT_S = 900
 
 
@@ -58,6 +59,16 @@ def parse_card(text: str) -> Card:
     if card.format != FORMAT:
         raise Malformed(f"raw format {card.format} is not {FORMAT}")
     return card
+
+
+def build_launcher(toolkit: Toolkit, folder: Path) -> None:
+    write_together({folder / name: text for name, text in harness_files().items()})
+    try:
+        toolkit.nvcc.run([*LAUNCHER_FLAGS, "-o", LAUNCHER], folder)
+    except CompileFailed as error:
+        raise MissingTool(
+            f"nvcc cannot compile the launcher: {error}", f"nvcc needs gcc; or {INSTALL}"
+        ) from error
 
 
 def has_driver() -> bool:
@@ -112,3 +123,15 @@ def run_launcher(
     if done.returncode:
         raise RunFailed(done.stderr.strip()[-400:] or f"the launcher stopped with status {done.returncode}")
     return done.stdout
+
+
+def find_card(index: int) -> Card:
+    """Raises MissingTool, whose cause is the driver's own."""
+    if not has_driver():
+        raise MissingTool("there is no NVIDIA driver")
+    with tempfile.TemporaryDirectory(prefix="calib-") as scratch:
+        build_launcher(find_toolkit(), Path(scratch))
+        try:
+            return parse_card(run_launcher(Path(scratch), index, "describe"))
+        except (RunFailed, Malformed) as error:
+            raise MissingTool(str(error)) from error

@@ -33,11 +33,8 @@ def request_for(arguments: Mapping[str, float | str], chip: Chip, variant: int =
 
 def plan(measure: Measure, arguments: Mapping[str, float | str], chip: Chip, variant: int) -> GpuExperiment:
     """Raises Unsupported, or Inconclusive."""
-    request = request_for(arguments, chip, variant)
-    try:
-        return replace(gpu_methods()[measure.method].plan(request), confined=FILL in arguments)
-    except MissingTool as error:
-        raise MissingTool(f"{measure.position}: {error.cause}", error.remedy) from error
+    experiment = gpu_methods()[measure.method].plan(request_for(arguments, chip, variant))
+    return replace(experiment, confined=FILL in arguments)
 
 
 def _inspect(source: str, request: Request) -> Inspected:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, fields
 from typing import Literal, NamedTuple
 
 from calib.core.records import Malformed, from_json
@@ -37,6 +37,13 @@ class Launch:
     @property
     def key(self) -> str:
         return " ".join(map(str, astuple(self)))
+
+
+def parse_key(key: str) -> Launch:
+    """Raises ValueError."""
+    kernel, mode, *numbers = key.split(" ")
+    names = (each.name for each in fields(Launch))
+    return from_json(Launch, dict(zip(names, (kernel, mode, *map(int, numbers)), strict=True)))
 
 
 class GpuSample(NamedTuple):

@@ -86,8 +86,12 @@ class GpuExperiment:
         return tuple(self.launches)
 
     @property
-    def file(self) -> str:
+    def name(self) -> str:
         return self.own_file or self.kernel.name
+
+    @property
+    def source(self) -> str:
+        return self.kernel.source
 
     @property
     def counted_launch(self) -> Launch:

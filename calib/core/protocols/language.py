@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Protocol, cast
 
+from calib.core.checked_spec import Target
 from calib.core.discovery import member, members
 from calib.core.signature import Argument, MethodSignature
 
@@ -38,3 +39,10 @@ def method_signatures(kind: str) -> Mapping[str, MethodSignature]:
     fact = Argument("fact", "word", choices=tuple(facts))
     reported = MethodSignature(REPORTED, kind, "", (fact,), unit_by="fact", units=facts)
     return {each.name: each for each in (*language(kind).methods(), reported)}
+
+
+def arch_of(target: Target) -> str:
+    """Empty if only a device can say."""
+    if target.loaded:
+        return target.loaded.target.arch
+    return str(target.options.get("arch") or language(target.kind).default_arch())

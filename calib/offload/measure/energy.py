@@ -4,8 +4,9 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from calib.backends.cpu.arguments import process_for
 from calib.offload.measure.timing import Key, Stopwatch
-from calib.places.local.process import RunFailed, harness_arguments, run_confined
+from calib.places.local.process import LocalHost, RunFailed
 
 POWERCAP = Path("/sys/class/powercap")
 BUSY_MS = 400
@@ -29,7 +30,7 @@ def watts(stopwatch: Stopwatch, key: Key) -> float | None:
     plan = replace(job.experiment.run, busy_ms=BUSY_MS)
     before, started = [_read(each, "energy_uj") for each in zones], time.monotonic()
     try:
-        run_confined(job.binary, harness_arguments(plan, stopwatch.machine.core, 1, 0, 0), plan)
+        LocalHost().run(process_for(job.binary, plan, stopwatch.machine.core))
     except RunFailed:
         return None
     used = sum(

@@ -5,20 +5,21 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from calib.backends.cpu.binaries import Workshop
+from calib.backends.cpu.binaries import LocalBinaries
 from calib.backends.cpu.render import LIBRARIES
-from calib.backends.cpu.sampling import Job, Sampler
+from calib.backends.cpu.sampling import BenchmarkJob, Sampler
 from calib.core.benchmark import Benchmark, Point, RunPlan
 from calib.core.machine import Machine
 from calib.core.method import Experiment, Finding
 from calib.core.progress import Progress
+from calib.core.protocols.place import Workspace
 from calib.core.samples import Visit
 from calib.core.templates import fill
 from calib.offload.catalogue.entries import TEMPLATES
 from calib.offload.driver import BUFFER, Case
 from calib.offload.findings import Time
 from calib.offload.parse.unit import Unhandled
-from calib.pipeline.cache import Cache
+from calib.places.local.process import LocalHost
 from calib.toolchain.compiler import Compiler
 from calib.validate.estimate import estimate, sort_samples
 from calib.validate.neighbour import QuietRate
@@ -56,8 +57,8 @@ class Stopwatch:
     def __init__(self, folder: Path, machine: Machine, compiler: Compiler) -> None:
         self._folder, self.machine, self._compiler = folder, machine, compiler
         self._quiet, self._numbers = QuietRate(machine), count()
-        self._sampler = Sampler(machine.core, self._quiet, Cache(folder / "visits"), Progress())
-        Workshop(folder, machine, compiler)
+        self._sampler = Sampler(machine.core, self._quiet, Workspace(folder, Progress(), LocalHost()))
+        LocalBinaries(folder, machine, compiler)
 
     def renew_patience(self) -> None:
         """Waiting for neighbours to leave and timing again share this allowance."""
@@ -67,7 +68,7 @@ class Stopwatch:
         """The versions of one call are timed one after the other, so that they meet the same machine."""
         settings = dict.fromkeys(row.setting for _, row in wanted)
         groups = [list(dict.fromkeys(key for key in wanted if key[1].setting == each)) for each in settings]
-        jobs = [replace(self.job(each), needed=False, is_retry=is_retry) for each in groups]
+        jobs = [self.job(each, is_retry) for each in groups]
         self._sampler.run(jobs, patient=True)
         found: dict[Key, Time] = {}
         for keys, job in zip(groups, jobs, strict=True):
@@ -86,7 +87,7 @@ class Stopwatch:
         still = {row for (_, row), time in again.items() if time.ns is None}
         return found | {key: time for key, time in again.items() if key[1] not in still}
 
-    def job(self, keys: Sequence[Key]) -> Job:
+    def job(self, keys: Sequence[Key], is_retry: bool = False) -> BenchmarkJob:
         """All of the rows have one setting."""
         libraries, rows = (_numbered([key[at] for key in keys]) for at in (0, 1))
         setting, memory = keys[0][1].setting, max(row.size for _, row in keys)
@@ -110,9 +111,9 @@ class Stopwatch:
             confined=True,
         )
         experiment = Experiment(name, Benchmark(name, source, (), ()), plan, lambda _: Finding(0))
-        return Job(name, experiment, self._folder / name)
+        return self._sampler.job(name, experiment, self._folder / name, needed=False, is_retry=is_retry)
 
-    def _judged(self, job: Job, limit: float) -> Iterator[Time]:
+    def _judged(self, job: BenchmarkJob, limit: float) -> Iterator[Time]:
         for at, point in enumerate(job.experiment.points):
             visits = [replace(each, points=(each.points[at],)) for each in job.visits]
             yield self._time(_of_point(job.experiment, point, limit), visits)

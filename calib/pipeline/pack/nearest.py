@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from calib.core.checked_spec import Measure
 from calib.core.machine import Machine
 from calib.core.signature import Argument
-from calib.pipeline.laboratory import Moved, NotRecorded
-from calib.pipeline.pack.question import Arguments, Question
+from calib.core.trial import Arguments, NotRun
+from calib.pipeline.pack.question import Question
 from calib.validate.bounds import amount
 
 FARTHEST = 0.125  # a little over half of the grid's widest step
@@ -26,20 +26,20 @@ class NearestPoint:
         points: Mapping[str, Sequence[Arguments]],
         machine: Machine,
         has_run: Callable[[Measure, Arguments], bool],
-        lacking: Mapping[str, NotRecorded] | None = None,
+        lacking: Mapping[str, NotRun] | None = None,
     ) -> None:
         self._lacking = lacking or {}
         self._questions, self._points, self._has_run = questions, points, has_run
         self._capacities = [machine.facts[name] for name in CAPACITIES if machine.facts.get(name)]
 
-    def __call__(self, measure: Measure, wanted: Arguments) -> Moved:
+    def __call__(self, measure: Measure, wanted: Arguments) -> tuple[Arguments, str]:
         if measure.name in self._lacking:
             raise self._lacking[measure.name]
         question, points = self._questions[measure.name], self._points[measure.name]
         if not question.swept:
-            return Moved(points[0] if points else wanted)
+            return points[0] if points else wanted, ""
         if self._has_run(measure, wanted):
-            return Moved(wanted)
+            return wanted, ""
         for point in sorted(points, key=lambda point: _distance(question, wanted, point)):
             if _distance(question, wanted, point) > math.log(1 + FARTHEST):
                 break
@@ -54,9 +54,9 @@ class NearestPoint:
                     if not math.isclose(float(wanted[name]), float(point[name]))
                 ]
                 note = f"the nearest packed point to {_shown(question, wanted, moved)}"
-                return Moved(point, f"at {_shown(question, point, moved)}, {note}" if moved else "")
+                return point, f"at {_shown(question, point, moved)}, {note}" if moved else ""
         inputs = sorted({read.name for formula in question.swept.values() for read in formula.reads})
-        raise NotRecorded(
+        raise NotRun(
             f"it needs {_shown(question, wanted, list(question.swept))}, "
             "and the packed run has no point near enough to mean the same",
             f"`assume` {' and '.join(inputs)}, and pack again",

@@ -5,16 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from calib.core.checked_spec import Measure, Spec, Target
+from calib.core.digest import digest
 from calib.core.errors import BadInput
 from calib.core.fill import FILL
 from calib.core.formula import Apply, Formula, FormulaError, Read, Reference, Term
 from calib.core.protocols.language import REPORTED, method_signatures
 from calib.core.signature import Argument
+from calib.core.trial import Arguments
 from calib.core.units import convert
-from calib.pipeline.cache import digest
 from calib.validate.bounds import Unavailable
-
-Arguments = Mapping[str, float | str]
 
 
 @dataclass(frozen=True)

@@ -8,25 +8,33 @@ from calib.core.errors import BadInput
 from calib.core.formula import Reference
 from calib.core.privacy import without_folders
 from calib.core.progress import Progress
+from calib.core.protocols.packing import packing
+from calib.core.protocols.place import Workspace
 from calib.core.version import VERSION
 from calib.pipeline.cache import Cache
 from calib.pipeline.evaluate import Recorded, Scope
-from calib.pipeline.pack import kinds
-from calib.pipeline.pack.contents import read_contents
+from calib.pipeline.measuring import Measurer
 from calib.pipeline.pack.grid import at_point
-from calib.pipeline.pack.manifest import PackedTarget
 from calib.pipeline.pack.nearest import NearestPoint
 from calib.pipeline.pack.question import Questions, needs_machine, timed_measures
-from calib.pipeline.pack.raw import RawResults
 from calib.pipeline.pack.writer import not_packed, stated_options
 from calib.pipeline.selection import select
 from calib.pipeline.simulation import is_simulated
+from calib.places.local.process import LocalHost
+from calib.places.recorded.contents import lacking, read_contents
+from calib.places.recorded.manifest import PackedTarget
+from calib.places.recorded.place import RecordedPlace
+from calib.places.recorded.raw import RawResults
 
 
 class Recording:
-    """Everything that it writes goes under `scratch`, and so never meets a live build's cache."""
+    """Everything that it writes goes under `scratch`, and so never meets a live build's cache.
 
-    def __init__(self, spec: Spec, given: Path, scratch: Path) -> None:
+    `again` is what a user does to repeat the run.
+    """
+
+    def __init__(self, spec: Spec, given: Path, scratch: Path, again: str = "repeat `make run`") -> None:
+        self._again = again
         self._spec, self._scratch, self._raw = spec, scratch, RawResults(given)
         self._manifest = self._raw.manifest
         self._is_same_text = self._manifest.spec_sha256 == spec.digest
@@ -60,9 +68,9 @@ class Recording:
         run = self._raw.verified_copy(target.name, folder / "raw")
         questions = {each.name: self._questions.of(target, each) for each in timed_measures(target)}
         contents = read_contents(folder / "raw")
-        lacking = {
-            name: contents.lacking(
-                f"{without_folders(before.method)} for it" if before else "no such measure"
+        absent = {
+            name: lacking(
+                contents, f"{without_folders(before.method)} for it" if before else "no such measure"
             )
             for name, question in questions.items()
             if (before := packed.measures.get(name)) is None or before.question != question.digest()
@@ -70,20 +78,19 @@ class Recording:
         points = {
             name: [at_point(questions[name], swept) for swept in measure.points]
             for name, measure in packed.measures.items()
-            if name in questions and name not in lacking and measure.points is not None
+            if name in questions and name not in absent and measure.points is not None
         }
         bounds = {name for each in timed_measures(target) for name in each.bounded_by}
-        selected -= (bounds & set(questions)) - set(points) - set(lacking)  # a range can do without a bound
-        if left_out := sorted(selected & set(questions) - set(points) - set(lacking)):
+        selected -= (bounds & set(questions)) - set(points) - set(absent)  # a range can do without a bound
+        if left_out := sorted(selected & set(questions) - set(points) - set(absent)):
             raise BadInput(
                 f"{self._raw.folder} lacks {left_out[0]}: it was left out of the pack",
                 "leave it out here too, or pack again with it",
             )
-        requests = [(questions[name].measure, at) for name, own in points.items() for at in own]
-        replay = kinds.replay(
-            target, packed, folder / "raw", contents, requests, Cache(folder / "cache"), progress
-        )
-        machine = replay.laboratory.machine
+        recording = packing(target.kind).recording(target, folder / "raw", contents)
+        place = RecordedPlace(recording, contents, packed.files.values(), self._again)
+        measurer = Measurer(target.kind, place, Cache(Workspace(folder / "cache", progress, LocalHost())))
+        machine = measurer.machine
         provenance = {
             "date": run.date,
             "kernel": run.kernel,
@@ -91,8 +98,8 @@ class Recording:
                 key: getattr(self._manifest, key) for key in ("calib_version", "spec", "spec_sha256")
             },
         }
-        recorded = Recorded(NearestPoint(questions, points, machine, replay.has_run, lacking), provenance)
-        return Scope(target, {}, selected, machine=machine, laboratory=replay.laboratory, recorded=recorded)
+        recorded = Recorded(NearestPoint(questions, points, machine, place.has_run, absent), provenance)
+        return Scope(target, {}, selected, machine=machine, measurer=measurer, recorded=recorded)
 
     def _as_packed(self, chosen: Mapping[str, frozenset[str]]) -> dict[str, frozenset[str]]:
         packed = select(self._spec, [], self._manifest.only)

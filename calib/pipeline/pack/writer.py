@@ -5,18 +5,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from calib.backends.cpu.host import host_arch
 from calib.core.checked_spec import Measure, Spec, Target
+from calib.core.digest import digest
 from calib.core.errors import BadInput
 from calib.core.keeping import write_outputs
+from calib.core.protocols.language import arch_of
+from calib.core.protocols.packing import Contents, GridPoint, packing
 from calib.core.templates import fill
 from calib.core.version import VERSION
-from calib.isas.tables import ARCHITECTURES
-from calib.pipeline.cache import digest
-from calib.pipeline.pack import contents, kinds
-from calib.pipeline.pack.checksum import cksum
-from calib.pipeline.pack.grid import GridPoint, grid_points
-from calib.pipeline.pack.manifest import (
+from calib.pipeline.pack.grid import grid_points
+from calib.pipeline.pack.question import Questions, needs_machine, timed_measures
+from calib.pipeline.saved_fills import with_saved_fills
+from calib.pipeline.selection import select
+from calib.pipeline.simulation import is_simulated
+from calib.places.recorded import contents
+from calib.places.recorded.checksum import text_cksum
+from calib.places.recorded.manifest import (
     FILE_NAME,
     Manifest,
     PackedMeasure,
@@ -24,10 +28,6 @@ from calib.pipeline.pack.manifest import (
     manifest_text,
     parse_manifest,
 )
-from calib.pipeline.pack.question import Questions, needs_machine, timed_measures
-from calib.pipeline.saved_fills import with_saved_fills
-from calib.pipeline.selection import select
-from calib.pipeline.simulation import is_simulated
 
 TEMPLATES = Path(__file__).with_name("templates")
 LONG_SWEEP = 40  # points that every machine runs
@@ -116,9 +116,7 @@ class Packer:
 
         files = self._files(target, points)
         # A Makefile may be fitted to the machine: whatever it builds is proved afterwards.
-        sums = {
-            path: cksum(text.encode(errors="replace")) for path, text in files.items() if path != "Makefile"
-        }
+        sums = {path: text_cksum(text) for path, text in files.items() if path != "Makefile"}
         listing = "".join(f"{checksum} {path}\n" for path, checksum in sums.items())
         entry = PackedTarget(target.kind, stated_options(target), measures, sums)
         return entry, {**files, "packed.cksum": listing}
@@ -127,14 +125,14 @@ class Packer:
         measures = [each for each in target.definitions.values() if isinstance(each, Measure)]
         key = digest(
             target.kind,
-            arch := _arch(target),
+            arch := arch_of(target),
             target.options,
             measures,
             [(each.name, at) for each, at in points],
         )
         if key not in self._made:
-            files = kinds.target_files(target, arch, points)
-            kept = contents.Contents(VERSION, kinds.texts_to_keep(target, files))
+            files, texts = packing(target.kind).pack(target, arch, points)
+            kept = Contents(VERSION, texts)
             self._made = dict(list(self._made.items())[-MOST_REMEMBERED:])
             self._made[key] = {**files, contents.FILE_NAME: contents.contents_text(kept)}
         return self._made[key]
@@ -161,18 +159,6 @@ def not_packed(target: Target) -> BadInput:
 
 def stated_options(target: Target) -> dict[str, str]:
     return {name: str(value) for name, value in sorted(target.options.items())}
-
-
-def _arch(target: Target) -> str:
-    if target.loaded:
-        return target.loaded.target.arch
-    arch = str(target.options.get("arch", host_arch() if target.kind == "cpu" else ""))
-    if target.kind == "cpu" and arch not in ARCHITECTURES:
-        raise BadInput(
-            f"{target.position}: there are no benchmarks for {arch}",
-            f"say which processor will run them, as in cpu(arch = {ARCHITECTURES[-1]})",
-        )
-    return arch
 
 
 def _earlier_files(out: Path) -> set[str]:

@@ -16,6 +16,7 @@ from calib.core.keeping import set_aside
 from calib.core.privacy import public_place
 from calib.core.progress import Progress, Row
 from calib.core.protocols.remote import Job, JobFailed, Opener, RemotePlace, State, Unreachable
+from calib.core.trial import BUILD_AGAIN
 from calib.pipeline.evaluate import Scope
 from calib.pipeline.pack.recording import Recording
 from calib.pipeline.remote import archive
@@ -117,7 +118,7 @@ class RemoteTarget:
         """Results that cannot be read are dropped, so that the next build runs them again."""
         assert self._back
         try:
-            recording = Recording(self.packed.spec, self._folder.raw(self._back), scratch)
+            recording = Recording(self.packed.spec, self._folder.raw(self._back), scratch, BUILD_AGAIN)
             scope = recording.scope(self.packed.target, self.packed.selected, progress)
         except BadInput as error:
             self._folder.drop("back")

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from threading import Lock
 
 from calib.core.checked_spec import Spec, Target
+from calib.core.digest import digest
 from calib.core.errors import BadInput
 from calib.core.protocols.remote import RemotePlace
-from calib.pipeline.cache import digest
 from calib.pipeline.pack.writer import Packer
 from calib.pipeline.remote.archive import packed
 from calib.pipeline.saved_fills import with_saved_fills

@@ -1,7 +1,6 @@
 """Finds a simulator, and runs it: side by side, within a time limit, and never twice for the same input."""
 
 import ctypes
-import hashlib
 import json
 import os
 import re
@@ -14,56 +13,28 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import ModuleType
 from typing import TypeVar
 
-from calib.core.discovery import members
+from calib.core.digest import data_digest, digest
 from calib.core.environment import without_keys
-from calib.core.errors import BadInput, MissingTool
+from calib.core.errors import MissingTool
 from calib.core.files import write_atomically
 from calib.core.privacy import without_folders
+from calib.core.protocols.place import SIMULATION_LIMIT_S, Workspace
+from calib.core.protocols.simulation import running
 from calib.places.local.process import RunFailed
 
 FORMAT = 1
-TIME_LIMIT_S = 600
 MOST_AT_ONCE = 16
 LAST_WORDS = 6
 PR_SET_PDEATHSIG = 1
 LOG = "simulator.log"
 _COMPLAINT = re.compile(r"fatal|panic|error|assert|deadlock|unsupported|unknown option", re.IGNORECASE)
-# gem5's banner names the host, and last words end up in results.
-_BESIDE_THE_POINT = re.compile(r"--- BEGIN LIBC BACKTRACE.*|gem5 executing on [^\n]*", re.DOTALL)
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
-
-
-@dataclass(frozen=True)
-class Kind:
-    """How a simulator is found. `environment` gives the variables that an executable of it needs."""
-
-    title: str
-    variable: str
-    executables: tuple[str, ...]
-    instructions: str
-    environment: Callable[[Path], Mapping[str, str]] = lambda executable: {}
-
-
-def runner_module(name: str) -> ModuleType:
-    """A simulator's runner is the module here that has its emitter's name, and a `KIND`."""
-    if name not in members("simulators", "running"):
-        raise BadInput(
-            f"calib writes files for {name}, but has no runner for it", "docs/extending.md shows one"
-        )
-    return import_module(f"calib.simulators.{name}.running")
-
-
-def kind_of(name: str) -> Kind:
-    kind: Kind = runner_module(name).KIND
-    return kind
 
 
 @dataclass(frozen=True)
@@ -77,15 +48,7 @@ class Simulator:
 
     @property
     def title(self) -> str:
-        return kind_of(self.name).title
-
-
-@dataclass(frozen=True)
-class Script:
-    """The file that describes a CPU simulator's system. One that stands alone has no `path`."""
-
-    text: bytes
-    path: Path | None = None
+        return running(self.name).EXECUTABLE.title
 
 
 @dataclass(frozen=True)
@@ -103,14 +66,14 @@ class Simulation:
 
 
 def find_simulator(name: str) -> Simulator:
-    kind = kind_of(name)
+    kind = running(name).EXECUTABLE
     chosen = os.environ.get(kind.variable, "")
-    found = next(filter(None, map(shutil.which, [chosen] if chosen else kind.executables)), None)
+    found = next(filter(None, map(shutil.which, [chosen] if chosen else kind.names)), None)
     if found is None:
         cause = (
             f"{kind.variable} names {chosen}, which is not an executable"
             if chosen
-            else f"there is no {kind.executables[0]} on PATH, and {kind.variable} is not set"
+            else f"there is no {kind.names[0]} on PATH, and {kind.variable} is not set"
         )
         raise MissingTool(
             f"{kind.title} is missing: {cause}",
@@ -120,7 +83,7 @@ def find_simulator(name: str) -> Simulator:
     environment = kind.environment(path)
     files = (path, *libraries_of(path, environment))
     stats = [(str(each), each.stat().st_size, each.stat().st_mtime_ns) for each in files]
-    stamp = hashlib.sha256(repr(stats).encode(errors="replace")).hexdigest()[:24]
+    stamp = digest(*stats)
     return Simulator(name, str(path), stamp, environment)
 
 
@@ -141,7 +104,9 @@ def libraries_of(executable: Path, environment: Mapping[str, str]) -> list[Path]
 class Runner:
     """Results are kept in `folder`, if there is one. Failures are not, and `reuse` may be turned off."""
 
-    def __init__(self, simulator: Simulator, folder: Path | None, limit_s: float = TIME_LIMIT_S) -> None:
+    def __init__(
+        self, simulator: Simulator, folder: Path | None, limit_s: float = SIMULATION_LIMIT_S
+    ) -> None:
         self.simulator, self.folder, self.limit_s = simulator, folder, limit_s
         self.reuse = True
         self._fresh: set[str] = set()
@@ -179,12 +144,11 @@ class Runner:
         return result
 
     def _key(self, simulation: Simulation) -> str:
-        files = sorted((name, hashlib.sha256(data).hexdigest()) for name, data in simulation.files.items())
-        asked = (self.simulator.stamp, tuple(simulation.arguments), files, simulation.depends)
-        return hashlib.sha256(repr(asked).encode(errors="replace")).hexdigest()[:24]
+        files = sorted((name, data_digest(data)) for name, data in simulation.files.items())
+        return digest(self.simulator.stamp, tuple(simulation.arguments), files, simulation.depends)
 
     def _simulate(self, simulation: Simulation) -> str:
-        # Away from the user's folders: Accel-Sim hands its paths to a shell.
+        # Away from the user's folders: a simulator may hand its paths to a shell.
         with TemporaryDirectory(prefix="calib-") as scratch:
             folder = Path(scratch)
             for name, data in simulation.files.items():
@@ -194,7 +158,8 @@ class Runner:
             result = None if ending else simulation.read(folder, printed)
         if result is None:
             ending = ending or "exited with status 0 and no result"
-            raise RunFailed(f"{self.simulator.title} {ending}; its last words: {last_words(printed)}")
+            said = last_words(re.sub(running(self.simulator.name).EXECUTABLE.noise, "", printed))
+            raise RunFailed(f"{self.simulator.title} {ending}; its last words: {said}")
         return result
 
     def _wait(self, arguments: Sequence[str], folder: Path) -> str:
@@ -229,6 +194,19 @@ class Runner:
         return f"exited with status {status}" if status else ""
 
 
+def runner_for(name: str, workspace: Workspace) -> Runner:
+    """Proving code needs no simulator."""
+    try:
+        simulator = find_simulator(name)
+    except MissingTool:
+        if workspace.runs:
+            raise
+        simulator = Simulator(name, "", "")
+    runner = Runner(simulator, workspace.simulations, workspace.simulation_limit_s)
+    runner.reuse = workspace.reuse
+    return runner
+
+
 def _end(process: "subprocess.Popen[bytes]") -> None:
     if process.poll() is None:
         with suppress(ProcessLookupError):
@@ -238,8 +216,8 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
 
 def last_words(printed: str) -> str:
     """Its last lines, after its last complaint if a dump of statistics has buried that."""
-    lines = [" ".join(line.split()) for line in _BESIDE_THE_POINT.sub("", printed).splitlines()]
-    lines = [line for line in lines if line and not line.startswith("-")]  # Accel-Sim lists its options
+    lines = [" ".join(line.split()) for line in printed.splitlines()]
+    lines = [line for line in lines if line]
     complaints = [line for line in lines[:-LAST_WORDS] if _COMPLAINT.search(line)]
     buried = [] if any(map(_COMPLAINT.search, lines[-LAST_WORDS:])) else complaints[-1:]
     return " | ".join(without_folders(line)[:240] for line in (*buried, *lines[-LAST_WORDS:])) or "none"

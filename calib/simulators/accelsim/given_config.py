@@ -11,8 +11,8 @@ from calib.core.calibration import Calibration, TargetIdentity
 from calib.core.errors import BadInput
 from calib.simulators.accelsim import rules, tables
 from calib.simulators.accelsim.configuration import Configuration, Misshapen, Unknowable
+from calib.simulators.accelsim.process import CONFIG
 from calib.simulators.accelsim.rules_memory import CHANNELS, L2
-from calib.simulators.accelsim.running import CONFIG
 from calib.simulators.accelsim.syntax import Entry, parse
 
 CLUSTERS, CROSSBAR = "-gpgpu_n_clusters", 2

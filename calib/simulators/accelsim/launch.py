@@ -15,7 +15,7 @@ from calib.isas.sass.ptx import PtxFunction
 from calib.places.local.process import RunFailed
 from calib.places.simulated.runner import Runner
 from calib.simulators.accelsim.given_config import AccelsimConfig
-from calib.simulators.accelsim.running import simulate
+from calib.simulators.accelsim.process import simulate
 from calib.simulators.accelsim.statistics import Statistics, added
 from calib.simulators.accelsim.trace import Grid, Trace, set_up_trace, timed_trace
 from calib.simulators.accelsim.trace_steps import Step, Untraceable, note_on, stand_ins, steps_of

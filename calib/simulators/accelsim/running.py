@@ -1,21 +1,42 @@
-"""Runs traces on Accel-Sim, and asks it for its version."""
+"""Measures on Accel-Sim: each proved listing becomes a trace, so no GPU is needed."""
 
 import glob
-import inspect
 import json
 import os
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from calib.places.local.process import RunFailed
-from calib.places.simulated.runner import Kind, Runner, Simulation, libraries_of
-from calib.simulators.accelsim import statistics as accelsim
-from calib.simulators.accelsim.statistics import Statistics, read_statistics
-from calib.simulators.accelsim.trace import Trace
+from calib.backends.cuda.architecture import Chip, chip_of
+from calib.backends.cuda.modules import LocalModules
+from calib.backends.cuda.suite import CudaSuite, GpuTrial, Proof
+from calib.backends.cuda.toolchain.toolkit import find_toolkit
+from calib.backends.gpu.launch import FORMAT, Launch, LaunchRun, parse_launch
+from calib.backends.gpu.method import GpuExperiment
+from calib.backends.gpu.simulated_stages import REMEDY, judge_simulated, timing_of
+from calib.core.benchmark import Point
+from calib.core.calibration import Attempt
+from calib.core.checked_spec import Target
+from calib.core.errors import BadInput
+from calib.core.files import write_together
+from calib.core.machine import Machine
+from calib.core.method import Unsupported
+from calib.core.protocols.place import Suite, Workspace
+from calib.core.protocols.simulation import Executable, Systems
+from calib.core.records import to_json
+from calib.core.trial import Code, Conditions, Samples
+from calib.core.verdict import Verdict
+from calib.places.simulated.runner import libraries_of, runner_for
+from calib.simulators.accelsim.given_config import TOLD_WHEN_BLIND, AccelsimConfig, read_config
+from calib.simulators.accelsim.launch import Job, Program, program_of, run_job
+from calib.simulators.accelsim.process import version_of
+from calib.simulators.accelsim.statistics import metrics_of
+from calib.validate.attempt import not_yet
+from calib.validate.counters import check_counters
 
-CONFIG, KERNEL_LIST = "gpgpusim.config", "kernelslist.g"
-BANNER_LIMIT_S = 30
+SECONDS_A_LAUNCH, SECONDS_ON_EVERY_SM, LAUNCHES_IN_A_SEARCH = 0.5, 10, 10
 TIMING_MODEL = "lib/gcc-*/cuda-*/{build}/libcudart.so"  # it is all in this library
 
 
@@ -33,49 +54,166 @@ def _own_timing_model(executable: Path) -> dict[str, str]:
     }
 
 
-KIND = Kind(
+EXECUTABLE = Executable(
     "Accel-Sim",
     "CALIB_ACCELSIM",
     ("accel-sim.out",),
     "https://github.com/accel-sim/accel-sim-framework#readme",
-    _own_timing_model,
+    noise=r"(?m)^\s*-.*",  # it lists its options
+    environment=_own_timing_model,
 )
 
 
-def version_of(runner: Runner) -> str:
-    """It has no option for this, but prints its banner before it refuses one."""
-    asking = Runner(runner.simulator, None, min(runner.limit_s, BANNER_LIMIT_S))
-    try:
-        printed = asking.run(Simulation(["-version"], {}, lambda folder, printed: printed))
-    except RunFailed as refusal:
-        printed = str(refusal)
-    build = re.search(r"Accel-Sim \[build (?:accelsim-)?([^\]]+)\]", printed)
-    model = re.search(r"GPGPU-Sim Simulator Version (\S+)", printed)
-    return f"Accel-Sim {build[1] if build else 'of an unknown version'}" + (
-        f" (GPGPU-Sim {model[1]})" if model else ""
-    )
+def systems(target: Target, arch: str, workspace: Workspace) -> Systems:
+    return Accelsim(target, workspace)
 
 
-def simulate(
-    runner: Runner,
-    files: Mapping[str, bytes],
-    overrides: Mapping[str, int],
-    copied: Sequence[tuple[int, int]],
-    traces: Sequence[Trace],
-) -> list[Statistics]:
-    """Each kernel's own statistics. `files` holds CONFIG, and any file that it names. Raises RunFailed."""
-    kernels = {f"kernel-{number}.traceg": trace.text.encode() for number, trace in enumerate(traces, 1)}
-    commands = [*(f"MemcpyHtoD,{address:#x},{size}" for address, size in copied), *kernels]
-    options = (word for option, value in overrides.items() for word in (option, str(value)))
+class Accelsim:
+    def __init__(self, target: Target, workspace: Workspace) -> None:
+        self.runner, self._folder = runner_for("accelsim", workspace), workspace.folder
+        if "arch" not in target.options:
+            raise BadInput(
+                f"{target.position}: '{target.name}' is simulated, so no card can say what to compile for",
+                "name its architecture, as in cuda(arch = sm_90a)",
+            )
+        self._chip = chip_of(target, None)
+        self.modules = LocalModules(find_toolkit(), self._chip.machine.arch)
+        self.proofs: dict[str, Proof] = {}
+        self.programs: dict[str, Program] = {}
 
-    def read(folder: Path, printed: str) -> str | None:
-        found = read_statistics(printed)
-        return json.dumps(found) if len(found) == len(traces) else None
+    @cached_property
+    def version(self) -> str:
+        return version_of(self.runner)
 
-    simulation = Simulation(
-        ["-config", CONFIG, *options, "-trace", f"./{KERNEL_LIST}"],
-        {**files, **kernels, KERNEL_LIST: "\n".join([*commands, ""]).encode()},
-        read,
-        inspect.getsource(accelsim),
-    )
-    return list(json.loads(runner.run(simulation)))
+    def configured(self, config: Path | None, blind: bool) -> "AccelsimSystem":
+        """`config` is a folder or either file of a pair. None gives the emitter's defaults."""
+        arch = self._chip.machine.arch
+        read = read_config(config, arch)
+        facts = {name: value for name, value in read.facts.items() if not blind or name in TOLD_WHEN_BLIND}
+        machine = Machine(arch, self.version, frozenset(), facts=facts, simulator=EXECUTABLE.title)
+        return AccelsimSystem(self, replace(self._chip, machine=machine), read)
+
+    def emitted(self, files: Mapping[str, str]) -> "AccelsimSystem":
+        write_together({self._folder / "config" / name: text for name, text in files.items()})
+        return self.configured(self._folder / "config", blind=False)
+
+
+class TracedSuite(CudaSuite):
+    """Makes a trace's `programs` from the kernels that it proves."""
+
+    def __init__(self, simulator: Accelsim, chip: Chip) -> None:
+        super().__init__(chip, simulator.modules, simulator.proofs)
+        self._programs = simulator.programs
+
+    def prove(self, trials: Sequence[GpuTrial]) -> Sequence[Code]:
+        proved = zip(trials, super().prove(trials), strict=True)
+        return [
+            code if code.verdict.failed else replace(code, unsupported=self._untraceable(trial.experiment))
+            for trial, code in proved
+        ]
+
+    def judge(self, trial: GpuTrial, code: Verdict, samples: Samples) -> tuple[Attempt, Conditions]:
+        experiment, by_key = (
+            trial.experiment,
+            {run.launch: run for run in map(parse_launch, samples.text.splitlines())},
+        )
+        keys = {point: _launch(experiment, point).key for point in experiment.points}
+        runs = {point: by_key[key] for point, key in keys.items() if key in by_key}
+        counted = runs.get(experiment.counted or experiment.points[0])
+        metrics = metrics_of(counted.counters, counted.sms) if counted else {}
+        counters = check_counters(trial.measure.counters, metrics, not_yet)
+        ran = replace(experiment, launches={point: experiment.launches[point] for point in runs})
+        attempt = judge_simulated(replace(trial, experiment=ran), code, counters, runs)
+        notes = (*attempt.notes, *_shortcuts(experiment, runs), *self._programs[experiment.name].notes)
+        return replace(attempt, notes=notes), Conditions(
+            counted_metrics=metrics, counted_cycles=bool(metrics)
+        )
+
+    def provenance(self, ran: Sequence[Conditions]) -> Mapping[str, Any]:
+        tools = {"compiler": self.modules.compiler, "simulator": self.machine.device}
+        return {**tools, "cycle_source": "the simulator's count"} if ran else tools
+
+    def _untraceable(self, experiment: GpuExperiment) -> str:
+        code = self.proofs[experiment.name].code
+        assert code
+        try:
+            if experiment.name not in self._programs:
+                self._programs[experiment.name] = program_of(experiment.kernel.claim, *code)
+        except Unsupported as why:
+            return why.cause
+        if self._programs[experiment.name].accesses and not experiment.simulating.traffic:
+            return "a trace needs the address of every access, and calib does not know this kernel's"
+        return ""
+
+
+class AccelsimSystem:
+    def __init__(self, simulator: Accelsim, chip: Chip, config: AccelsimConfig) -> None:
+        self.suite: Suite[GpuExperiment] = TracedSuite(simulator, chip)
+        self.identity: object = simulator.runner.simulator.stamp, sorted(config.files.items())
+        self._simulator, self._config = simulator, config
+
+    def key(self, experiment: GpuExperiment) -> Hashable:
+        return experiment.name
+
+    def jobs(self, experiment: GpuExperiment, done: Mapping[Job, LaunchRun]) -> Iterable[Job]:
+        return self._followed(experiment, done)[1]
+
+    def seconds(self, experiment: GpuExperiment) -> float:
+        how = experiment.simulating
+        launches = LAUNCHES_IN_A_SEARCH if how.search else len(experiment.launches)
+        return launches * (SECONDS_ON_EVERY_SM if how.every_sm else SECONDS_A_LAUNCH)
+
+    def simulate(self, jobs: Sequence[Job]) -> Iterable[LaunchRun]:
+        runner = self._simulator.runner
+        return runner.each(lambda job: run_job(job, self._config, runner), jobs)
+
+    def samples(self, experiment: GpuExperiment, done: Mapping[Job, LaunchRun]) -> Samples:
+        seen = self._followed(experiment, done)[0]
+        runs = [seen[point] for point in experiment.points if point in seen]
+        crash = next((Verdict.fail(run.failure, REMEDY) for run in runs if run.failure), None)
+        return Samples("".join(json.dumps({"format": FORMAT, **to_json(run)}) + "\n" for run in runs), crash)
+
+    def _followed(
+        self, experiment: GpuExperiment, done: Mapping[Job, LaunchRun]
+    ) -> tuple[dict[Point, LaunchRun], list[Job]]:
+        """Follows its search as far as is `done`. Gives the runs so far, and the jobs that come next."""
+        runs, search = dict[Point, LaunchRun](), experiment.simulating.search
+        while not any(run.failure or timing_of(run).cycles <= 0 for run in runs.values()):
+            points = (
+                search({point: timing_of(run) for point, run in runs.items()})
+                if search
+                else experiment.points
+            )
+            jobs = {point: self._job(experiment, point) for point in points if point not in runs}
+            if (undone := [job for job in jobs.values() if job not in done]) or not jobs:
+                return runs, undone
+            runs |= {point: done[job] for point, job in jobs.items()}
+        return runs, []
+
+    def _job(self, experiment: GpuExperiment, point: Point) -> Job:
+        how, launch = experiment.simulating, _launch(experiment, point)
+        return Job(
+            experiment.name,
+            experiment.kernel.claim,
+            launch,
+            how.traffic,
+            how.every_sm,
+            doubled=experiment.curve is None and launch.mode != "own",
+            program=self._simulator.programs[experiment.name],
+        )
+
+
+def _launch(experiment: GpuExperiment, point: Point) -> Launch:
+    return replace(experiment.launches[point], trips=experiment.simulating.trips, span_cycles=0, samples=1)
+
+
+def _shortcuts(experiment: GpuExperiment, runs: Mapping[Point, LaunchRun]) -> list[str]:
+    notes = []
+    if len(runs) < len(experiment.points):
+        notes.append(f"a search simulated {len(runs)} of the {len(experiment.points)} points")
+    point, run = next(iter(runs.items()))
+    per_sm = experiment.launches[point].blocks_per_sm
+    if per_sm and (card := run.blocks // per_sm) > run.sms:
+        memory = ", with their share of the memory channels" * experiment.simulating.every_sm
+        notes.append(f"simulated on {run.sms} of {card} SMs{memory}")
+    return notes

@@ -2,82 +2,76 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from calib.backends.cpu.arguments import short_run_arguments
+from calib.backends.cpu.simulated import CpuSimulator, Reader, Script
 from calib.core.benchmark import RunPlan
-from calib.core.errors import BadInput
+from calib.core.checked_spec import Target
+from calib.core.protocols.place import Workspace
+from calib.core.protocols.simulation import Executable, Systems
 from calib.core.resources import data_folder
-from calib.places.local.process import short_run_arguments
-from calib.places.simulated.runner import Kind, Script, Simulation
+from calib.places.simulated.runner import Simulation, runner_for
 from calib.simulators.gem5.statistics import CACHE_NAMES, event_counts, first_dump
 
-KIND = Kind(
+EXECUTABLE = Executable(
     "gem5",
     "CALIB_GEM5",
     ("gem5.opt", "gem5.fast", "gem5"),
     "https://www.gem5.org/documentation/general_docs/building",
+    noise=r"(?s)--- BEGIN LIBC BACKTRACE.*|gem5 executing on [^\n]*",
 )
-PROGRAM, SCRIPT, RESULTS = "program", "system.py", "m5out"
-STOCK = data_folder("emitters") / "gem5" / "stock.py.txt"
+PROGRAM, RESULTS = "program", "m5out"
 WRITTEN_BY_CALIB = b'"""A gem5 system written by calib'
 TICKS_A_MICROSECOND = 10**6
 
 
-def read_script(path: Path) -> Script:
-    """A script of the user's may import its neighbours, so their text counts too."""
-    path = path / SCRIPT if path.is_dir() else path
-    try:
-        text = path.read_bytes()
-        if text.startswith(WRITTEN_BY_CALIB):
-            return Script(text)
-        neighbours = (each.read_bytes() for each in sorted(path.parent.glob("*.py")) if each.is_file())
-        return Script(b"".join([text, *neighbours]), path)
-    except OSError as error:
-        raise BadInput(f"cannot read {error.filename}: {error.strerror}") from error
+def systems(target: Target, arch: str, workspace: Workspace) -> Systems:
+    return Gem5(arch, runner_for("gem5", workspace), workspace)
 
 
-def program_run(
-    script: Script, binary: bytes, words: Sequence[str], read: Callable[[Path, str], str | None]
-) -> Simulation:
-    run = Simulation(
-        ("--outdir", RESULTS, str(script.path or SCRIPT), f"./{PROGRAM}", *words), {PROGRAM: binary}, read
-    )
-    if script.path:
-        return replace(run, depends=repr(script.text))
-    return replace(run, files={**run.files, SCRIPT: script.text})
+class Gem5(CpuSimulator):
+    SCRIPT, STOCK = "system.py", data_folder("emitters") / "gem5" / "stock.py.txt"
 
+    def read_script(self, path: Path) -> Script:
+        """A script of the user's may import its neighbours, so their text counts too."""
+        script, path = super().read_script(path), path / self.SCRIPT if path.is_dir() else path
+        if script.text.startswith(WRITTEN_BY_CALIB):
+            return script
+        read = super().read_script
+        neighbours = [read(each).text for each in sorted(path.parent.glob("*.py")) if each.is_file()]
+        return Script(b"".join([script.text, *neighbours]), path)
 
-def benchmark_run(script: Script, binary: bytes, plan: RunPlan) -> Simulation:
-    """Its result is the harness's line, with gem5's statistics as the first point's counts."""
-    words = [word for event in plan.events for word in ("--count", event)]
+    def program_run(self, script: Script, binary: bytes, words: Sequence[str], read: Reader) -> Simulation:
+        arguments = ("--outdir", RESULTS, str(script.path or self.SCRIPT), f"./{PROGRAM}", *words)
+        if script.path:
+            return Simulation(arguments, {PROGRAM: binary}, read, depends=repr(script.text))
+        return Simulation(arguments, {PROGRAM: binary, self.SCRIPT: script.text}, read)
 
-    def read(folder: Path, printed: str) -> str | None:
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            visit = json.loads((folder / "visit.json").read_bytes())
-            if plan.events:
-                statistics = first_dump((folder / RESULTS / "stats.txt").read_text(errors="replace"))
-                visit["points"][0]["counts"] = event_counts(statistics)
-            return json.dumps(visit, separators=(",", ":"))
-        return None
+    def benchmark_run(self, script: Script, binary: bytes, plan: RunPlan) -> Simulation:
+        """gem5's statistics become the first point's counts."""
 
-    return program_run(script, binary, short_run_arguments(plan, words), read)
+        def read(folder: Path, printed: str) -> str | None:
+            with suppress(OSError, ValueError, LookupError, TypeError):
+                visit = json.loads((folder / "visit.json").read_bytes())
+                if plan.events:
+                    statistics = first_dump((folder / RESULTS / "stats.txt").read_text(errors="replace"))
+                    visit["points"][0]["counts"] = event_counts(statistics)
+                return json.dumps(visit, separators=(",", ":"))
+            return None
 
+        words = [word for event in plan.events for word in ("--count", event)]
+        return self.program_run(script, binary, short_run_arguments(plan, words), read)
 
-def description_run(script: Script, binary: bytes) -> Simulation:
-    """Its result is JSON: gem5's `version`, and the system's `facts` by the names of FACTS."""
-
-    def read(folder: Path, printed: str) -> str | None:
+    def read_description(self, folder: Path, printed: str) -> str | None:
         version = re.search(r"^gem5 version (\S+)", printed, re.MULTILINE)
         with suppress(OSError, ValueError):
             facts = system_facts(json.loads((folder / RESULTS / "config.json").read_bytes()))
             return json.dumps({"version": version[1] if version else "of unknown version", "facts": facts})
         return None
-
-    return program_run(script, binary, (), read)
 
 
 def system_facts(config: Any) -> dict[str, float]:

@@ -10,6 +10,7 @@ from calib.backends.cpu.host import identified
 from calib.backends.cpu.published import every_published_value, published_values
 from calib.core.machine import Machine
 from calib.isas.tables import ARCHITECTURES, architecture
+from calib.pipeline.catalogue import read_spec
 from calib.validate.attempt import not_yet
 from calib.validate.consistency import applies
 
@@ -18,7 +19,7 @@ NAMES = [model.name for arch in ARCHITECTURES for model in architecture(arch).co
 
 def values(identity: str, device: str = "") -> dict[str, float]:
     machine = identified("aarch64" if identity.startswith("0x") else "x86_64", identity, device, "")
-    return {name: known.value.evaluate(not_yet) for name, known in published_values(machine)}
+    return {name: known.value.evaluate(not_yet) for name, known in published_values(machine, read_spec)}
 
 
 @pytest.mark.parametrize(
@@ -62,7 +63,7 @@ def test_a_ryzen_5_is_not_taken_for_a_zen_5() -> None:
     [("sm_90", "sm_90a", True), ("A100", "NVIDIA A100-SXM4", True), ("A10", "NVIDIA A100-SXM4", False)],
 )
 def test_a_name_may_have_a_suffix_but_no_further_digit(name: str, device: str, expected: bool) -> None:
-    assert applies(replace(every_published_value()[0][1], device=name), [device]) is expected
+    assert applies(replace(every_published_value(read_spec)[0][1], device=name), [device]) is expected
 
 
 def test_zen_5_is_held_to_no_load_queue() -> None:
@@ -80,10 +81,12 @@ def test_no_identity_has_two_entries() -> None:
 
 
 def test_every_published_value_names_a_listed_core() -> None:
-    assert {known.device for _, known in every_published_value() if not applies(known, NAMES)} == set()
+    assert {
+        known.device for _, known in every_published_value(read_spec) if not applies(known, NAMES)
+    } == set()
 
 
 def test_no_core_catches_the_value_of_another_beside_its_own() -> None:
     for core in NAMES:
-        found = Counter(name for name, _ in published_values(Machine("", "", frozenset(), core)))
+        found = Counter(name for name, _ in published_values(Machine("", "", frozenset(), core), read_spec))
         assert (core, [name for name, count in found.items() if count > 1]) == (core, [])

@@ -11,7 +11,6 @@ import pytest
 from calib.backends.cpu.host import describe_absent, host_arch
 from calib.backends.cpu.methods import timed_methods
 from calib.core.method import Unsupported
-from calib.core.progress import Progress
 from calib.isas.tables import ARCHITECTURES, operations, sequences
 from calib.toolchain.compiler import find_compiler
 from tests.synthetic import machine, plan
@@ -93,7 +92,7 @@ def test_a_benchmark_is_proved_and_computes_the_right_thing(workshop, method, ar
 def test_every_instruction_that_can_run_here_computes_what_its_c_does(workshop):
     experiments = [e for op in operations() if (e := supported("throughput", workshop.machine, op=op))]
     assert len(experiments) >= 25
-    workshop.build([experiment.benchmark for experiment in experiments], Progress())
+    workshop.build([experiment.benchmark for experiment in experiments])
     for experiment in experiments:
         assert_runs_right(workshop, experiment)
 
@@ -115,7 +114,7 @@ def test_the_widest_vectors_and_the_later_variants_are_proved(arch, tmp_path):
             experiments += [
                 plan(method, everything, v, **arguments) for v in range(1, timed_methods()[method].variants)
             ]
-    workshop.build([experiment.benchmark for experiment in experiments], Progress())
+    workshop.build([experiment.benchmark for experiment in experiments])
     assert len(wide) == 8
     assert {name: each.verdict.reason for name, each in workshop.built.items() if each.verdict.failed} == {}
 
@@ -172,8 +171,6 @@ def test_smt_and_numa_runs_use_the_machines_own_threads_and_nodes():
 def test_clang_builds_every_template_as_claimed(tmp_path, monkeypatch):
     monkeypatch.setenv("CC", "clang")
     workshop = workshop_for(host_arch(), tmp_path, compiler=find_compiler(host_arch()))
-    workshop.build(
-        [plan(name, workshop.machine, **arguments).benchmark for name, arguments in CALLS], Progress()
-    )
+    workshop.build([plan(name, workshop.machine, **arguments).benchmark for name, arguments in CALLS])
     assert "clang" in workshop.compiler.version
     assert {name: each.verdict.reason for name, each in workshop.built.items() if each.verdict.failed} == {}

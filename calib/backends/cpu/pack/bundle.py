@@ -5,20 +5,21 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
+from calib.backends.cpu.arguments import job_arguments, timing_arguments
 from calib.backends.cpu.assembler import Assembler
 from calib.backends.cpu.methods import timed_methods
 from calib.backends.cpu.pack.profiles import NODES, TEAMS, between, full_machine, profiles
 from calib.backends.cpu.pack.records import FORMAT
 from calib.backends.cpu.render import LIBRARIES, compiler_flags, harness_claims, render_harness
+from calib.backends.cpu.suite import planned
 from calib.core.benchmark import Benchmark
 from calib.core.checked_spec import Measure, Target
 from calib.core.machine import Machine
 from calib.core.method import Experiment, Inconclusive, Request, Unsupported
+from calib.core.protocols.packing import GridPoint
 from calib.core.templates import fill
+from calib.core.trial import Arguments
 from calib.isas.tables import architecture, c_header
-from calib.pipeline.cpu.judging import planned
-from calib.pipeline.pack.grid import GridPoint
-from calib.pipeline.pack.question import Arguments
 from calib.places.local import memory
 from calib.places.local import process as local
 from calib.validate import estimate, neighbour
@@ -93,7 +94,7 @@ def _job(measure: Measure, arguments: Arguments, machine: Machine) -> tuple[str,
 
 
 def _identity(experiment: Experiment) -> tuple[str, ...]:
-    return experiment.benchmark.source, *local.job_arguments(experiment.run)
+    return experiment.benchmark.source, *job_arguments(experiment.run)
 
 
 def _enrol(benchmark: Benchmark, benchmarks: dict[str, Benchmark]) -> str:
@@ -111,7 +112,7 @@ def _row(name: str, experiment: Experiment, conditions: Sequence[str], is_retry:
         *(name, ",".join(conditions) or "always", int(is_retry), int(needed)),
         *(run.visits, run.samples, estimate.visits_needed(experiment)),
         *(TEAMS[run.team], NODES[run.nodes], run.memory_bytes, *(run.divided or (0, 0, 0))),
-        *local.timing_arguments(run),
+        *timing_arguments(run),
     )
     return " ".join(map(str, columns))
 

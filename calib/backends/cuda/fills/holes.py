@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from calib.backends.cuda.architecture import Chip, chip_of
+from calib.backends.cuda.architecture import Chip, card_for, chip_of
 from calib.backends.cuda.fills.vetting import access_shape
 from calib.backends.cuda.methods.filled import MMA_SYNC
 from calib.backends.cuda.methods.instruction import filled_form
@@ -17,7 +17,6 @@ from calib.core.protocols.fills import Question, TableEntry
 from calib.core.records import to_json
 from calib.core.resources import read_yaml
 from calib.isas.sass.ptx_forms import TABLES, form_of, gpu_operations
-from calib.pipeline.gpu.opening import card_for
 
 FOLDER = Path(__file__).with_name("templates")
 BY_METHOD = {

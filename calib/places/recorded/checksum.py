@@ -18,3 +18,7 @@ def listed(text: str) -> dict[str, str]:
     return {
         row[2].removeprefix("./"): f"{row[0]} {row[1]}" for row in rows if len(row) == 3 and row[0] != "end"
     }
+
+
+def text_cksum(text: str) -> str:
+    return cksum(text.encode(errors="replace"))

@@ -1,6 +1,5 @@
-"""Whole programs: compiles each once, and counts its cycles on this machine and in gem5."""
+"""Whole programs: compiles each once, and counts its cycles on this machine."""
 
-import hashlib
 import json
 import shutil
 import subprocess
@@ -10,23 +9,20 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from calib.core.digest import data_digest, digest
 from calib.core.environment import without_keys
 from calib.core.errors import BadInput, CalibError
 from calib.core.files import write_atomically
 from calib.core.machine import Machine
-from calib.core.progress import Progress
+from calib.core.protocols.place import Workspace
 from calib.isas.tables import architecture
-from calib.pipeline.cache import digest
-from calib.places.local.process import RunFailed
 from calib.places.local.turns import machine_turn
-from calib.places.simulated.runner import Runner, Script
-from calib.simulators.gem5.running import program_run
 from calib.toolchain.compiler import CompileFailed, Compiler
 from calib.toolchain.source_file import read_source_file
 
 FORMAT = 1
-SHIPPED = Path(__file__).with_name("programs")
-WRAPPER = Path(__file__).with_name("templates") / "timed_main.c"
+SHIPPED = Path(__file__).parent
+WRAPPER = SHIPPED / "timed_main.c"
 SPREAD_OVER_S = 60.0
 QUANTILE = 0.05
 FEWEST_RUNS = 20
@@ -81,15 +77,14 @@ def compile_programs(
 
 
 @machine_turn()
-def on_hardware(
-    programs: Sequence[Built], machine: Machine, kept: Path, reuse: bool, progress: Progress
-) -> dict[str, Run]:
+def on_hardware(programs: Sequence[Built], machine: Machine, workspace: Workspace) -> dict[str, Run]:
     """A low quantile of runs that are spread over a minute, since neighbours slow the typical one."""
+    kept, progress = (workspace.simulations or workspace.binaries).with_name("programs"), workspace.progress
     paths = {
         each.name: kept / f"{digest(machine.device, machine.core, _hash(each.binary))}.json"
         for each in programs
     }
-    found = {name: run for name, path in paths.items() if reuse and (run := _kept_run(path))}
+    found = {name: run for name, path in paths.items() if workspace.reuse and (run := _kept_run(path))}
     wanted = [each for each in programs if each.name not in found]
     runs: dict[str, list[Run]] = {each.name: [] for each in wanted}
     if wanted:
@@ -115,20 +110,6 @@ def on_hardware(
     return found
 
 
-def in_gem5(program: Built, script: Script, megahertz: float, runner: Runner) -> Run:
-    """Raises RunFailed."""
-
-    def read(folder: Path, printed: str) -> str | None:
-        with suppress(OSError, ValueError):
-            return json.dumps([_timing(folder)[0], _hash(folder / "output.txt")])
-        return None
-
-    ns, output = json.loads(runner.run(program_run(script, program.binary.read_bytes(), (), read)))
-    if ns <= 0:
-        raise RunFailed("it took no time")
-    return Run(ns * megahertz / 1000, output)
-
-
 def _run_here(program: Built, core: int) -> Run | None:
     """None if the clock changed meanwhile."""
     folder, quiet = program.binary.parent, subprocess.DEVNULL
@@ -144,7 +125,7 @@ def _run_here(program: Built, core: int) -> Run | None:
             timeout=TIME_LIMIT_S,
             check=True,
         )
-        ns, before, after, adds = _timing(folder)
+        ns, before, after, adds = timing_in(folder)
     except subprocess.CalledProcessError as error:
         raise BadInput(
             f"{program.name} ends with status {error.returncode}", "it must exit with 0"
@@ -154,16 +135,20 @@ def _run_here(program: Built, core: int) -> Run | None:
         raise BadInput(f"{program.name} cannot be timed: {error}", remedy) from error
     if abs(after - before) > CLOCK_DRIFT * before:
         return None
-    return Run(round(ns * adds / min(before, after)), _hash(folder / "output.txt"))
+    return Run(round(ns * adds / min(before, after)), output_in(folder))
 
 
-def _timing(folder: Path) -> list[int]:
+def timing_in(folder: Path) -> list[int]:
     ns, before, after, adds = map(int, (folder / "timing.txt").read_text().split())
     return [ns, before, after, adds]
 
 
+def output_in(folder: Path) -> str:
+    return _hash(folder / "output.txt")
+
+
 def _hash(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:24]
+    return data_digest(path.read_bytes())
 
 
 def _kept_run(path: Path) -> Run | None:

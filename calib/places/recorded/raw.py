@@ -6,8 +6,8 @@ from pathlib import Path
 
 from calib.core.errors import BadInput
 from calib.core.stored import newer_format
-from calib.pipeline.pack.checksum import cksum, listed
-from calib.pipeline.pack.manifest import FILE_NAME, FORMAT, Manifest, parse_manifest
+from calib.places.recorded.checksum import cksum, listed
+from calib.places.recorded.manifest import FILE_NAME, FORMAT, Manifest, parse_manifest
 
 CHECKSUMS, RUN, SOURCES = "pack-checksums.txt", "pack-run.txt", "pack-sources.txt"
 COPY_AGAIN = "copy the whole of raw/ again, or repeat `make run`"

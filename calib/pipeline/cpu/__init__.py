@@ -1,1 +1,0 @@
-"""Measuring a CPU: compile, prove, sample and retry."""

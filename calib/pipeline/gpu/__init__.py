@@ -1,1 +1,0 @@
-"""Measuring a GPU: compile, prove, launch, count and retry."""

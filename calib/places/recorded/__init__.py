@@ -1,0 +1,1 @@
+"""The raw results of a pack that was run on another machine."""
