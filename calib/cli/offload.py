@@ -12,7 +12,7 @@ from calib.offload.measure.break_even import read_mix
 from calib.offload.outputs import PATCH, RECORD, REPORT, check_folder, summary, write_offload
 from calib.offload.project import read_sources
 from calib.offload.sharing import patch_folder
-from calib.offload.steps import Offloader, Wishes
+from calib.offload.steps import Settings, offload
 from calib.report.terminal import visible
 
 
@@ -40,7 +40,7 @@ from calib.report.terminal import visible
 @click.option(
     "--time-limit",
     type=click.IntRange(1),
-    default=Wishes.seconds,
+    default=Settings.seconds,
     show_default=True,
     metavar="SECONDS",
     help="For each of those commands.",
@@ -72,20 +72,20 @@ def command(
     Your files are not changed. It needs a C compiler with its sanitizers, and an idle machine.
     """
     sources = read_sources(files, cflags, compile_commands)
-    wishes = Wishes(run, test, time_limit, read_mix(sizes), chosen_model(model))
+    settings = Settings(run, test, time_limit, read_mix(sizes), chosen_model(model))
     check_folder(out)
     with progress_on_terminal() as progress:
-        offload = Offloader(wishes, progress).offload(sources)
-    record = write_offload(offload, out)
-    click.echo(record if as_json else "\n".join(summary(offload)))
-    if offload.tests and offload.tests.output:
-        click.echo("\n".join(map(visible, offload.tests.output.splitlines())), err=True)
-    for note in offload.notes:
+        found = offload(sources, settings, progress)
+    record = write_offload(found, out)
+    click.echo(record if as_json else "\n".join(summary(found)))
+    for output in filter(None, (found.compiler_output, found.tests.output if found.tests else "")):
+        click.echo("\n".join(map(visible, output.splitlines())), err=True)
+    for note in found.notes:
         click.echo(f"note: {note}", err=True)
     for name in (RECORD, REPORT):
         click.echo(f"wrote {out / name}", err=True)
-    if offload.patch:
+    if found.patch:
         top = patch_folder([each.path for each in sources])
         words = ["apply", out / PATCH] if top == Path.cwd() else ["-C", top, "apply", out.resolve() / PATCH]
         click.echo(f"to use it: git {shlex.join(map(str, words))}", err=True)
-    raise SystemExit(int(offload.tests is not None and offload.tests.verdict == "fail"))
+    raise SystemExit(int(found.tests is not None and found.tests.verdict == "fail"))

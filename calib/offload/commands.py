@@ -33,37 +33,30 @@ def run_in_copy(
             (copy / name).unlink()
             (copy / name).write_bytes(text.encode("latin-1"))
             (copy / name).chmod(mode)
-        memory_kib = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 11
-        # Sanitizers reserve terabytes, so the limit is on what is used, and is watched from here.
         words = [*standing_in(copy, here), "env", *(f"{k}={v}" for k, v in (variables or {}).items())]
-        return _run([*words, "/bin/sh", "-c", command], copy, seconds, memory_kib)
+        return _run([*words, "/bin/sh", "-c", command], copy, seconds)
 
 
 def run_tests(command: str, changed: Mapping[str, str], seconds: float) -> TestRun:
     failure, output = run_in_copy(command, changed, seconds)
     if not failure:
         return TestRun(command, "pass", "it passed on the patched copy")
-    if before := run_in_copy(command, {}, seconds)[0]:
-        return TestRun(
-            command, "fail", f"it {failure} on the patched copy, and {before} without the patch", output
-        )
-    return TestRun(command, "fail", f"it {failure} on the patched copy, and passed without the patch", output)
+    before = run_in_copy(command, {}, seconds)[0] or "passed"
+    reason = f"it {failure} on the patched copy, and {before} without the patch"
+    return TestRun(command, "fail", reason, output)
 
 
 def _copy(folder: Path, copy: Path) -> None:
     def passed_over(parent: str, names: Sequence[str]) -> list[str]:
-        paths = {name: Path(parent, name) for name in names}
-        return [
-            name
-            for name, path in paths.items()
-            if path == copy.parent or not (path.is_symlink() or path.is_dir() or path.is_file())
-        ]
+        paths = (Path(parent, name) for name in names)
+        plain = {each.name for each in paths if each.is_symlink() or each.is_dir() or each.is_file()}
+        return [name for name in names if name not in plain or Path(parent, name) == copy.parent]
 
     with suppress(shutil.Error):  # what cannot be read is missing from the copy, and the command may say so
         shutil.copytree(folder, copy, symlinks=True, ignore=passed_over)
 
 
-def _run(words: Sequence[str], folder: Path, seconds: float, memory_kib: int) -> tuple[str, str]:
+def _run(words: Sequence[str], folder: Path, seconds: float) -> tuple[str, str]:
     with TemporaryFile() as output:
         process = subprocess.Popen(
             words,
@@ -80,7 +73,8 @@ def _run(words: Sequence[str], folder: Path, seconds: float, memory_kib: int) ->
                 with suppress(subprocess.TimeoutExpired):
                     failure = f"exited with status {status}" if (status := process.wait(0.25)) else ""
                     break
-                if _resident_kib(process.pid) > memory_kib:
+                # Sanitizers reserve terabytes, so the limit is on what is used, and is watched from here.
+                if _resident_pages(process.pid) > os.sysconf("SC_PHYS_PAGES") // 2:
                     failure = "used over half of the machine's memory"
                     break
         finally:
@@ -91,10 +85,10 @@ def _run(words: Sequence[str], folder: Path, seconds: float, memory_kib: int) ->
         return failure, output.read().decode(errors="replace")
 
 
-def _resident_kib(session: int) -> int:
+def _resident_pages(session: int) -> int:
     pages = 0
     for path in Path("/proc").glob("[0-9]*/stat"):
         with suppress(OSError):
             fields = path.read_bytes().rpartition(b")")[2].split()
             pages += int(fields[21]) * (int(fields[3]) == session)
-    return pages * os.sysconf("SC_PAGE_SIZE") >> 10
+    return pages

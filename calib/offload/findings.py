@@ -4,15 +4,20 @@ from dataclasses import dataclass
 from typing import Literal
 
 FORMAT = 1
-Status = Literal[
-    "patched", "retuned", "near_miss", "untested", "does_not_pay", "unsupported", "tests_failed", "unhandled"
+Status = Literal[  # in the order in which they are listed
+    "patched", "retuned", "tests_failed", "near_miss", "untested", "does_not_pay", "unsupported", "unhandled"
 ]
+IN_THE_PATCH = ("patched", "retuned")
 SHOWN_BYTES = 24
+
+
+class Unhandled(Exception):
+    """Why a file or a function is left out."""
 
 
 @dataclass(frozen=True)
 class Given:
-    """A number, an address `value` bytes `inside` another argument, or a buffer that repeats `hex`."""
+    """An argument: a number, an address `value` bytes `inside` another, or a buffer that repeats `hex`."""
 
     name: str
     value: int | None = None
@@ -32,6 +37,8 @@ class Given:
 
 @dataclass(frozen=True)
 class Witness:
+    """An input, and what the old and the new code each do with it."""
+
     arguments: tuple[Given, ...]
     old: str = ""
     new: str = ""
@@ -134,7 +141,10 @@ class TestRun:
 
 @dataclass(frozen=True)
 class Offload:
-    """`patch` has a character for each byte. `unmatched` are candidates that compute something else."""
+    """`unmatched` are candidates that compute something else. `patch` has a character for each byte.
+
+    `compiler_output` names private folders or settings, and is for the terminal alone.
+    """
 
     provenance: dict[str, str]
     findings: tuple[Finding, ...]
@@ -143,3 +153,4 @@ class Offload:
     tests: TestRun | None
     notes: tuple[str, ...]
     patch: str
+    compiler_output: str = ""

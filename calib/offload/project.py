@@ -10,6 +10,7 @@ from pathlib import Path
 from calib.core.errors import BadInput
 from calib.toolchain.source_file import read_source_file
 
+BYTE_ORDER_MARK = "\xef\xbb\xbf"  # as it stands in a source's text
 DATABASE = "compile_commands.json"
 WITH_PATH = ("-iquote", "-isystem", "-idirafter", "-include", "-imacros", "--sysroot=", "--sysroot", "-I")
 WITH_WORD = ("-D", "-U")
@@ -38,7 +39,7 @@ def read_sources(files: Sequence[Path], flags: str, database: Path | None) -> li
     usual = (path for path in (here / DATABASE, here / "build" / DATABASE) if path.is_file())
     database = database or next(usual, None)
     known = _commands(database / DATABASE if database.is_dir() else database) if database else {}
-    given = tuple(_usable(words_of(flags, "--cflags"), here))
+    given = tuple(_usable(_words(flags, "--cflags"), here))
     sources = {}
     for file in files:
         path = file.resolve()
@@ -47,7 +48,7 @@ def read_sources(files: Sequence[Path], flags: str, database: Path | None) -> li
     return list(sources.values())
 
 
-def words_of(text: str, origin: str) -> list[str]:
+def _words(text: str, origin: str) -> list[str]:
     try:
         return shlex.split(text)
     except ValueError as error:
@@ -59,7 +60,7 @@ def _commands(database: Path) -> dict[Path, tuple[str, ...]]:
     try:
         for entry in json.loads(database.read_bytes()):
             folder = (database.parent / entry["directory"]).resolve()
-            words = entry.get("arguments") or words_of(entry["command"], f"a command in {database}")
+            words = entry.get("arguments") or _words(entry["command"], f"a command in {database}")
             found.setdefault((folder / entry["file"]).resolve(), tuple(_usable(words[1:], folder)))
     except OSError as error:
         raise BadInput(f"cannot read {database}: {error.strerror}") from error
@@ -72,7 +73,7 @@ def _commands(database: Path) -> dict[Path, tuple[str, ...]]:
 
 
 def _usable(words: Sequence[str], folder: Path) -> Iterator[str]:
-    """Those that bear on the code, with their paths made whole."""
+    """The flags that bear on the code, with their paths made absolute."""
     rest = iter(words)
     for word in rest:
         if flag := next((each for each in WITH_PATH if word.startswith(each)), ""):

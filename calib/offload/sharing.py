@@ -16,7 +16,7 @@ SHORTEST_SECRET = 6  # a shorter value, such as `true` or `xterm`, is more likel
 
 
 def patch_folder(files: Sequence[Path]) -> Path:
-    """Where the patch is to be applied: here, unless the way to every file would give its place away."""
+    """Where the patch is to be applied: here, unless every file's path from here would be private."""
     here = Path.cwd()
     if not all(is_far(each, here) for each in files):
         return here
@@ -25,31 +25,31 @@ def patch_folder(files: Sequence[Path]) -> Path:
 
 
 def is_far(file: Path, folder: Path) -> bool:
-    """The path to it from the folder is an absolute one in all but form, or it names the user's home."""
+    """Whether the path to it from the folder passes through the root, or names the user or their home."""
     shared, home = Path(os.path.commonpath([file, folder])), Path(os.environ.get("HOME", "/"))
     enters_home = file.is_relative_to(home) and not shared.is_relative_to(home)
     names_user = _user() in file.relative_to(shared).parts
     return shared != folder and (shared == shared.parent or enters_home or names_user)
 
 
-def shareable(offload: Offload) -> Offload:
-    """A test's command and output may hold anything, so they are left out whole."""
+def without_secrets(said: str) -> str:
+    """A compiler's error, without folders, the user's and the host's names, and the environment's values."""
     values = (each for each in os.environ.values() if len(each) >= SHORTEST_SECRET)
     words = sorted({*values, _user(), socket.gethostname()} - {""}, key=len, reverse=True)
-    private = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, words))})(?!\w)")
+    return re.sub(rf"(?<!\w)({'|'.join(map(re.escape, words))})(?!\w)", WITHHELD, without_folders(said))
 
-    def quoted(text: str) -> str:
-        own, mark, said = text.partition("does not compile: ")
-        return without_folders(own + mark) + private.sub(WITHHELD, without_folders(said))
+
+def shareable(offload: Offload) -> Offload:
+    """A test's command and output may hold anything, so they are left out whole."""
 
     def finding(each: Finding) -> Finding:
         return replace(
             each,
             file=file_name(each.file),
-            reason=quoted(each.reason),
-            tried=tuple(replace(tried, outcome=quoted(tried.outcome)) for tried in each.tried),
+            reason=without_folders(each.reason),
+            tried=tuple(replace(tried, outcome=without_folders(tried.outcome)) for tried in each.tried),
             model=file_name(each.model),
-            notes=tuple(map(quoted, each.notes)),
+            notes=tuple(map(without_folders, each.notes)),
         )
 
     return replace(
@@ -59,7 +59,8 @@ def shareable(offload: Offload) -> Offload:
         openings=tuple(replace(each, file=file_name(each.file)) for each in offload.openings),
         unmatched=tuple(map(file_name, offload.unmatched)),
         tests=offload.tests and replace(offload.tests, command=WITHHELD, output=""),
-        notes=tuple(map(quoted, offload.notes)),
+        notes=tuple(map(without_folders, offload.notes)),
+        compiler_output="",
     )
 
 

@@ -27,7 +27,7 @@ RESPELLED = {
     "__complex__": "_Complex",
     "__label__": "int",
 }
-# Each of these gives way, with the brackets that follow it, to a stand-in.
+# Each of these is replaced, with the brackets that follow it, by a word that parses.
 BRACKETED = {
     **dict.fromkeys((*ASSEMBLY, "__attribute", "__attribute__", "_Alignas"), ""),
     **dict.fromkeys(("typeof", "__typeof", "__typeof__"), "int"),
@@ -52,7 +52,7 @@ class Token(NamedTuple):
 
 def plain_c(preprocessed: str) -> tuple[str, str, int]:
     """Stand-ins for the headers' types, the file's own code, and how often that uses assembly."""
-    tokens = list(_tokens(preprocessed))
+    tokens = _tokens(preprocessed)
     types: dict[str, None] = {}
     own: list[Token] = []
     for declaration in _declarations(list(_standard(tokens))):
@@ -70,18 +70,24 @@ def plain_c(preprocessed: str) -> tuple[str, str, int]:
 
 def declarations_in(preprocessed: str) -> Iterator[Sequence[Token]]:
     """Each one at the top level, in standard C. Where there was assembly, there is HAS_ASSEMBLY."""
-    return _declarations(list(_standard(list(_tokens(preprocessed)), HAS_ASSEMBLY)))
+    return _declarations(list(_standard(_tokens(preprocessed), HAS_ASSEMBLY)))
 
 
-def _tokens(preprocessed: str) -> Iterator[Token]:
-    line, nesting = 1, 0
+def lines_in(preprocessed: str) -> Iterator[tuple[str, int, bool, bool]]:
+    """Each line's text and number, whether it is the file's own, and whether it is the system's."""
+    line, nesting, is_system = 1, 0, True
     for text in preprocessed.split("\n"):
         if mark := LINE_MARK.match(text):
             line, nesting = int(mark[1]), nesting + {" 1": 1, " 2": -1, None: 0}[mark[2]]
-            continue
-        if not text.lstrip().startswith("#"):
-            yield from (Token(each, line, nesting == 0) for each in TOKEN.findall(text))
-        line += 1
+            is_system = text.endswith((" 3", " 4", '"<built-in>"'))
+        else:
+            yield text, line, nesting == 0, is_system
+            line += 1
+
+
+def _tokens(preprocessed: str) -> list[Token]:
+    code = (each for each in lines_in(preprocessed) if not each[0].lstrip().startswith("#"))
+    return [Token(each, line, is_own) for text, line, is_own, _ in code for each in TOKEN.findall(text)]
 
 
 def _standard(tokens: Sequence[Token], for_assembly: str = "") -> Iterator[Token]:

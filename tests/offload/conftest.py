@@ -7,10 +7,12 @@ import pytest
 from click.testing import CliRunner
 
 from calib.backends.cpu import sampling
-from calib.backends.cpu.host import describe_host, host_arch
+from calib.backends.cpu.host import host_arch
 from calib.cli import main
-from calib.offload.compare import candidates as trial
-from calib.offload.driver import Driver
+from calib.offload.builder import Builder
+from calib.offload.c_file import CFile
+from calib.offload.compare import candidates
+from calib.offload.find.matching import find_matches
 from calib.offload.project import read_sources
 from calib.toolchain.compiler import find_compiler
 from tests.agent.conftest import endpoint
@@ -37,7 +39,7 @@ def project(tmp_path, monkeypatch):
     """The current folder, whose name is not plain."""
     (folder := tmp_path / "my projéct").mkdir()
     monkeypatch.chdir(folder)
-    monkeypatch.setattr(trial, "RANDOM_MS", 100)
+    monkeypatch.setattr(candidates, "RANDOM_MS", 100)
     monkeypatch.setattr("calib.places.local.place.SHORTEST_BATCH_S", 0)
     for name in (
         "WAITING_S",
@@ -49,12 +51,31 @@ def project(tmp_path, monkeypatch):
     return folder
 
 
-def trial_of(folder, text=None, sample=None, others=(), machine=None):
-    (folder / "scratch").mkdir(exist_ok=True)
-    (folder / "code.c").write_bytes(text.encode() if text else (SAMPLES / sample).read_bytes())
-    sources = read_sources([folder / "code.c", *others], "", None)
-    driver = Driver(folder / "scratch", find_compiler(host_arch()), sources=sources)
-    return trial.Trial(sources[0], driver, machine or describe_host())
+@pytest.fixture(scope="session")
+def builder(tmp_path_factory):
+    """Shared, so that the driver is compiled once."""
+    return Builder(tmp_path_factory.mktemp("scratch"), find_compiler(host_arch()))
+
+
+@pytest.fixture
+def c_file(project, builder):
+    """Saves a text as code.c, and reads it. `others` are the project's other files."""
+
+    def read(text, *others):
+        (project / "code.c").write_bytes(text.encode())
+        sources = read_sources([project / "code.c", *others], "", None)
+        return CFile(sources[0], sources, builder)
+
+    return read
+
+
+def sample(name):
+    return (SAMPLES / name).read_text()
+
+
+def found_in(file):
+    """The matches, the reasons for the unhandled functions, and the names of those that were called."""
+    return find_matches(file, file.own_functions)
 
 
 def offload(*words, out="out"):

@@ -11,14 +11,14 @@ import pytest
 
 from calib.backends.cpu.host import describe_host, host_arch
 from calib.core.errors import MissingTool
+from calib.offload.builder import Builder, Call
+from calib.offload.c_file import CFile
 from calib.offload.catalogue.entries import entries
-from calib.offload.driver import Batch, Call, Driver, shown
+from calib.offload.driver import Batch
 from calib.offload.find.binding import bindings
 from calib.offload.find.cases import Cases
-from calib.offload.parse.c_types import signature_of
-from calib.offload.parse.macros import Places
-from calib.offload.parse.unit import Unit
-from calib.offload.patch.text import Swap, patched
+from calib.offload.patch.place import place_of
+from calib.offload.patch.swaps import Swap, patched
 from calib.offload.project import Source
 from calib.toolchain.compiler import Compiler, find_compiler
 from tests.offload.conftest import SAMPLES, needs
@@ -63,14 +63,12 @@ EMULATED = {
 }
 
 
-class Bench:
+class Patched:
     """A function for each shape and implementation. It traps unless the new code takes the call."""
 
     def __init__(self, folder, compiler, chosen, launcher=(), flags=()):
-        self.driver, self.source = (
-            Driver(folder, compiler, launcher),
-            Source("all.c", folder / "all.c", "", flags),
-        )
+        self.builder = Builder(folder, compiler, launcher)
+        self.source = Source("all.c", folder / "all.c", "", flags)
         wanted = [
             (entries()[name], declared, options, implementation)
             for name, declared, variants in SHAPES
@@ -81,18 +79,17 @@ class Bench:
             f"{each[1].replace('@', f'f{at}')}\n{{\n    __builtin_trap();\n}}\n"
             for at, each in enumerate(wanted)
         )
-        preprocessed = self.driver.preprocessed(replace(self.source, flags=()), text)
-        unit, self.swaps, self.references = Unit(preprocessed), [], HEAD
-        places = Places(text, unit, preprocessed)
+        file = CFile(replace(self.source, text=text, flags=()), [], self.builder)
+        self.swaps, self.references = [], HEAD
         for at, (entry, declared, options, implementation) in enumerate(wanted):
-            guesses = bindings(f"f{at}", signature_of(unit.function(f"f{at}"), unit), entry, unit)
+            guesses = bindings(function := file.functions[f"f{at}"], entry)
             binding = next(
                 e
                 for e in guesses
                 if all(e.options.get(k, k in entry.options and v) == v for k, v in options.items())
             )
             binding = replace(binding, options={**binding.options, **options})
-            self.swaps.append(Swap(binding, implementation, places.of(f"f{at}", [])))
+            self.swaps.append(Swap(binding, implementation, place_of([function], file.macros), function.name))
             self.references += entry.reference_code(f"r{at}", binding.options)
             self.references += (
                 f"{declared.replace('@', f'f{at}')} {{ {' '.join(binding.statements(f'r{at}'))} }}\n"
@@ -101,11 +98,11 @@ class Bench:
         self.calls = [Call(each.binding.function, each.binding.signature) for each in self.swaps]
 
     def library(self, text):
-        return self.driver.library(self.source, text, "optimised", self.calls)
+        return self.builder.library(self.source, text, "optimised", self.calls)
 
     def differences(self, text):
-        batches = []
-        for swap in self.swaps:
+        batches = {}
+        for at, swap in enumerate(self.swaps):
             cases = Cases(swap.binding)
             lengths = [
                 each
@@ -118,10 +115,8 @@ class Bench:
                 for each in cases.with_length(70_001, 99_000)
                 for fill in (b"", b"\xff", b"\x80")
             ]
-            batches.append(
-                Batch(swap.binding.function, chosen[: 60 if swap.implementation.name == "amx" else None])
-            )
-        ours, theirs = (self.driver.run(self.library(each), batches) for each in (text, self.references))
+            batches[at] = Batch(f"f{at}", chosen[: 60 if swap.implementation.name == "amx" else None])
+        ours, theirs = (self.library(each).run(batches).values() for each in (text, self.references))
         assert not any(each.failure for each in theirs) and len(ours) > 4
         return [
             (swap.binding.entry.name, swap.implementation.name, swap.binding.options, got.failure)
@@ -149,8 +144,8 @@ def test_every_implementation_that_can_run_agrees_with_its_reference(tmp_path, a
             "-cpu",
             "max",
         ]
-    bench = Bench(tmp_path, compiler_for(arch), lambda each: each.runs_on(machine), launcher)
-    assert bench.differences(bench.text) == []
+    made = Patched(tmp_path, compiler_for(arch), lambda each: each.runs_on(machine), launcher)
+    assert made.differences(made.text) == []
 
 
 @pytest.mark.skipif(not describe_host().features >= {"avx2", "pclmulqdq"}, reason="the stand-ins need AVX2")
@@ -160,8 +155,8 @@ def test_those_that_few_machines_can_run_agree_too_with_stand_ins_for_their_inst
     assert {
         e.name for entry in entries().values() for e in entry.implementations if e.has_run == "never"
     } <= {*chosen}
-    bench = Bench(tmp_path, compiler_for("x86_64"), lambda each: each.name in chosen, flags=flags)
-    assert bench.differences(re.sub(r"known = 1 \+ \w+\(\)", "known = 2", bench.text)) == []
+    made = Patched(tmp_path, compiler_for("x86_64"), lambda each: each.name in chosen, flags=flags)
+    assert made.differences(re.sub(r"known = 1 \+ \w+\(\)", "known = 2", made.text)) == []
 
 
 @pytest.mark.parametrize("arch", EMULATED)
@@ -170,25 +165,23 @@ def test_every_patch_is_c89_without_a_warning(tmp_path, arch, family):
     compiler = compiler_for(arch)
     if family == "clang":
         compiler = Compiler((shutil.which("clang"), f"--target={arch}-linux-gnu"), "clang")
-    bench = Bench(tmp_path, compiler, lambda each: each.arch == arch)
-    (tmp_path / "all.c").write_text(bench.text)
+    made = Patched(tmp_path, compiler, lambda each: each.arch == arch)
+    (tmp_path / "all.c").write_text(made.text)
     compiler.run([*STRICT.split(), "-c", "all.c"], tmp_path)
     assert (tmp_path / "all.o").stat().st_size > 20_000
 
 
 def test_the_references_give_the_published_values(tmp_path):
-    bench = Bench(tmp_path, compiler_for(host_arch()), lambda each: each.arch == "aarch64")
-    library = bench.library(bench.references)
+    made = Patched(tmp_path, compiler_for(host_arch()), lambda each: each.arch == "aarch64")
+    library = made.library(made.references)
 
     def answer(name, lengths, contents, **options):
         binding = next(
             e.binding
-            for e in bench.swaps
+            for e in made.swaps
             if e.binding.entry.name == name and options.items() <= e.binding.options.items()
         )
-        return shown(
-            bench.driver, library, Batch(binding.function, [Cases(binding).make(lengths, contents, 0)])
-        )
+        return library.outcome(binding.function, Cases(binding).make(lengths, contents, 0))
 
     # The check values are those of the CRC RevEng catalogue: CRC-32/ISCSI and CRC-32/BZIP2.
     assert answer("crc32c", 9, b"123456789")[0] == 0xE3069283

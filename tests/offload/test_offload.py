@@ -11,12 +11,11 @@ from click.testing import CliRunner
 from calib.backends.cpu.host import describe_host
 from calib.cli import main
 from calib.offload.commands import run_tests
-from calib.offload.find.adapters import Refused, _checked
+from calib.offload.find.adapters import Refused, checked_adapter
 from calib.offload.find.cases import Cases
-from calib.offload.find.matching import Discovery
 from calib.offload.measure import energy
 from calib.offload.measure.timing import Row, Stopwatch
-from tests.offload.conftest import CRC, offload, shell, trial_of
+from tests.offload.conftest import CRC, found_in, offload, shell
 
 MAIN = """#include <stdint.h>
 #include <stdio.h>
@@ -148,8 +147,8 @@ def test_a_models_adapter_is_tested_like_any_match_and_failing_tests_withhold_th
 )
 def test_an_adapter_holds_only_plain_statements_on_its_own_operands(code):
     with pytest.raises(Refused):
-        _checked(code, ["a"], False)
-    assert _checked("fast(a);", ["a"], False) == "$fast(a);\nreturn;"
+        checked_adapter(code, ["a"], False)
+    assert checked_adapter("fast(a);", ["a"], False) == "$fast(a);\nreturn;"
 
 
 @pytest.mark.skipif(not Path("/usr/include/zlib.h").exists(), reason="zlib's header is not installed")
@@ -170,11 +169,10 @@ def test_zlib_and_large_copies_are_openings(project):
     )
 
 
-def test_energy_is_the_packages_power_while_the_call_repeats(project, rapl):
-    held = trial_of(project, CRC)
-    (match,) = Discovery(held.source, held.text, held.shapes, held.driver).matches()
-    stopwatch = Stopwatch(held.driver.folder, describe_host(), held.driver.compiler)
-    key = held.library([], [match], "optimised"), Row("check", Cases(match.binding).make(64))
+def test_energy_is_the_packages_power_while_the_call_repeats(c_file, builder, rapl):
+    (match,) = found_in(file := c_file(CRC))[0]
+    stopwatch = Stopwatch(builder.folder, describe_host(), builder.compiler)
+    key = file.library("optimised", [match.call]), Row("check", Cases(match.binding).make(64))
     assert energy.watts(stopwatch, key) == pytest.approx(10, rel=0.3)
 
 

@@ -9,20 +9,19 @@ from calib.offload.catalogue.entries import entries
 from calib.offload.find.binding import bindings
 from calib.offload.findings import Time, Timed
 from calib.offload.measure.break_even import break_even, read_mix
-from calib.offload.parse.c_types import signature_of
-from calib.offload.parse.macros import Places
-from calib.offload.patch.text import Swap, earlier_swaps, patched, suffix_for, unified, without_swaps
+from calib.offload.patch.place import place_of
+from calib.offload.patch.swaps import Swap, patched, unified
 from calib.offload.project import read_sources
-from tests.offload.conftest import CRC, shell, trial_of
+from tests.offload.conftest import CRC, shell
 
 
-def swap_in(held, function="check"):
-    unit, entry = held.shapes.unit, entries()["crc32c"]
-    binding = next(bindings(function, signature_of(unit.function(function), unit), entry, unit))
-    places = Places(held.text, unit, held.driver.preprocessed(held.source, held.text))
-    place = places.of(function, held.shapes.reached_from([function]))
+def swap_in(file):
+    function, entry = file.functions["check"], entries()["crc32c"]
+    place = replace(place_of(function.reached, file.macros), needs_block=True)
     own = next(each for each in entry.implementations if each.arch == describe_host().arch)
-    return Swap(binding, own, place, encloses=True, break_even=12)
+    return Swap(
+        next(bindings(function, entry)), own, place, "check" + file.suffix_for("check"), break_even=12
+    )
 
 
 BARE = "unsigned check(const char *data, int size) { return 1; }"
@@ -41,21 +40,22 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_git_applies_the_patch_and_every_other_byte_stays(project, form):
-    held = trial_of(project, FORMS[form])
-    text = patched(held.source.text, [swap_in(held)])
+def test_git_applies_the_patch_and_every_other_byte_stays(project, c_file, form):
+    file = c_file(FORMS[form])
+    text = patched(file.source.text, [swap_in(file)])
     name = 'süb dir/a "b".c'
     (project / "süb dir").mkdir()
     (project / name).write_bytes(FORMS[form].encode())
-    (project / "p").write_bytes(unified({name: (held.source.text, text)}).encode("latin-1"))
+    (project / "p").write_bytes(unified({name: (file.source.text, text)}).encode("latin-1"))
     shell("git init -q .. && git apply p && cc -std=c89 -Werror=declaration-after-statement -c s*/*.c")
     assert (project / name).read_bytes() == text.encode("latin-1") and "CHECK_BREAK_EVEN 12" in text
     lines = iter(text.splitlines(keepends=True))
-    assert "one line" in form or all(line in lines for line in held.source.text.splitlines(keepends=True))
+    assert "one line" in form or all(line in lines for line in file.source.text.splitlines(keepends=True))
     assert form != "crlf" or text.count("\n") == text.count("\r\n")
     assert form != "plain" or "/* The checksum. */\nuint32_t check" in text
     assert form != "an empty macro" or "API\nuint32_t check" in text
-    assert [*earlier_swaps(text)] == ["check"] and "offload" not in without_swaps(text)
+    again = c_file(text.encode("latin-1").decode())
+    assert [*again.earlier] == ["check"] and "offload" not in again.text
 
 
 STEP = """#ifndef STEP
@@ -82,12 +82,12 @@ static
 #endif"""
 
 
-def test_the_new_code_is_left_out_under_settings_that_were_not_tested(project):
+def test_the_new_code_is_left_out_under_settings_that_were_not_tested(project, c_file):
     (project / "step.h").write_text(STEP)
     code = CRC.replace("* 0x82F63B78", "* POLY * step()").replace("~0u", "FIRST")
     code = code.replace("    return", "#ifdef ODD\n    crc++;\n#endif\n    return")
-    held = trial_of(project, code.replace("/* The checksum. */", SETTINGS))
-    (project / "new.c").write_text(patched(held.source.text, [swap_in(held)]))
+    file = c_file(code.replace("/* The checksum. */", SETTINGS))
+    (project / "new.c").write_text(patched(file.source.text, [swap_in(file)]))
     same, other = ["", "-DSTEP=1", "-DLOCAL"], ["-DPOLY=0xEDB88320", "-DODD", "-DZERO", "-DSTEP=2", "-DTWO"]
     counts = [shell(f"cc -E -P {flag} new.c").count("check_offload(") for flag in same + other]
     assert counts == [2] * len(same) + [0] * len(other)
@@ -95,11 +95,11 @@ def test_the_new_code_is_left_out_under_settings_that_were_not_tested(project):
     assert "t check\n" in shell("cc -DLOCAL -c new.c && nm new.o")
 
 
-def test_new_names_avoid_those_that_are_taken_and_a_second_run_finds_them(project):
-    held = trial_of(project, f"int check_offload;\n{CRC}")
-    suffix = suffix_for("check", held.text, "")
-    text = patched(held.text, [replace(swap_in(held), suffix=suffix)])
-    assert suffix == suffix_for("check", text, "") == "2" and "#define CHECK2_BREAK_EVEN 12" in text
+def test_new_names_avoid_those_that_are_taken_and_a_second_run_finds_them(c_file):
+    file = c_file(f"int check_offload;\n{CRC}")
+    text = patched(file.text, [swap_in(file)])
+    assert file.suffix_for("check") == c_file(text).suffix_for("check") == "2"
+    assert "#define CHECK2_BREAK_EVEN 12" in text
 
 
 def synthetic(*pairs, is_stable=True):

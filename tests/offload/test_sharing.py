@@ -3,8 +3,9 @@
 import shlex
 from pathlib import Path
 
-from calib.offload.compare.candidates import Candidate, Trial
-from calib.offload.measure.decision import Decision
+from calib.offload import steps
+from calib.offload.compare.candidates import Candidate
+from calib.offload.patch.swaps import swaps_for
 from calib.offload.sharing import is_far, patch_folder
 from tests.offload.conftest import CRC, offload, shell
 from tests.telltale import TELLTALE, leaks
@@ -13,14 +14,13 @@ from tests.telltale import TELLTALE, leaks
 def accept_untested(monkeypatch):
     """Comparing and timing take long, and name nothing."""
 
-    def validated(trial, matches):
-        found = [Candidate(each, trial.finding(each.call.function, "patched", "it pays")) for each in matches]
-        for each in found:
-            each.passed = [(trial.swaps_for(each)[0], Path())]
-        return found
+    def compared(file, matches, machine):
+        (match,) = matches
+        finding = file.finding(match.function.name, "patched", "it pays")
+        return [Candidate(match, finding, [(swaps_for(file, match, machine)[0], match.watched)])]
 
-    monkeypatch.setattr(Trial, "validated", validated)
-    monkeypatch.setattr(Decision, "make", lambda _: None)
+    monkeypatch.setattr(steps, "compared", compared)
+    monkeypatch.setattr(steps.Decision, "make", lambda _: None)
 
 
 def test_a_compilers_errors_and_a_failing_test_name_no_folder_user_or_secret(project, monkeypatch):
@@ -35,7 +35,7 @@ def test_a_compilers_errors_and_a_failing_test_name_no_folder_user_or_secret(pro
     result, record = offload("bad.c", "crc.c", "--cflags", shlex.quote(f"-I{headers}"), "--test", test)
     assert not leaks(project / "out", project.parent)
     assert "bad.h:1:2: error" in record["findings"][1]["reason"] and record["tests"]["verdict"] == "fail"
-    assert project.name in result.stderr
+    assert project.name in result.stderr and f"{headers}/bad.h:1:2: error" in result.stderr
 
 
 def test_a_file_in_a_distant_folder_is_patched_from_there(project, monkeypatch):

@@ -8,32 +8,32 @@ shape: [["^"]]
 options: {step: encrypt, native: false}
 forms:
   - operands:
-      state: &block {is: written, of: [8, 32], bytes: 16}
-      keys: &key {is: read, of: [8, 32], bytes: 16}
+      state: &block {kind: written, of: [8, 32], size: "16"}
+      keys: &key {kind: read, of: [8, 32], size: "16"}
     choose: &round {step: [round, last_round], native: [false, true]}
     call: $fast($state, $state, $keys, 1);
   - operands:
-      out: &out {is: written, of: [8, 32], bytes: 16, may_be: in}
-      in: &in {is: read, of: [8, 32], bytes: 16}
+      out: &out {kind: written, of: [8, 32], size: "16", may_be: in}
+      in: &in {kind: read, of: [8, 32], size: "16"}
       keys: *key
     choose: *round
     call: $fast($out, $in, $keys, 1);
   - operands:
       state: *block
-      keys: &schedule {is: read, of: [8, 32], bytes: 16 * (rounds + 1)}
+      keys: &schedule {kind: read, of: [8, 32], size: 16 * (rounds + 1)}
     choose: &fixed {step: &steps [encrypt, decrypt, decrypt_prepared], native: [false, true], rounds: [10, 12, 14]}
     call: $fast($state, $state, $keys, $rounds);
   - operands: {out: *out, in: *in, keys: *schedule}
     choose: *fixed
     call: $fast($out, $in, $keys, $rounds);
-  - operands: {out: *out, in: *in, keys: *schedule, rounds: {is: choice, among: [10, 12, 14]}}
+  - operands: {out: *out, in: *in, keys: *schedule, rounds: {kind: choice, among: [10, 12, 14]}}
     choose: &given {step: *steps, native: [false, true]}
     call: $fast($out, $in, $keys, (int)$rounds);
   - operands:
       out: *out
       in: *in
-      keys: {is: read, of: [8, 32], bytes: key_bits / 2 + 112}
-      key_bits: {is: choice, among: [128, 192, 256]}
+      keys: {kind: read, of: [8, 32], size: key_bits / 2 + 112}
+      key_bits: {kind: choice, among: [128, 192, 256]}
     choose: *given
     call: $fast($out, $in, $keys, (int)$key_bits / 32 + 6);
 implementations:

@@ -4,9 +4,9 @@ reference: copy_reference
 shape: [[loop], [store]]
 forms:
   - operands:
-      to: {is: written, of: [8, 16, 32, 64], bytes: count * width}
-      from: {is: read, of: [8, 16, 32, 64], bytes: count * width}
-      count: {is: length}
+      to: {kind: written, of: [8, 16, 32, 64], size: count * width}
+      from: {kind: read, of: [8, 16, 32, 64], size: count * width}
+      count: {kind: length}
     call: $fast($to, $from, $count * $width);
 implementations:
   - {name: libc, arch: x86_64, needs: [], template: copy, has_run: hardware}

@@ -7,14 +7,14 @@ shape: [["^"], [loop]]
 options: {polynomial: 0xEDB88320, reflected: true}
 forms:
   - operands: &whole
-      data: {is: read, of: [8], bytes: size}
-      size: {is: length}
+      data: {kind: read, of: [8], size: size}
+      size: {kind: length}
     choose: &fresh {first: ["0xffffffffu", "0"], after: ["~", ""]}
     value: $after$fast($first, $data, $size)
-  - operands: {<<: *whole, seed: {is: word, of: [32, 64], bits: 32, whole: true}}
+  - operands: {<<: *whole, seed: {kind: word, of: [32, 64], bits: 32, whole: true}}
     choose: &inversions {before: ["~", ""], after: ["~", ""]}
     value: $after$fast($before$seed, $data, $size)
-  - operands: &held {<<: *whole, state: {is: written, of: [32], bytes: 4}}
+  - operands: &held {<<: *whole, state: {kind: written, of: [32], size: "4"}}
     choose: *inversions
     call: "*$state = $after$fast($before*$state, $data, $size);"
   - operands: *held

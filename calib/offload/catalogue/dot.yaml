@@ -7,15 +7,15 @@ shape: [["*"], [loop]]
 options: {a_signed: true, b_signed: true}
 forms:
   - operands: &both
-      a: {is: read, of: [8], bytes: count}
-      b: {is: read, of: [8], bytes: count}
-      count: {is: length}
+      a: {kind: read, of: [8], size: count}
+      b: {kind: read, of: [8], size: count}
+      count: {kind: length}
     choose: &signs {a_signed: [true, false], b_signed: [true, false]}
     value: $fast($a, $b, $count)
-  - operands: {<<: *both, start: {is: word, of: [32, 64]}}
+  - operands: {<<: *both, start: {kind: word, of: [32, 64]}}
     choose: *signs
     value: (int64_t)($start + (uint64_t)$fast($a, $b, $count))
-  - operands: {<<: *both, sum: {is: written, of: [32], bytes: 4}}
+  - operands: {<<: *both, sum: {kind: written, of: [32], size: "4"}}
     choose: *signs
     call: "*$sum = (__typeof__(*$sum))$fast($a, $b, $count);"
 implementations:

@@ -1,12 +1,13 @@
-"""The mappings from a computation to a unit of the processor. Their data and C are in catalogue/."""
+"""The catalogue's entries, as its YAML files describe them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import ast
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 from jinja2 import Environment
+from msgspec import Struct, convert, structs
 
 from calib.core.machine import Machine
 from calib.core.resources import read_yaml
@@ -14,66 +15,54 @@ from calib.core.templates import templates_in
 from calib.offload.catalogue import constants
 
 FOLDER = Path(__file__).parent
-TEMPLATES = FOLDER.with_name("templates")
-OLDEST_COMPILERS = (8, 8)
-Options = Mapping[str, int | str]
+Options = Mapping[str, bool | int | str]
 
 
-@dataclass(frozen=True)
-class Operand:
-    """Memory that is `read` or `written`, a `length`, a `word`, or a `choice` from `among`.
-
-    `of` has the widths in bits that it, or its elements, may have. `size` is arithmetic on the lengths,
-    choices and `width`. A written one `may_be` at the very address of another. The unit takes `bits` of a
-    word, and a `whole` one must fit in those. A length that `switches` is held to the break-even.
-    The original may total the bits of one that `counts_bits`.
-    """
+class Operand(Struct, frozen=True, forbid_unknown_fields=True):
+    """Memory that is `read` or `written`, a `length`, a `word`, or a `choice` from `among`."""
 
     kind: Literal["read", "written", "length", "word", "choice"]
-    of: Sequence[int] = (8, 16, 32, 64)
-    size: str = ""
-    may_be: str = ""
-    bits: int = 64
-    whole: bool = False
-    among: Sequence[int] = ()
-    switches: bool = True
-    counts_bits: bool = False
+    of: tuple[int, ...] = (8, 16, 32, 64)  # the widths in bits that it, or its elements, may have
+    size: str = ""  # in bytes, as arithmetic on the lengths, the choices and `width`
+    may_be: str = ""  # another operand, which may have the very same address
+    bits: int = 64  # how many of a word's bits the new code takes
+    whole: bool = False  # the word must fit in those bits
+    among: tuple[int, ...] = ()
+    switches: bool = True  # the length is compared with the break-even
+    counts_bits: bool = False  # the original may total the bits in data of this length
 
     @property
     def is_memory(self) -> bool:
         return self.kind in ("read", "written")
 
 
-@dataclass(frozen=True)
-class Form:
+class Form(Struct, frozen=True, forbid_unknown_fields=True):
     """One way in which a function may take the operands. It returns `value`, or else makes the `call`."""
 
-    operands: Mapping[str, Operand]
-    choose: Mapping[str, Sequence[int | str]] = field(default_factory=dict)
+    operands: dict[str, Operand]
+    choose: dict[str, tuple[bool | int | str, ...]] = {}
     value: str = ""
     call: str = ""
 
 
-@dataclass(frozen=True)
-class Feature:
+class Feature(Struct, frozen=True):
     """See features.yaml."""
 
     name: str
     target: str = ""
     builtin: str = ""
-    cpuid: Sequence[int | str] = ()
+    cpuid: tuple[int | str, ...] = ()
     permit: int = 0
     hwcap: int = 0
-    since: Sequence[int] = OLDEST_COMPILERS
+    since: tuple[int, int] = (8, 8)
 
 
-@dataclass(frozen=True)
-class Implementation:
+class Implementation(Struct, frozen=True, forbid_unknown_fields=True):
     """`has_run` is where calib's own tests have run it. Before a patch, it is tested where it is to run."""
 
     name: str
     arch: str
-    needs: Sequence[str]
+    needs: tuple[str, ...]
     template: str
     has_run: Literal["hardware", "emulator", "never"]
     bits: int = 0
@@ -86,19 +75,18 @@ class Implementation:
         return self.arch == machine.arch and machine.features.issuperset(self.needs)
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Struct, frozen=True, forbid_unknown_fields=True):
     """`function` says what its C does. A candidate has one trait from each list in `shape`."""
 
     name: str
     title: str
     function: str
     reference: str
-    shape: Sequence[Sequence[str]]
-    forms: Sequence[Form]
-    implementations: Sequence[Implementation]
-    pitfalls: Sequence[str]
-    options: Options = field(default_factory=dict)
+    shape: list[list[str]]
+    forms: list[Form]
+    implementations: list[Implementation]
+    pitfalls: list[str]
+    options: Options = {}
     largest: int = 0  # the greatest length that is timed, where 64 KiB of data would take too long
 
     def reference_code(self, fast: str, options: Options) -> str:
@@ -109,7 +97,7 @@ class Entry:
         target = [f'target("{targets}")'] * bool(targets)
         return _render(
             implementation.template,
-            **{**self.options, **options, **vars(implementation)},
+            **{**self.options, **options, **structs.asdict(implementation)},
             fast=fast,
             attributes=f"__attribute__(({', '.join([*target, 'noinline', 'unused'])}))",
             inline=f"__attribute__(({', '.join([*target, 'always_inline'])}))",
@@ -118,28 +106,39 @@ class Entry:
 
 @cache
 def entries() -> Mapping[str, Entry]:
-    """`forms` may name another entry, whose forms it shares."""
     held = {path.stem: read_yaml(path) for path in sorted(FOLDER.glob("*.yaml")) if path.stem != "features"}
-    found = {}
-    for name, data in held.items():
-        forms = held[data["forms"]]["forms"] if isinstance(data["forms"], str) else data["forms"]
-        found[name] = Entry(
-            name,
-            **data
-            | {
-                "forms": [_form(each) for each in forms],
-                "implementations": [Implementation(**each) for each in data["implementations"]],
-            },
-        )
-    return found
+    for data in held.values():
+        if isinstance(data["forms"], str):  # the name of another entry, whose forms it shares
+            data["forms"] = held[data["forms"]]["forms"]
+    return {name: convert({"name": name, **data}, Entry) for name, data in held.items()}
 
 
-def _form(data: dict[str, Any]) -> Form:
-    operands = {}
-    for role, held in data["operands"].items():
-        rest = {key: value for key, value in held.items() if key not in ("is", "bytes")}
-        operands[role] = Operand(held["is"], size=str(held.get("bytes", "")), **rest)
-    return Form(operands, **{key: value for key, value in data.items() if key != "operands"})
+def size_of(expression: str, values: Mapping[str, int]) -> int:
+    """An operand's size. Raises ValueError for all but integers, known names, +, * and / by a number."""
+    return _evaluated(_parsed(expression), values)
+
+
+@cache
+def _parsed(expression: str) -> ast.expr:
+    try:
+        return ast.parse(expression, mode="eval").body
+    except (SyntaxError, RecursionError, MemoryError) as error:
+        raise ValueError(f"{expression!r} is not arithmetic") from error
+
+
+def _evaluated(node: ast.expr, values: Mapping[str, int]) -> int:
+    match node:
+        case ast.Constant(number) if type(number) is int:
+            return number
+        case ast.Name(name) if name in values:
+            return values[name]
+        case ast.BinOp(left, ast.Add(), right):
+            return _evaluated(left, values) + _evaluated(right, values)
+        case ast.BinOp(left, ast.Mult(), right):
+            return _evaluated(left, values) * _evaluated(right, values)
+        case ast.BinOp(left, ast.Div(), ast.Constant(divisor) as right) if divisor:
+            return _evaluated(left, values) // _evaluated(right, values)
+    raise ValueError(f"{ast.unparse(node)!r} is not a sum or a product of lengths and whole numbers")
 
 
 @cache

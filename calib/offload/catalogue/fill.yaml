@@ -4,13 +4,13 @@ reference: fill_reference
 shape: [[loop], [store]]
 forms:
   - operands:
-      to: {is: written, of: [8], bytes: size}
-      byte: {is: word, of: [8, 32], bits: 8}
-      size: {is: length}
+      to: {kind: written, of: [8], size: size}
+      byte: {kind: word, of: [8, 32], bits: 8}
+      size: {kind: length}
     call: $fast($to, $byte, $size);
   - operands:
-      to: {is: written, of: [8, 16, 32, 64], bytes: count * width}
-      count: {is: length}
+      to: {kind: written, of: [8, 16, 32, 64], size: count * width}
+      count: {kind: length}
     call: $fast($to, 0, $count * $width);
 implementations:
   - {name: libc, arch: x86_64, needs: [], template: fill, has_run: hardware}

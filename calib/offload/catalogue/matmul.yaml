@@ -9,30 +9,30 @@ options: {a_signed: true, b_signed: true, transposed: false, adds: false}
 largest: 96
 forms:
   - operands: &three
-      a: {is: read, of: [8], bytes: m * k}
-      b: {is: read, of: [8], bytes: k * n}
-      c: {is: written, of: [32], bytes: 4 * m * n}
-      m: {is: length}
-      n: {is: length}
-      k: {is: length}
+      a: {kind: read, of: [8], size: m * k}
+      b: {kind: read, of: [8], size: k * n}
+      c: {kind: written, of: [32], size: 4 * m * n}
+      m: {kind: length}
+      n: {kind: length}
+      k: {kind: length}
     choose: &kinds {a_signed: [true, false], b_signed: [true, false], transposed: [false], adds: [false, true]}
     call: $fast($c, $a, $b, $m, $n, $k);
-  - operands: {<<: *three, m: {is: length, switches: false}, n: {is: length, switches: false}}
+  - operands: {<<: *three, m: {kind: length, switches: false}, n: {kind: length, switches: false}}
     choose: {<<: *kinds, transposed: [true]}
     call: $fast($c, $a, $b, $m, $n, $k);
   - operands:
-      a: {is: read, of: [8], bytes: n * n}
-      b: {is: read, of: [8], bytes: n * n}
-      c: {is: written, of: [32], bytes: 4 * n * n}
-      n: {is: length}
+      a: {kind: read, of: [8], size: n * n}
+      b: {kind: read, of: [8], size: n * n}
+      c: {kind: written, of: [32], size: 4 * n * n}
+      n: {kind: length}
     choose: {<<: *kinds, transposed: [false, true]}
     call: $fast($c, $a, $b, $n, $n, $n);
   - operands:  # a matrix times a vector
-      a: {is: read, of: [8], bytes: m * k}
-      b: {is: read, of: [8], bytes: k}
-      c: {is: written, of: [32], bytes: 4 * m}
-      m: {is: length, switches: false}
-      k: {is: length}
+      a: {kind: read, of: [8], size: m * k}
+      b: {kind: read, of: [8], size: k}
+      c: {kind: written, of: [32], size: 4 * m}
+      m: {kind: length, switches: false}
+      k: {kind: length}
     choose: {<<: *kinds, transposed: [true]}
     call: $fast($c, $a, $b, $m, 1, $k);
 implementations:

@@ -4,8 +4,8 @@ reference: popcount_reference
 shape: [["&", "%", ">>", index, popcount], [loop]]
 forms:
   - operands:
-      data: {is: read, of: [8, 16, 32, 64], bytes: count * width}
-      count: {is: length, counts_bits: true}
+      data: {kind: read, of: [8, 16, 32, 64], size: count * width}
+      count: {kind: length, counts_bits: true}
     value: $fast($data, $count * $width)
 implementations:
   - {name: popcnt, arch: x86_64, needs: [popcnt], template: popcount, bits: 64, has_run: hardware}

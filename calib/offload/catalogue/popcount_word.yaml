@@ -4,7 +4,7 @@ reference: popcount_word_reference
 shape: [["&", "%", index, popcount]]
 forms:
   - operands:
-      word: {is: word, of: [8, 16, 32, 64], bits: 64}
+      word: {kind: word, of: [8, 16, 32, 64], bits: 64}
     value: $fast($word)
 implementations:
   - {name: popcnt, arch: x86_64, needs: [popcnt], template: popcount_word, has_run: hardware}

@@ -8,20 +8,20 @@ shape: [["^"], ["+"], [">>"]]
 options: {native: false, whole: false}
 forms:
   - operands:
-      state: &state {is: written, of: [32], bytes: 32}
-      data: {is: read, of: [8, 32], bytes: 64}
+      state: &state {kind: written, of: [32], size: "32"}
+      data: {kind: read, of: [8, 32], size: "64"}
     choose: {native: [false, true]}
     call: $fast($state, $data, 1);
   - operands:
       state: *state
-      data: {is: read, of: [8, 32], bytes: 64 * blocks}
-      blocks: {is: length}
+      data: {kind: read, of: [8, 32], size: 64 * blocks}
+      blocks: {kind: length}
     choose: {native: [false, true]}
     call: $fast($state, $data, $blocks);
   - operands:
-      digest: {is: written, of: [8], bytes: 32}
-      data: {is: read, of: [8], bytes: size}
-      size: {is: length, counts_bits: true}
+      digest: {kind: written, of: [8], size: "32"}
+      data: {kind: read, of: [8], size: size}
+      size: {kind: length, counts_bits: true}
     choose: {whole: [true]}
     call: $fast($digest, $data, $size);
 implementations:

@@ -1,239 +1,135 @@
-"""Takes one file's matches through validation, and keeps the swaps that behave like the original."""
+"""Builds every swap for a file's matches, and keeps those that behave like the original."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import NamedTuple, TypeVar
-
-from pycparser import c_ast
+from itertools import chain, zip_longest
+from typing import Any, NamedTuple
 
 from calib.core.machine import Machine
-from calib.offload.compare.comparison import Differs, Validation, with_limits, with_null_checks
-from calib.offload.driver import Driver
+from calib.offload.builder import Call, Item, Result, in_halves
+from calib.offload.c_file import MARKED, CFile
+from calib.offload.compare.comparison import Comparison, Differs, with_guards
+from calib.offload.driver import Library
 from calib.offload.find.matching import Match
-from calib.offload.findings import Finding, Status, Tried
-from calib.offload.parse.effects import setters_and_statics
-from calib.offload.parse.functions import Shapes
-from calib.offload.parse.macros import Places
-from calib.offload.parse.unit import Unhandled, Unit
-from calib.offload.patch.state import State
-from calib.offload.patch.text import Swap, earlier_swaps, own_lines, patched, suffix_for, without_swaps
-from calib.offload.project import Source
+from calib.offload.findings import Finding, Status, Tried, Unhandled
+from calib.offload.patch.swaps import Swap, Unsupported, patched, patched_library, swaps_for
 
 STYLES = ("sanitized", "optimised")
 RANDOM_MS, ALL_RANDOM_MS = 1000, 4000
 MOST_WORKERS = 4
-NO_VECTORS = ("-mgeneral-regs-only", "-mno-sse", "-mno-sse2")
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
-@dataclass
+@dataclass(eq=False)
 class Candidate:
-    """`passed` has each swap that is still in the running, with its optimised library."""
+    """A match, and what has been found of it so far.
+
+    `passed` has each swap that is still in the running, with its optimised library.
+    """
 
     match: Match
     finding: Finding
-    passed: list[tuple[Swap, Path]] = field(default_factory=list)
+    passed: list[tuple[Swap, Library]] = field(default_factory=list)
 
-    def end(self, status: Status, reason: str) -> None:
-        self.finding, self.passed = replace(self.finding, status=status, reason=reason), []
+    @property
+    def swap(self) -> Swap:
+        return self.passed[0][0]
 
-    def note(self, implementation: str, outcome: str) -> None:
-        self.finding = replace(self.finding, tried=(*self.finding.tried, Tried(implementation, outcome)))
+    def update(self, **fields: Any) -> None:
+        self.finding = replace(self.finding, **fields)
+
+    def note(self, swap: Swap, outcome: str) -> None:
+        self.update(tried=(*self.finding.tried, Tried(swap.implementation.name, outcome)))
+
+    def end(self, status: Status, reason: str, **fields: Any) -> None:
+        self.update(status=status, reason=reason, **fields)
+        self.passed = []
 
 
-class Built(NamedTuple):
-    """A version of the file that has the swap, by style; or else why there is none."""
+class Version(NamedTuple):
+    """The file with a swap, compiled in each style; or else why it does not compile."""
 
     swap: Swap
-    libraries: dict[str, Path]
-    own_lines: Sequence[range]
+    libraries: dict[str, Library]
+    new_lines: Sequence[range] = ()
     failure: str = ""
 
 
-class Trial:
-    """Raises Unhandled for a file that cannot be read as C."""
-
-    def __init__(self, source: Source, driver: Driver, machine: Machine) -> None:
-        self.source, self.driver, self._machine = source, driver, machine
-        self.text = without_swaps(source.text)
-        preprocessed = driver.preprocessed(source, self.text)
-        self.shapes = Shapes(Unit(preprocessed, _is_included(source, driver.sources)))
-        self._state = State(source, self.text, self.shapes, driver)
-        self._places = Places(self.text, self.shapes.unit, preprocessed)
-        self.earlier = earlier_swaps(source.text)
-        self._taken = preprocessed
-        self._suffixes: dict[str, str] = {}
-
-    def in_headers(self) -> dict[str, Path]:
-        """The functions of the project's headers that this file's own name."""
-        unit = self.shapes.unit
-        named = (word for each in unit.own_functions() for word in unit.functions[each].texts)
-        homes = {e: self._places.header_of(e) for e in dict.fromkeys(named) if e in unit.functions}
-        return {function: path for function, path in homes.items() if path}
-
-    def finding(self, function: str, status: Status, reason: str) -> Finding:
-        known = self.shapes.unit.functions.get(function)
-        header = self._places.header_of(function) if known else None
-        name = os.path.relpath(header) if header else self.source.name
-        return Finding(name, function, known.tokens[0].line if known else 0, status, reason)
-
-    def library(self, swaps: Sequence[Swap], matches: Sequence[Match], style: str) -> Path:
-        """With no swaps it is the original, without any earlier patch."""
-        calls, switches = [each.call for each in matches], [each.switch for each in swaps]
-        return self.driver.library(self.source, self.version(swaps), style, calls, switches=switches)
-
-    def version(self, swaps: Sequence[Swap]) -> str:
-        return patched(self.source.text, swaps) if swaps else self.text
-
-    def validated(self, matches: Sequence[Match]) -> list[Candidate]:
-        candidates = []
-        for match in matches:
-            finding = replace(
-                self.finding(match.call.function, "patched", ""), entry=match.binding.entry.name
-            )
-            candidates.append(
-                Candidate(with_limits(with_null_checks(match, self.driver), self.driver), finding)
-            )
-        swaps = [self.swaps_for(each) for each in candidates]
-        if not any(swaps):
-            return candidates
-        self.driver.program(True)
-        # One version holds every function's first implementation, the next their second, and so on.
-        versions = [[each[at] for each in swaps if each[at:]] for at in range(max(map(len, swaps)))]
-        old = dict(
-            zip(STYLES, in_parallel(lambda style: self.library([], matches, style), STYLES), strict=True)
-        )
-        built = [
-            each for found in in_parallel(lambda each: self._built(each, matches), versions) for each in found
-        ]
-        random_ms = min(RANDOM_MS, ALL_RANDOM_MS // len(matches))
-
-        def validate(candidate: Candidate) -> None:
-            if own := [each for each in built if each.swap.binding is candidate.match.binding]:
-                try:
-                    _validate(candidate, own, Validation(candidate.match, old, self.driver, random_ms))
-                except Unhandled as why:
-                    candidate.end("unhandled", str(why))
-
-        in_parallel(validate, candidates)
+def compared(file: CFile, matches: Sequence[Match], machine: Machine) -> list[Candidate]:
+    candidates, swaps, calls = [], [], [each.call for each in matches]
+    for match in map(with_guards, matches):
+        candidates.append(candidate := Candidate(match, file.finding(match.function.name, "patched", "")))
+        candidate.update(entry=match.binding.entry.name)
+        try:
+            swaps.append(swaps_for(file, match, machine))
+        except Unhandled as why:
+            candidate.end("unhandled", f"it computes {match.binding.entry.title}, but {why}")
+        except Unsupported as why:
+            candidate.end("unsupported", str(why))
+    if not swaps:
         return candidates
+    file.builder.driver(is_sanitized=True)
+    old = dict(zip(STYLES, _in_parallel(lambda style: file.library(style, calls), STYLES), strict=True))
+    # One version of the file holds every function's first implementation, the next their second, and so on.
+    rows = [[*filter(None, each)] for each in zip_longest(*swaps)]
+    versions = [*chain(*_in_parallel(lambda row: _versions(file, row, calls), rows))]
+    random_ms = min(RANDOM_MS, ALL_RANDOM_MS // len(matches))
 
-    def swaps_for(self, candidate: Candidate) -> list[Swap]:
-        """Those to be tested. If there are none, the candidate says why."""
-        try:
-            return self._swaps(candidate)
-        except Unhandled as why:
-            candidate.end("unhandled", f"it computes {candidate.match.binding.entry.title}, but {why}")
-            return []
+    def compare(candidate: Candidate) -> None:
+        if own := [each for each in versions if each.swap.binding is candidate.match.binding]:
+            try:
+                _compare(candidate, own, Comparison(candidate.match, old, random_ms))
+            except Unhandled as why:
+                candidate.end("unhandled", str(why))
 
-    def _swaps(self, candidate: Candidate) -> list[Swap]:
-        binding = candidate.match.binding
-        function, title = binding.function, binding.entry.title
-        usable = [each for each in binding.entry.implementations if each.runs_on(self._machine)]
-        if function not in self._suffixes:
-            self._suffixes[function] = suffix_for(function, self.source.text, self._taken)
-            self._taken += f" {function}{self._suffixes[function]}_offload"
-        suffix = self._suffixes[function]
-        if why := self._obstacle(candidate):
-            raise Unhandled(why)
-        state = self._state.expected(candidate.match)
-        if earlier := self.earlier.get(function):
-            swaps = [
-                Swap(binding, each, None, suffix=suffix, state=state)
-                for each in usable
-                if (each.name, each.arch) == earlier
-            ]
-            if not swaps:
-                candidate.end(
-                    "unsupported", f"its patch is for {' on '.join(earlier)}, which this machine cannot run"
-                )
-            elif state and swaps[0].as_tested not in self.source.text:
-                raise Unhandled(
-                    f"its earlier patch does not check {state[0].name}: take it out, and run again"
-                )
-            return swaps
-        if not usable:
-            own = [each for each in binding.entry.implementations if each.arch == self._machine.arch]
-            needs = " and ".join(own[0].needs) if own else "another architecture"
-            candidate.end(
-                "unsupported", f"it computes {title}, but that needs {needs}, which this machine lacks"
-            )
-            return []
-        reached = self.shapes.reached_from([function, *candidate.match.call.set_up])
-        place = self._places.of(function, reached, setters_and_statics(reached, self.shapes))
-        # C89 has no declaration after a statement, so the original gets a block, unless it mixes them too.
-        items = self.shapes.unit.function(function).body.block_items or []
-        declares = [isinstance(each, c_ast.Decl | c_ast.Typedef) for each in items]
-        encloses = any(declares) and declares == sorted(declares, reverse=True)
-        return [Swap(binding, each, place, encloses, suffix=suffix, state=state) for each in usable]
-
-    def _obstacle(self, candidate: Candidate) -> str:
-        binding, flags = candidate.match.binding, self.source.flags
-        if self._places.header_of(binding.function):
-            return "it is in a header, which is patched only if it is among the files"
-        if any(each.name == "libc" for each in binding.entry.implementations):
-            if "-ffreestanding" in flags or {"memcpy", "memset"} & {*self.shapes.unit.own_functions()}:
-                return "the C library's own may be built on it here"
-        elif forbidding := next((each for each in flags if each in NO_VECTORS), ""):
-            return f"{forbidding} keeps this file off the vector registers"
-        return ""
-
-    def _built(self, swaps: Sequence[Swap], matches: Sequence[Match]) -> list[Built]:
-        try:
-            libraries = {style: self.library(swaps, matches, style) for style in STYLES}
-        except Unhandled as why:
-            if len(swaps) == 1:
-                return [Built(swaps[0], {}, [], str(why))]
-            return [built for each in swaps for built in self._built([each], matches)]
-        return [Built(each, libraries, own_lines(self.version(swaps))) for each in swaps]
+    _in_parallel(compare, candidates)
+    return candidates
 
 
-def _is_included(source: Source, sources: Sequence[Source]) -> bool:
-    include = re.compile(rf'#\s*include\s*["<](.*/)?{re.escape(source.path.name)}[">]')
-    return source.path.suffix != ".c" or any(include.search(each.text) for each in sources)
+def _versions(file: CFile, swaps: Sequence[Swap], calls: Sequence[Call]) -> list[Version]:
+    failed: list[Version] = []
+
+    def build(some: Sequence[Swap]) -> list[Version]:
+        libraries = {style: patched_library(file, some, style, calls) for style in STYLES}
+        text = patched(file.source.text, some)
+        spans = (each.span() for each in MARKED.finditer(text))
+        lines = [range(text.count("\n", 0, start) + 1, text.count("\n", 0, end) + 2) for start, end in spans]
+        return [Version(each, libraries, lines) for each in some]
+
+    def on_failure(some: Sequence[Swap], why: Unhandled) -> None:
+        if len(some) == 1:
+            failed.append(Version(some[0], {}, failure=str(why)))
+
+    return in_halves(build, swaps, on_failure) + failed
 
 
-def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    pool = ThreadPoolExecutor(min(MOST_WORKERS, len(os.sched_getaffinity(0))))
-    try:
-        return list(pool.map(work, items))
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _validate(candidate: Candidate, versions: Sequence[Built], validation: Validation) -> None:
+def _compare(candidate: Candidate, versions: Sequence[Version], comparison: Comparison) -> None:
     title = candidate.match.binding.entry.title
-    for swap, libraries, lines, failure in versions:
+    for swap, libraries, new_lines, failure in versions:
         if failure:
-            candidate.note(swap.implementation.name, f"with this code, {failure.removeprefix('it ')}")
+            candidate.note(swap, f"with this code, {failure}")
             continue
         try:
-            validation.compare(libraries, lines)
+            comparison.check(libraries, new_lines)
             candidate.passed.append((swap, libraries["optimised"]))
         except Differs as differs:
             witness = differs.witness
             if not differs.is_ours:
-                candidate.finding = replace(candidate.finding, input=witness)
-                candidate.end(
-                    "near_miss",
-                    f"it is nearly {title}, but given {witness.text}, it {witness.old}, "
-                    f"where {title} {witness.new}",
-                )
+                difference = f"given {witness.text}, it {witness.old}, where {title} {witness.new}"
+                candidate.end("near_miss", f"it is nearly {title}, but {difference}", input=witness)
                 return
-            fault = (
-                "calib's own code is wrong"
-                if swap.place
-                else "its earlier patch is wrong now, and must be taken out"
-            )
-            candidate.note(swap.implementation.name, f"{fault}: given {witness.text}, it {witness.new}")
+            earlier = "its earlier patch is wrong now, and must be taken out"
+            fault = "calib's own code is wrong" if swap.place else earlier
+            candidate.note(swap, f"{fault}: given {witness.text}, it {witness.new}")
     if not candidate.passed:
         candidate.end("unhandled", f"it computes {title}, but {candidate.finding.tried[0].outcome}")
         return
-    candidate.finding = replace(candidate.finding, tested=validation.tested, notes=tuple(validation.notes))
-    if validation.untested:
-        candidate.end("untested", f"it agreed with {title} on every input, but {validation.untested}")
+    candidate.update(tested=comparison.tested, notes=comparison.notes)
+    if comparison.untested:
+        candidate.end("untested", f"it agreed with {title} on every input, but {comparison.untested}")
+
+
+def _in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    with ThreadPoolExecutor(min(MOST_WORKERS, len(os.sched_getaffinity(0)))) as pool:
+        return list(pool.map(work, items))  # which cancels the rest on an error or on Ctrl-C

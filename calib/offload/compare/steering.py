@@ -2,55 +2,52 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
 
-from calib.offload.driver import BUFFER, NUMBER, Batch, Case, Comparison, Driver
+from calib.offload.driver import BUFFER, NUMBER, Batch, Case, Library, Site, changed
 from calib.offload.find import crc
 from calib.offload.find.cases import LARGE, LARGEST, Cases
-from calib.offload.find.matching import Match
 
 LESS, EQUAL, GREATER, VARIED = 1, 2, 4, 8
 MOST_ROUNDS, MOST_PLACES = 10, 40
 OFTEN, SMALL = 100, 1 << 12
 
 
-def steered(match: Match, cases: Cases, first: Sequence[Case], driver: Driver) -> tuple[list[Case], str]:
+def steered(watched: Library, cases: Cases, first: Sequence[Case]) -> tuple[list[Case], str]:
     """More cases, and what is still untested after them."""
-    sites: dict[int, Comparison] = {}
+    sites: dict[int, Site] = {}
     more: list[Case] = []
     tried: set[tuple[int, ...]] = set()
     fresh = list(first[1:])
     for _ in range(MOST_ROUNDS):
-        batch = Batch(match.call.function, [first[0], *fresh], watches=True)
-        answers, fresh = driver.run(match.watched, [batch])[0], []
-        for site in answers.comparisons:
-            key = site.place
-            before = sites.get(key, site._replace(times=0))
+        batch = Batch(cases.binding.function, [first[0], *fresh], watches=True)
+        fresh = []
+        for site in watched.answers(batch).sites:
+            before = sites.get(site.place, site._replace(times=0))
             varied = VARIED * ((before.left, before.right) != (site.left, site.right))
-            sites[key] = site = site._replace(
-                times=before.times + site.times, seen=before.seen | site.seen | varied
-            )
-            if not site.seen & EQUAL and (key, site.left, site.right) not in tried:
-                tried.add((key, site.left, site.right))
+            seen = before.seen | site.seen | varied
+            sites[site.place] = site._replace(times=before.times + site.times, seen=seen)
+            if not seen & EQUAL and (site.place, site.left, site.right) not in tried:
+                tried.add((site.place, site.left, site.right))
                 fresh += _towards(site, batch.cases[site.in_case], cases)
         more += fresh
         if not fresh:
             break
-    untested = next((each for each in sites.values() if not _is_settled(each)), None)
-    if not untested:
-        return more, ""
-    return more, f"it compares {untested.left:#x} with {untested.right:#x}, and no input made them equal"
+    if untested := next((each for each in sites.values() if not _is_settled(each)), None):
+        return more, f"it compares {untested.left:#x} with {untested.right:#x}, and no input made them equal"
+    return more, ""
 
 
-def _is_settled(site: Comparison) -> bool:
-    """A loop may step over its bound, and a test of the machine always comes out the same."""
+def _is_settled(site: Site) -> bool:
+    """Some never come out equal: a loop may step over its bound, and a test of byte order is constant."""
     steps_over = site.seen & LESS and site.seen & GREATER and max(site.left, site.right) < SMALL
     return bool(site.seen & EQUAL or (site.times >= OFTEN and (steps_over or not site.seen & VARIED)))
 
 
-def _towards(site: Comparison, case: Case, cases: Cases) -> Iterator[Case]:
+def _towards(site: Site, case: Case, cases: Cases) -> Iterator[Case]:
     """Where one side shows in the input, the other is put in its place."""
     binding = cases.binding
-    lengths = {role: case[binding.slots[role].parameter] for role in binding.roles("length")}
+    lengths = {role: case[slot.parameter] for role, slot in binding.lengths.items()}
     values = {role: each.value if each.kind == NUMBER else each.size for role, each in lengths.items()}
     for seen, wanted in ((site.left, site.right), (site.right, site.left)):
         for role in (role for role, value in values.items() if value == seen):
@@ -61,10 +58,11 @@ def _towards(site: Comparison, case: Case, cases: Cases) -> Iterator[Case]:
         for at, argument in enumerate(case):
             if argument.kind == NUMBER and argument.size:
                 for value in (wanted, ~wanted, argument.value ^ seen ^ wanted):
-                    yield (*case[:at], argument._replace(value=value & argument.size), *case[at + 1 :])
+                    yield changed(case, at, argument._replace(value=value & argument.size))
             elif argument.kind == BUFFER and argument.size <= LARGE // 8:
-                for pattern in _replaced(argument.content(1 << 16), seen, wanted, site.size):
-                    yield (*case[:at], argument._replace(pattern=pattern), *case[at + 1 :])
+                content = bytes(islice(cycle(argument.pattern), min(argument.size, 1 << 16)))
+                for pattern in _replaced(content, seen, wanted, site.size):
+                    yield changed(case, at, argument._replace(pattern=pattern))
     yield from crc.forged(cases, [site.left, site.right])
 
 

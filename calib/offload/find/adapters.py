@@ -7,7 +7,6 @@ from typing import Any
 import jsonschema
 from pycparser import c_ast
 from pycparser.c_generator import CGenerator
-from pycparser.c_parser import CParser, ParseError
 
 from calib.agent.answers import Refused, json_object_in
 from calib.agent.c_rules import TYPEDEFS
@@ -15,13 +14,14 @@ from calib.agent.loop import ask_until_accepted
 from calib.agent.model import Model, Reply
 from calib.core.checked_spec import AgentSettings
 from calib.core.templates import fill
-from calib.offload.arithmetic import size_of
-from calib.offload.catalogue.entries import TEMPLATES, Entry, Form, Operand, entries
-from calib.offload.driver import Call
+from calib.offload.builder import TEMPLATES, Call
+from calib.offload.c_file import CFile
+from calib.offload.catalogue.entries import Entry, Form, Operand, entries, size_of
 from calib.offload.find.binding import Binding, Slot
-from calib.offload.find.matching import Discovery, Match
-from calib.offload.parse.functions import Shapes
-from calib.offload.parse.unit import Unhandled, walk
+from calib.offload.find.matching import Match, best_guesses, shaped_like
+from calib.offload.findings import Unhandled
+from calib.offload.parse.functions import Function
+from calib.offload.parse.unit import PARSE_ERRORS, parsed, walk
 
 
 def _record(**fields: Any) -> dict[str, Any]:
@@ -37,53 +37,52 @@ SCHEMA = _record(
     adapter=TEXT,
 )
 LONGEST_CODE, LONGEST_ADAPTER, LARGEST_AT_ONE = 12_000, 1500, 1 << 16
+NOT_PLAIN = re.compile(r"""[#"'\\$@`]|[^\s!-~]|\?\?|<[%:]|%:|\b__|\b_[A-Z]|\basm\b""")
 AES_STEPS = ("encrypt", "decrypt", "decrypt_prepared", "round", "last_round")
 
 
-def proposed(
-    model: str, call: Call, shapes: Shapes, discovery: Discovery, check: Callable[[Match], str]
-) -> tuple[Match | None, str]:
-    """The match, or why there is none. `check` says what is wrong with one that passed a first look."""
-    found: list[Match] = []
-    faults = ["it gave no answer"]
+def may_adapt(function: Function) -> bool:
+    """Whether it is worth a question: it loops over memory, with the operators that some entry needs."""
+    kinds = {each.kind for each in function.signature.types}
+    is_plain = "pointer" in kinds and kinds <= {"integer", "pointer"}
+    return is_plain and "loop" in function.body.traits and bool(shaped_like(function))
+
+
+def adapted(model: str, file: CFile, call: Call, check: Callable[[Match], str]) -> Match | str:
+    """The match, or the last adapter's fault, which is empty if the model finds no entry for the function.
+
+    `check` says what is wrong with one that agrees on short inputs.
+    """
+    outcome: Match | str = "it gave no answer"
+
+    def matched(answer: dict[str, Any]) -> Match | str:
+        if not (binding := _binding(answer, call)):
+            return ""
+        reasons = {call.function: "the adapter and the function differ on short inputs"}
+        matches = best_guesses(file, [call], {call.function: [binding]}, reasons)
+        return (check(matches[0]) or matches[0]) if matches else reasons[call.function]
 
     def judge(reply: Reply) -> str:
+        nonlocal outcome
         try:
-            if reply.problem:
-                raise Refused(reply.problem)
-            if not (binding := _binding(json_object_in(reply.text), call)):
-                faults.append("")
-                return ""
-            matches = discovery.identified({call.function: [binding]}, {call.function: call})
-            if not matches:
-                raise Refused(
-                    discovery.unhandled.pop(
-                        call.function, "the adapter and the function differ on short inputs"
-                    )
-                )
-            if fault := check(matches[0]):
-                raise Refused(fault)
-            found.extend(matches)
+            outcome = reply.problem or matched(json_object_in(reply.text))
         except (Refused, Unhandled) as why:
-            faults.append(str(why))
-            return str(why)
-        return ""
+            outcome = str(why)
+        return outcome if isinstance(outcome, str) else ""
 
-    brief = fill(TEMPLATES, "brief.md", code=_code(call, shapes), entries=entries().values())
+    brief = fill(TEMPLATES, "brief.md", code=_code(file.functions[call.function]), entries=entries().values())
     asked = ask_until_accepted(Model(model), SCHEMA, brief, judge, AgentSettings())
     if asked.stopped and not asked.spent.tokens:
         raise asked.stopped
-    return (found[0], "") if found else (None, faults[-1])
+    return outcome
 
 
-def _code(call: Call, shapes: Shapes) -> str:
+def _code(function: Function) -> str:
     """The function and its helpers, after the structures that it takes."""
-    unit, write = shapes.unit, CGenerator().visit
-    taken = [each.element.node for each in call.signature.types if each.element.kind == "structure"]
-    structures = [write(each if each.decls else unit.structure(each.name) or each) + ";" for each in taken]
-    return "\n".join([*structures, *(write(unit.function(e)) for e in shapes.reached_from([call.function]))])[
-        :LONGEST_CODE
-    ]
+    write = CGenerator().visit
+    taken = [each.element.node for each in function.signature.types if each.element.kind == "structure"]
+    structures = [write(e if e.decls else function.unit.structure(e.name) or e) + ";" for e in taken]
+    return "\n".join([*structures, *(write(each.node) for each in function.reached)])[:LONGEST_CODE]
 
 
 def _binding(answer: dict[str, Any], call: Call) -> Binding | None:
@@ -99,24 +98,21 @@ def _binding(answer: dict[str, Any], call: Call) -> Binding | None:
     if given.keys() != {*signature.names}:
         raise Refused(f"`operands` must have one for each of {', '.join(signature.names)}")
     lengths = {name: 1 for name, each in given.items() if each["is"] == "length"}
-    operands, slots = {}, {}
+    slots = {}
     for at, (name, held) in enumerate(zip(signature.names, signature.types, strict=True)):
         is_structure = held.element.kind == "structure"
         size = f"sizeof(*{name})" if is_structure else given[name]["bytes"]
-        operands[name] = Operand(given[name]["is"], size=size)
-        if operands[name].is_memory != (held.kind == "pointer"):
+        operand = Operand(given[name]["is"], size=size)
+        if operand.is_memory != (held.kind == "pointer"):
             raise Refused(f"{name} is {'a' if held.kind == 'pointer' else 'no'} pointer")
         try:
-            if (
-                operands[name].is_memory
-                and not is_structure
-                and not 0 < size_of(size, lengths) <= LARGEST_AT_ONE
-            ):
+            if operand.is_memory and not is_structure and not 0 < size_of(size, lengths) <= LARGEST_AT_ONE:
                 raise Refused(f"with every length at 1, {name} must have 1 to {LARGEST_AT_ONE} bytes")
         except ValueError as error:
             raise Refused(f"`bytes` of {name}: {error}") from error
-        slots[name] = Slot(at, name, held.element.bits or 64, held.is_signed, is_member=is_structure)
-    form = Form(operands, call=_checked(answer["adapter"], signature.names, call.returns))
+        slots[name] = Slot(operand, at, name, held.element.bits or 64, held.is_signed, is_member=is_structure)
+    adapter = checked_adapter(answer["adapter"], signature.names, signature.result.kind != "void")
+    form = Form({name: each.operand for name, each in slots.items()}, call=adapter)
     options = {**entry.options, **{each["name"]: _option(entry, **each) for each in answer["options"]}}
     return Binding(call.function, signature, entry, form, slots, options)
 
@@ -124,41 +120,30 @@ def _binding(answer: dict[str, Any], call: Call) -> Binding | None:
 def _option(entry: Entry, name: str, value: str) -> int | str:
     usual = entry.options.get(name)
     if isinstance(usual, bool) and value in ("true", "false"):
-        usual = value == "true"
-    elif type(usual) is int and re.fullmatch(r"0[xX][0-9a-fA-F]{1,8}", value):
-        usual = int(value, 16)
-    elif isinstance(usual, str) and value in AES_STEPS:
-        usual = value
-    else:
-        raise Refused(f"{entry.name} has no option {name[:40]!r} that can be {value[:40]!r}")
-    return usual
+        return value == "true"
+    if type(usual) is int and re.fullmatch(r"0[xX][0-9a-fA-F]{1,8}", value):
+        return int(value, 16)
+    if isinstance(usual, str) and value in AES_STEPS:
+        return value
+    raise Refused(f"{entry.name} has no option {name[:40]!r} that can be {value[:40]!r}")
 
 
-def _checked(text: str, parameters: Collection[str], returns: bool) -> str:
+def checked_adapter(text: str, parameters: Collection[str], returns: bool) -> str:
     """The adapter as a form's call, written out afresh from its syntax tree."""
     text = re.sub(r"/\*.*?\*/|//[^\n]*", " ", text, flags=re.DOTALL)
-    if len(text) > LONGEST_ADAPTER or re.search(
-        r"""[#"'\\$@`]|[^\s!-~]|\?\?|<[%:]|%:|\b__|\b_[A-Z]|\basm\b""", text
-    ):
+    if len(text) > LONGEST_ADAPTER or NOT_PLAIN.search(text):
         raise Refused(
             f"the adapter must be plain C of up to {LONGEST_ADAPTER} characters, with no string or directive"
         )
-    types = [*TYPEDEFS, "size_t"]
     try:
-        *rest, function = (
-            CParser().parse("".join(f"typedef int {e};" for e in types) + f"void f(void) {{{text}}}").ext
-        )
+        *others, function = parsed(f"void f(void) {{{text}}}", [*TYPEDEFS, "size_t"])
         nodes = list(walk(function.body))
-    except (ParseError, AssertionError, RecursionError, AttributeError) as error:
+    except (*PARSE_ERRORS, AttributeError) as error:
         raise Refused(f"the adapter is not C: {error}") from error
     known = {*parameters, "fast", "memcpy", *(each.name for each in nodes if isinstance(each, c_ast.Decl))}
     members = [each.field for each in nodes if isinstance(each, c_ast.StructRef)]
     called = [getattr(each.name, "name", "") for each in nodes if isinstance(each, c_ast.FuncCall)]
-    if (
-        len(rest) != len(types)
-        or "fast" not in called
-        or not all(each in ("fast", "memcpy") for each in called)
-    ):
+    if others or "fast" not in called or not all(each in ("fast", "memcpy") for each in called):
         raise Refused("the adapter must call `fast`, and may call nothing else but `memcpy`")
     for node in nodes:
         if isinstance(node, c_ast.Goto | c_ast.FuncDecl) or getattr(node, "storage", None):

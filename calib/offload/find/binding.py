@@ -3,23 +3,25 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations, product
 from string import Template
 
 from calib.offload.catalogue.entries import Entry, Form, Operand, Options
 from calib.offload.parse.c_types import Signature, Type, members_of
-from calib.offload.parse.unit import Unit
+from calib.offload.parse.functions import Function
 
 MOST_PARAMETERS = 8
 
 
 @dataclass(frozen=True)
 class Slot:
-    """A parameter, or a member of the structure that it points at. `bits` are its own, or an element's.
+    """An operand's parameter, or a member of the structure that one points at. `text` is that in C.
 
-    A length can be given as the `end` of the data.
+    `bits` are its own, or an element's. A length `is_end` if it is given as a pointer to the data's end.
     """
 
+    operand: Operand
     parameter: int
     text: str
     bits: int
@@ -29,14 +31,23 @@ class Slot:
 
     @property
     def largest(self) -> int:
-        return (1 << (63 if self.is_end else self.bits - self.is_signed)) - 1
+        return (1 << self.bits - self.is_signed) - 1
+
+    @property
+    def argument(self) -> str:
+        """`text`, cast to the type that the new code takes."""
+        kind = self.operand.kind
+        bits = min(self.bits, self.operand.bits) if kind == "word" else 64
+        if kind not in ("length", "word") or (self.bits == bits and not self.is_signed):
+            return self.text
+        return f"(size_t){self.text}" if kind == "length" else f"(uint{bits}_t){self.text}"
 
 
 @dataclass(frozen=True)
 class Binding:
-    """`result` is what a form with no value returns. The original outlives a null in `may_be_null`.
+    """`slots` are by the operands' names. `result` is what a form with no value returns.
 
-    It cuts short or refuses each length in `limits`, from the value that is given.
+    Calls keep the original if a parameter in `may_be_null` is null, or a length reaches its `limits`.
     """
 
     function: str
@@ -49,25 +60,36 @@ class Binding:
     may_be_null: tuple[int, ...] = ()
     limits: tuple[tuple[str, int], ...] = ()
 
-    def roles(self, *kinds: str) -> list[str]:
-        return [role for role, each in self.form.operands.items() if each.kind in kinds]
+    def of_kind(self, *kinds: str) -> dict[str, Slot]:
+        return {role: each for role, each in self.slots.items() if each.operand.kind in kinds}
 
-    @property
+    @cached_property
+    def lengths(self) -> dict[str, Slot]:
+        return self.of_kind("length")
+
+    @cached_property
+    def memory(self) -> dict[str, Slot]:
+        return self.of_kind("read", "written")
+
+    @cached_property
     def width(self) -> int:
-        return self.slots[self.roles("read", "written")[0]].bits // 8 if self.roles("read", "written") else 1
+        return next((each.bits // 8 for each in self.memory.values()), 1)
+
+    @cached_property
+    def layout(self) -> tuple[object, ...]:
+        """Guesses that agree in this are given the same inputs."""
+        names = re.findall(r"\w+", " ".join(each.operand.size for each in self.slots.values()))
+        places = ((e.operand, e.parameter, e.bits, e.is_member, e.is_end) for e in self.slots.values())
+        return *places, *(value for name, value in self.options.items() if name in names)
 
     @property
-    def pairs(self) -> list[tuple[str, str]]:
+    def pairs(self) -> list[tuple[Slot, Slot]]:
         """The operands that must not overlap, with a written one first."""
-        return [
-            (one, other)
-            for one, other in combinations([*self.roles("written"), *self.roles("read")], 2)
-            if one in self.roles("written") and self.slots[one].parameter != self.slots[other].parameter
-        ]
+        pairs = combinations([*self.of_kind("written").values(), *self.of_kind("read").values()], 2)
+        return [(a, b) for a, b in pairs if a.operand.kind == "written" and a.parameter != b.parameter]
 
     def statements(self, fast: str) -> list[str]:
-        holes = {**self.options, **self._texts(), "fast": fast, "width": self.width}
-        text = _tidy(Template(self.form.value or self.form.call).substitute(holes))
+        text = _tidy(Template(self.form.value or self.form.call).substitute(self._holes(), fast=fast))
         if self.form.value:
             is_same = self.entry.function.startswith(f"{self.signature.returned} ")
             # An inverted word keeps its own width, however wide the result is.
@@ -76,11 +98,10 @@ class Binding:
         return lines if lines[-1].startswith("return") else [*lines, f"return {self.result}".rstrip() + ";"]
 
     def conditions(self, fast: str, constant: str) -> list[str]:
-        """Under which the statements may stand for the function, on a processor that can run them."""
+        """Those under which the statements may stand for the function, on a processor that can run them."""
         found = [self.signature.names[each] for each in self.may_be_null]
-        for role, operand in self.form.operands.items():
-            slot = self.slots[role]
-            if operand.kind == "length":
+        for slot in self.slots.values():
+            if (operand := slot.operand).kind == "length":
                 # The hint keeps jumps off the path of short calls, which can least afford them.
                 long_enough = f"__builtin_expect({slot.text} >= {constant}, 0)"
                 found.append(long_enough if operand.switches else f"{slot.text} > 0")
@@ -88,87 +109,70 @@ class Binding:
                 found.append(f"({' || '.join(f'{slot.text} == {each}' for each in operand.among)})")
             elif operand.whole and slot.bits > operand.bits:
                 found.append(f"{slot.text} >> {operand.bits} == 0")
-        found += [
-            f"{self.slots[role].text} < {limit:#x}{'l' * (limit >= 1 << 31)}" for role, limit in self.limits
-        ]
+        for role, limit in self.limits:
+            found.append(f"{self.slots[role].text} < {limit:#x}{'l' * (limit >= 1 << 31)}")
         for one, other in self.pairs:
-            first, second = self.slots[one].text, self.slots[other].text
-            apart = f"{fast}_apart({first}, {self._size(one)}, {second}, {self._size(other)})"
-            same = f"(const void *){first} == (const void *){second}"
-            found.append(f"({same} || {apart})" if self.form.operands[one].may_be == other else apart)
+            apart = f"{fast}_apart({one.text}, {self._size(one)}, {other.text}, {self._size(other)})"
+            same = f"(const void *){one.text} == (const void *){other.text}"
+            found.append(f"({same} || {apart})" if self.slots.get(one.operand.may_be) is other else apart)
         return found
 
-    def _texts(self) -> dict[str, str]:
-        texts = {}
-        for role, operand in self.form.operands.items():
-            slot = self.slots[role]
-            bits = min(slot.bits, operand.bits) if operand.kind == "word" else 64
-            is_exact = operand.is_memory or (slot.bits == bits and not slot.is_signed)
-            cast = "size_t" if operand.kind == "length" else f"uint{bits}_t"
-            texts[role] = slot.text if is_exact or operand.kind == "choice" else f"({cast}){slot.text}"
-        return texts
+    def _holes(self) -> dict[str, int | str]:
+        return {**self.options, **{role: e.argument for role, e in self.slots.items()}, "width": self.width}
 
-    def _size(self, role: str) -> str:
-        names = {**self.options, **self._texts(), "width": self.width}
-        names |= {each: f"(size_t){self.slots[each].text}" for each in self.roles("choice")}
-        size = self.form.operands[role].size
-        return _tidy(re.sub(r"\w+", lambda word: str(names.get(word[0], word[0])), size))
+    def _size(self, slot: Slot) -> str:
+        holes = self._holes() | {role: f"(size_t){e.text}" for role, e in self.of_kind("choice").items()}
+        return _tidy(re.sub(r"\w+", lambda word: str(holes.get(word[0], word[0])), slot.operand.size))
 
 
-def bindings(function: str, signature: Signature, entry: Entry, unit: Unit) -> Iterator[Binding]:
+def bindings(function: Function, entry: Entry) -> Iterator[Binding]:
     """Every way in which the parameters, all of them, could be the operands of one of the entry's forms."""
+    signature = function.signature
     for form in entry.forms if len(signature.names) <= MOST_PARAMETERS else ():
         if form.value and signature.result.kind != "integer":
             continue
-        fitting = [list(slots_for(each, signature, unit)) for each in form.operands.values()]
-        for chosen in product(*fitting):
-            slots = dict(zip(form.operands, chosen, strict=True))
-            if slots := _if_whole(slots, form, signature):
+        for chosen in product(*(_slots_for(each, function) for each in form.operands.values())):
+            if slots := _if_consistent(dict(zip(form.operands, chosen, strict=True)), signature):
                 for *values, result in product(*form.choose.values(), _results(form, signature, slots)):
                     options = dict(zip(form.choose, values, strict=True))
-                    yield Binding(function, signature, entry, form, slots, options, str(result))
+                    yield Binding(function.name, signature, entry, form, slots, options, str(result))
 
 
-def slots_for(operand: Operand, signature: Signature, unit: Unit) -> Iterator[Slot]:
-    for at, (name, held) in enumerate(zip(signature.names, signature.types, strict=True)):
+def _slots_for(operand: Operand, function: Function) -> Iterator[Slot]:
+    for at, (name, held) in enumerate(zip(function.signature.names, function.signature.types, strict=True)):
+        target = held.element.kind if held.kind == "pointer" else ""
         if not operand.is_memory:
             if held.kind == "integer" and held.bits in operand.of:
-                yield Slot(at, name, held.bits, held.is_signed)
-            elif (
-                operand.kind == "length"
-                and held.kind == "pointer"
-                and held.element.kind in ("integer", "void")
-            ):
-                yield Slot(at, name, 64, True, is_end=True)
-        elif held.kind == "pointer" and held.element.kind == "structure":
-            for member, inner in members_of(held.element, unit).items() if not _varies(operand) else ():
+                yield Slot(operand, at, name, held.bits, held.is_signed)
+            elif operand.kind == "length" and target in ("integer", "void"):
+                yield Slot(operand, at, name, 64, True, is_end=True)
+        elif target == "structure" and not _varies(operand):
+            for member, inner in members_of(held.element, function.unit).items():
                 is_one = inner.kind == "integer" and operand.size == str(inner.bits // 8)
-                if (is_one or (inner.kind == "array" and operand.size != "4")) and _holds(
-                    inner.element, operand
-                ):
-                    yield Slot(at, f"{'&' * is_one}{name}->{member}", inner.element.bits, is_member=True)
-        elif held.kind == "pointer" and (held.element.kind == "void" or _holds(held.element, operand)):
-            is_open = held.element.kind != "void" or 8 in operand.of
-            if is_open and not (operand.kind == "written" and held.element.is_const):
-                yield Slot(at, name, held.element.bits)
+                is_array = inner.kind == "array" and inner.element.kind == "integer" and operand.size != "4"
+                if (is_one or is_array) and _holds(inner.element, operand):
+                    text = f"{'&' * is_one}{name}->{member}"
+                    yield Slot(operand, at, text, inner.element.bits, is_member=True)
+        elif target in ("integer", "void") and _holds(held.element, operand):
+            yield Slot(operand, at, name, held.element.bits)
 
 
 def _varies(operand: Operand) -> bool:
-    """A member has a fixed size, which a choice of rounds stays within."""
+    """Whether its size depends on a length. A structure's member has room for any choice of rounds."""
     return bool(re.search(r"\b(?!rounds|key_bits)[a-z]", operand.size))
 
 
 def _holds(element: Type, operand: Operand) -> bool:
-    is_open = operand.kind == "read" or not element.is_const
-    return element.kind == "integer" and element.bits in operand.of and is_open
+    return element.bits in operand.of and (operand.kind == "read" or not element.is_const)
 
 
-def _if_whole(slots: dict[str, Slot], form: Form, signature: Signature) -> dict[str, Slot]:
+def _if_consistent(slots: dict[str, Slot], signature: Signature) -> dict[str, Slot]:
+    """Empty unless they use each parameter, and none twice. A pointer to the end becomes a difference."""
     places = {each.text if each.is_member else each.parameter for each in slots.values()}
     if len(places) < len(slots) or len({each.parameter for each in slots.values()}) < len(signature.names):
         return {}
-    varying = [each for role, each in slots.items() if _varies(form.operands[role])]
-    if any("width" in each.size for each in form.operands.values()) and len({e.bits for e in varying}) > 1:
+    varying = [each for each in slots.values() if _varies(each.operand)]
+    if any("width" in each.operand.size for each in varying) and len({each.bits for each in varying}) > 1:
         return {}
     for role, slot in slots.items():
         if slot.is_end:
@@ -180,8 +184,7 @@ def _if_whole(slots: dict[str, Slot], form: Form, signature: Signature) -> dict[
             if start != end or start.kind == "array":
                 return {}
             cast = "(const char *)" * (start.kind == "void")
-            text = f"({cast}{slot.text} - {cast}{varying[0].text})"
-            slots[role] = Slot(slot.parameter, text, 64, True, is_end=True)
+            slots[role] = replace(slot, text=f"({cast}{slot.text} - {cast}{varying[0].text})")
     return slots
 
 
@@ -189,8 +192,8 @@ def _results(form: Form, signature: Signature, slots: Mapping[str, Slot]) -> lis
     if form.value or signature.result.kind == "void":
         return [""]
     if signature.result.kind == "pointer":
-        return [each.text for role, each in slots.items() if form.operands[role].kind == "written"]
-    lengths = [each.text for role, each in slots.items() if form.operands[role].kind == "length"]
+        return [each.text for each in slots.values() if each.operand.kind == "written"]
+    lengths = [each.text for each in slots.values() if each.operand.kind == "length"]
     return [0, 1, *lengths[:1]] if signature.result.kind == "integer" else []
 
 

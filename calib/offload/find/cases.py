@@ -4,8 +4,8 @@ import random
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 
-from calib.offload.arithmetic import size_of
-from calib.offload.driver import ALL_ONES, BUFFER, INSIDE, NUMBER, Argument, Case
+from calib.offload.catalogue.entries import size_of
+from calib.offload.driver import ALL_ONES, BUFFER, INSIDE, NUMBER, Argument, Case, changed
 from calib.offload.find.binding import Binding
 
 STRUCTURE_BYTES = 2048
@@ -18,9 +18,12 @@ Lengths = Mapping[str, int]
 
 
 class Cases:
+    """Makes inputs for a binding, from a fixed seed."""
+
     def __init__(self, binding: Binding) -> None:
         self.binding, self._draw = binding, random.Random(0)
-        self._lengths, self._memory = binding.roles("length"), binding.roles("read", "written")
+        self._lengths, self._memory = [*binding.lengths], [*binding.memory]
+        self._choices = {role: each.operand.among for role, each in binding.of_kind("choice").items()}
         self._numbers = {name: value for name, value in binding.options.items() if isinstance(value, int)}
 
     def make(
@@ -32,14 +35,12 @@ class Cases:
     ) -> Case:
         """Whatever is not given is random."""
         binding, draw = self.binding, self._draw
-        given = dict.fromkeys(self._lengths, lengths) if isinstance(lengths, int) else lengths
-        values = {role: min(value, binding.slots[role].largest) for role, value in given.items()}
-        values |= {role: draw.choice(binding.form.operands[role].among) for role in binding.roles("choice")}
+        values = {role: min(each, binding.slots[role].largest) for role, each in self._each(lengths).items()}
+        values |= {role: draw.choice(among) for role, among in self._choices.items()}
         arguments: dict[int, Argument] = {}
         for role, slot in binding.slots.items():
-            operand = binding.form.operands[role]
-            if operand.is_memory:
-                size = STRUCTURE_BYTES if slot.is_member else self.size(role, values)
+            if (operand := slot.operand).is_memory:
+                size = STRUCTURE_BYTES if slot.is_member else self._size(role, values)
                 pattern = contents if isinstance(contents, bytes) else contents.get(role, b"")
                 pattern = pattern[: max(1, size)] or draw.randbytes(min(size + 1, LONGEST_PATTERN))
                 step = 64 if slot.is_member else slot.bits // 8
@@ -56,24 +57,28 @@ class Cases:
                 arguments[slot.parameter] = Argument(NUMBER, values[role])
         return tuple(arguments[at] for at in sorted(arguments))
 
-    def size(self, role: str, values: Lengths) -> int:
+    def _size(self, role: str, values: Lengths) -> int:
         known = {**self._numbers, **values, "width": self.binding.width}
-        return size_of(self.binding.form.operands[role].size, known)
+        return size_of(self.binding.slots[role].operand.size, known)
 
-    def bytes_at(self, lengths: Lengths) -> int:
-        choices = {role: max(self.binding.form.operands[role].among) for role in self.binding.roles("choice")}
-        plain = (role for role in self._memory if not self.binding.slots[role].is_member)
-        return max((self.size(role, {**choices, **lengths}) for role in plain), default=0)
+    def bytes_at(self, lengths: Lengths | int) -> int:
+        """The size of the largest buffer."""
+        values = {role: max(among) for role, among in self._choices.items()} | self._each(lengths)
+        plain = (role for role, slot in self.binding.memory.items() if not slot.is_member)
+        return max((self._size(role, values) for role in plain), default=0)
+
+    def _each(self, lengths: Lengths | int) -> dict[str, int]:
+        return dict.fromkeys(self._lengths, lengths) if isinstance(lengths, int) else {**lengths}
 
     def with_length(self, length: int, most_bytes: int) -> Iterator[Lengths]:
         """Each length in turn has that value, while the others stay small."""
         for role in self._lengths:
-            lengths = {**dict.fromkeys(self._lengths, 1 if length > 4096 else 3), role: length}
+            lengths = {**self._each(1 if length > 4096 else 3), role: length}
             if length >= 0 and self.bytes_at(lengths) <= most_bytes:
                 yield lengths
 
     def first_look(self) -> list[Case]:
-        """Short ones. Half have small values, on which even a sum that saturates shows what it is."""
+        """Short inputs. The first half have small values, on which even a saturating sum matches."""
         found = []
         for at in range(16):
             sizes = self._draw.sample(range(3, 8), len(self._lengths)) if self._lengths[1:] else [3 + at % 8]
@@ -94,26 +99,18 @@ class Cases:
         return [self.make(5), *sorted(found, key=lambda case: sum(each.size for each in case if each.kind))]
 
     def huge(self, constants: Sequence[int]) -> list[Case]:
-        """Too long for the sanitizers. A mask such as 0x0f0f0f0f is too long even for this."""
+        """Inputs too long for the sanitizers. A constant above LARGEST is taken for a mask, not a length."""
         named = [each for each in constants if LARGE // 1024 < each <= LARGEST][:6]
-        lengths = [
-            each
-            for size in named
-            for step in (-1, 0, 1)
-            for each in self.with_length(size + step, LARGEST + 1)
-        ]
+        near = (size + step for size in named for step in (-1, 0, 1))
+        lengths = [each for size in near for each in self.with_length(size, LARGEST + 1)]
         return [self.make(each) for each in (*lengths, *self._around_bytes((1 << 24) + 77))]
 
     def _around_bytes(self, size: int) -> Iterator[Lengths]:
         for role in self._lengths:
-            ones = dict.fromkeys(self._lengths, 1)
-            length = size
+            ones, length = self._each(1), size
             while length > 1 and self.bytes_at({**ones, role: length}) > 1.001 * size:
-                length = (
-                    length * 99 // 100
-                    if self.bytes_at({**ones, role: length // 2}) < size / 2
-                    else length // 2
-                )
+                is_close = self.bytes_at({**ones, role: length // 2}) < size / 2
+                length = length * 99 // 100 if is_close else length // 2
             yield {**ones, role: length}
 
     def _sweep(self) -> Iterator[Case]:
@@ -132,16 +129,15 @@ class Cases:
         for values in product(EXTREMES, repeat=len(varied)):
             contents = dict.fromkeys(self._memory, b"\0")
             contents |= {role: bytes([value]) for role, value in zip(varied, values, strict=True)}
-            yield from (
-                self.make(length, contents, word) for length in (1, 2, 4, 9) for word in (0, ALL_ONES)
-            )
+            for length, word in product((1, 2, 4, 9), (0, ALL_ONES)):
+                yield self.make(length, contents, word)
             is_far = len({*values}) == 1 or {*values} == {0xFF, 0x80}
             for length in (64, 300, *[140_001] * is_far):
                 yield from (self.make(each, contents) for each in self.with_length(length, LARGE // 2))
 
     def _values(self, near: Sequence[int]) -> Iterator[Case]:
         for value in (*near, *(ALL_ONES >> shift for shift in range(64)), *(1 << at for at in range(64))):
-            if self.binding.roles("word"):
+            if self.binding.of_kind("word"):
                 yield from (self.make(length, word=value) for length in (1, 9))
         for value in near if self._memory else ():
             size = next(each for each in (1, 2, 4, 8) if each == 8 or abs(value) >> 8 * each == 0)
@@ -152,19 +148,12 @@ class Cases:
 
     def _overlaps(self) -> Iterator[Case]:
         """One operand lies in the other's buffer: at its start, a little way in, or just past its end."""
-        slots = self.binding.slots
         for pair, length in product(self.binding.pairs, (1, 5, 40)):
             for outer, inner in (pair, pair[::-1]):
-                case, at, within = (
-                    self.make(length, misalignment=0),
-                    slots[outer].parameter,
-                    slots[inner].parameter,
-                )
-                step = max(slots[each].bits // 8 for each in pair)
-                if slots[outer].is_member or slots[inner].is_member or any(e.kind == INSIDE for e in case):
+                case, at, within = self.make(length, misalignment=0), outer.parameter, inner.parameter
+                step = max(outer.bits, inner.bits) // 8
+                if outer.is_member or inner.is_member or any(each.kind == INSIDE for each in case):
                     continue
                 for offset in {0, step, 3 * step, -(-case[at].size // step) * step}:
-                    moved = list(case)
-                    moved[at] = case[at]._replace(size=max(case[at].size, offset + case[within].size))
-                    moved[within] = Argument(INSIDE, at, offset)
-                    yield tuple(moved)
+                    larger = case[at]._replace(size=max(case[at].size, offset + case[within].size))
+                    yield changed(changed(case, at, larger), within, Argument(INSIDE, at, offset))

@@ -18,19 +18,13 @@ GENERAL, CASTAGNOLI = "crc32", "crc32c"
 
 def probe(binding: Binding, call_ms: int) -> Batch:
     """One bit's difference in a last byte changes a CRC by its polynomial."""
-    cases = Cases(binding)
-    made = [
-        cases.make(1, {"data": bytes([base ^ bit]), "state": b"\0"}, 0, 0)
-        for base in BASES
-        for bit in (0, 0x80, 1)
-    ]
+    cases, data = Cases(binding), [bytes([base ^ bit]) for base in BASES for bit in (0, 0x80, 1)]
+    made = [cases.make(1, {"data": each, "state": b"\0"}, 0, 0) for each in data]
     return Batch(binding.function, made, call_ms, shows=True)
 
 
 def fitted(binding: Binding, answers: Answers, constants: Sequence[int]) -> Iterator[Binding]:
     """The binding with each polynomial that the probe suggests, as the entry that suits that."""
-    if answers.failure:
-        return
     rows = answers.words.reshape(len(BASES), 3, -1).view(np.uint32)
     for reflected, column, bit in ((True, 1, 0x80), (False, 2, 1)):
         # The data's own byte differs by just that bit.
@@ -52,11 +46,7 @@ def forged(cases: Cases, values: Sequence[int]) -> Iterator[Case]:
     if "polynomial" not in options or "data" not in cases.binding.slots:
         return
     polynomial, reflected = int(options["polynomial"]), bool(options["reflected"])
-    start = (
-        int(str(options["first"]).rstrip("u"), 0)
-        if "first" in options
-        else WORD * bool(options.get("before"))
-    )
+    start = int(str(options.get("first", WORD * bool(options.get("before")))).rstrip("u"), 0)
     for zeros in (0, 61):
         before = crc_shifted(start, polynomial, reflected, 8 * zeros)
         for value in dict.fromkeys([0, *values[:MOST_CONSTANTS]]):

@@ -3,11 +3,13 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from calib.core.errors import BadInput
+from calib.core.files import decode_text
 from calib.offload.find.binding import Binding
-from calib.offload.find.cases import Cases
+from calib.offload.find.cases import Cases, Lengths
 from calib.offload.findings import Timed
 from calib.offload.measure.timing import BUSY, COLD, WARM, Row
 
@@ -15,16 +17,15 @@ SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256, 512, 1024, 4096
 FEWER = (1, 4, 16, 64, 256, 4096, 65536)
 LARGEST_BYTES, LARGEST_GIVEN = 1 << 16, 1 << 22
 SLOWER_SHARE, SLOWER_NS = 0.05, 2
-LEAST_GAIN = 1.1
 MOST_IN_A_MIX = 24
 Mix = Mapping[int, float]
+Rows = dict[tuple[str, int], Row]  # by condition and size
 
 
 def read_mix(text: str) -> dict[int, float]:
     """Sizes, each with an optional weight, as `16:9,4096`; or a file of them, as from a log of calls."""
     try:
-        is_file = bool(text) and Path(text).is_file()
-        held = Path(text).read_text(encoding="utf-8-sig", errors="replace") if is_file else text
+        held = decode_text(Path(text).read_bytes()) if Path(text).is_file() else text
     except OSError:
         held = text
     mix: dict[int, float] = {}
@@ -49,40 +50,38 @@ def read_mix(text: str) -> dict[int, float]:
 
 
 class Grid:
-    """A function with no length has the one size, 1."""
+    """The sizes and conditions that a function is timed in. One with no length has the one size, 1."""
 
     def __init__(self, binding: Binding, mix: Mix, has_peers: bool) -> None:
-        self._binding, self._cases, self._has_peers = binding, Cases(binding), has_peers
-        self._lengths = binding.roles("length")
-        most = min((binding.slots[each].largest for each in self._lengths), default=1)
-        usual = [
-            e for e in SIZES if e <= min(most, binding.entry.largest or e) and self._fits(e, LARGEST_BYTES)
-        ]
+        self._binding, self._has_peers, bytes_at = binding, has_peers, Cases(binding).bytes_at
+        most = min((each.largest for each in binding.lengths.values()), default=1)
+        longest = min(most, binding.entry.largest or most)
+        usual = [each for each in SIZES if each <= longest and bytes_at(each) <= LARGEST_BYTES]
         limit = LARGEST_BYTES if binding.entry.largest else LARGEST_GIVEN
         self.mix: dict[int, float] = {}
-        for size, weight in mix.items() if self._lengths else ():
+        for size, weight in mix.items() if binding.lengths else ():
             # A call too long to time counts as that many calls of a shorter size.
             near = size
-            while near > 1 and (near > most or not self._fits(near, limit)):
+            while near > 1 and (near > most or bytes_at(near) > limit):
                 near //= 2
             self.mix[near] = self.mix.get(near, 0) + weight * size / near
         self.sizes = sorted({*usual, *self.mix}) or [1]
 
-    def warm(self) -> dict[tuple[str, int], Row]:
+    def warm(self) -> Rows:
         return {(WARM, size): self._row(size) for size in self.sizes}
 
-    def everything(self, break_even: int) -> dict[tuple[str, int], Row]:
-        rows, operands = self.warm(), self._binding.form.operands
-        narrow = {role: 1 for role in self._lengths if not operands[role].switches}
+    def everything(self, break_even: int) -> Rows:
+        rows, lengths = self.warm(), self._binding.lengths
         for size in (each for each in self.sizes if each in (*FEWER, break_even, self.sizes[-1])):
-            rows["zeros", size] = self._row(size, content="zeros")
-            if self._binding.roles("read", "written"):
+            rows["zeros", size] = replace(self._row(size), content="zeros")
+            if self._binding.memory:
                 rows["misaligned", size] = self._row(size, misalignment=61)
-                rows[COLD, size] = self._row(size, COLD)
-            if narrow:
-                rows["one row", size] = self._row(size, narrow=narrow)
+                rows[COLD, size] = replace(self._row(size), setting=COLD)
+            if not all(each.operand.switches for each in lengths.values()):
+                narrow = {role: size if each.operand.switches else 1 for role, each in lengths.items()}
+                rows["one row", size] = self._row(narrow)
             if self._has_peers:
-                rows[BUSY, size] = self._row(size, BUSY)
+                rows[BUSY, size] = replace(self._row(size), setting=BUSY)
         return rows
 
     def gain(self, timings: Sequence[Timed]) -> tuple[float, bool]:
@@ -94,27 +93,15 @@ class Grid:
         return old / new, all(each.is_stable for each in used)
 
     def merit(self, timings: Sequence[Timed]) -> float:
-        """With no mix to go by, half of it is the gain on the largest size, and half that on all."""
+        """Ranks implementations. With no mix, the largest size weighs half, and all sizes the other half."""
         if self.mix:
             old = sum(self.mix.get(each.size, 0) * each.old.observed for each in timings)
             return old / sum(self.mix.get(e.size, 0) * min(e.old.observed, e.new.observed) for e in timings)
         logs = [math.log(max(1, each.gain)) for each in timings]
         return math.exp((logs[-1] + sum(logs) / len(logs)) / 2)
 
-    def _fits(self, size: int, most: int) -> bool:
-        return self._cases.bytes_at(dict.fromkeys(self._lengths, size)) <= most
-
-    def _row(
-        self,
-        size: int,
-        setting: str = WARM,
-        content: str = "random",
-        misalignment: int = 0,
-        narrow: Mapping[str, int] | None = None,
-    ) -> Row:
-        lengths = {**dict.fromkeys(self._lengths, size), **(narrow or {})}
-        case = Cases(self._binding).make(lengths, b"\0", 0, misalignment)
-        return Row(self._binding.function, case, setting, content)
+    def _row(self, lengths: Lengths | int, misalignment: int = 0) -> Row:
+        return Row(self._binding.function, Cases(self._binding).make(lengths, b"\0", 0, misalignment))
 
 
 def break_even(timings: Sequence[Timed]) -> int | None:

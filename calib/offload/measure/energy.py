@@ -1,6 +1,7 @@
 """The energy of a call, where RAPL can be read. It is the whole package's, its idle cores included."""
 
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,16 +17,14 @@ def packages() -> list[Path]:
     """Those that this user may read. Linux lists AMD's under Intel's name."""
     found = []
     for zone in sorted(POWERCAP.glob("intel-rapl:*")):
-        try:
+        with suppress(OSError, ValueError):
             if (zone / "name").read_text().startswith("package") and _read(zone, "energy_uj") >= 0:
                 found.append(zone)
-        except (OSError, ValueError):
-            continue
     return found
 
 
 def watts(stopwatch: Stopwatch, key: Key) -> float | None:
-    """While that call is made over and over. None where the counters stand still, as in a virtual machine."""
+    """The power while a call repeats. None where the counters stand still, as in a virtual machine."""
     zones, job = packages(), stopwatch.job([key])
     plan = replace(job.experiment.run, busy_ms=BUSY_MS)
     before, started = [_read(each, "energy_uj") for each in zones], time.monotonic()

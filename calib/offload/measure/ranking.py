@@ -12,7 +12,7 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
 from calib.core.errors import CalibError, MissingTool
-from calib.offload.catalogue.entries import TEMPLATES
+from calib.offload.builder import TEMPLATES
 from calib.offload.commands import run_in_copy
 from calib.toolchain.compiler import Compiler
 
@@ -25,9 +25,7 @@ def shares_of_time(command: str, folder: Path, compiler: Compiler, seconds: floa
         raise MissingTool("--run needs addr2line", "install binutils")
     samples, copy = folder / "samples", folder / "copy"
     samples.mkdir()
-    compiler.run(
-        ["-O2", "-shared", "-fPIC", str(TEMPLATES / "sampler.c"), "-o", "sampler.so", "-lrt"], folder
-    )
+    compiler.run(["-O2", "-shared", "-fPIC", f"{TEMPLATES}/sampler.c", "-o", "sampler.so", "-lrt"], folder)
     variables = {"LD_PRELOAD": str(folder / "sampler.so"), "CALIB_SAMPLED": str(samples)}
     failure, output = run_in_copy(command, {}, seconds, variables, copy)
     if failure:
@@ -41,11 +39,10 @@ def shares_of_time(command: str, folder: Path, compiler: Compiler, seconds: floa
             by_file[name][offset] += ms
     total, spent = sum(each.total() for each in by_file.values()), Counter[str]()
     for name, offsets in by_file.items():
-        path = Path(name)
+        path, here = Path(name), Path.cwd()
+        program = copy / path.relative_to(here) if path.is_relative_to(here) else path
         with suppress(OSError, ELFError):
-            spent += _by_function(
-                copy / path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path, offsets
-            )
+            spent += _by_function(program, offsets)
     return {name: ms / total for name, ms in spent.items()} if total >= FEWEST_MS else {}
 
 
@@ -71,7 +68,5 @@ def _by_function(program: Path, offsets: Counter[int]) -> Counter[str]:
     spent: Counter[str] = Counter()
     for answer in f"\n{said.decode(errors='replace')}".split("\n0x")[1:]:
         address, *lines = answer.splitlines()
-        spent.update(
-            dict.fromkeys((each.partition(".")[0] for each in lines[::2]), addresses[int(address, 16)])
-        )
+        spent.update({each.partition(".")[0]: addresses[int(address, 16)] for each in lines[::2]})
     return spent

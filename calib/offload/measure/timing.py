@@ -15,10 +15,9 @@ from calib.core.progress import Progress
 from calib.core.protocols.place import Workspace
 from calib.core.samples import Visit
 from calib.core.templates import fill
-from calib.offload.catalogue.entries import TEMPLATES
-from calib.offload.driver import BUFFER, Case
-from calib.offload.findings import Time
-from calib.offload.parse.unit import Unhandled
+from calib.offload.builder import TEMPLATES
+from calib.offload.driver import BUFFER, Case, Library
+from calib.offload.findings import Time, Unhandled
 from calib.places.local.process import LocalHost
 from calib.toolchain.compiler import Compiler
 from calib.validate.estimate import estimate, sort_samples
@@ -42,15 +41,11 @@ class Row:
     content: str = "random"
 
     @property
-    def arguments(self) -> list[tuple[int, int, int]]:
-        return [(e.kind, e.misalignment if e.kind == BUFFER else e.value, e.size) for e in self.case]
-
-    @property
     def size(self) -> int:
         return sum(each.size + 1024 for each in self.case if each.kind == BUFFER) + 1024
 
 
-Key = tuple[Path, Row]
+Key = tuple[Library, Row]
 
 
 class Stopwatch:

@@ -80,7 +80,7 @@ def holds_pointer(node: Node, unit: Unit) -> bool:
 
 
 def is_volatile(node: Node, unit: Unit) -> bool:
-    """Or atomic, in any of its parts."""
+    """Whether any part of the type is volatile or atomic."""
     return any({"volatile", "_Atomic"} & {*getattr(each, "quals", ())} for each in _parts_of(node, unit))
 
 
@@ -99,14 +99,14 @@ def _parts_of(node: Node, unit: Unit) -> Iterator[Node]:
 
 
 def signature_of(function: Node, unit: Unit) -> Signature:
-    """A list that ends in dots has a last parameter of no known type."""
+    """The dots of a variadic function count as a last parameter of no known type."""
     declarator, write = function.decl.type, CGenerator().visit
     old_style = {each.name: each for each in function.param_decls or ()}
     listed = [old_style.get(getattr(each, "name", ""), each) for each in declarator.args or ()]
     listed = [each for each in listed if not isinstance(each, c_ast.Typename)]
     types = [type_of(each.type, unit) if isinstance(each, c_ast.Decl) else Type("other") for each in listed]
     result = c_ast.Typename(None, [], None, deepcopy(declarator.type))
-    next(each for each in walk(result) if isinstance(each, c_ast.TypeDecl)).declname = None
+    next(walk(result, c_ast.TypeDecl)).declname = None
     return Signature(
         tuple(getattr(each, "name", "") for each in listed),
         tuple(replace(each, kind="pointer", bits=64) if each.kind == "array" else each for each in types),

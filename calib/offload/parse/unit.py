@@ -2,27 +2,26 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from pycparser import c_ast
 from pycparser.c_parser import CParser, ParseError
 
+from calib.offload.findings import Unhandled
 from calib.toolchain.plain_c import HAS_ASSEMBLY, TAGGED, Token, declarations_in, past_brackets, type_names
 
 Node = Any
+PARSE_ERRORS = (ParseError, AssertionError, RecursionError)
 WEAK = re.compile(r"[(,]\s*_*weak_*\s*[,)]")
 IN_SECTION = re.compile(r'[(,]\s*_*section_*\s*\(\s*"')
-# The parser is not given these operands. Each match runs on to the end of its statement.
+# The parser never sees the operands of these constructs. Each match runs to the end of its statement.
 UNSEEN = re.compile(
     r'\b_*(?:asm|Generic|builtin_va_arg|alias|weakref|cleanup)_*\b[\w\s]*\((?:"(?:\\.|[^"\\])*"|[^;"])*'
 )
-
-
-class Unhandled(Exception):
-    """Why a file or a function is left out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,19 +37,27 @@ class Declaration:
 
     @cached_property
     def name(self) -> str:
-        """A function's."""
+        """The name of the function that it defines."""
         head = self.texts[: self.body]
-        named = (word for word, *next_two in zip(head, head[1:], head[2:], strict=False) if _opens(next_two))
-        return next((word if word != ")" else head[head.index(")") - 1] for word in named), "")
+        for word, bracket, inside in zip(head, head[1:], head[2:], strict=False):
+            if bracket == "(" and inside != "*":
+                return word if word != ")" else head[head.index(")") - 1]
+        return ""
+
+    def defines_tag(self, tag: str) -> bool:
+        return (tag, "{") in pairwise(self.texts)
 
 
 class Unit:
-    """One that `is_included` by other files shares its statics with them."""
+    """A file that `is_included` by other files shares its static variables with them.
+
+    `weak` are the names that another file may replace, and `unseen` those used where the parser cannot tell.
+    """
 
     def __init__(self, preprocessed: str, is_included: bool = False) -> None:
         self.is_included = is_included
         self.declarations = list(_joined(declarations_in(preprocessed)))
-        self.functions = {each.name: each for each in self.declarations if each.body}
+        self.definitions = {each.name: each for each in self.declarations if each.body}
         self._mentions: dict[str, list[Declaration]] = defaultdict(list)
         self._types: dict[str, Declaration] = {}
         self._parsed: dict[Declaration, list[Node] | str] = {}
@@ -64,20 +71,20 @@ class Unit:
             for name in type_names(each.texts, self._types):
                 self._types.setdefault(name, each)
 
-    def own_functions(self) -> list[str]:
-        return [name for name, each in self.functions.items() if each.tokens[each.body].is_own]
-
     def mentions(self, name: str) -> list[Declaration]:
         return self._mentions.get(name, [])
 
+    def mentions_outside_functions(self, name: str) -> list[Declaration]:
+        return [each for each in self.mentions(name) if not each.body]
+
     def precedes(self, variable: str, function: str) -> bool:
-        """It is declared outside any function, and before that one."""
-        before = self.declarations[: self.declarations.index(self.functions[function])]
+        """Whether the variable is declared at the top level, and before the function."""
+        before = self.declarations[: self.declarations.index(self.definitions[function])]
         naming = [each for each in self.mentions(variable) if each in before]
         return any(getattr(node, "name", "") == variable for node in self._nodes(naming))
 
     def function(self, name: str) -> Node:
-        found = self._parse(self.functions[name])
+        found = self._parse(self.definitions[name])
         if isinstance(found, str) or not isinstance(found[-1], c_ast.FuncDef) or found[-1].decl.name != name:
             raise Unhandled(f"{name} does not parse{f': {found}' * isinstance(found, str)}")
         return found[-1]
@@ -98,17 +105,14 @@ class Unit:
         return self._declared[name]
 
     def is_unreadable(self, name: str) -> bool:
-        """It is named only by declarations that do not parse."""
-        outside = [each for each in self.mentions(name) if not each.body]
+        """Whether it is named only by declarations that do not parse."""
+        outside = self.mentions_outside_functions(name)
         return not self.declared(name) and any(isinstance(self._parse(each), str) for each in outside)
 
     def structure(self, tag: str) -> Node:
-        defining = (each for each in self.mentions(tag) if f" {tag} {{" in " ".join(each.texts))
-        nodes = (node for top in self._nodes(list(defining)) for node in walk(top))
-        return next(
-            (n for n in nodes if isinstance(n, c_ast.Struct | c_ast.Union) and n.name == tag and n.decls),
-            None,
-        )
+        defining = self._nodes([each for each in self.mentions(tag) if each.defines_tag(tag)])
+        nodes = (e for top in defining for e in walk(top, c_ast.Struct | c_ast.Union))
+        return next((each for each in nodes if each.name == tag and each.decls), None)
 
     def _nodes(self, declarations: Sequence[Declaration]) -> Iterator[Node]:
         for each in declarations:
@@ -117,32 +121,32 @@ class Unit:
 
     def _parse(self, declaration: Declaration) -> list[Node] | str:
         if declaration not in self._parsed:
-            types = [
-                each for each in set(declaration.texts) if self._types.get(each, declaration) != declaration
-            ]
-            text = "".join(f"typedef int {each};" for each in types) + " ".join(_parseable(declaration))
+            types = {e for e in declaration.texts if self._types.get(e, declaration) != declaration}
             try:
-                self._parsed[declaration] = CParser().parse(text).ext[len(types) :] or "it is empty"
-            except (ParseError, AssertionError, RecursionError) as error:
+                self._parsed[declaration] = parsed(" ".join(_parseable(declaration)), types) or "it is empty"
+            except PARSE_ERRORS as error:
                 self._parsed[declaration] = str(error).split(": ", 1)[-1]
         return self._parsed[declaration]
 
 
-def walk(node: Node) -> Iterator[Node]:
-    waiting = [node]
+def parsed(text: str, types: Collection[str]) -> list[Node]:
+    """The declarations in a text that uses those names of types. Raises one of PARSE_ERRORS."""
+    return list(CParser().parse("".join(f"typedef int {each};" for each in types) + text).ext[len(types) :])
+
+
+def walk(node: Node, kind: Any = object) -> Iterator[Node]:
+    """The nodes of that kind in a tree, which may be None. pycparser's visitor recurses, and overflows."""
+    waiting = [node] if node else []
     while waiting:
-        yield (node := waiting.pop())
+        if isinstance(node := waiting.pop(), kind):
+            yield node
         waiting += reversed(list(node))
 
 
 def _marked(code: str, attribute: re.Pattern[str]) -> Iterator[str]:
-    """The names in the declarations that have it."""
+    """The names in the declarations that have the attribute."""
     for head in filter(attribute.search, re.split(r"[;{}]", code)):
         yield from re.findall(r"(\w+)\s*(?:[(\[=]|__attribute|$)", head)
-
-
-def _opens(two: Sequence[str]) -> bool:
-    return two[0] == "(" and two[1] != "*"
 
 
 def _joined(pieces: Iterator[Sequence[Token]]) -> list[Declaration]:

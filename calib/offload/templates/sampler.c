@@ -23,6 +23,8 @@ static void sample(int signal, siginfo_t *info, void *context) {
     const mcontext_t *registers = &((ucontext_t *)context)->uc_mcontext;
 #ifdef __x86_64__
     unsigned long place = registers->gregs[REG_RIP];
+#elif defined(__riscv)
+    unsigned long place = registers->__gregs[REG_PC];
 #else
     unsigned long place = registers->pc;
 #endif

@@ -1,11 +1,9 @@
-"""The values of constant expressions in C, and of the catalogue's sizes."""
+"""The values of constant expressions in C."""
 
-import ast
 import operator
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 
 from pycparser import c_ast
 
@@ -23,7 +21,6 @@ OPERATORS: dict[str, Callable[[int, int], int]] = {
     "<<": lambda left, right: left << right % 64,
     ">>": lambda left, right: left >> right % 64,
 }
-SIGNS = {ast.Add: "+", ast.Mult: "*", ast.Div: "/"}
 DEEPEST = 30
 
 
@@ -47,31 +44,6 @@ def constant_value(node: Node, unit: Unit, depth: int = 0) -> int | None:
     if inner is None or (value := constant_value(inner, unit, depth + 1)) is None:
         return None
     return {"-": -value, "~": ~value}.get(getattr(node, "op", ""), value)
-
-
-def size_of(expression: str, values: Mapping[str, int]) -> int:
-    """Raises ValueError for anything but whole numbers, known names, +, * and / by a number."""
-    return _evaluated(_parsed(expression), values)
-
-
-@cache
-def _parsed(expression: str) -> ast.expr:
-    try:
-        return ast.parse(expression, mode="eval").body
-    except (SyntaxError, RecursionError, MemoryError) as error:
-        raise ValueError(f"{expression!r} is not arithmetic") from error
-
-
-def _evaluated(node: ast.expr, values: Mapping[str, int]) -> int:
-    if isinstance(node, ast.Constant) and type(node.value) is int:
-        return node.value
-    if isinstance(node, ast.Name) and node.id in values:
-        return values[node.id]
-    if isinstance(node, ast.BinOp) and (sign := SIGNS.get(type(node.op))):
-        right = _evaluated(node.right, values)
-        if sign != "/" or (right and isinstance(node.right, ast.Constant)):
-            return OPERATORS[sign](_evaluated(node.left, values), right)
-    raise ValueError(f"{ast.unparse(node)!r} is not a sum or a product of lengths and whole numbers")
 
 
 def _literal(text: str) -> int | None:

@@ -1,23 +1,19 @@
 import pytest
 
-from calib.offload.catalogue import entries as catalogue
-from calib.offload.compare import candidates as trial
-from calib.offload.driver import BUFFER, Argument, Batch, shown
-from calib.offload.find.matching import Discovery
-from calib.offload.findings import Finding
-from calib.offload.parse.unit import Unhandled
-from tests.offload.conftest import CRC, SAMPLES, offload, shell, trial_of
-from tests.synthetic import machine
+from calib.backends.cpu.host import describe_host
+from calib.core.machine import Machine
+from calib.offload.catalogue.entries import Entry
+from calib.offload.compare import candidates
+from calib.offload.compare.candidates import compared
+from calib.offload.driver import BUFFER, Argument
+from calib.offload.findings import Finding, Unhandled
+from calib.offload.patch.swaps import patched
+from tests.offload.conftest import CRC, found_in, offload, sample, shell
 
 
-def discovered(held):
-    discovery = Discovery(held.source, held.text, held.shapes, held.driver)
-    return discovery, discovery.matches()
-
-
-def test_functions_are_known_by_what_they_compute_and_the_patched_program_prints_the_same(project):
-    held = trial_of(project, sample="matches.c")
-    discovery, matches = discovered(held)
+def test_functions_are_known_by_what_they_compute_and_the_patched_program_prints_the_same(project, c_file):
+    file = c_file(sample("matches.c"))
+    matches, unhandled, called = found_in(file)
     assert {each.call.function: each.binding.entry.name for each in matches} == {
         "castagnoli": "crc32c",
         **dict.fromkeys(("old_style", "forward", "koopman"), "crc32"),
@@ -30,26 +26,26 @@ def test_functions_are_known_by_what_they_compute_and_the_patched_program_prints
         "repeat": "copy",
         **dict.fromkeys(("paint", "Paint"), "fill"),
     }
-    assert {"crc32c", "popcount"} <= {*discovery.tried} and not discovery.unhandled
-    candidates = held.validated(matches)
-    assert all(each.passed or each.finding.status == "unsupported" for each in candidates), [
-        each.finding.reason for each in candidates
+    assert {"crc32c", "popcount"} <= {*called} and not unhandled
+    judged = compared(file, matches, describe_host())
+    assert all(each.passed or each.finding.status == "unsupported" for each in judged), [
+        each.finding.reason for each in judged
     ]
-    assert not any(each.finding.tried for each in candidates)
-    text = held.version([each.passed[-1][0] for each in candidates if each.passed])
+    assert not any(each.finding.tried for each in judged)
+    text = patched(file.text, [each.passed[-1][0] for each in judged if each.passed])
     (project / "new.c").write_text(text)
     before, after = (shell(f"cc -O2 {name}.c -o {name} && ./{name}") for name in ("code", "new"))
     assert before == after and before.count("\n") > 20
     lines = iter(text.splitlines())
-    assert all(line in lines for line in held.text.splitlines() if "{ " not in line)
+    assert all(line in lines for line in file.text.splitlines() if "{ " not in line)
     assert all(f"#define {each}_OFFLOAD" in text for each in ("PAINT", "PAINT3"))
 
 
 def test_near_misses_come_with_their_inputs_and_nothing_doubtful_is_patched(project, monkeypatch):
-    monkeypatch.setattr(trial, "RANDOM_MS", 10**5)
-    monkeypatch.setattr(trial, "ALL_RANDOM_MS", 10**6)
+    monkeypatch.setattr(candidates, "RANDOM_MS", 10**5)
+    monkeypatch.setattr(candidates, "ALL_RANDOM_MS", 10**6)
     monkeypatch.setattr("calib.offload.compare.comparison.MOST_RANDOM", 300_000)
-    text = (SAMPLES / "traps.c").read_text()
+    text = sample("traps.c")
     (project / "traps.c").write_text(text)
     result, record = offload("traps.c")
     assert result.exit_code == 0 and record["patch"] is None and not (project / "out/offload.patch").exists()
@@ -85,34 +81,28 @@ def test_near_misses_come_with_their_inputs_and_nothing_doubtful_is_patched(proj
     assert shell("cc -w main.c && ./a.out") == said
 
 
-def test_a_fault_in_the_catalogue_is_not_blamed_on_the_user(project, monkeypatch):
-    right = catalogue.Entry.code
+def test_a_fault_in_the_catalogue_is_not_blamed_on_the_user(c_file, monkeypatch):
+    right = Entry.code
     wrong = "return 1 ^ check_offload_serial(crc, at, size);"
-    monkeypatch.setattr(
-        catalogue.Entry, "code", lambda *given: right(*given).replace(wrong.replace("1 ^ ", ""), wrong)
-    )
-    held = trial_of(project, CRC)
-    finding = held.validated(discovered(held)[1])[0].finding
+    monkeypatch.setattr(Entry, "code", lambda *given: right(*given).replace(wrong.replace("1 ^ ", ""), wrong))
+    file = c_file(CRC)
+    finding = compared(file, found_in(file)[0], describe_host())[0].finding
     assert finding.status == "unhandled" and "calib's own code is wrong" in finding.reason
 
 
-def test_code_that_this_machine_cannot_run_goes_into_no_patch(project):
-    held = trial_of(project, CRC, machine=machine("x86_64", features=frozenset()))
-    (candidate,) = held.validated(discovered(held)[1])
-    assert not candidate.passed and candidate.finding == Finding(
-        "code.c",
-        "check",
-        5,
-        "unsupported",
-        "it computes CRC-32C, but that needs sse4_2, which this machine lacks",
-        "crc32c",
-    )
+@pytest.mark.parametrize(("arch", "needs"), [("x86_64", "sse4_2"), ("riscv64", "another architecture")])
+def test_code_that_this_machine_cannot_run_goes_into_no_patch(c_file, arch, needs):
+    file = c_file(CRC)
+    (candidate,) = compared(file, found_in(file)[0], Machine(arch, "synthetic", frozenset()))
+    reason = f"it computes CRC-32C, but that needs {needs}, which this machine lacks"
+    assert candidate.finding == Finding("code.c", "check", 5, "unsupported", reason, "crc32c")
+    assert not candidate.passed
 
 
-def test_a_function_that_eats_memory_is_stopped(project):
+def test_a_function_that_eats_memory_is_stopped(c_file):
     greedy = "{ for (;;) __builtin_memset(__builtin_malloc(1 << 20), 1, 1 << 20);"
-    held = trial_of(project, CRC.replace("{", greedy, 1))
-    assert "limit" in discovered(held)[0].unhandled["check"]
+    file = c_file(CRC.replace("{", greedy, 1))
+    assert "limit" in found_in(file)[1]["check"]
 
 
 USES = "static unsigned table[4]; int f(int x) { return table[x]; }"
@@ -175,14 +165,13 @@ POINTER = "static unsigned *table; int f(int x) { return table[x]; } void set(un
         ("int f(int x) { int nested(void) { return x; } return nested(); }", "does not parse"),
     ],
 )
-def test_a_function_is_called_only_if_passing_over_it_changes_nothing_else(project, code, outcome):
-    held = trial_of(project, code)
-    discovery = Discovery(held.source, held.text, held.shapes, held.driver)
+def test_a_function_is_called_only_if_passing_over_it_changes_nothing_else(c_file, code, outcome):
+    file = c_file(code)
     if isinstance(outcome, list):
-        assert discovery.call_of("f").set_up == outcome
+        assert [each.name for each in file.call_of(file.functions["f"]).set_up] == outcome
     else:
         with pytest.raises(Unhandled, match=outcome):
-            discovery.call_of("f")
+            file.call_of(file.functions["f"])
 
 
 def test_what_cannot_be_patched_where_it_stands_is_listed_with_the_reason(project):
@@ -205,36 +194,35 @@ int weight(unsigned word) {
         assert found[name]["status"] == "unhandled" and cause in found[name]["reason"]
 
 
-def test_the_result_may_go_through_a_pointer(project):
+def test_the_result_may_go_through_a_pointer(c_file):
     code = CRC.replace("uint32_t check(", "void check(uint32_t *out, ").replace("return", "*out =")
     code += "void dot(int *out, const int8_t *a, const int8_t *b, int n)"
-    held = trial_of(project, code + "{ for (*out = 0; n--;) *out += a[n] * b[n]; }")
-    assert [each.binding.entry.name for each in discovered(held)[1]] == ["crc32c", "dot"]
+    file = c_file(code + "{ for (*out = 0; n--;) *out += a[n] * b[n]; }")
+    assert [each.binding.entry.name for each in found_in(file)[0]] == ["crc32c", "dot"]
 
 
-def test_a_table_may_come_from_another_of_the_files(project):
+def test_a_table_may_come_from_another_of_the_files(project, c_file):
     (project / "table.c").write_text(
         "const unsigned steps[2] = {0, 0x82F63B78}; int main(void) { return 0; }"
     )
     code = CRC.replace(
         "((crc ^ data[at / 8] >> at % 8) & 1) * 0x82F63B78", "steps[(crc ^ data[at / 8] >> at % 8) & 1]"
     )
-    held = trial_of(project, f"extern const unsigned steps[];\n{code}", others=[project / "table.c"])
-    assert [each.binding.entry.name for each in discovered(held)[1]] == ["crc32c"]
+    file = c_file(f"extern const unsigned steps[];\n{code}", project / "table.c")
+    assert [each.binding.entry.name for each in found_in(file)[0]] == ["crc32c"]
 
 
-def test_only_a_pointer_that_comes_back_is_taken_for_a_place_in_a_buffer(project):
+def test_only_a_pointer_that_comes_back_is_taken_for_a_place_in_a_buffer(c_file):
     text = "char *place(char *p) { return p + 3; }\nlong sum(char *p) { return (long)p + 3; }\n"
-    held = trial_of(project, text)
-    discovery = Discovery(held.source, held.text, held.shapes, held.driver)
-    library = held.driver.library(held.source, text, "optimised", [*map(discovery.call_of, ("place", "sum"))])
+    file = c_file(text)
+    library = file.library("optimised", [*map(file.call_of, file.own_functions)])
     case = (Argument(BUFFER, size=8, pattern=b"a"),)
-    place, number = (shown(held.driver, library, Batch(name, [case]))[0] for name in ("place", "sum"))
+    place, number = (library.outcome(name, case)[0] for name in ("place", "sum"))
     assert place == (1 << 56) + 3
     assert 4096 < number < 1 << 56 and number % 16 == 3
 
 
-def test_pointers_that_c_cannot_subtract_are_not_taken_for_a_start_and_an_end(project):
+def test_pointers_that_c_cannot_subtract_are_not_taken_for_a_start_and_an_end(c_file):
     pairs = {
         "rows": "uint8_t (*a)[4][4], const uint8_t *b",
         "both_rows": "uint8_t (*a)[4], uint8_t (*b)[4]",
@@ -243,5 +231,5 @@ def test_pointers_that_c_cannot_subtract_are_not_taken_for_a_start_and_an_end(pr
     }
     body = "{ for (int i = 0; i < 2; i++) ((char *)a)[i] ^= ((char *)b)[i]; }"
     text = CRC + "".join(f"void {name}({pair}) {body}\n" for name, pair in pairs.items())
-    _, matches = discovered(trial_of(project, text))
+    matches = found_in(c_file(text))[0]
     assert [each.call.function for each in matches] == ["check"]
