@@ -1,6 +1,9 @@
 """Machine code as the prover sees it, whatever the instruction set."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 Flow = Literal["next", "branch", "branch_unless_zero", "jump", "call", "return", "unknown"]
@@ -28,8 +31,9 @@ class Instruction:
     `target` is the index in the listing that it may go to. An unknown `flow` means that nothing is known.
 
     The rest is for GPUs. It runs only where the predicate `guard` holds, and `results` and `sources` are its
-    operands as written. `role` is one of those in isa/sass.yaml. `signals` are the scoreboards that stay busy
-    until its result arrives, and `awaits` those that must be idle before it issues.
+    operands as written. `role` names a Role; a `disguised` move or padding has the opcode of real work.
+    `signals` are the scoreboards that stay busy until its result arrives, and `awaits` those that must be idle
+    before it issues. `taken` is set for a branch that goes one way as long as its warp stays together.
     """
 
     opcode: str
@@ -52,6 +56,8 @@ class Instruction:
     role: str = ""
     signals: frozenset[int] = frozenset()
     awaits: frozenset[int] = frozenset()
+    disguised: bool = False
+    taken: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -61,3 +67,25 @@ class Listing:
     function: str
     trips_in: str
     instructions: tuple[Instruction, ...]
+
+
+@cache
+def matches(pattern: str, opcode: str) -> bool:
+    """An empty pattern matches nothing."""
+    return bool(pattern) and re.fullmatch(pattern, opcode) is not None
+
+
+def successors(code: Sequence[Instruction]) -> list[tuple[int, ...]]:
+    """Where each instruction may go next. A branch's target comes last, and a call is stepped over."""
+
+    def ways(at: int, instruction: Instruction) -> tuple[int, ...]:
+        if instruction.flow in ("next", "call"):
+            return (at + 1,)
+        if instruction.target is None:
+            return (at + 1,) if instruction.guard else ()
+        if instruction.taken is False:
+            return (at + 1,)
+        always = instruction.taken or instruction.flow == "jump"
+        return (instruction.target,) if always else (at + 1, instruction.target)
+
+    return [tuple(way for way in ways(at, each) if way < len(code)) for at, each in enumerate(code)]

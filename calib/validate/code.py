@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from calib.core.claim import Claim
 from calib.core.listing import Instruction, Listing
 from calib.core.verdict import Verdict
-from calib.validate.dataflow import Dataflow
-from calib.validate.loop import Disproved, timed_loop
-from calib.validate.relations import prove_relation
+from calib.validate.prover.dataflow import Dataflow
+from calib.validate.prover.flaw import Disproved
+from calib.validate.prover.loop import timed_loop
+from calib.validate.prover.relations import prove_relation
 
 REMEDY = "read the listing; another compiler, named in CC, may keep the loop as written"
 
@@ -35,7 +36,7 @@ def check_expected_opcode(opcode: str, claim: Claim) -> Verdict | None:
 def prove(claim: Claim, listing: Listing) -> None:
     body = timed_loop(listing)
     members = _census(claim, body)
-    flow = Dataflow(body)
+    flow = Dataflow(body, range(len(body)), repeats=True)
     for relation in claim.relations:
         prove_relation(relation, members, flow)
 

@@ -7,7 +7,6 @@ import pytest
 
 from calib.backends.cuda.methods.own_kernel import read_source
 from calib.backends.cuda.prover.code import prove_kernel
-from calib.backends.cuda.prover.flaw import Flaw
 from calib.backends.cuda.toolchain.device_code import preprocess, translate_device_code
 from calib.backends.cuda.toolchain.host_code import Program
 from calib.backends.cuda.toolchain.kernel_arguments import known_values, parameter_names
@@ -17,6 +16,7 @@ from calib.backends.cuda.verify import claim_for
 from calib.core.errors import BadInput
 from calib.isas.sass.listing import read_sass
 from calib.isas.sass.ptx import read_ptx
+from calib.validate.prover.flaw import Flaw
 from tests.cli.test_verify import SOUND, verify
 from tests.cuda_toolkit import toolkit_or_skip
 

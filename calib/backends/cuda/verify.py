@@ -11,7 +11,6 @@ from pathlib import Path
 
 from calib.backends.cuda.methods.matrix_operands import Mma
 from calib.backends.cuda.prover.code import prove_kernel, rejection
-from calib.backends.cuda.prover.flaw import Flaw
 from calib.backends.cuda.toolchain.device_code import preprocess, translate_device_code
 from calib.backends.cuda.toolchain.kernel_arguments import known_values, parameter_names
 from calib.backends.cuda.toolchain.lowering import find_lowering
@@ -36,6 +35,7 @@ from calib.isas.sass.ptx_spelling import (
 from calib.isas.sass.table import alternatives_to
 from calib.toolchain.compiler import CompileFailed
 from calib.toolchain.source_file import read_source_file
+from calib.validate.prover.flaw import CompilerFlaw, Flaw
 
 __all__ = ["Emulated", "Verification", "claim_for", "mac_count", "verify_file"]
 
@@ -95,11 +95,11 @@ def verify_file(
             premises += "".join(f", given {each} = {value}" for each, value in (arguments or {}).items())
             verdict, flaw = Verdict.ok(prove_kernel(claim, sass, kernels[name], given) + premises), None
         except Emulated as emulated:
-            flaw = Flaw("emulated", emulated.cause, emulated.remedy, by_ptxas=True)
+            flaw = CompilerFlaw("emulated", emulated.cause, emulated.remedy)
         except Flaw as found:
             flaw = found
     if flaw:
-        cause = "ptxas" if flaw.by_ptxas else "source"
+        cause = "ptxas" if isinstance(flaw, CompilerFlaw) else "source"
         return Verification(name, rejection(flaw), flaw.name, cause, toolkit.nvcc.version, sass_text(sass))
     return Verification(name, verdict, "", "", toolkit.nvcc.version, sass_text(sass))
 

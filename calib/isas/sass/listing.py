@@ -1,13 +1,12 @@
-"""Reads what `nvdisasm -c -hex` prints as listings."""
+"""Reads what `nvdisasm -c -hex` prints as listings, with the registers that each instruction uses."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from calib.core.listing import Access, Flow, Instruction, Listing
-from calib.isas.sass.operands import MEMORY_ROLES, count_results, operand_spans, registers_by_operand
-from calib.isas.sass.table import role_of
+from calib.isas.sass.table import results_rule, role_of, spans_of
 
 SIZE = 16
 SECTION = re.compile(r"^\s*\.section\s+\.text\.([^,\s]+)", re.MULTILINE)
@@ -25,12 +24,18 @@ FLOWS: Mapping[str, Flow] = {
     "KILL": "return",
 }
 NO_SCOREBOARD = 7
+PREDICATE = re.compile(r"!?U?P(\d|T)")
+REGISTER = re.compile(r"(?<![\w.])(U?[RP])(\d+)((?:\.\w+)*)")
+ALL_PREDICATES = tuple(f"P{n}" for n in range(7))
+MEMORY_ROLES = ("spill", "constant", "shared", "global")
+ELEMENT_BITS = {"HMMA": 16, "QMMA": 8, "OMMA": 4, "IMMA": 8, "BMMA": 1, "DMMA": 64}
+WARP_BITS = 32 * 32  # what one register holds across a warp
 
 
 def read_sass(text: str) -> Mapping[str, Listing]:
     """Every function, by name. The helpers that a kernel calls are part of its listing."""
     target = re.search(r"\bsm_(\d+)|EF_CUDA_SM(\d+)", text, re.IGNORECASE)
-    first = _first_parameter(int(target[1] or target[2]) if target else 0)
+    first = first_parameter(int(target[1] or target[2]) if target else 0)
     _, *sections = SECTION.split(text)
     return {
         name: Listing(name, first, _instructions(body))
@@ -51,13 +56,7 @@ def sass_text(listing: Listing) -> str:
     return "\n".join(lines) + "\n"
 
 
-def launch_constant(listing: Listing, vector: str, axis: int) -> str:
-    """Where the constant bank holds one axis of blockDim or gridDim."""
-    block, grid = (0x360, 0x370) if listing.trips_in == _first_parameter(100) else (0, 0xC)
-    return f"c[0x0][{(grid if vector == 'gridDim' else block) + 4 * axis:#x}]"
-
-
-def _first_parameter(generation: int) -> str:
+def first_parameter(generation: int) -> str:
     return f"c[0x0][{0x380 if generation >= 100 else 0x210 if generation >= 90 else 0x160:#x}]"
 
 
@@ -91,8 +90,8 @@ def _decode(printed: str, control: int) -> Instruction:
     guard = words.pop(0)[1:] if words and words[0].startswith("@") else ""
     opcode = words[0] if words else ""
     operands = [operand.strip() for operand in " ".join(words[1:]).split(",") if operand]
-    count = count_results(opcode, operands)
-    named = registers_by_operand(opcode, operands)
+    count = _count_results(opcode, operands)
+    named = _registers_by_operand(opcode, operands)
     reads = {register for registers in named[count:] for register in registers}
     writes = {register for registers in named[:count] for register in registers}
     role = _role(opcode, guard, operands[count:])
@@ -106,7 +105,7 @@ def _decode(printed: str, control: int) -> Instruction:
         SIZE,
         frozenset(reads),
         frozenset(writes),
-        width=4 * operand_spans(opcode)[0],
+        width=4 * _operand_spans(opcode)[0],
         access=_access(opcode) if role in MEMORY_ROLES else "none",
         flow="next" if role == "padding" else _flow(opcode, guard, operands),
         guard="" if guard in ("PT", "UPT") else guard,
@@ -115,6 +114,8 @@ def _decode(printed: str, control: int) -> Instruction:
         role=role,
         signals=frozenset({control & 7} - {NO_SCOREBOARD}),
         awaits=frozenset(n for n in range(6) if control >> 6 + n & 1),
+        disguised=role in ("padding", "move") and role != role_of(opcode).name,
+        taken=_taken(opcode, guard),
     )
 
 
@@ -131,6 +132,13 @@ def _role(opcode: str, guard: str, sources: list[str]) -> str:
     return role_of(opcode).name
 
 
+def _taken(opcode: str, guard: str) -> bool | None:
+    """ptxas keeps a second copy of collective instructions, for warps that have diverged."""
+    if opcode.startswith("BRA.DIV"):
+        return False
+    return True if opcode.startswith("BRA.CONV") and guard in ("", "PT", "UPT") else None
+
+
 def _access(opcode: str) -> Access:
     if opcode.startswith(("ATOM", "RED")):
         return "update"
@@ -142,3 +150,71 @@ def _flow(opcode: str, guard: str, operands: list[str]) -> Flow:
         return "next"
     flow = FLOWS.get(opcode.partition(".")[0], "unknown")
     return "branch" if flow == "jump" and (guard or len(operands) > 1) else flow
+
+
+def _count_results(opcode: str, operands: Sequence[str]) -> int:
+    rule = results_rule(opcode)
+    if rule == "none" or not operands or "[" in operands[0]:
+        return 0
+    if rule:
+        flags = _leading_predicates(operands)
+        return {"two": 2, "all_but_last": len(operands) - 1, "flagged": flags + 1}[rule]
+    return 1 if PREDICATE.fullmatch(operands[0]) else 1 + _leading_predicates(operands[1:])
+
+
+def _leading_predicates(operands: Sequence[str]) -> int:
+    return next((n for n, operand in enumerate(operands) if not PREDICATE.fullmatch(operand)), len(operands))
+
+
+def _registers_by_operand(opcode: str, operands: Sequence[str]) -> list[tuple[str, ...]]:
+    spans, position, found = _operand_spans(opcode), 0, []
+    for operand in operands:
+        found.append(_registers(operand, 1 if "[" in operand else spans[min(position, len(spans) - 1)]))
+        position += not PREDICATE.fullmatch(operand)
+    return found
+
+
+@cache
+def _registers(operand: str, span: int) -> tuple[str, ...]:
+    if operand == "PR":
+        return ALL_PREDICATES
+    names: list[str] = []
+    for bank, number, suffix in REGISTER.findall(operand):
+        count = 2 if ".64" in suffix or "x2" in suffix else span
+        if f"gdesc[{bank}{number}]" in operand:
+            count = 2
+        names += (f"{bank}{int(number) + n}" for n in range(1 if bank.endswith("P") else count))
+    return tuple(names)
+
+
+@cache
+def _operand_spans(opcode: str) -> tuple[int, ...]:
+    base, *modifiers = opcode.split(".")
+    role = role_of(opcode).name
+    if role in ("matrix", "tensor"):
+        return _matrix_spans(base, modifiers)
+    if base in ("LDSM", "STSM"):
+        return (int(modifiers[-1]) if modifiers[-1:] in (["2"], ["4"]) else 1,)
+    if base in ("LDTM", "STTM"):
+        repeats = next((int(m[1:]) for m in modifiers if re.fullmatch(r"x\d+", m)), 1)
+        return (repeats * (4 if "256bit" in opcode else 2 if "128bit" in opcode else 1),)
+    if role in MEMORY_ROLES or base == "SYNCS":
+        bits = next((m[-3:] for m in modifiers if re.fullmatch(r"[SUF]?64|128|256", m)), "")
+        return (4 if bits in ("128", "256") else 2 if bits else 1,)
+    return spans_of(opcode) or (1,)
+
+
+def _matrix_spans(base: str, modifiers: Sequence[str]) -> tuple[int, ...]:
+    """Those of D, A, B and C, from the shape and the types."""
+    shapes = (re.fullmatch(r"(\d+)x(\d+)x(\d+)|(16|8)(8)(\d+)", modifier) for modifier in modifiers)
+    shape = next(filter(None, shapes), None)
+    if shape is None:
+        return (1,)
+    m, n, k = (int(figure) for figure in shape.groups() if figure)
+    total_bits = 64 if base == "DMMA" else 16 if "F16" in modifiers and "F32" not in modifiers else 32
+    if base.endswith("GMMA"):  # four warps share the tile, and A is four registers or a descriptor
+        return (m * n * total_bits // (4 * WARP_BITS), 4, m * n * total_bits // (4 * WARP_BITS))
+    bits = 32 if "TF32" in modifiers else 4 if {"S4", "U4"} & {*modifiers} else ELEMENT_BITS.get(base, 16)
+    a_bits = m * k * bits // (2 if "SP" in modifiers else 1)
+    sizes = (m * n * total_bits, a_bits, n * k * bits, m * n * total_bits, 0)
+    return tuple(max(1, size // WARP_BITS) for size in sizes)

@@ -1,29 +1,20 @@
 """Looks opcodes up in isa/sass.yaml."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
+from calib.core.listing import Instruction, matches
+from calib.core.protocols.gpu_instruction_set import Role
 from calib.core.resources import data_folder, read_yaml
 
-
-@dataclass(frozen=True)
-class Role:
-    name: str
-    latency: int
-    interval: int
-    warps: int
+WARP = 32
 
 
 @cache
 def _table() -> Any:
     return read_yaml(data_folder("isa") / "sass.yaml")
-
-
-@cache
-def matches(pattern: str, opcode: str) -> bool:
-    return bool(pattern) and re.fullmatch(pattern, opcode) is not None
 
 
 @cache
@@ -33,19 +24,13 @@ def _entry(section: str, opcode: str) -> Any:
 
 @cache
 def role_named(name: str) -> Role:
-    facts = _table()["roles"][name]
-    return Role(
-        name, facts["latency"], facts["interval"], _table()["warps"].get(name, _table()["warps"]["others"])
-    )
+    facts, warps = _table()["roles"][name], _table()["warps"]
+    return Role(name, facts["latency"], facts["interval"], warps.get(name, warps["others"]))
 
 
 @cache
 def role_of(opcode: str) -> Role:
     return role_named(next(n for n, facts in _table()["roles"].items() if matches(facts["opcodes"], opcode)))
-
-
-def chain_latency(opcode: str) -> int:
-    return _entry("chain_latencies", opcode) or role_of(opcode).latency
 
 
 def results_rule(opcode: str) -> str:
@@ -76,10 +61,6 @@ def wait_for(opcode: str) -> str:
     return _entry("waits", opcode) or ""
 
 
-def commit_for(opcode: str) -> str:
-    return _entry("commits", opcode) or ""
-
-
 def is_issued_once(opcode: str) -> bool:
     return matches(_table()["issued_once"], opcode)
 
@@ -88,15 +69,54 @@ def is_served_by(level: str, opcode: str) -> bool:
     return matches(_table()["levels"].get(level, ""), opcode)
 
 
-def bytes_a_cycle(level: str) -> int:
-    return int(_table()["bytes_a_cycle"][level])
+def has_generic_address(opcode: str) -> bool:
+    return opcode.startswith(("LD.", "ST."))
 
 
-def pipe_of(opcode: str) -> str:
-    """Empty for an opcode whose pipe is not known to be narrower than the schedulers."""
-    return next((name for name, pipe in _table()["pipes"].items() if matches(pipe["opcodes"], opcode)), "")
+@dataclass
+class Sm:
+    """The ComputeUnit of NVIDIA's GPUs. `generation` is 90 for sm_90a."""
 
+    generation: int
+    WARP = WARP
+    SCHEDULERS = 4
+    role_named = staticmethod(role_named)
+    role_of = staticmethod(role_of)
 
-def lanes_of(pipe: str, generation: int) -> int:
-    lanes = _table()["pipes"][pipe]["lanes"]
-    return int(lanes.get(generation, lanes["others"]))
+    def role_in_chain(self, opcode: str) -> Role:
+        role = role_of(opcode)
+        # Where an SM has two FP64 lanes, they run its FP64 matrix instructions too.
+        warps = 1 if opcode.startswith("DMMA") and self._lanes("FP64") < WARP else role.warps
+        return replace(role, latency=_entry("chain_latencies", opcode) or role.latency, warps=warps)
+
+    def pipe_of(self, opcode: str) -> tuple[str, int] | None:
+        names = (name for name, pipe in _table()["pipes"].items() if matches(pipe["opcodes"], opcode))
+        return next(((name, self._lanes(name)) for name in names), None)
+
+    def _lanes(self, pipe: str) -> int:
+        lanes = _table()["pipes"][pipe]["lanes"]
+        return int(lanes.get(self.generation, lanes["others"]))
+
+    def bytes_a_cycle(self, access: Instruction, level: str) -> int:
+        if access.role != "global" or level not in ("L2", "DRAM"):
+            is_shared = level == "shared" and has_generic_address(access.opcode)
+            level = "L2" if is_served_by("L2", access.opcode) and not is_shared else "L1"
+        return int(_table()["bytes_a_cycle"][level])
+
+    def commit_for(self, opcode: str) -> str:
+        return _entry("commits", opcode) or ""
+
+    def waits_for_all(self, wait: Instruction) -> bool:
+        return "DEPBAR" not in wait.opcode or wait.sources[1:2] in ((), ("0x0",))
+
+    def serves_wait(self, instruction: Instruction, waits: str) -> bool:
+        return instruction.role == "fence" or (
+            instruction.opcode.startswith("SYNCS") and waits.startswith("SYNCS")
+        )
+
+    def sleeps(self, instruction: Instruction) -> bool:
+        return instruction.opcode.startswith("NANOSLEEP")
+
+    def awaited(self, instruction: Instruction) -> frozenset[int]:
+        named = re.match(r"DEPBAR\.LE SB(\d), 0x0", instruction.text)
+        return instruction.awaits | {int(named[1])} if named else instruction.awaits

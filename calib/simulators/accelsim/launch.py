@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
-from calib.backends.cuda.prover.path import is_operation, timed_path
+from calib.backends.cuda.prover.code import timed_path
 from calib.backends.gpu.launch import Launch, LaunchRun
 from calib.backends.gpu.traffic import Traffic
 from calib.core.kernel import KernelClaim
@@ -69,7 +69,7 @@ def program_of(claim: KernelClaim, sass: Listing, ptx: PtxFunction) -> Program:
         steps = steps_of((at, code[at]) for at in timed_path(claim, sass, ptx))
     except Untraceable as why:
         raise Unsupported(why.cause) from why
-    timed = [is_operation(claim, code[step.pc // code[0].size]) for step in steps]
+    timed = [claim.is_operation(code[step.pc // code[0].size]) for step in steps]
     if claim.kind == "latency" and not claim.waits and _longest_chain(steps, timed) < claim.ops:
         raise Unsupported(
             "its chain runs through a predicate or part of a wide operand, and a trace has neither"

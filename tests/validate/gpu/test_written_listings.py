@@ -9,10 +9,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from calib.backends.cuda.prover.code import check_kernel
-from calib.backends.cuda.prover.region import SASS, find_regions
 from calib.core.kernel import KernelClaim, Part
 from calib.isas.sass.listing import read_sass
 from calib.isas.sass.ptx import read_ptx
+from calib.validate.prover.region import SASS, find_regions
 
 CLOCK, FMA = "CS2R R20, SR_CLOCKLO", "FFMA R4, R4, R5, R6"
 PTX_CLOCKS = ("mov.u64 %t0, %clock64", "mov.u64 %t1, %clock64", "sub.s64 %t2, %t1, %t0")
@@ -127,7 +127,7 @@ def test_leaping_over_trips_counts_as_running_them_does(ends, step, order, unsig
 
 
 def test_mangled_code_gets_a_verdict(monkeypatch):
-    monkeypatch.setattr("calib.backends.cuda.prover.walk.MOST_WORK", 20_000)
+    monkeypatch.setattr("calib.validate.prover.walk.MOST_WORK", 20_000)
     chance = random.Random(1)
     for _ in range(300):
         lines = sass_trips("SEL R9, R0, 0x1, P0", "@P2 BRA `(.L1)", "LEA R0, R0, R9, 0x0", ".L1:", "@P1 EXIT")

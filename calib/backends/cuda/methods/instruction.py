@@ -11,10 +11,10 @@ from calib.backends.gpu.launch import Launch
 from calib.backends.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest, Simulating
 from calib.core.fill import DESCRIBE, Holes
 from calib.core.kernel import Kernel, KernelClaim, Kind, Part
+from calib.core.listing import matches
 from calib.core.method import DESCRIPTION, Finding, Timings, Unsupported
 from calib.core.signature import Argument, MethodSignature
 from calib.isas.sass.ptx_forms import Form, form_of, gpu_operations
-from calib.isas.sass.table import matches
 
 SPAN_CYCLES = 60_000
 FULL_BLOCK, CHAINS = 1024, 8

@@ -1,1 +1,1 @@
-"""The stages of validation for CUDA kernels, and the parts of their prover."""
+"""What the prover needs of CUDA: which of the source and ptxas is at fault, and the operands' checks."""

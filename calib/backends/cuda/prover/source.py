@@ -1,22 +1,23 @@
 """Holds the PTX to the claim, which shows whether a flaw was in the source or came from ptxas."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from calib.backends.cuda.prover.census import Miscount, check_followed, is_part
-from calib.backends.cuda.prover.chains import Chains
-from calib.backends.cuda.prover.flaw import Flaw
-from calib.backends.cuda.prover.graph import Graph
-from calib.backends.cuda.prover.region import PTX, Region, find_regions
 from calib.core.kernel import KernelClaim
-from calib.core.listing import Instruction
+from calib.core.listing import Instruction, matches
+from calib.isas.sass import ptx_semantics
 from calib.isas.sass.ptx import NAME, PtxFunction
 from calib.isas.sass.ptx_fusion import with_fused
 from calib.isas.sass.ptx_spelling import same_but_for_caching, same_instruction
-from calib.isas.sass.table import is_issued_once, matches
+from calib.isas.sass.table import is_issued_once
+from calib.validate.prover.census import Miscount, check_followed
+from calib.validate.prover.flaw import CompilerFlaw, Flaw, SourceFlaw
+from calib.validate.prover.graph import Graph
+from calib.validate.prover.region import Region, find_regions
 
 ONE_ISSUER = ("tcgen05.mma", "tcgen05.cp", "cp.async.bulk", "cp.reduce.async.bulk")
 WAITS = r"(wgmma|cp\.async(\.bulk)?)\.wait_(group|all).*|mbarrier\.(try|test)_wait.*"
+RETRIED = r"mbarrier\..*"  # the wait that may spin in a loop of its own
 GENERIC = r"(ld|st)\.(?!.*(global|shared|local|const|param)).*"
 POINTER = r"ld\..*64|cvta\.(global|local|const).*"
 
@@ -26,16 +27,16 @@ class Source:
     """What the PTX does. `region` is None where it cannot be followed, and `ops` counts its operations."""
 
     flaw: Flaw | None
-    region: Region | None
-    ops: Mapping[int, int]
-    from_end: int | None
+    from_end: int | None = None
+    region: Region | None = None
+    ops: Mapping[int, int] = field(default_factory=dict)
 
 
 def has_one_issuer(claim: KernelClaim) -> bool:
     return claim.op.startswith(ONE_ISSUER) or is_issued_once(claim.op)
 
 
-def read_source(claim: KernelClaim, ptx: PtxFunction, given: Mapping[str, int] | None = None) -> Source:
+def read_source(claim: KernelClaim, ptx: PtxFunction, given: Mapping[str, int] | None) -> Source:
     """As it is written, or else with the multiplies and adds that ptxas may fuse taken as one."""
     written = _read(claim, ptx, given)
     if written.flaw and (fused := with_fused(ptx, claim.op)) is not ptx:
@@ -48,12 +49,14 @@ def check_clocks(
 ) -> None:
     """All that the PTX can add to a claim about a machine instruction."""
     try:
-        timed = find_regions(claim, ptx.listing, PTX, lambda _: False, has_one_issuer(claim), from_end, given)
+        timed = find_regions(
+            claim, ptx.listing, ptx_semantics, lambda _: False, has_one_issuer(claim), from_end, given
+        )
     except Flaw:
         return
     for region in timed.regions:
         if fault := _clock_fault(region):
-            raise Flaw(fault.name, fault.detail, fault.remedy, by_ptxas=False)
+            raise fault
 
 
 def _read(claim: KernelClaim, ptx: PtxFunction, given: Mapping[str, int] | None) -> Source:
@@ -65,44 +68,45 @@ def _read(claim: KernelClaim, ptx: PtxFunction, given: Mapping[str, int] | None)
         return any(same_but_for_caching(op, instruction.opcode) for op in spellings)
 
     try:
-        timed = find_regions(claim, ptx.listing, PTX, is_op, has_one_issuer(claim), None, given)
+        timed = find_regions(claim, ptx.listing, ptx_semantics, is_op, has_one_issuer(claim), None, given)
     except Flaw as flaw:
-        return Source(flaw, None, {}, None)
-    regions = [r for r in timed.regions if r.where(is_op) or not has_one_issuer(claim)] or timed.regions
-    for region in regions:
+        return Source(flaw)
+    for region in timed.working(is_op):
         ops = region.where(is_op)
         try:
-            check_followed(claim, region, ops)
+            check_followed(replace(claim, waits=RETRIED), region, ops)
         except Flaw as flaw:
-            return Source(flaw, None, {}, timed.from_end)
+            return Source(flaw, timed.from_end)
         if fault := _clock_fault(region) or _fault(claim, region, ops):
-            return Source(fault, region, ops, timed.from_end)
-    return Source(None, region, ops, timed.from_end)
+            return Source(fault, timed.from_end, region, ops)
+    return Source(None, timed.from_end, region, ops)
 
 
 def _clock_fault(region: Region) -> Flaw | None:
     used = {place for instruction in region.code for place in instruction.reads}
     if any(used.isdisjoint(region.code[at].writes) for at in (region.opened, region.closed)):
-        return Flaw("no-region", "a clock read beside the operations is never used", "store the difference")
+        return SourceFlaw(
+            "no-region", "a clock read beside the operations is never used", "store the difference"
+        )
     if _stores_another_difference(region):
         detail = "the difference that is stored is not of the clock reads beside the operations"
-        return Flaw("no-region", detail, "read the clock just before them and just after")
+        return SourceFlaw("no-region", detail, "read the clock just before them and just after")
     return None
 
 
 def _fault(claim: KernelClaim, region: Region, ops: dict[int, int]) -> Flaw | None:
-    chains = Chains(region)
+    flow = region.flow
     if sum(ops.values()) > claim.ops and claim.op.endswith(("s32", "u32", "b32", "s64", "u64", "b64")):
-        strays = chains.isolated(ops) if not claim.op.startswith(("ld", "st", "atom", "red")) else set()
+        strays = flow.isolated(ops) if not claim.op.startswith(("ld", "st", "atom", "red")) else set()
         if sum(n for at, n in ops.items() if at not in strays) == claim.ops:
             ops = {at: n for at, n in ops.items() if at not in strays}
     if (total := sum(ops.values())) != claim.ops:
         name = "predicated-off" if region.masked else "wrong-count"
         detail = f"the PTX runs {total:,} {claim.op} {'a trip' if claim.per_trip else 'in the timed region'}"
-        return Flaw(name, f"{detail}, not {claim.ops:,}", "correct the kernel or the claim")
-    if claim.kind == "latency" and not claim.waits and chains.longest(ops) < chains.length(ops):
+        return SourceFlaw(name, f"{detail}, not {claim.ops:,}", "correct the kernel or the claim")
+    if claim.kind == "latency" and not claim.waits and flow.longest(ops) < len(flow.steps(ops)):
         remedy = "make each operation take the result of the one before"
-        return Flaw("not-a-chain", "the operations in the PTX do not form one chain", remedy)
+        return SourceFlaw("not-a-chain", "the operations in the PTX do not form one chain", remedy)
     return None
 
 
@@ -141,31 +145,29 @@ def points_into_shared(ptx: PtxFunction) -> bool:
 def blame(flaw: Flaw, claim: KernelClaim, source: Source) -> Flaw:
     """The machine code's flaw, with its cause settled, and with a closer name where the PTX gives one."""
     region = source.region
-    if flaw.by_ptxas is not None:
+    if isinstance(flaw, SourceFlaw | CompilerFlaw):
         return flaw
     if isinstance(flaw, Miscount) and (named := _other_opcode(flaw, claim, source)):
         return named
     if source.flaw or region is None:
         known = source.flaw if isinstance(flaw, Miscount) and source.flaw else flaw
         detail = flaw.detail if known is flaw else f"{flaw.detail}; {known.detail}"
-        return Flaw(known.name, detail, known.remedy, by_ptxas=False)
+        return SourceFlaw(known.name, detail, known.remedy)
     if isinstance(flaw, Miscount):
         name, remedy = _what_ptxas_did(flaw, source, region)
-        return Flaw(name, f"{flaw.detail}, though the PTX has all {claim.ops:,}", remedy, by_ptxas=True)
+        return CompilerFlaw(name, f"{flaw.detail}, though the PTX has all {claim.ops:,}", remedy)
     if flaw.name == "data-dependent":
-        return Flaw(
-            "not-followed", "the PTX has a constant count, but the SASS's is not known", by_ptxas=True
-        )
+        return CompilerFlaw("not-followed", "the PTX has a constant count, but the SASS's is not known")
     others = region.where(lambda i: i.role != "move").keys() - source.ops.keys()
     waits = sum(region.where(lambda i: matches(WAITS, i.opcode) and i.sources[:1] != ("1",)).values())
     in_source = {
         "spills": any(".local" in region.code[at].opcode for at in others),
         "serialised": waits >= claim.ops,
         "not-a-chain": bool(claim.waits) and waits < claim.ops,
-        "extra-op-in-chain": bool(others & Chains(region).around(source.ops)[1]),
+        "extra-op-in-chain": bool(others & region.flow.around(source.ops)[1]),
         "foreign-work": bool(others),
     }
-    return Flaw(flaw.name, flaw.detail, flaw.remedy, by_ptxas=not in_source.get(flaw.name, False))
+    return (SourceFlaw if in_source.get(flaw.name) else CompilerFlaw)(flaw.name, flaw.detail, flaw.remedy)
 
 
 def _other_opcode(flaw: Miscount, claim: KernelClaim, source: Source) -> Flaw | None:
@@ -174,30 +176,27 @@ def _other_opcode(flaw: Miscount, claim: KernelClaim, source: Source) -> Flaw | 
     spelt = {source.region.code[at].opcode for at in source.ops}
     if (flaw.instead or flaw.akin) and (other := [s for s in spelt if not same_instruction(claim.op, s)]):
         detail = f"{flaw.detail}; the PTX has {min(other)}"
-        return Flaw("wrong-cache-operator", detail, f"write {claim.op}", by_ptxas=False)
+        return SourceFlaw("wrong-cache-operator", detail, f"write {claim.op}")
     if not flaw.instead:
         return None
     if source.flaw:
-        return None if spelt else Flaw("wrong-opcode", flaw.detail, source.flaw.remedy, by_ptxas=False)
+        return None if spelt else SourceFlaw("wrong-opcode", flaw.detail, source.flaw.remedy)
     remedy = "give the operands values that differ between threads, and that ptxas cannot know"
-    return Flaw("wrong-opcode", flaw.detail, remedy, by_ptxas=True)
+    return CompilerFlaw("wrong-opcode", flaw.detail, remedy)
 
 
 def _what_ptxas_did(flaw: Miscount, source: Source, written: Region) -> tuple[str, str]:
     region, total = flaw.region, sum(flaw.found.values())
-    made = [at for at, i in enumerate(region.code) if is_part(i, flaw.part) and at not in region.control]
+    made = [at for at, i in enumerate(region.code) if flaw.part.admits(i) and at not in region.control]
     opcodes = {written.code[at].opcode for at in source.ops}
     given = [at for at, i in enumerate(written.code) if i.opcode in opcodes and at not in written.control]
     tie = "keep the operations in a loop, or make their input depend on the first clock read"
     if total > flaw.wanted:
         return "wrong-count", "ptxas moved untimed operations into the region; put a barrier before it"
-    before = sum(at < region.opened for at in made) - flaw.part.count * sum(
-        at < written.opened for at in given
-    )
-    after = sum(at > region.closed for at in made) - flaw.part.count * sum(
-        at > written.closed for at in given
-    )
-    if 2 * max(before, after) >= max(1, flaw.part.count * len(source.ops) - len(flaw.found)):
+    each = flaw.part.count
+    before = sum(at < region.opened for at in made) - each * sum(at < written.opened for at in given)
+    after = sum(at > region.closed for at in made) - each * sum(at > written.closed for at in given)
+    if 2 * max(before, after) >= max(1, each * len(source.ops) - len(flaw.found)):
         return (
             ("hoisted", tie) if before >= after else ("sunk", "use the results before the second clock read")
         )

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from calib.backends.cuda.toolchain.statements import split_statements
 from calib.core.errors import BadInput
 from calib.core.listing import Listing
-from calib.isas.sass.listing import launch_constant
+from calib.isas.sass import ptx_semantics, semantics
 from calib.isas.sass.ptx import Parameter, PtxFunction
 
 LAUNCH = ("gridDim.x", "blockIdx.x")
@@ -53,8 +53,8 @@ def known_values(
     for name, text in arguments.items():
         if name in LAUNCH:
             value = int.from_bytes(_encoded(name, text, Parameter(name, "u32", 4, 4)), "little")
-            grid = ("%nctaid.x", launch_constant(sass, "gridDim", 0))
-            known |= dict.fromkeys(grid if name == "gridDim.x" else ("%ctaid.x", "SR_CTAID.X"), value)
+            known[semantics.launch_places(sass)[name]] = value
+            known[ptx_semantics.launch_places(ptx.listing)[name]] = value
         elif name in places:
             given[places[name]] = _encoded(name, text, ptx.declared[places[name]])
             known[ptx.declared[places[name]].name] = int.from_bytes(given[places[name]], "little")

@@ -1,13 +1,18 @@
-"""The record of one way through a kernel, which stays short however long its loops are."""
+"""The record of one way through a kernel, which stays short however long its loops are.
+
+Once two trips of a loop have gone alike, it works out how many more must, and those are not walked.
+"""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from calib.backends.cuda.prover.flaw import NotFollowed
-from calib.backends.cuda.prover.graph import Detour
-from calib.backends.cuda.prover.laps import Step, strides, trips_alike
-from calib.backends.cuda.prover.meaning import State, Value, apply
+from calib.validate.prover.evaluation import State, Value, apply, by_thread
+from calib.validate.prover.flaw import NotFollowed
+from calib.validate.prover.graph import Detour
+
+HALF = 1 << 31  # a value that stays within one such span neither wraps nor changes sign
 
 
 class Piece(NamedTuple):
@@ -36,6 +41,14 @@ class Stretch:
 
     def copy(self) -> "Stretch":
         return Stretch(self.opened, [*self.path], self.counts.copy(), {**self.detours}, {*self.descriptors})
+
+
+class Step(NamedTuple):
+    """One evaluation: the shape of its meaning, and its inputs followed by its outputs."""
+
+    at: int
+    shape: str
+    values: Sequence[Value]
 
 
 class _Lap(NamedTuple):
@@ -85,8 +98,8 @@ class Run:
         self.laps[self.at] = _Lap(*standing, last.state if last else {}, path, steps)
 
     def _leap(self, last: _Lap, steps: list[Step]) -> bool:
-        moving = strides(last.earlier_state, last.state, self.state)
-        trips = trips_alike(last.steps, steps) if moving else 0
+        moving = _strides(last.earlier_state, last.state, self.state)
+        trips = _trips_alike(last.steps, steps) if moving else 0
         if not moving or not trips:
             return False
         for place, stride in moving.items():
@@ -97,3 +110,49 @@ class Run:
         # An outer loop may leap over this one only if it starts from the same values every time.
         self.steps.append(Step(-1, "other", [trips, *(value for step in steps for value in step.values)]))
         return True
+
+
+def _strides(first: State, second: State, third: State) -> dict[str, int] | None:
+    """What each trip adds to each place, if it added the same twice."""
+    if not first.keys() == second.keys() == third.keys():
+        return None
+    found = {}
+    for place, c in third.items():
+        a, b = first[place], second[place]
+        if not a == b == c:
+            steps = {z - y if z - y == y - x and type(z) is int else None for x, y, z in by_thread([a, b, c])}
+            if (stride := steps.pop()) is None or steps:
+                return None
+            found[place] = stride
+    return found
+
+
+def _trips_alike(earlier: Sequence[Step], later: Sequence[Step]) -> int:
+    """How many further trips take every branch the same way, given steady strides."""
+    if [step.at for step in earlier] != [step.at for step in later]:
+        return 0
+    limits = (
+        limit
+        for old, new in zip(earlier, later, strict=True)
+        if old.values != new.values
+        for values in set(by_thread([*old.values, *new.values]))
+        for limit in _limits(new.shape, values[: len(old.values)], values[len(old.values) :])
+    )
+    return min(limits, default=0)
+
+
+def _limits(shape: str, earlier: Sequence[int], later: Sequence[int]) -> Iterator[int]:
+    if shape == "other" or len(earlier) != len(later):
+        yield 0
+        return
+    for old, new in zip(earlier, later, strict=True):
+        if old != new:
+            room = HALF - 1 - new % HALF if new > old else new % HALF
+            yield room // abs(new - old) if old // HALF == new // HALF and type(new) is int else 0
+    if shape == "comparison":
+        gap = later[0] - later[1]
+        change = gap - (earlier[0] - earlier[1])
+        if change and gap * (gap - change) <= 0:
+            yield 0
+        elif gap * change < 0:
+            yield (abs(gap) - 1) // abs(change)

@@ -1,10 +1,7 @@
 """Finds a kernel's timed loop, and proves that it runs as many trips as its argument says."""
 
 from calib.core.listing import Instruction, Listing
-
-
-class Disproved(Exception):
-    """The machine code does not hold what was claimed."""
+from calib.validate.prover.flaw import Disproved
 
 
 def timed_loop(listing: Listing) -> tuple[Instruction, ...]:

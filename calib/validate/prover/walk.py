@@ -4,45 +4,40 @@ Constants and thread numbers are known, and what comes from memory is not. Threa
 apart. A branch on an unknown is stepped over as a detour, forgetting all that it may have written.
 """
 
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
-from calib.backends.cuda.prover.flaw import NotFollowed
-from calib.backends.cuda.prover.graph import Detour, Graph
-from calib.backends.cuda.prover.laps import Step
-from calib.backends.cuda.prover.meaning import Meaning, Operand, State, apply, evaluate, known_part, read
-from calib.backends.cuda.prover.run import MASKED, Piece, Run, Stretch
-from calib.core.listing import Instruction, Listing
-from calib.isas.sass.operands import PREDICATE
+from calib.core.listing import Listing
+from calib.core.protocols.gpu_instruction_set import Semantics
+from calib.validate.prover.evaluation import State, apply, evaluate, known_part, read
+from calib.validate.prover.flaw import NotFollowed
+from calib.validate.prover.graph import Detour, Graph
+from calib.validate.prover.run import MASKED, Piece, Run, Step, Stretch
 
 MOST_WORK = 1_000_000
 MOST_RUNS = 160
 PASSES = 2  # of a loop around clock reads whose own count is unknown
-DESCRIPTOR = re.compile(r"idesc\[(UR\d+)\]")
-
-
-@dataclass(frozen=True)
-class Language:
-    meaning: Callable[[Instruction], Meaning | None]
-    operand: Callable[[str], Operand]
 
 
 class Walker:
     """`watched` instructions count only where their predicate holds. Others take their issue slot anyway."""
 
-    def __init__(self, listing: Listing, language: Language, watched: set[int]) -> None:
-        self.code, self.language = listing.instructions, language
+    def __init__(self, listing: Listing, semantics: Semantics, watched: set[int]) -> None:
+        self.code, self.semantics = listing.instructions, semantics
         self.graph = Graph(self.code)
         forks = {at for at in self.graph.leads_to_clock if self._is_conditional(at)}
         needs = {at: self.code[at].reads for at in forks}
         for at in watched:
-            needs[at] = frozenset([self.code[at].guard.lstrip("!"), *DESCRIPTOR.findall(self.code[at].text)])
-            needs[at] -= {""}
-        self.steering = self.graph.feeding(needs, language.meaning)
-        self.computed: set[int] = set()  # those of `steering` that had a known result
+            needs[at] = frozenset(
+                [self.code[at].guard.lstrip("!"), *semantics.descriptors(self.code[at])]
+            ) - {""}
+        self._steering = {
+            at: semantics.meaning(self.code[at]) for at in self.graph.feeding(needs, semantics.meaning)
+        }
+        self.computed: set[int] = set()  # the instructions that steer, and had a known result
         self._watched = {at for at in watched if needs[at]}
+        self._conditions = {
+            at: semantics.conditions(self.code[at]) for at in (*self._steering, *forks, *self._watched)
+        }
         self._stops = self._watched | self.graph.clocks
         self._stops |= {at for at, instruction in enumerate(self.code) if instruction.flow != "next"}
         self._pieces: dict[int, tuple[Piece, list[int]]] = {}
@@ -73,7 +68,7 @@ class Walker:
             if run.at not in self._stops:
                 self._straight(run)
             elif run.at in self.graph.clocks:
-                self._forget(run, self.code[run.at].writes)
+                self._forget(run, run.at)
                 run.stretches.append(Stretch(run.at))
                 run.laps, run.steps, run.at = {}, [], run.at + 1
             elif run.at in self._watched:
@@ -86,7 +81,7 @@ class Walker:
         if run.at not in self._pieces:
             end = next((at for at in range(run.at, len(self.code)) if at in self._stops), len(self.code))
             places = range(run.at, end)
-            self._pieces[run.at] = Piece(places), [at for at in places if at in self.steering]
+            self._pieces[run.at] = Piece(places), [at for at in places if at in self._steering]
         piece, steering = self._pieces[run.at]
         for at in steering:
             self._execute(run, at)
@@ -95,13 +90,13 @@ class Walker:
 
     def _execute(self, run: Run, at: int) -> None:
         instruction, state = self.code[at], run.state
-        enabled = read(self.language.operand(instruction.guard), state) if instruction.guard else True
+        enabled = read(self._conditions[at][0], state) if instruction.guard else True
         if enabled is not None and not enabled:
             return
-        meaning = self.language.meaning(instruction)
+        meaning = self._steering[at]
         meaning = meaning and known_part(meaning, state)
         try:
-            known = evaluate(meaning, state) if meaning and enabled else None
+            known = evaluate(meaning, state, self.semantics.WARP) if meaning and enabled else None
         except (TypeError, ValueError):  # operands that its opcode was not known to take
             known = None
         old = {place: state.pop(place) for place in instruction.writes if place in state}
@@ -124,13 +119,13 @@ class Walker:
         if holds is None:
             stretch.detours[at] = Detour((at,), at + 1, loops=False)
         elif holds:
-            for register in DESCRIPTOR.findall(self.code[at].text):
+            for register in self.semantics.descriptors(self.code[at]):
                 stretch.descriptors.add(run.state.get(register))
                 run.steps.append(Step(at, "other", [run.state.get(register, -1)]))
             run.note(Piece(range(at, at + 1)))
         else:
             stretch.counts[MASKED] += 1
-        if at in self.steering:
+        if at in self._steering:
             self._execute(run, at)
         run.at += 1
 
@@ -142,8 +137,8 @@ class Walker:
         run.note(Piece(range(at, at + 1)))
         if taken is None:
             return self._step_over(run)
-        if instruction.flow == "call" and instruction.size:
-            self._forget(run, self.graph.written_by_call(at))
+        if self._is_machine_call(at):
+            self._forget(run, at)
         ways = self.graph.after[at]
         run.at = at + 1 if not taken else -1 if instruction.flow == "return" or not ways else ways[-1]
         if 0 <= run.at <= at:
@@ -166,9 +161,7 @@ class Walker:
 
     def _decide(self, run: Run) -> bool | None:
         """Whether the instruction's predicates hold. Threads that differ from the first are set aside."""
-        instruction = self.code[run.at]
-        extra = filter(PREDICATE.fullmatch, instruction.sources if instruction.flow == "branch" else ())
-        values = [read(self.language.operand(p), run.state) for p in (instruction.guard, *extra) if p]
+        values = [read(condition, run.state) for condition in self._conditions[run.at]]
         known = [value for value in values if value is not None]
         holds = apply(lambda *each: all(each), known)
         if isinstance(holds, tuple):
@@ -184,8 +177,10 @@ class Walker:
         detour = self._detour(at)
         if detour is None:
             stretch.detours[at] = Detour((), -1, loops=False)
-            ways = list(self._fresh_ways(run))
-            self._pending += (run.fork(run.threads, way) for way in ways)
+            for way in self.graph.after[at]:
+                self._guesses[run.threads[0], at, way] += 1
+                if self._guesses[run.threads[0], at, way] <= PASSES:
+                    self._pending.append(run.fork(run.threads, way))
             return False
         passes = 1 + sum(at in earlier.detours for earlier in run.stretches[:-1])
         if detour.leaves and len(run.stretches) % 2 and passes >= PASSES:
@@ -193,21 +188,17 @@ class Walker:
             return True
         stretch.detours[at] = detour
         for place in detour.between:
-            called = self.code[place].flow == "call" and self.code[place].size
-            self._forget(run, self.graph.written_by_call(place) if called else self.code[place].writes)
+            self._forget(run, place)
         run.note(Piece(detour.between, detour=True))
         run.at = detour.join
         if run.at <= at:
             run.close_lap()
         return True
 
-    def _fresh_ways(self, run: Run) -> Iterator[int]:
-        for way in self.graph.after[run.at]:
-            self._guesses[run.threads[0], run.at, way] += 1
-            if self._guesses[run.threads[0], run.at, way] <= PASSES:
-                yield way
+    def _is_machine_call(self, at: int) -> bool:
+        """A source language's instructions have no size, and its callees have registers of their own."""
+        return self.code[at].flow == "call" and self.code[at].size > 0
 
-    @staticmethod
-    def _forget(run: Run, places: frozenset[str] | set[str]) -> None:
-        for place in places:
+    def _forget(self, run: Run, at: int) -> None:
+        for place in self.graph.written_by_call(at) if self._is_machine_call(at) else self.code[at].writes:
             run.state.pop(place, None)

@@ -4,19 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 
-from calib.backends.cuda.prover.census import SLIP, Census, check_followed
-from calib.backends.cuda.prover.flaw import Flaw
-from calib.backends.cuda.prover.meaning import WARP
-from calib.backends.cuda.prover.shape import SCHEDULERS
-from calib.core.listing import Instruction
-from calib.isas.sass.table import bytes_a_cycle, is_served_by, lanes_of, matches, pipe_of, role_of
+from calib.core.listing import Instruction, matches
+from calib.validate.prover.census import SLIP, Census, check_followed
+from calib.validate.prover.flaw import Flaw, SourceFlaw
+from calib.validate.prover.region import LARGEST_BLOCK
 
 FEW_LINKS = 3
-MOST_THREADS = 1024
-
-
-def is_stream(census: Census) -> bool:
-    return census.claim.kind == "throughput" and census.sample.access != "none" and not census.claim.per_trip
 
 
 def accesses_of(census: Census) -> dict[int, int]:
@@ -29,32 +22,32 @@ def accesses_of(census: Census) -> dict[int, int]:
         if abs(total - part.count) > part.count // SLIP:
             name = part.opcode.replace("\\", "")
             detail = f"the timed region runs {total:,} loads or stores that are {name}, not {part.count:,}"
-            raise Flaw("wrong-count", detail, "correct the kernel or the claim", by_ptxas=False)
+            raise SourceFlaw("wrong-count", detail, "correct the kernel or the claim")
         accesses |= found
     return accesses
 
 
 def check_slots(census: Census, accesses: Mapping[int, int], work: Mapping[int, int], set_up: int) -> None:
     """`work` is all that runs beside the accesses, of which `set_up` instructions are free."""
-    code, count = census.region.code, sum(accesses.values())
-    cycles = sum(n * _cycles(code[at], census.claim.level) for at, n in accesses.items())
+    code, unit, count = census.region.code, census.unit, sum(accesses.values())
+    cycles = sum(n * _cycles(census, code[at]) for at, n in accesses.items())
     issued = sum(work.values()) + count
     remedy = "do less for each access: unroll the loop, and give the addresses constant offsets"
-    if issued - set_up > cycles * SCHEDULERS:
+    if issued - set_up > cycles * unit.SCHEDULERS:
         detail = (
             f"{issued / count:.1f} instructions run for each {census.sample.opcode}, "
-            f"and {cycles * SCHEDULERS / count:.3g} can issue in the time that it takes"
+            f"and {cycles * unit.SCHEDULERS / count:.3g} can issue in the time that it takes"
         )
         raise Flaw("foreign-work", detail, remedy)
-    by_pipe: Counter[str] = Counter()
+    by_pipe: Counter[tuple[str, int]] = Counter()
     for at, times in work.items():
-        by_pipe[pipe_of(code[at].opcode)] += times
-    del by_pipe[""]
-    for pipe, times in by_pipe.items():
-        interval = WARP / lanes_of(pipe, census.generation)
+        if pipe := unit.pipe_of(code[at].opcode):
+            by_pipe[pipe] += times
+    for (name, lanes), times in by_pipe.items():
+        interval = unit.WARP / lanes
         if (times - set_up) * interval > cycles:
             detail = (
-                f"the {pipe} pipe needs {times * interval / count:.1f} cycles for each "
+                f"the {name} pipe needs {times * interval / count:.1f} cycles for each "
                 f"{census.sample.opcode}, which itself takes {cycles / count:.3g}"
             )
             raise Flaw("foreign-work", detail, remedy)
@@ -63,11 +56,12 @@ def check_slots(census: Census, accesses: Mapping[int, int], work: Mapping[int, 
 
 def _check_chain(census: Census, accesses: Mapping[int, int], work: Mapping[int, int], cycles: float) -> None:
     """A few links for each access are let pass, as several blocks may share the SM and hide them."""
-    code, chains = census.region.code, census.chains
-    warps = math.ceil((census.claim.threads or MOST_THREADS) / WARP)
-    for latency in {role_of(code[at].opcode).latency for at in work}:
-        as_slow = {at for at in work if role_of(code[at].opcode).latency >= latency}
-        links = chains.longest(as_slow) / max(1, chains.length(accesses))
+    flow = census.region.flow
+    latencies = {at: census.unit.role_of(flow.code[at].opcode).latency for at in work}
+    warps = math.ceil((census.claim.threads or LARGEST_BLOCK) / census.unit.WARP)
+    for latency in set(latencies.values()):
+        as_slow = {at for at in work if latencies[at] >= latency}
+        links = flow.longest(as_slow) / max(1, len(flow.steps(accesses)))
         if links > FEW_LINKS + census.sample.width // 4 and links * latency > cycles * warps:
             detail = (
                 f"a chain takes {links * latency:.0f} cycles for each {census.sample.opcode}, "
@@ -76,9 +70,7 @@ def _check_chain(census: Census, accesses: Mapping[int, int], work: Mapping[int,
             raise Flaw("foreign-work", detail, "use several accumulators, or more threads")
 
 
-def _cycles(access: Instruction, level: str) -> float:
+def _cycles(census: Census, access: Instruction) -> float:
     """For which one warp's access holds its level. An atomic both reads and writes."""
-    if access.role != "global" or level not in ("L2", "DRAM"):
-        generic = level == "shared" and access.opcode.startswith(("LD.", "ST."))
-        level = "L2" if is_served_by("L2", access.opcode) and not generic else "L1"
-    return WARP * access.width * (2 if access.access == "update" else 1) / bytes_a_cycle(level)
+    moved = census.unit.WARP * access.width * (2 if access.access == "update" else 1)
+    return moved / census.unit.bytes_a_cycle(access, census.claim.level)

@@ -3,21 +3,24 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
 
-from calib.backends.cuda.prover.flaw import Flaw, NotFollowed
-from calib.backends.cuda.prover.graph import Detour
-from calib.backends.cuda.prover.meaning import ELECTED, WARP, State, Value
-from calib.backends.cuda.prover.ptx_meaning import ptx_meaning, ptx_operand
-from calib.backends.cuda.prover.run import MASKED, Run, Stretch
-from calib.backends.cuda.prover.sass_meaning import sass_meaning, sass_operand
-from calib.backends.cuda.prover.walk import Language, Walker
 from calib.core.kernel import KernelClaim
 from calib.core.listing import Instruction, Listing
-from calib.isas.sass.listing import launch_constant
+from calib.core.meaning import ELECTED
+from calib.core.method import Unsupported
+from calib.core.protocols.gpu_instruction_set import Semantics
+from calib.validate.prover.dataflow import Dataflow
+from calib.validate.prover.evaluation import State, Value, packed
+from calib.validate.prover.flaw import Flaw, NotFollowed, SourceFlaw
+from calib.validate.prover.graph import Detour
+from calib.validate.prover.run import MASKED, Run, Stretch
+from calib.validate.prover.walk import Walker
 
 LARGEST_BLOCK = 1024
 TRIPS = (6, 1006)
-SASS, PTX = Language(sass_meaning, sass_operand), Language(ptx_meaning, ptx_operand)
+LONGEST_PATH = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,19 @@ class Region:
     descriptors: frozenset[Value | None]
     masked: int
 
+    @cached_property
+    def flow(self) -> Dataflow:
+        return Dataflow(self.code, self.path)
+
+    @property
+    def loop_control(self) -> dict[int, int]:
+        return {at: n for at, n in self.counts.items() if at in self.control}
+
+    @property
+    def loops(self) -> dict[int, int]:
+        """The top of each, by its backward branch."""
+        return {at: top for at in self.counts if (top := self.code[at].target) is not None and top <= at}
+
     def where(self, test: Callable[[Instruction], object]) -> dict[int, int]:
         """The counts of the instructions that pass `test`, loop control aside."""
         return {at: n for at, n in self.counts.items() if at not in self.control and test(self.code[at])}
@@ -48,17 +64,45 @@ class Region:
 
 @dataclass(frozen=True)
 class Timed:
-    """`from_end` says which interval between clock reads is the timed one: -1 for the last."""
+    """`from_end` says which interval between clock reads is the timed one: -1 for the last.
+
+    With `one_issuer`, one thread issues the operations for its whole block.
+    """
 
     regions: Sequence[Region]
     untimed: Sequence[Run]
     from_end: int
+    one_issuer: bool
+
+    def working(self, is_op: Callable[[Instruction], bool]) -> Sequence[Region]:
+        """The regions that have to hold the claim."""
+        return [each for each in self.regions if not self.one_issuer or each.where(is_op)] or self.regions
+
+    def whole_path(self) -> list[int]:
+        """What every thread runs, with no loop cut short. Raises Unsupported."""
+        region = self.regions[0]
+        if self.untimed or region.unsure or any(other.counts != region.counts for other in self.regions):
+            raise Unsupported("its threads do not all take one known way, so calib cannot write its trace")
+        if sum(region.counts.values()) > LONGEST_PATH:
+            raise Unsupported(
+                f"a thread runs over {LONGEST_PATH:,} instructions, which is too many to simulate"
+            )
+        path: list[int] = []
+        places = [at for at in dict.fromkeys(region.path) if region.counts.get(at)]
+        for times, group in groupby(places, key=region.counts.__getitem__):
+            body = list(group)
+            if times > 1 and region.code[body[-1]].target != body[0]:
+                raise Unsupported(
+                    "its loops are nested or have several exits, so calib cannot write its trace"
+                )
+            path += body * times
+        return path
 
 
 def find_regions(
     claim: KernelClaim,
     listing: Listing,
-    language: Language,
+    semantics: Semantics,
     is_op: Callable[[Instruction], bool],
     one_issuer: bool,
     from_end: int | None = None,
@@ -69,14 +113,14 @@ def find_regions(
     `given` has the values of those arguments that are known, by their places.
     """
     ops = {at for at, instruction in enumerate(listing.instructions) if is_op(instruction)}
-    walker = Walker(listing, language, ops)
-    state, threads = _known_at_entry(claim, listing, one_issuer), claim.threads or LARGEST_BLOCK
+    walker = Walker(listing, semantics, ops)
+    state, threads = _known_at_entry(claim, listing, semantics, one_issuer), claim.threads or LARGEST_BLOCK
     state.update(given or {})
     rounds = [{**state, listing.trips_in: trips} for trips in TRIPS] if claim.per_trip else [state]
     *fewer, runs = (walker.runs(each, threads) for each in rounds)
     timed = [run for run in runs if len(run.stretches) > 2]
     if not timed:
-        raise Flaw("no-region", "the kernel does not read the clock twice", "time it with clock64()", False)
+        raise SourceFlaw("no-region", "the kernel does not read the clock twice", "time it with clock64()")
     if from_end is None:
         holding = (_last_holding(run, ops - walker.computed) for run in timed)
         from_end = next(filter(None, holding), -1)
@@ -89,24 +133,18 @@ def find_regions(
                 raise NotFollowed("the way that its threads take depends on the trip count")
             region = _one_trip(_region(walker, twin, from_end), region)
         regions.append(region)
-    return Timed(regions, [run for run in runs if len(run.stretches) <= 2], from_end)
+    return Timed(regions, [run for run in runs if len(run.stretches) <= 2], from_end, one_issuer)
 
 
-def _known_at_entry(claim: KernelClaim, listing: Listing, one_issuer: bool) -> State:
+def _known_at_entry(claim: KernelClaim, listing: Listing, semantics: Semantics, one_issuer: bool) -> State:
     """Blocks are taken to have one dimension."""
-    numbers = range(claim.threads or LARGEST_BLOCK)
-    state: State = dict.fromkeys(("SR_TID.Y", "SR_TID.Z", "%tid.y", "%tid.z"), 0)
-    by_thread = {
-        ("SR_TID.X", "%tid.x"): tuple(numbers),
-        ("SR_LANEID", "%laneid"): tuple(n % WARP for n in numbers),
-        (ELECTED,): tuple(one_issuer or n % WARP == 0 for n in numbers),
-    }
-    for names, values in by_thread.items():
-        state.update(dict.fromkeys(names, values[0] if len(set(values)) == 1 else values))
-    for n, size in enumerate((claim.threads, 1, 1) if claim.threads else ()):
-        constant = launch_constant(listing, "blockDim", n)
-        state[constant] = state[f"%ntid.{'xyz'[n]}"] = size
-    return state
+    numbers, places = range(claim.threads or LARGEST_BLOCK), semantics.launch_places(listing)
+    lanes = [number % semantics.WARP for number in numbers]
+    known: State = {"threadIdx.x": packed(numbers), "threadIdx.y": 0, "threadIdx.z": 0, "lane": packed(lanes)}
+    if claim.threads:
+        known |= {"blockDim.x": claim.threads, "blockDim.y": 1, "blockDim.z": 1}
+    elected = packed([one_issuer or lane == 0 for lane in lanes])
+    return {places[name]: value for name, value in known.items()} | {ELECTED: elected}
 
 
 def _last_holding(run: Run, ops: set[int]) -> int | None:

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from calib.core.listing import Instruction
+from calib.core.listing import Instruction, successors
 
 
 class Detour(NamedTuple):
@@ -22,20 +22,20 @@ class Detour(NamedTuple):
 class Graph:
     def __init__(self, code: Sequence[Instruction]) -> None:
         self.code = code
-        self.after = [tuple(n for n in _successors(at, i) if n < len(code)) for at, i in enumerate(code)]
+        self.after = successors(code)
         self.before: list[list[int]] = [[] for _ in code]
-        for at, successors in enumerate(self.after):
-            for successor in successors:
+        for at, ways in enumerate(self.after):
+            for successor in ways:
                 self.before[successor].append(at)
         self.clocks = {at for at, instruction in enumerate(code) if instruction.role == "clock"}
         lost = {at for at, instruction in enumerate(code) if instruction.flow == "unknown"}
-        self.leads_to_clock = _closure(self.clocks | lost, self.before.__getitem__)
+        self.leads_to_clock = closure(self.clocks | lost, self.before.__getitem__)
 
     def written_by_call(self, at: int) -> set[str]:
         """By the callee, or anywhere at all if it is in another listing."""
         if (entry := self.code[at].target) is None:
             return {place for instruction in self.code for place in instruction.writes}
-        inside = _closure([entry], lambda n: [*self.after[n], *filter(None, [self.code[n].target])])
+        inside = closure([entry], lambda n: [*self.after[n], *filter(None, [self.code[n].target])])
         return {place for n in inside for place in self.code[n].writes}
 
     def feeding(
@@ -68,10 +68,10 @@ class Graph:
         furthest = 0
         for n, step in enumerate(path):
             if n and n == furthest:
-                inside = between | {branch}
-                return Detour(
-                    tuple(sorted(between - {branch})), step, self._has_cycle(inside), self.may_leave(branch)
+                leaves = self.code[branch].flow == "return" or len(self._onward(branch)) < len(
+                    self.after[branch]
                 )
+                return Detour(tuple(sorted(between - {branch})), step, self._has_cycle(between), leaves)
             pending = [step]
             between.add(step)
             while pending:
@@ -84,9 +84,6 @@ class Graph:
                         between.add(at)
                         pending.append(at)
         return None
-
-    def may_leave(self, at: int) -> bool:
-        return self.code[at].flow == "return" or not self.leads_to_clock.issuperset(self.after[at])
 
     def _onward(self, at: int) -> list[int]:
         return [successor for successor in self.after[at] if successor in self.leads_to_clock]
@@ -107,23 +104,10 @@ class Graph:
         def onward(at: int) -> list[int]:
             return [successor for successor in self.after[at] if successor in inside]
 
-        return any(at in _closure([back], onward) for at in inside for back in onward(at) if back <= at)
+        return any(at in closure([back], onward) for at in inside for back in onward(at) if back <= at)
 
 
-def _successors(at: int, instruction: Instruction) -> tuple[int, ...]:
-    if instruction.flow in ("next", "call"):
-        return (at + 1,)
-    if instruction.target is None:
-        return (at + 1,) if instruction.guard else ()
-    # ptxas keeps a second copy of collective instructions, for warps that have diverged.
-    if instruction.opcode.startswith("BRA.DIV"):
-        return (at + 1,)
-    if instruction.flow == "jump" or (instruction.opcode.startswith("BRA.CONV") and not instruction.guard):
-        return (instruction.target,)
-    return (at + 1, instruction.target)
-
-
-def _closure(starts: Iterable[int], neighbours: Callable[[int], Iterable[int]]) -> set[int]:
+def closure(starts: Iterable[int], neighbours: Callable[[int], Iterable[int]]) -> set[int]:
     reached = set(starts)
     pending = list(reached)
     while pending:

@@ -1,30 +1,40 @@
-"""What SASS's integer instructions compute. Any other instruction gives an unknown value."""
+"""The Semantics of SASS: what its integer instructions compute. Any other gives an unknown value."""
 
 import re
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from calib.backends.cuda.prover.meaning import (
-    ELECTED,
-    JOINS,
-    ORDERS,
-    Meaning,
-    Operand,
-    if_uniform,
-    look_up,
-    mask,
-    signed,
-)
-from calib.core.listing import Instruction
-from calib.isas.sass.operands import PREDICATE
+from calib.core.listing import Instruction, Listing
+from calib.core.meaning import ELECTED, JOINS, ORDERS, Meaning, Operand, if_uniform, mask, signed
+from calib.isas.sass.listing import PREDICATE, first_parameter
+from calib.isas.sass.table import WARP as WARP
 
 WORD = mask(32)
 ZEROS = ("RZ", "URZ", "SRZ")
+DESCRIPTOR = re.compile(r"idesc\[(UR\d+)\]")
 
 
-def sass_operand(text: str, words: int = 1) -> Operand:
+def conditions(instruction: Instruction) -> list[Operand]:
+    more = filter(PREDICATE.fullmatch, instruction.sources if instruction.flow == "branch" else ())
+    return [_operand(predicate) for predicate in (instruction.guard, *more) if predicate]
+
+
+def descriptors(instruction: Instruction) -> list[str]:
+    return DESCRIPTOR.findall(instruction.text)
+
+
+def launch_places(listing: Listing) -> Mapping[str, str]:
+    block, grid = (0x360, 0x370) if listing.trips_in == first_parameter(100) else (0, 0xC)
+    places = {"lane": "SR_LANEID", "blockIdx.x": "SR_CTAID.X", "gridDim.x": f"c[0x0][{grid:#x}]"}
+    for n, axis in enumerate("xyz"):
+        places[f"threadIdx.{axis}"] = f"SR_TID.{axis.upper()}"
+        places[f"blockDim.{axis}"] = f"c[0x0][{block + 4 * n:#x}]"
+    return places
+
+
+def _operand(text: str, words: int = 1) -> Operand:
     if re.fullmatch(r"-?0x[0-9a-f]+|-?\d+", text):
         return Operand(constant=int(text, 16 if "x" in text else 10) & mask(32 * words))
     text = text.replace("[RZ]", "[0x0]").replace("[URZ]", "[0x0]")
@@ -55,7 +65,7 @@ class _Spelling:
         return 2 if {"64", "U64", "S64"} & {*self.modifiers} else 1
 
     def inputs(self, words: int = 1) -> list[Operand]:
-        return [sass_operand(source, words) for source in self.sources]
+        return [_operand(source, words) for source in self.sources]
 
     def outputs(self, words: int = 1) -> list[str]:
         return [place for result in self.results for place in _places(result, words)]
@@ -101,7 +111,7 @@ def _multiply_add(s: _Spelling) -> Meaning | None:
         return Meaning(
             inputs, s.results, lambda a, b, *rest: [a * b + sum(rest) & WORD], "sum" if steady else "other"
         )
-    inputs[2] = sass_operand(s.sources[2], 2)
+    inputs[2] = _operand(s.sources[2], 2)
     return Meaning(
         inputs,
         s.outputs(1 + wide),
@@ -122,9 +132,15 @@ def _compare(s: _Spelling) -> Meaning:
     return Meaning(s.inputs(s.words), s.results, compute, "comparison")
 
 
+def _look_up(table: int, a: int, b: int, c: int) -> int:
+    """The three-input logic function whose truth table is `table`, bit by bit."""
+    rows = (row for row in range(8) if table >> row & 1)
+    return sum((a if r & 4 else ~a) & (b if r & 2 else ~b) & (c if r & 1 else ~c) for r in rows)
+
+
 def _logic(s: _Spelling) -> Meaning:
     def compute(a: int, b: int, c: int, table: int, other: bool = False) -> list[int]:
-        value = look_up(table, a, b, c) & WORD
+        value = _look_up(table, a, b, c) & WORD
         flag = (bool(value) and other) if "PAND" in s.modifiers else (bool(value) or other)
         return [flag, value][-len(s.results) :]
 
@@ -133,7 +149,7 @@ def _logic(s: _Spelling) -> Meaning:
 
 def _predicate_logic(s: _Spelling) -> Meaning:
     def compute(a: int, b: int, c: int, *tables: int) -> list[int]:
-        return [bool(look_up(table, a, b, c) & 1) for table in tables]
+        return [bool(_look_up(table, a, b, c) & 1) for table in tables]
 
     return Meaning(s.inputs(), s.results[:1], compute)
 
@@ -244,7 +260,7 @@ BUILDERS: dict[str, Callable[[_Spelling], Meaning | None]] = {
 
 
 @lru_cache(maxsize=1 << 14)
-def sass_meaning(instruction: Instruction) -> Meaning | None:
+def meaning(instruction: Instruction) -> Meaning | None:
     base, *modifiers = instruction.opcode.split(".")
     build = BUILDERS.get(base) or BUILDERS.get(base.removeprefix("U"))
     try:

@@ -1,20 +1,12 @@
-"""What PTX's integer instructions compute. Any other instruction gives an unknown value."""
+"""The Semantics of PTX: what its integer instructions compute. Any other gives an unknown value."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
-from calib.backends.cuda.prover.meaning import (
-    ELECTED,
-    JOINS,
-    ORDERS,
-    Meaning,
-    Operand,
-    if_uniform,
-    mask,
-    signed,
-)
-from calib.core.listing import Instruction
+from calib.core.listing import Instruction, Listing
+from calib.core.meaning import ELECTED, JOINS, ORDERS, Meaning, Operand, if_uniform, mask, signed
+from calib.isas.sass.table import WARP as WARP
 
 UNSIGNED_ORDERS = {"lo": "lt", "ls": "le", "hi": "gt", "hs": "ge"}
 SUMS = ("mov", "add", "sub", "neg", "cvt", "ld")
@@ -47,14 +39,29 @@ ARITHMETIC: dict[str, Callable[..., int]] = {
 }
 
 
-def ptx_operand(text: str, bits: int = 64) -> Operand:
+def conditions(instruction: Instruction) -> list[Operand]:
+    return [_operand(instruction.guard)] if instruction.guard else []
+
+
+def descriptors(instruction: Instruction) -> list[str]:
+    """A descriptor is checked in the machine code alone."""
+    return []
+
+
+def launch_places(listing: Listing) -> Mapping[str, str]:
+    vectors = {"threadIdx": "%tid", "blockDim": "%ntid", "blockIdx": "%ctaid", "gridDim": "%nctaid"}
+    places = {f"{name}.{axis}": f"{register}.{axis}" for name, register in vectors.items() for axis in "xyz"}
+    return places | {"lane": "%laneid"}
+
+
+def _operand(text: str, bits: int = 64) -> Operand:
     if literal := re.fullmatch(r"(-?(?:0[xX][0-9a-fA-F]+|[1-9]\d*|0))U?", text):
         return Operand(constant=int(literal[1], 0) & mask(bits))
     return Operand((text.strip("![]"),), prefix="!" if text.startswith("!") else "")
 
 
 @lru_cache(maxsize=1 << 14)
-def ptx_meaning(instruction: Instruction) -> Meaning | None:
+def meaning(instruction: Instruction) -> Meaning | None:
     mnemonic, *words = instruction.opcode.split(".")
     results = [name for result in instruction.results for name in result.split("|")]
     types = [word for word in words if re.fullmatch(r"[bsu]\d+|pred", word)]
@@ -63,7 +70,7 @@ def ptx_meaning(instruction: Instruction) -> Meaning | None:
         return Meaning([Operand((ELECTED,))], results[1:], lambda chosen: [chosen])
     if not types or not results or "{" in instruction.text:
         return None
-    inputs = [ptx_operand(source, _bits(types[-1])) for source in instruction.sources]
+    inputs = [_operand(source, _bits(types[-1])) for source in instruction.sources]
     if mnemonic == "shfl":
         return Meaning(inputs[:1], results[:1], lambda a: [a], across=if_uniform)
     if mnemonic == "setp":

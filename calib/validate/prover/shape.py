@@ -2,23 +2,20 @@
 
 from itertools import pairwise
 
-from calib.backends.cuda.prover.census import SLIP, Census
-from calib.backends.cuda.prover.flaw import Flaw
-from calib.backends.cuda.prover.meaning import WARP
-from calib.core.listing import Instruction
-from calib.isas.sass.table import commit_for, lanes_of, matches
+from calib.core.listing import matches
+from calib.validate.prover.census import SLIP, Census
+from calib.validate.prover.flaw import Flaw, SourceFlaw
 
-SCHEDULERS = 4
 ENOUGH_IN_FLIGHT = 4
-MOVES_ON_CHAIN = 8  # operations for each move that ptxas may put between two, at the turn of a loop
+MOVES_ON_CHAIN = 8  # operations for each move that the compiler may put between two, at the turn of a loop
 
 
 def check_shape(census: Census) -> str:
     """Says what was proved."""
-    claim = census.claim
+    claim, flow = census.claim, census.region.flow
     if claim.waits:
         return _check_waits(census)
-    length, longest = census.chains.length(census.ops), census.chains.longest(census.ops)
+    length, longest = len(flow.steps(census.ops)), flow.longest(census.ops)
     chains = length / longest
     if claim.kind == "latency" and longest * census.part.count < length:
         detail = f"the operations overlap: in the first trips, the longest chain has {1 / chains:.0%} of them"
@@ -32,17 +29,13 @@ def check_shape(census: Census) -> str:
 
 def _check_links(census: Census) -> None:
     code, claim = census.region.code, census.claim
-    between = census.chains.around(census.own)[1] if census.others else set()
-    allowed = [part.opcode for part in claim.beside]
-    extra = {
-        at: n
-        for at, n in census.others.items()
-        if at in between and not any(matches(pattern, code[at].opcode) for pattern in allowed)
-    }
+    if census.is_bandwidth:
+        return  # other warps hide an address's arithmetic, which is weighed as stray work
+    between = census.region.flow.around(census.own)[1] if census.others else set()
+    allowed = {at for at in between if any(matches(part.opcode, code[at].opcode) for part in claim.beside)}
+    extra = {at: n for at, n in census.others.items() if at in between and at not in allowed}
     moves = sum(n for at, n in extra.items() if code[at].role == "move")
     work = sum(extra.values()) - moves
-    if claim.kind == "throughput" and census.sample.access != "none":
-        return  # other warps hide an address's arithmetic, which is weighed as stray work
     if work > claim.ops // SLIP or moves > claim.ops // MOVES_ON_CHAIN:
         worst = max(extra, key=lambda at: (bool(work) and code[at].role != "move", extra[at]))
         detail = f"{work + moves:,} other instructions lie on the chain, such as `{code[worst].text}`"
@@ -52,39 +45,28 @@ def _check_links(census: Census) -> None:
 def _check_overlap(census: Census, chains: float) -> None:
     claim, role = census.claim, census.role
     needed = -(-role.latency // max(1, role.interval))
-    warps = max(1, claim.threads // (WARP * SCHEDULERS))
     if chains >= 1.5:
         needed = min(needed, ENOUGH_IN_FLIGHT) if claim.threads and not claim.per_trip else 0
-    if round(chains) * warps < needed:
+    if round(chains) * census.warps_a_scheduler(claim.threads) < needed:
         hidden = f"{claim.threads:,} threads are too few" if claim.threads else "no threads are claimed"
         shape = "one chain" if chains < 1.5 else f"only {round(chains)} chains"
         detail = f"the operations form {shape}, and {hidden} to hide the latency"
-        raise Flaw("too-serial", detail, "use independent chains, or more threads", by_ptxas=False)
+        raise SourceFlaw("too-serial", detail, "use independent chains, or more threads")
 
 
 def check_crowding(census: Census, warps: int) -> None:
     """Enough warps fill the pipe, and then a chain shows their turns and not its latency."""
-    claim, role = census.claim, census.role
-    if claim.kind != "latency" or claim.per_trip or not claim.threads:
-        return
-    # Where an SM has two FP64 lanes, they run its FP64 matrix instructions too.
-    narrow = census.sample.opcode.startswith("DMMA") and lanes_of("FP64", census.generation) < WARP
-    if warps > (1 if narrow else role.warps):
+    claim = census.claim
+    if claim.kind == "latency" and not claim.per_trip and claim.threads and warps > census.role.warps:
         detail = f"{warps} warps run the chain, and may queue for the pipe"
-        raise Flaw("crowded", detail, "time a latency with one warp", by_ptxas=False)
-
-
-def _drains(instruction: Instruction, waits: str) -> bool:
-    """Whether it waits for everything that is outstanding, and not just for all but the last few."""
-    partial = "DEPBAR" in instruction.opcode and instruction.sources[1:2] not in ((), ("0x0",))
-    return matches(waits, instruction.opcode) and not partial
+        raise SourceFlaw("crowded", detail, "time a latency with one warp")
 
 
 def _check_waits(census: Census) -> str:
-    claim, region = census.claim, census.region
+    claim, region, unit = census.claim, census.region, census.unit
     if matches(claim.waits, census.sample.opcode):
         return "back to back"
-    commit, committed = commit_for(census.sample.opcode), True
+    commit, committed = unit.commit_for(census.sample.opcode), True
     order = []  # False for an operation, and True for a wait that sees it
     for at in region.path:
         if at in census.ops:
@@ -92,16 +74,16 @@ def _check_waits(census: Census) -> str:
             committed = not commit
         elif matches(commit, region.code[at].opcode):
             committed = True
-        elif committed and _drains(region.code[at], claim.waits):
+        elif (
+            committed and matches(claim.waits, region.code[at].opcode) and unit.waits_for_all(region.code[at])
+        ):
             order.append(True)
     overlapping = sum(not first and not second for first, second in pairwise(order))
     if claim.kind == "latency" and overlapping:
         raise Flaw("not-a-chain", "an operation starts with no wait for the one before", "wait after each")
     if not claim.per_trip and not order[-1]:
         detail = "the clock is read with no wait for the last operations"
-        raise Flaw(
-            "unfinished", detail, "commit them, and wait, before the second clock read", by_ptxas=False
-        )
+        raise SourceFlaw("unfinished", detail, "commit them, and wait, before the second clock read")
     if claim.kind == "latency":
         return "each waited for"
     if census.role.name == "tensor" and not overlapping and order.count(False) > 1:

@@ -1,10 +1,9 @@
 """ptxas starts an 8- or 16-bit counter by setting half a register. The other half keeps what was there."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from calib.backends.cuda.prover.graph import Graph
-from calib.core.listing import Instruction, Listing
-from calib.isas.sass.table import matches
+from calib.core.listing import Instruction, Listing, matches, successors
 
 SETS_LOW_HALF = "0x7610"
 AND = "0xc0"  # LOP3's table for its first two inputs
@@ -17,9 +16,9 @@ def clear_unused_halves(listing: Listing) -> Listing:
     starts = [at for at, i in enumerate(code) if _is_permute(i) and i.sources[1] == SETS_LOW_HALF]
     if not starts:
         return listing
-    graph = Graph(listing.instructions)
+    after = successors(code)
     for at in starts:
-        if not _upper_half_matters(graph, at):
+        if not _upper_half_matters(listing.instructions, after, at):
             code[at] = replace(code[at], sources=(*code[at].sources[:2], "RZ"))
     return replace(listing, instructions=tuple(code))
 
@@ -28,13 +27,13 @@ def _is_permute(instruction: Instruction) -> bool:
     return instruction.opcode in ("PRMT", "UPRMT") and len(instruction.sources) == 3
 
 
-def _upper_half_matters(graph: Graph, start: int) -> bool:
-    pending = [(start, place) for place in graph.code[start].writes]
+def _upper_half_matters(code: Sequence[Instruction], after: Sequence[Sequence[int]], start: int) -> bool:
+    pending = [(start, place) for place in code[start].writes]
     seen = set(pending)
     while pending:
         writer, place = pending.pop()
-        for at in graph.after[writer]:
-            user = graph.code[at]
+        for at in after[writer]:
+            user = code[at]
             tainted = {place} if user.guard or place not in user.writes else set()
             if user.flow in ("call", "unknown"):
                 return True

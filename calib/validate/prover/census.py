@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from calib.backends.cuda.prover.chains import Chains
-from calib.backends.cuda.prover.flaw import Flaw, NotFollowed
-from calib.backends.cuda.prover.region import Region
 from calib.core.kernel import KernelClaim, Part
-from calib.core.listing import Instruction
-from calib.isas.sass.table import Role, chain_latency, matches, role_named, role_of
+from calib.core.listing import Instruction, matches
+from calib.core.protocols.gpu_instruction_set import ComputeUnit, Role
+from calib.validate.prover.flaw import Flaw, NotFollowed
+from calib.validate.prover.region import Region
 
-SLIP = 200  # ptxas may move one operation in this many across a clock read
+SLIP = 200  # the compiler may move one operation in this many across a clock read
 SPILLS_OUTSIDE_LOOPS = 2  # such as of the first clock reading; they are weighed as stray work
 
 
@@ -21,12 +20,11 @@ class Census:
 
     claim: KernelClaim
     region: Region
-    chains: Chains
+    unit: ComputeUnit
     part: Part
     ops: Mapping[int, int]
     own: frozenset[int]
     others: Mapping[int, int]
-    generation: int
 
     @property
     def sample(self) -> Instruction:
@@ -34,10 +32,10 @@ class Census:
 
     @property
     def role(self) -> Role:
-        role = role_of(self.sample.opcode)
-        if self.claim.kind == "latency":
-            role = replace(role, latency=chain_latency(self.sample.opcode))
-        near = role_named("shared")
+        role = (self.unit.role_in_chain if self.claim.kind == "latency" else self.unit.role_of)(
+            self.sample.opcode
+        )
+        near = self.unit.role_named("shared")
         is_near = self.claim.level in ("L1", "shared")
         return replace(role, latency=near.latency, warps=near.warps) if is_near else role
 
@@ -45,37 +43,27 @@ class Census:
     def total(self) -> int:
         return sum(self.ops.values())
 
+    @property
+    def is_bandwidth(self) -> bool:
+        return self.claim.kind == "throughput" and self.sample.access != "none"
 
-def is_part(instruction: Instruction, part: Part) -> bool:
-    """A move that ptxas has spelt as arithmetic is no arithmetic."""
-    disguised = (
-        instruction.role in ("padding", "move") and instruction.role != role_of(instruction.opcode).name
-    )
-    return matches(part.opcode, instruction.opcode) and not disguised
-
-
-def required(claim: KernelClaim) -> list[Part]:
-    return [part for part in claim.lowering if not part.glue]
+    def warps_a_scheduler(self, threads: int) -> int:
+        return max(1, threads // (self.unit.WARP * self.unit.SCHEDULERS))
 
 
-def is_operation(claim: KernelClaim, instruction: Instruction) -> bool:
-    return any(is_part(instruction, part) for part in required(claim))
-
-
-def take_census(claim: KernelClaim, region: Region, generation: int) -> Census:
-    spills = region.where(lambda i: i.role == "spill" and not any(is_part(i, p) for p in claim.lowering))
+def take_census(claim: KernelClaim, region: Region, unit: ComputeUnit) -> Census:
+    spills = region.where(lambda i: i.role == "spill" and not any(part.admits(i) for part in claim.lowering))
     if sum(spills.values()) > (0 if claim.per_trip else SPILLS_OUTSIDE_LOOPS):
         detail = f"{len(spills):,} instructions in the timed region load or store local memory"
         raise Flaw("spills", detail, "keep fewer values live, or allow more registers")
-    check_followed(claim, region, region.where(lambda i: is_operation(claim, i)))
-    chains = Chains(region)
-    found = {part: _members(claim, region, chains, part) for part in required(claim)}
+    check_followed(claim, region, region.where(claim.is_operation))
+    found = {part: _members(claim, region, unit, part) for part in claim.required}
     own = {at for members in found.values() for at in members}
     rest = {at: n for at, n in region.where(lambda i: i.role != "padding").items() if at not in own}
     others = without(rest, [part for part in claim.lowering if part.glue], claim.ops, region.code)
-    slowest = max(found, key=lambda part: role_of(region.code[next(iter(found[part]))].opcode).latency)
+    slowest = max(found, key=lambda part: unit.role_of(region.code[next(iter(found[part]))].opcode).latency)
     own |= rest.keys() - others.keys()
-    return Census(claim, region, chains, slowest, found[slowest], frozenset(own), others, generation)
+    return Census(claim, region, unit, slowest, found[slowest], frozenset(own), others)
 
 
 def without(
@@ -104,15 +92,11 @@ def check_followed(claim: KernelClaim, region: Region, ops: Mapping[int, int]) -
             remedy = "make every trip count a constant, or give its argument with --arg"
             remedy += ", or give the block's size" * (not claim.threads)
             raise Flaw("data-dependent", detail, remedy)
-        if detour.loops and not any(_is_wait(claim, code[n]) for n in detour.between):
+        if detour.loops and not any(matches(claim.waits, code[n].opcode) for n in detour.between):
             raise NotFollowed(f"the loop at `{code[at].text}` runs for as long as data or a parameter says")
     for at in region.counts:
         if code[at].flow == "call" and at not in region.unsure:
             raise NotFollowed(f"the timed region calls a function, in `{code[at].text}`")
-
-
-def _is_wait(claim: KernelClaim, instruction: Instruction) -> bool:
-    return matches(claim.waits, instruction.opcode) or instruction.opcode.startswith("mbarrier.")
 
 
 class Miscount(Flaw):
@@ -139,10 +123,12 @@ def _commonest(region: Region, besides: Mapping[int, int]) -> tuple[str, int] | 
     return opcodes.most_common(1)[0] if opcodes else None
 
 
-def _members(claim: KernelClaim, region: Region, chains: Chains, part: Part) -> dict[int, int]:
-    found, wanted = region.where(lambda i: is_part(i, part)), part.count * claim.ops
+def _members(claim: KernelClaim, region: Region, unit: ComputeUnit, part: Part) -> dict[int, int]:
+    found, wanted = region.where(part.admits), part.count * claim.ops
     if sum(found.values()) > wanted:  # integer work that only shares the opcode, such as an address's
-        strays = {at for at in chains.isolated(found) if role_named(region.code[at].role).interval == 1}
+        strays = {
+            at for at in region.flow.isolated(found) if unit.role_named(region.code[at].role).interval == 1
+        }
         if wanted <= sum(n for at, n in found.items() if at not in strays):
             found = {at: n for at, n in found.items() if at not in strays}
     if not found or abs(sum(found.values()) - wanted) > (0 if claim.per_trip else wanted // SLIP):
