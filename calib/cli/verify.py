@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from calib.backends.cuda.verify import verify_file
 from calib.cli.examples import examples
-from calib.core.kernel import LEVELS, Kind
+from calib.core.kernel import LEVELS, KernelClaim, Kind
+from calib.core.protocols.verifier import KernelFile, verifier_for
 from calib.report.terminal import visible
 
 
@@ -78,13 +78,12 @@ def command(
 
     FILE is CUDA or PTX. The exit status is 1 for a kernel that is flawed, emulated or cannot be followed.
     """
-    found = verify_file(
-        path, arch, op, kind, ops, threads or 0, level or "", function, cflags, arguments, dict(mixed)
-    )
+    claim = KernelClaim(function, op, kind, ops, (), threads or 0, level or "")
+    found = verifier_for(arch).verify(KernelFile(path, arch, claim, cflags, arguments, dict(mixed)))
     verdict = found.verdict
     if as_json:
         about = {"file": str(path), "function": found.function, "arch": arch, "compiler": found.compiler}
-        fault = {"flaw": found.flaw or None, "cause": found.cause or None}
+        fault = {"flaw": found.flaw, "cause": found.cause}
         listing = {"listing": found.listing} if with_listing else {}
         click.echo(json.dumps({**about, **asdict(verdict), **fault, **listing}, indent=1))
     else:

@@ -37,8 +37,8 @@ class KernelClaim:
     `beside` is what else a trip may hold, at most. Where no register links one `op` to the next, the
     instruction that matches `waits` does: one lies between each two, and may be retried in a loop of its own.
     `level` is one of LEVELS, or empty. `threads` is a block's, or 0 when unknown.
-    `descriptor` is the constant that a matrix instruction takes its shape and types from. With `any_shape`,
-    only its types must be those.
+    `descriptor` is the constant that a matrix instruction takes its shape and types from. With
+    `any_shape`, only its types must be those.
     """
 
     function: str
@@ -64,7 +64,7 @@ class KernelClaim:
 
 @dataclass(frozen=True)
 class Kernel:
-    """One source file, named after the claim's function. A block needs `shared_bytes` of dynamic shared memory.
+    """One file, named after the claim's function. A block needs `shared_bytes` of dynamic shared memory.
 
     `work` is what one block does in a trip: thread operations, or MACs for a matrix instruction.
     """

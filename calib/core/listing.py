@@ -32,8 +32,8 @@ class Instruction:
 
     The rest is for GPUs. It runs only where the predicate `guard` holds, and `results` and `sources` are its
     operands as written. `role` names a Role; a `disguised` move or padding has the opcode of real work.
-    `signals` are the scoreboards that stay busy until its result arrives, and `awaits` those that must be idle
-    before it issues. `taken` is set for a branch that goes one way as long as its warp stays together.
+    `signals` are the scoreboards that stay busy until its result arrives, and `awaits` those that must be
+    idle before it issues. `taken` is set for a branch that goes one way as long as its warp stays together.
     """
 
     opcode: str

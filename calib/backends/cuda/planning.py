@@ -12,7 +12,7 @@ from calib.backends.cuda.methods import gpu_methods
 from calib.backends.cuda.methods.render import harness_files
 from calib.backends.cuda.toolchain.lowering import find_lowering
 from calib.backends.cuda.toolchain.toolkit import find_toolkit
-from calib.backends.cuda.verify import claim_for, mac_count
+from calib.backends.cuda.verify import claim_for
 from calib.backends.gpu.method import GpuExperiment, GpuRequest, Inspected
 from calib.core.checked_spec import Measure
 from calib.core.errors import CalibError, Emulated, MissingTool
@@ -23,6 +23,7 @@ from calib.core.method import Inconclusive, Request, Unsupported
 from calib.core.privacy import without_folders
 from calib.isas.disassemble import NotDisassembled
 from calib.isas.sass.ptx import read_ptx
+from calib.isas.sass.ptx_spelling import mac_count
 from calib.toolchain.compiler import CompileFailed
 
 
@@ -51,10 +52,8 @@ def _inspected(source: str, arch: str, asked: KernelClaim) -> Inspected:
     toolkit = find_toolkit()
     with _compiling(source, "make it one file that nvcc compiles") as path:
         module = toolkit.build(path, arch, path.parent)
-        claim = claim_for(
-            toolkit, module, arch, asked.op, asked.kind, asked.ops, asked.threads, asked.level, asked.function
-        )
-    return Inspected(claim, read_ptx(module.ptx)[claim.function].parameters, mac_count(claim.op))
+        claim = claim_for(toolkit, module, arch, asked)
+    return Inspected(claim, module.kernels[claim.function].parameters, mac_count(claim.op))
 
 
 @cache
@@ -63,7 +62,7 @@ def _lowering(arch: str, kernel: Kernel) -> tuple[Part, ...]:
     with _compiling(kernel.source, "correct the fill") as path:
         write_together({path.parent / name: text for name, text in harness_files().items()})
         ptx = toolkit.translate(path, arch, path.parent).read_text(errors="replace")
-        return find_lowering(toolkit, kernel.claim.op, arch, ptx, read_ptx(ptx)[kernel.name], path.parent)
+        return find_lowering(toolkit, kernel.claim.op, arch, read_ptx(ptx)[kernel.name])
 
 
 @contextmanager

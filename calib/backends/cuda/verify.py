@@ -1,158 +1,91 @@
-"""Proves anyone's CUDA kernel: compiles it, states its claim, and hands both to the prover."""
+"""The Verifier for CUDA and PTX: compiles anyone's kernel, completes its claim, and proves it."""
 
-import codecs
 import re
-import tempfile
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from difflib import get_close_matches
-from pathlib import Path
+from functools import partial
 
 from calib.backends.cuda.methods.matrix_operands import Mma
 from calib.backends.cuda.prover.code import prove_kernel, rejection
-from calib.backends.cuda.toolchain.device_code import preprocess, translate_device_code
+from calib.backends.cuda.toolchain.device_code import compile_device_code
 from calib.backends.cuda.toolchain.kernel_arguments import known_values, parameter_names
 from calib.backends.cuda.toolchain.lowering import find_lowering
-from calib.backends.cuda.toolchain.nvcc_flags import NvccFlags, read_flags
+from calib.backends.cuda.toolchain.nvcc_flags import read_flags
 from calib.backends.cuda.toolchain.toolkit import Module, Toolkit, find_toolkit
 from calib.core.errors import BadInput, Emulated
-from calib.core.kernel import KernelClaim, Kind, Part
+from calib.core.kernel import KernelClaim, Part
 from calib.core.listing import Listing
+from calib.core.protocols.verifier import KernelFile, Verification
 from calib.core.verdict import Verdict
 from calib.isas.disassemble import NotDisassembled
-from calib.isas.sass.listing import read_sass, sass_text
-from calib.isas.sass.ptx import PtxFunction, read_ptx
+from calib.isas.sass.listing import sass_text
+from calib.isas.sass.ptx import PtxFunction
 from calib.isas.sass.ptx_forms import GPU_ARCHITECTURES, Form, form_of, gpu_operations, table_architecture
 from calib.isas.sass.ptx_fusion import with_fused
-from calib.isas.sass.ptx_spelling import (
-    PTX_SPELLING,
-    is_machine_opcode,
-    mac_count,
-    same_instruction,
-    same_operation,
-)
+from calib.isas.sass.ptx_spelling import PTX_SPELLING, is_machine_opcode, same_instruction, same_operation
 from calib.isas.sass.table import alternatives_to
-from calib.toolchain.compiler import CompileFailed
-from calib.toolchain.source_file import read_source_file
 from calib.validate.prover.flaw import CompilerFlaw, Flaw
 
-__all__ = ["Emulated", "Verification", "claim_for", "mac_count", "verify_file"]
+
+def architectures() -> tuple[str, ...]:
+    return GPU_ARCHITECTURES
 
 
-@dataclass(frozen=True)
-class Verification:
-    """`flaw` and `cause` (source or ptxas) are empty for a sound kernel."""
-
-    function: str
-    verdict: Verdict
-    flaw: str
-    cause: str
-    compiler: str
-    listing: str
+def is_architecture(name: str) -> bool:
+    return re.fullmatch(r"sm_\d{2,3}[af]?", name) is not None
 
 
-def verify_file(
-    path: Path,
-    arch: str,
-    op: str,
-    kind: Kind,
-    ops: int,
-    threads: int = 0,
-    level: str = "",
-    function: str = "",
-    cflags: str = "",
-    arguments: Mapping[str, str] | None = None,
-    mixed: Mapping[str, int] | None = None,
-) -> Verification:
-    """`path` is CUDA, or PTX if its name ends in .ptx. `cflags` are nvcc's, and `arguments` the kernel's.
-
-    `mixed` counts the other loads and stores of a stream, by operation.
-    """
-    if not re.fullmatch(r"sm_\d{2,3}[af]?", arch):
-        raise BadInput(f"{arch} is not an architecture", f"name one such as {', '.join(GPU_ARCHITECTURES)}")
-    _check_spelling(op)
-    if not path.is_file():
-        raise BadInput(f"{path} is not a file")
-    flags = read_flags(cflags, path.absolute().parent)
+def verify(file: KernelFile) -> Verification:
+    _check_spelling(file.claim.op)
+    if not file.path.is_file():
+        raise BadInput(f"{file.path} is not a file")
+    flags = read_flags(file.cflags, file.path.absolute().parent)
     toolkit = find_toolkit().with_flags(flags.compiler)
-    with tempfile.TemporaryDirectory(prefix="calib-verify-") as scratch:
-        folder = Path(scratch)
-        module, source = _compile(toolkit, path, arch, flags, folder)
-        kernels = read_ptx(module.ptx)
-        name = _choose(kernels, function, op)
-        sass = read_sass(module.sass)[name]
-        names = parameter_names(source, name, len(kernels[name].declared)) if arguments else ()
-        given = known_values(arguments or {}, names, kernels[name], sass)
-        try:
-            claim = claim_for(toolkit, module, arch, op, kind, ops, threads, level, name, folder)
-            premises = ""
-            for other, count in (mixed or {}).items():
-                parts = claim_for(toolkit, module, arch, other, kind, count, 0, "", name, folder).lowering
-                opcode = parts[0].opcode if parts else re.escape(other)
-                claim = replace(claim, beside=(*claim.beside, Part(opcode, count)))
-                premises += f", among them {count:,} {other}"
-            premises += "".join(f", given {each} = {value}" for each, value in (arguments or {}).items())
-            verdict, flaw = Verdict.ok(prove_kernel(claim, sass, kernels[name], given) + premises), None
-        except Emulated as emulated:
-            flaw = CompilerFlaw("emulated", emulated.cause, emulated.remedy)
-        except Flaw as found:
-            flaw = found
-    if flaw:
-        cause = "ptxas" if isinstance(flaw, CompilerFlaw) else "source"
-        return Verification(name, rejection(flaw), flaw.name, cause, toolkit.nvcc.version, sass_text(sass))
-    return Verification(name, verdict, "", "", toolkit.nvcc.version, sass_text(sass))
+    return verify_compiled(
+        file, toolkit, *compile_device_code(toolkit, file.path, file.arch, flags.preprocessor)
+    )
 
 
-def _compile(toolkit: Toolkit, path: Path, arch: str, flags: NvccFlags, folder: Path) -> tuple[Module, str]:
-    """Gives the preprocessed source too. nvcc hands file names to a shell, so it is given a copy."""
-    is_ptx, data = path.suffix == ".ptx", read_source_file(path)
-    ptx, source = folder / "calib-copy.ptx", ""
-    copy = ptx if is_ptx else ptx.with_suffix(".cu")
-    copy.write_bytes(data.removeprefix(codecs.BOM_UTF8))
+def verify_compiled(file: KernelFile, toolkit: Toolkit, module: Module, source: str) -> Verification:
+    """`source` is the preprocessed text, which names the kernel's arguments."""
+    name = _choose(module.kernels, file.claim.function, file.claim.op)
+    ptx, sass, asked = module.kernels[name], module.listings[name], replace(file.claim, function=name)
+    names = parameter_names(source, name, len(ptx.declared)) if file.arguments else ()
+    given = known_values(file.arguments, names, ptx, sass)
+    premises = [f"among them {count:,} {other}" for other, count in file.mixed.items()]
+    premises += [f"given {each} = {value}" for each, value in file.arguments.items()]
+    verification = partial(Verification, name, toolkit.nvcc.version, sass_text(sass))
     try:
-        if not is_ptx:
-            source = preprocess(toolkit, copy, path.absolute().parent, arch, flags.preprocessor)
-            translate_device_code(toolkit, source, arch, ptx)
-        return toolkit.assemble(ptx, arch, folder), source
-    except (CompileFailed, NotDisassembled) as refusal:
-        cause = str(refusal).replace(f"{folder}/", "").replace(copy.name, path.name)
-        remedy = 'give its folder, as in --cflags "-I include"' if "No such file" in cause else ""
-        raise BadInput(f"{path} does not compile for {arch}: {cause}", remedy) from refusal
-    except FileNotFoundError as error:
-        raise BadInput(
-            "with these flags nvcc makes no code", "leave out any that choose its output"
-        ) from error
+        claim = claim_for(toolkit, module, file.arch, asked)
+        for other, count in file.mixed.items():
+            parts = claim_for(toolkit, module, file.arch, replace(asked, op=other)).lowering
+            claim = replace(
+                claim, beside=(*claim.beside, Part(parts[0].opcode if parts else re.escape(other), count))
+            )
+        return verification(Verdict.ok(", ".join([prove_kernel(claim, sass, ptx, given), *premises])))
+    except Emulated as emulated:
+        flaw: Flaw = CompilerFlaw("emulated", emulated.cause, emulated.remedy)
+    except Flaw as found:
+        flaw = found
+    return verification(rejection(flaw), flaw.name, "ptxas" if isinstance(flaw, CompilerFlaw) else "source")
 
 
-def claim_for(
-    toolkit: Toolkit,
-    module: Module,
-    arch: str,
-    op: str,
-    kind: Kind,
-    ops: int,
-    threads: int = 0,
-    level: str = "",
-    function: str = "",
-    folder: Path | None = None,
-) -> KernelClaim:
-    """`op` is a name in isa/, a SASS opcode, or any PTX instruction, which is then assembled in `folder`.
+def claim_for(toolkit: Toolkit, module: Module, arch: str, asked: KernelClaim) -> KernelClaim:
+    """Completes a user's claim, whose operation is a name in isa/, a SASS opcode, or any PTX instruction.
 
     Raises Emulated, or BadInput for an operation or a function that does not exist.
     """
-    if folder is None:
-        with tempfile.TemporaryDirectory(prefix="calib-verify-") as scratch:
-            return claim_for(toolkit, module, arch, op, kind, ops, threads, level, function, Path(scratch))
+    op = asked.op
     _check_spelling(op)
-    kernels = read_ptx(module.ptx)
-    name = _choose(kernels, function, op)
-    claim = KernelClaim(name, op, kind, ops, (), threads, level)
+    claim = replace(asked, function=_choose(module.kernels, asked.function, op))
+    kernel = module.kernels[claim.function]
     if is_machine_opcode(op):
-        return replace(claim, lowering=_as_found(op, read_sass(module.sass)[name]))
+        return replace(claim, lowering=_as_found(op, module.listings[claim.function]))
     if op in gpu_operations():
         form = _form(op, arch)
-        written = _as_written(form.ptx, kernels[name])
+        written = _as_written(form.ptx, kernel)
         alike = same_instruction(written.replace(".ftz", ""), form.ptx.replace(".ftz", ""))
         claim = replace(claim, op=written, lowering=form.sass if alike else ())
         if form.family == "tcgen05":
@@ -160,8 +93,7 @@ def claim_for(
     if claim.lowering:
         return claim
     try:
-        kernel = with_fused(kernels[name], claim.op)
-        return replace(claim, lowering=find_lowering(toolkit, claim.op, arch, module.ptx, kernel, folder))
+        return replace(claim, lowering=find_lowering(toolkit, claim.op, arch, with_fused(kernel, claim.op)))
     except NotDisassembled as refusal:
         raise BadInput(str(refusal)) from refusal
 

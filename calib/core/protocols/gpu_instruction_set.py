@@ -23,7 +23,7 @@ class Semantics(Protocol):
         """The registers whose values say which operation it is."""
 
     def launch_places(self, listing: Listing) -> Mapping[str, str]:
-        """Where the kernel reads `lane`, `blockIdx.x`, `gridDim.x`, and each axis of threadIdx and blockDim."""
+        """Where it reads `lane`, `blockIdx.x`, `gridDim.x`, and each axis of threadIdx and blockDim."""
 
 
 @dataclass(frozen=True)

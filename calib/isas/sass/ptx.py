@@ -39,7 +39,7 @@ class Parameter:
 
 @dataclass(frozen=True)
 class PtxFunction:
-    """A kernel. `generation` is 90 for sm_90a.
+    """A kernel. `header` has the `version` and the `target` of its file.
 
     A name declared in an inner block is given a suffix, so that it means one thing in the whole listing.
     `types` is by register, or by the stem of a numbered set such as %r.
@@ -48,7 +48,12 @@ class PtxFunction:
     listing: Listing
     declared: tuple[Parameter, ...]
     types: Mapping[str, str]
-    generation: int
+    header: Mapping[str, str]
+
+    @property
+    def generation(self) -> int:
+        """90 for sm_90a."""
+        return int(re.sub(r"\D", "", self.header.get("target", "")) or 0)
 
     @property
     def parameters(self) -> tuple[int, ...]:
@@ -63,15 +68,15 @@ class PtxFunction:
 def read_ptx(text: str) -> Mapping[str, PtxFunction]:
     """Every kernel, by name."""
     code = COMMENT.sub("", text)
-    target = re.search(r"\.target\s+sm_(\d+)", code)
+    header = dict(re.findall(r"\.(version|target)\s+([\w.]+)", code))
     return {
-        entry[1]: _function(entry[1], entry[2] or "", code, entry.end(), int(target[1]) if target else 0)
+        entry[1]: _function(entry[1], entry[2] or "", code, entry.end(), header)
         for entry in ENTRY.finditer(code)
         if entry[3] == "{"
     }
 
 
-def _function(name: str, signature: str, code: str, start: int, generation: int) -> PtxFunction:
+def _function(name: str, signature: str, code: str, start: int, header: Mapping[str, str]) -> PtxFunction:
     parameters = tuple(_parameter(each) for each in signature.split(",") if each.strip())
     scopes: list[dict[str, str]] = [{}]
     statements: list[tuple[str, tuple[dict[str, str], ...]]] = []
@@ -101,7 +106,7 @@ def _function(name: str, signature: str, code: str, start: int, generation: int)
 
     instructions = (_linked(_decode(_renamed(*each)), labels, len(statements)) for each in statements)
     first = parameters[0].name if parameters else ""
-    return PtxFunction(Listing(name, first, tuple(instructions)), parameters, types, generation)
+    return PtxFunction(Listing(name, first, tuple(instructions)), parameters, types, header)
 
 
 def _parameter(declaration: str) -> Parameter:

@@ -92,7 +92,7 @@ class Dataflow:
         return max([0, *map(way_round, carried)])
 
     def _deepen(self, depths: list[int], members: Container[int], without_inputs: int) -> list[int]:
-        """Takes each step's depth in the trip before, and adds the `members` on its deepest chain in this one."""
+        """From each step's depth in the trip before, its depth in this one: only `members` add to it."""
         for step, (at, inputs) in enumerate(zip(self.path, self.inputs, strict=True)):
             deepest = max(map(depths.__getitem__, inputs.values())) if inputs else without_inputs
             depths[step] = deepest + (at in members)

@@ -26,7 +26,7 @@ def prove_empty(listing: Listing) -> str:
 def prove_regions(
     claim: KernelClaim, timed: Timed, unit: ComputeUnit, check_operations: Callable[[Census], None]
 ) -> str:
-    """Says what was proved, or raises a Flaw. `check_operations` is the back end's: it reads their operands."""
+    """Says what was proved, or raises a Flaw. `check_operations` is the back end's own check."""
     working = timed.working(claim.is_operation)
     summaries: list[str] = []
     by_warp: dict[int, set[int]] = {}

@@ -195,5 +195,6 @@ def _check_scoreboards(census: Census) -> None:
     # Loads need no chain to run in turn: a warp stops at the first use of a result.
     few = in_flight * census.warps_a_scheduler(claim.threads) < ENOUGH_IN_FLIGHT
     if loads and claim.kind == "throughput" and claim.threads and few:
-        detail = f"a warp has at most {in_flight} in flight, and {claim.threads:,} threads are too few to hide that"
+        too_few = f"{claim.threads:,} threads are too few to hide that"
+        detail = f"a warp has at most {in_flight} in flight, and {too_few}"
         raise SourceFlaw("too-serial", detail, "issue more loads before using any, or use more threads")

@@ -1,14 +1,18 @@
 """Compiles the device code of anyone's CUDA program."""
 
+import codecs
 import os
 import re
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from calib.backends.cuda.toolchain.host_code import Program
-from calib.backends.cuda.toolchain.statements import split_statements
-from calib.backends.cuda.toolchain.toolkit import Toolkit
+from calib.backends.cuda.toolchain.toolkit import Module, Toolkit
+from calib.core.errors import BadInput
+from calib.isas.disassemble import NotDisassembled
 from calib.toolchain.compiler import CompileFailed
+from calib.toolchain.source_file import read_source_file
 
 # These serve only the host, and many toolkits lack them. Any other header may decide what a kernel is.
 HOST_HEADERS = (
@@ -22,7 +26,29 @@ ERROR = re.compile(r"^.*?\((\d+)\): ((?:catastrophic )?error\b.*)", re.MULTILINE
 MOST_ROUNDS = 30
 
 
-def preprocess(toolkit: Toolkit, copy: Path, beside: Path, arch: str, flags: Sequence[str]) -> str:
+def compile_device_code(toolkit: Toolkit, path: Path, arch: str, flags: Sequence[str]) -> tuple[Module, str]:
+    """Gives the preprocessed source too. `flags` are the preprocessor's. A .ptx file is only assembled."""
+    with tempfile.TemporaryDirectory(prefix="calib-verify-") as scratch:
+        # nvcc hands file names to a shell, so it is given a copy.
+        ptx, source = Path(scratch, "calib-copy.ptx"), ""
+        copy = ptx if path.suffix == ".ptx" else ptx.with_suffix(".cu")
+        copy.write_bytes(read_source_file(path).removeprefix(codecs.BOM_UTF8))
+        try:
+            if copy != ptx:
+                source = _preprocess(toolkit, copy, path.absolute().parent, arch, flags)
+                _translate_device_code(toolkit, source, arch, ptx)
+            return toolkit.assemble(ptx, arch, ptx.parent), source
+        except (CompileFailed, NotDisassembled) as refusal:
+            cause = str(refusal).replace(f"{scratch}/", "").replace(copy.name, path.name)
+            remedy = 'give its folder, as in --cflags "-I include"' if "No such file" in cause else ""
+            raise BadInput(f"{path} does not compile for {arch}: {cause}", remedy) from refusal
+        except FileNotFoundError as error:
+            raise BadInput(
+                "with these flags nvcc makes no code", "leave out any that choose its output"
+            ) from error
+
+
+def _preprocess(toolkit: Toolkit, copy: Path, beside: Path, arch: str, flags: Sequence[str]) -> str:
     """`copy` is of a file in the folder `beside`. Raises CompileFailed."""
     folder = copy.parent
     (folder / "absent").mkdir()
@@ -46,11 +72,11 @@ def preprocess(toolkit: Toolkit, copy: Path, beside: Path, arch: str, flags: Seq
     return (folder / "whole.cup").read_text(encoding="latin-1")
 
 
-def translate_device_code(toolkit: Toolkit, source: str, arch: str, ptx: Path) -> None:
+def _translate_device_code(toolkit: Toolkit, source: str, arch: str, ptx: Path) -> None:
     """From preprocessed `source`, whatever errors its host functions have. Raises CompileFailed."""
     if not _translate(toolkit, source, arch, ptx):
         return
-    program, first = Program(split_statements(source)), ""
+    program, first = Program(source), ""
     for _ in range(MOST_ROUNDS):
         text = program.text()
         errors = _translate(toolkit, text, arch, ptx)

@@ -5,10 +5,10 @@ The rest of the host code stays, because it is what instantiates a kernel's temp
 
 import re
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import accumulate
 
-from calib.backends.cuda.toolchain.statements import FOR_DEVICE, Statement, code_of
+from calib.backends.cuda.toolchain.statements import FOR_DEVICE, Statement, code_of, split_statements
 
 # It takes each statement's place, so the compiler itself refuses if that was device code after all.
 HOST_CALL = "calib_host_only();"
@@ -21,8 +21,8 @@ MAY_BE_CONSTANT = re.compile(r"^[^(]*\b(const|template|static_assert|struct|clas
 
 
 class Program:
-    def __init__(self, statements: Sequence[Statement]) -> None:
-        self._statements = statements
+    def __init__(self, source: str) -> None:
+        self._statements = split_statements(source)
         self._cut: dict[int, str] = {}
 
     def text(self) -> str:

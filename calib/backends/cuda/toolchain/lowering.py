@@ -1,20 +1,28 @@
 """Finds what ptxas makes of any PTX instruction, and whether that only imitates it."""
 
 import re
+import tempfile
 from collections import Counter
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-from calib.backends.cuda.toolchain.lowering_probe import COUNTS, harness_space, probe_text
 from calib.backends.cuda.toolchain.toolkit import Toolkit
 from calib.core.errors import BadInput, CalibError, Emulated
 from calib.core.kernel import Part
 from calib.core.listing import Instruction, Listing
-from calib.isas.sass.listing import read_sass
-from calib.isas.sass.ptx import PtxFunction
+from calib.core.templates import fill
+from calib.isas.sass.ptx import NAME, PtxFunction
 from calib.isas.sass.ptx_spelling import mac_count, same_but_for_caching, same_instruction
 from calib.isas.sass.table import alternatives_to, is_issued_once, is_joinery, role_of
 from calib.toolchain.compiler import CompileFailed
 
+COUNTS = (4, 8)
+# With a constant operand, ptxas may turn these into something cheaper, which is not what the claim names.
+REDUCIBLE = ("add", "sub", "mul", "mad", "fma", "div", "rem", "mul24", "mad24")
+# These take lanes, bits or scale factors to select, and cost more where ptxas does not know which.
+SELECTING = ("shfl", "vote", "match", "redux", "bar", "bfe", "bfi", "prmt")
+LITERAL = re.compile(r"-?[\d.].*")
 LONGEST_SPLIT = 10  # instructions of mixed kinds; integer division takes twice as many
 MOVES = r"MOV|IMAD\.MOV(\.U32)?|IMAD\.U32"
 HARNESS = {"shared": r"(LDS|STS)\b.*", "global": r"(LDG|STG)\..*STRONG\.SYS"}
@@ -25,9 +33,24 @@ UNKNOWN_TO_PTXAS = re.compile(
 )
 
 
-def find_lowering(
-    toolkit: Toolkit, op: str, arch: str, ptx: str, kernel: PtxFunction, folder: Path
-) -> tuple[Part, ...]:
+@dataclass(frozen=True)
+class Register:
+    name: str
+    type: str
+    is_read: bool
+    is_kept: bool = False
+
+    @property
+    def bits(self) -> int:
+        return 32 if self.type.endswith("16x2") else int(re.sub(r"\D", "", self.type))
+
+
+def _harness_space(op: str) -> str:
+    """Where the probe keeps its operands: somewhere that the instruction itself does not go."""
+    return "global" if ".shared" in op or op.startswith(("ldmatrix", "stmatrix")) else "shared"
+
+
+def find_lowering(toolkit: Toolkit, op: str, arch: str, kernel: PtxFunction) -> tuple[Part, ...]:
     """Takes the operands' types from `kernel`. With no such instruction there, it finds no lowering.
 
     Raises BadInput for what ptxas does not accept on `arch`, and Emulated.
@@ -37,17 +60,24 @@ def find_lowering(
     clocks = [at for at, instruction in enumerate(code) if instruction.role == "clock"] or [0]
     timed = [i for i in code[clocks[0] : clocks[-1]] if models and i.opcode == models[0].opcode] or models
     model = timed[len(timed) // 2] if timed else None  # the first may have a constant for its input
-    header = dict(re.findall(r"^\s*\.(version|target)\s+([\w.]+)", ptx, re.MULTILINE))
     spelt = op
     if model and same_instruction(op, model.opcode):
         spelt = model.opcode
     elif model:  # a load or a store, whose operands suit the model's type
         spelt = f"{op.rpartition('.')[0]}.{model.opcode.rpartition('.')[2]}"
-    text = probe_text(spelt, header.get("target", arch), header.get("version", "9.0"), model, kernel)
-    probe = folder / "lowering.probe.ptx"
-    probe.write_text(text, encoding="utf-8")
+    operands, registers = _fresh_operands(spelt, model, kernel) if model else ([], [])
+    probe = fill(
+        Path(__file__).with_name("templates"),
+        "lowering.ptx",
+        version=kernel.header.get("version", "9.0"),
+        arch=kernel.header.get("target", arch),
+        counts=COUNTS,
+        registers=registers,
+        space=_harness_space(spelt),
+        statement=f"{spelt} {', '.join(operands)}",
+    )
     try:
-        listings = read_sass(toolkit.assemble(probe, arch, folder).sass)
+        return _parts(op, arch, *_assembled(toolkit, probe, arch))
     except CompileFailed as refusal:
         if not model and not UNKNOWN_TO_PTXAS.search(str(refusal)):
             return ()
@@ -55,11 +85,56 @@ def find_lowering(
         if model and spelt == model.opcode:
             raise CalibError(f"calib cannot tell what {op} becomes: {cause}") from refusal
         raise BadInput(f"ptxas does not accept {op} for {arch}: {cause.partition('; ')[0]}") from refusal
-    return _parts(op, arch, *(listings[f"probe_{count}"] for count in COUNTS))
+
+
+@cache
+def _assembled(toolkit: Toolkit, probe: str, arch: str) -> list[Listing]:
+    with tempfile.TemporaryDirectory(prefix="calib-") as scratch:
+        path = Path(scratch, "lowering.probe.ptx")
+        path.write_text(probe, encoding="utf-8")
+        listings = toolkit.assemble(path, arch, path.parent).listings
+    return [listings[f"probe_{count}"] for count in COUNTS]
+
+
+def _fresh_operands(op: str, model: Instruction, owner: PtxFunction) -> tuple[list[str], list[Register]]:
+    """Like those of `model`, but each loaded anew, so that ptxas can neither fold nor share."""
+    registers: list[Register] = []
+    code, reducible = owner.listing.instructions, op.partition(".")[0] in REDUCIBLE
+    used = {name for instruction in code for name in instruction.reads}
+    writes = Counter(name for instruction in code for name in instruction.writes)
+    constants = {
+        i.results[0]: i.sources[0]
+        for i in code
+        if i.role == "move" and writes[i.results[0]] == 1 and LITERAL.fullmatch(i.sources[0])
+    }
+
+    def fresh(kind: str, is_read: bool, is_kept: bool = False) -> str:
+        registers.append(Register(f"%fresh{len(registers)}", kind, is_read, is_kept))
+        return registers[-1].name
+
+    def result(found: re.Match[str]) -> str:
+        name, kind = found[0], owner.type_of(found[0])
+        return fresh(kind, op.startswith("wgmma"), kind != "pred" or name in used) if kind else name
+
+    def source(operand: str) -> str:
+        if reducible and LITERAL.fullmatch(operand):
+            last = op.rpartition(".")[2]
+            return fresh("b64" if last.endswith("64") else "b16" if last.endswith("16") else "b32", True)
+        return NAME.sub(lambda found: value(found[0], operand.startswith("[")), operand)
+
+    def value(name: str, is_address: bool) -> str:
+        kind = owner.type_of(name) or ("b64" if is_address else "")
+        selects = op.startswith(SELECTING) or (op.startswith("mma.") and kind.endswith("16"))
+        is_data = not any(register.is_read for register in registers) and not op.startswith("bar")
+        if selects and name in constants and not is_data:
+            return constants[name]
+        return fresh(kind, True) if kind else name
+
+    return [*(NAME.sub(result, each) for each in model.results), *map(source, model.sources)], registers
 
 
 def _work(op: str, listing: Listing) -> list[Instruction]:
-    harness = re.compile(HARNESS[harness_space(op)])
+    harness = re.compile(HARNESS[_harness_space(op)])
     idle = ("padding",) if op.startswith("mov.") else ("padding", "move")
     return [i for i in listing.instructions if i.role not in idle and not harness.fullmatch(i.opcode)]
 

@@ -4,12 +4,16 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from calib.core.errors import MissingTool
+from calib.core.listing import Listing
 from calib.isas.disassemble import NotDisassembled
+from calib.isas.sass.listing import read_sass
+from calib.isas.sass.ptx import PtxFunction, read_ptx
 from calib.toolchain.compiler import TIME_LIMIT_S, CompileFailed, Compiler
 
 NO_HOST_COMPILER = re.compile("host compiler properties|cc1plus|unsupported GNU version")
@@ -23,6 +27,14 @@ class Module:
     ptx: str
     sass: str
 
+    @cached_property
+    def kernels(self) -> Mapping[str, PtxFunction]:
+        return read_ptx(self.ptx)
+
+    @cached_property
+    def listings(self) -> Mapping[str, Listing]:
+        return read_sass(self.sass)
+
 
 @dataclass(frozen=True)
 class Toolkit:
@@ -32,14 +44,14 @@ class Toolkit:
     def with_flags(self, flags: Sequence[str]) -> "Toolkit":
         return replace(self, nvcc=replace(self.nvcc, command=(*self.nvcc.command, *flags)))
 
-    def build(self, source: Path, arch: str, folder: Path, options: Sequence[str] = ()) -> Module:
+    def build(self, source: Path, arch: str, folder: Path) -> Module:
         """Leaves the .ptx and the .cubin in `folder`. Raises CompileFailed or NotDisassembled."""
-        return self.assemble(self.translate(source, arch, folder, options), arch, folder)
+        return self.assemble(self.translate(source, arch, folder), arch, folder)
 
-    def translate(self, source: Path, arch: str, folder: Path, options: Sequence[str] = ()) -> Path:
+    def translate(self, source: Path, arch: str, folder: Path) -> Path:
         """To PTX. Raises CompileFailed."""
         ptx = f"./{source.stem}.ptx"
-        self.run(["-ptx", f"-arch={arch}", *options, "-x", "cu", str(source.absolute()), "-o", ptx], folder)
+        self.run(["-ptx", f"-arch={arch}", "-x", "cu", str(source.absolute()), "-o", ptx], folder)
         return folder / ptx
 
     def assemble(self, ptx: Path, arch: str, folder: Path) -> Module:
@@ -94,10 +106,10 @@ def find_cuda_tool(name: str) -> str | None:
     """The one that NVCC, NVDISASM or NCU names; else the `cuda` extra's; else a system toolkit's."""
     if chosen := os.environ.get(name.upper()):
         found = shutil.which(chosen)
-        return str(Path(found).absolute()) if found else None
-    homes = (os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda")
-    folders = os.pathsep.join([os.environ.get("PATH", ""), *(f"{home}/bin" for home in homes if home)])
-    found = _from_wheels(name) or shutil.which(name, path=folders)
+    else:
+        homes = (os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda")
+        folders = os.pathsep.join([os.environ.get("PATH", ""), *(f"{home}/bin" for home in homes if home)])
+        found = _from_wheels(name) or shutil.which(name, path=folders)
     return str(Path(found).absolute()) if found else None
 
 
