@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from calib.cli import main
 from tests.cuda_toolkit import toolkit_or_skip
 
-KERNELS = Path(__file__).parent.parent / "validate/gpu/kernels/labelled"
+KERNELS = Path(__file__).parent.parent / "backends/cuda/kernels/labelled"
 SOUND = KERNELS / "ffma_latency.cu"
 
 

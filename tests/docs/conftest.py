@@ -44,7 +44,7 @@ def home(tmp_path, monkeypatch, recorded):
         (folder / "calibration.json").write_text(json.dumps(named))
     shutil.copy("outputs/host/calibration.json", "saved.json")
     for name in ("adds.cu", "chain.cu"):
-        shutil.copy(ROOT / "tests/validate/gpu/kernels/labelled/iadd_folded.cu", name)
+        shutil.copy(ROOT / "tests/backends/cuda/kernels/labelled/iadd_folded.cu", name)
     for name, text in TEXTS.items():
         (tmp_path / name).write_text(text)
     return tmp_path

@@ -8,7 +8,8 @@ from calib.clone.profiling import profile_files, reading_in
 from calib.core.errors import BadInput
 from calib.core.profile import profile_text, read_profile
 from calib.simulators.accelsim.statistics import read_statistics
-from tests.counters import test_cachegrind, test_ncu, test_perf_stat, test_toplev
+from tests.backends.cuda import test_ncu
+from tests.counters import test_cachegrind, test_perf_stat, test_toplev
 from tests.readers.damage import SAVED, damaged
 from tests.simulators.gem5 import test_profile as gem5_samples
 

@@ -1,6 +1,5 @@
 """Reads what Nsight Compute prints with --csv, on any page, and why it printed nothing."""
 
-import codecs
 import csv
 import re
 from collections import defaultdict
@@ -17,6 +16,7 @@ AGAIN = "export it again with `ncu --csv`, and copy the whole file"
 VALUE_COLUMNS = ("Metric Value", "Average")
 # What tells two kernels apart. The per-kernel summary has no ID.
 IDENTITY = ("ID", "Process ID", "Kernel Name", "Block Size", "Grid Size", "Device")
+ID = re.compile(r"\d{1,20}")
 PREFIXES = {"K": 10**3, "M": 10**6, "G": 10**9, "T": 10**12, "P": 10**15}
 NANOSECONDS = {
     **dict.fromkeys(("ns", "nsecond"), 1),
@@ -75,20 +75,15 @@ class _Launch(NamedTuple):
     cells: list[_Cell]
 
 
-def read_ncu(data: bytes | str) -> tuple[KernelCounts, ...]:
+def read_ncu(text: str) -> tuple[KernelCounts, ...]:
     """The kernels in the order of the file. Raises BadInput when it is no table, cut short or ambiguous."""
-    text = _decode(data)
     launches = [launch for header, rows in _tables(text) for launch in _launches(header, rows)]
     if not launches:
         raise BadInput(*ncu_refusal(text) or ("there is no table of Nsight Compute's in this text", AGAIN))
     style = _number_style([cell for launch in launches for cell in launch.cells])
     return tuple(
-        KernelCounts(
-            int(launch.id) if re.fullmatch(r"\d{1,20}", launch.id) else place,
-            launch.kernel,
-            _values(launch, style),
-        )
-        for place, launch in enumerate(launches)
+        KernelCounts(int(each.id) if ID.fullmatch(each.id) else place, each.kernel, _values(each, style))
+        for place, each in enumerate(launches)
     )
 
 
@@ -107,16 +102,6 @@ def ncu_refusal(text: str) -> tuple[str, str] | None:
             "check that the program launches one, and that ncu's filters match it",
         )
     return None
-
-
-def _decode(data: bytes | str) -> str:
-    if isinstance(data, bytes):
-        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            encoding = "utf-16"
-        else:
-            encoding = {0: "utf-16-be", 1: "utf-16-le"}.get(data.find(b"\0", 0, 2), "utf-8")
-        data = data.decode(encoding, errors="replace")
-    return data.replace("\ufeff", "")
 
 
 def _tables(text: str) -> list[tuple[list[str], list[list[str]]]]:
@@ -223,9 +208,8 @@ def _values(launch: _Launch, style: NumberStyle) -> dict[str, float]:
                 )
     values = {}
     for metric, by_section in found.items():
-        if (
-            len(set(by_section.values())) == 1 or "__" in metric
-        ):  # a full name means one thing, however rounded
+        # A full name means one thing, however it is rounded.
+        if len(set(by_section.values())) == 1 or "__" in metric:
             values[metric] = next(iter(by_section.values()))
         else:
             values.update({f"{section}: {metric}": value for section, value in by_section.items()})

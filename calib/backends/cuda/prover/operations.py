@@ -47,7 +47,7 @@ def _does_both(instruction: Instruction, mnemonic: str) -> bool:
 
 def _check_level(census: Census, ptx: PtxFunction) -> None:
     claim = census.claim
-    for opcode in {census.region.code[at].opcode for at in census.ops} if claim.level else ():
+    for opcode in sorted({census.region.code[at].opcode for at in census.ops}) if claim.level else ():
         if claim.level == "shared" and has_generic_address(opcode) and points_into_shared(ptx):
             continue
         cached = claim.level in ("L2", "DRAM") and is_served_by("L1", opcode)

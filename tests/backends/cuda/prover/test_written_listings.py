@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 
 from calib.backends.cuda.prover.code import check_kernel
 from calib.core.kernel import KernelClaim, Part
+from calib.isas.sass import semantics
 from calib.isas.sass.listing import read_sass
 from calib.isas.sass.ptx import read_ptx
-from calib.validate.prover.region import SASS, find_regions
+from calib.validate.prover.region import find_regions
 
 CLOCK, FMA = "CS2R R20, SR_CLOCKLO", "FFMA R4, R4, R5, R6"
 PTX_CLOCKS = ("mov.u64 %t0, %clock64", "mov.u64 %t1, %clock64", "sub.s64 %t2, %t1, %t0")
@@ -122,7 +123,7 @@ def test_leaping_over_trips_counts_as_running_them_does(ends, step, order, unsig
     def is_op(instruction):
         return instruction.opcode == "FFMA"
 
-    (region,) = find_regions(replace(PER_TRIP, per_trip=False), listing, SASS, is_op, False).regions
+    (region,) = find_regions(replace(PER_TRIP, per_trip=False), listing, semantics, is_op, False).regions
     assert sum(region.where(is_op).values()) == 1000 * trips
 
 

@@ -9,6 +9,7 @@ import pytest
 from calib.backends.cuda.ncu import ncu_refusal, read_ncu
 from calib.backends.cuda.toolchain.toolkit import find_cuda_tool
 from calib.core.errors import BadInput
+from calib.core.files import decode_text
 
 LAUNCH = {
     "ID": "0",
@@ -64,9 +65,9 @@ WRAPPINGS = {
     "chatter": lambda text: (
         f'==PROF== Connected\n5" disk, "ok\n1,2\nno newline{text}==PROF== Done\nbye, all\n'
     ),
-    "utf-8 mark": lambda text: text.encode("utf-8-sig"),
-    "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "unmarked utf-16": lambda text: text.encode("utf-16-be"),
+    "utf-8 mark": lambda text: decode_text(text.encode("utf-8-sig")),
+    "powershell": lambda text: decode_text(text.replace("\n", "\r\n").encode("utf-16")),
+    "unmarked utf-16": lambda text: decode_text(text.encode("utf-16-be")),
     "no last newline": str.rstrip,
 }
 
@@ -193,7 +194,7 @@ def test_a_profile_is_no_refusal():
 def test_a_real_log_from_a_b200():
     if not (samples := os.environ.get("CALIB_SAMPLES")):
         pytest.skip("CALIB_SAMPLES is not set")
-    (counts,) = read_ncu((Path(samples) / "ncu_long_sm100_setfull.log").read_bytes())
+    (counts,) = read_ncu((Path(samples) / "ncu_long_sm100_setfull.log").read_text())
     assert counts.kernel.startswith("cutlass3x_sm100")
     assert (counts.values["Duration"], counts.values["SM Frequency"]) == (406240, 1239496049.13)
     assert "Cluster Scheduling Policy" not in counts.values
@@ -209,7 +210,7 @@ def test_the_real_ncu_prints_one_report_alike_in_every_form():
 
     def printed(options):
         command = [ncu, "--import", reports[0], "--csv", *options.split()]
-        return read_ncu(subprocess.check_output(command, timeout=60))[0].values
+        return read_ncu(subprocess.check_output(command, text=True, timeout=60))[0].values
 
     base = printed("--page raw --print-units base")
     assert base["dram__bytes_read.sum"] == pytest.approx(

@@ -15,8 +15,9 @@ from calib.cli import main
 from calib.core.method import Unsupported
 from calib.isas.sass.ptx_forms import GPU_ARCHITECTURES, gpu_operations
 from calib.pipeline.catalogue import read_spec
+from tests.cuda_toolkit import toolkit_or_skip
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "gpu.cal"
+EXAMPLE = Path(__file__).parents[4] / "examples" / "gpu.cal"
 # One for each way of writing matrix instructions, and the oldest. CALIB_ALL_ARCHITECTURES asks for the rest.
 ARCHITECTURES = (
     GPU_ARCHITECTURES if os.environ.get("CALIB_ALL_ARCHITECTURES") else ("sm_80", "sm_90a", "sm_103a")
@@ -50,7 +51,8 @@ def too_large_to_launch(spec, benchmarks):
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
-def test_every_kernel_is_proved_at_its_first_try_or_is_unsupported(toolkit, tmp_path, arch):
+def test_every_kernel_is_proved_at_its_first_try_or_is_unsupported(tmp_path, arch):
+    toolkit_or_skip()
     spec = tmp_path / "gpu.cal"
     spec.write_text(EXAMPLE.read_text().replace("sm_90a", arch))
     done = CliRunner().invoke(main, ["build", str(spec), "--no-run", "--out", str(tmp_path)])

@@ -6,21 +6,17 @@ from pathlib import Path
 import pytest
 
 from calib.backends.cuda.methods.own_kernel import read_source
-from calib.backends.cuda.prover.code import prove_kernel
-from calib.backends.cuda.toolchain.device_code import preprocess, translate_device_code
+from calib.backends.cuda.toolchain.device_code import compile_device_code
 from calib.backends.cuda.toolchain.host_code import Program
-from calib.backends.cuda.toolchain.kernel_arguments import known_values, parameter_names
 from calib.backends.cuda.toolchain.nvcc_flags import NvccFlags, read_flags
-from calib.backends.cuda.toolchain.statements import split_statements
-from calib.backends.cuda.verify import claim_for
+from calib.backends.cuda.verify import verify_compiled
 from calib.core.errors import BadInput
-from calib.isas.sass.listing import read_sass
-from calib.isas.sass.ptx import read_ptx
-from calib.validate.prover.flaw import Flaw
+from calib.core.kernel import KernelClaim
+from calib.core.protocols.verifier import KernelFile
 from tests.cli.test_verify import SOUND, verify
 from tests.cuda_toolkit import toolkit_or_skip
 
-PROGRAMS = Path(__file__).parent.parent / "validate/gpu/kernels/programs"
+PROGRAMS = Path(__file__).parent.parent / "kernels/programs"
 CHASE = """\
 // Größe
 #include <trips.h>
@@ -59,7 +55,7 @@ def test_an_error_in_device_code_is_named_past_those_of_the_host(tmp_path):
     ],
 )
 def test_nothing_that_a_kernel_may_depend_on_is_cut(source):
-    program = Program(split_statements(f'# 7 "mine.cu"\n{source}\n'))
+    program = Program(f'# 7 "mine.cu"\n{source}\n')
     (line,) = (n for n, text in enumerate(program.text().split("\n"), 1) if "oops" in text)
     assert program.cut({line: "error"}) == ["mine.cu(7): error"]
 
@@ -83,30 +79,26 @@ def test_flags_reach_the_preprocessor_as_text_and_ptxas_too(tmp_path, monkeypatc
     assert without.exit_code == 2 and "trips.h" in without.stderr and "--cflags" in without.stderr
 
 
-@pytest.mark.parametrize(
-    ("more", "said"),
-    [(("--with", "STG", "512"), "proved"), (("--with", "STG", "600"), "wrong-count"), ((), "foreign-work")],
-)
-def test_a_copy_is_proved_only_with_its_stores_counted(more, said):
+def test_a_copy_is_proved_with_its_stores_counted():
     toolkit_or_skip()
-    stream = ("--kind", "throughput", "--threads", "1024", "--level", "DRAM", *more)
+    stream = ("--kind", "throughput", "--threads", "1024", "--level", "DRAM", "--with", "STG", "512")
     done = verify(PROGRAMS / "copy.cu", *stream, op="LDG", arch="sm_90a", ops=512)
-    assert f": {said}:" in done.stdout, done.output
+    assert ": proved:" in done.stdout and "among them 512 STG" in done.stdout, done.output
 
 
 @pytest.mark.parametrize(
-    ("kernel", "op", "claim", "said"),
+    ("function", "op", "kind", "threads", "level", "mixed", "said"),
     [
-        ("some_stores", "LDG", ("throughput", "--threads", "1024", "--with", "STG", "512"), "predicated-off"),
-        ("long_chain", "LDG", ("throughput", "--threads", "128", "--level", "L2"), "a chain takes 64 cycles"),
-        ("plus_one", "add.f16x2", ("latency", "--threads", "32"), "both multiply and add"),
+        ("copy", "LDG", "throughput", 1024, "DRAM", {"STG": 600}, "wrong-count:"),
+        ("copy", "LDG", "throughput", 1024, "DRAM", {}, "foreign-work:"),
+        ("some_stores", "LDG", "throughput", 1024, "", {"STG": 512}, "predicated-off:"),
+        ("long_chain", "LDG", "throughput", 128, "L2", {}, "a chain takes 64 cycles"),
+        ("plus_one", "add.f16x2", "latency", 32, "", {}, "both multiply and add"),
     ],
 )
-def test_what_only_looks_like_its_claim_is_refused(kernel, op, claim, said):
-    toolkit_or_skip()
-    more = ("--function", kernel, "--kind", *claim)
-    done = verify(PROGRAMS / "lookalikes.cu", *more, op=op, arch="sm_90a", ops=512)
-    assert done.exit_code == 1 and said in done.stdout, done.output
+def test_what_only_looks_like_its_claim_is_refused(judge, function, op, kind, threads, level, mixed, said):
+    verdict = judge("sm_90a", KernelClaim(function, op, kind, 512, (), threads, level), {}, mixed)
+    assert verdict.failed and said in verdict.reason, verdict
 
 
 def test_flags_are_sorted_as_nvcc_reads_them(tmp_path):
@@ -144,23 +136,27 @@ def test_a_source_in_utf_16_is_told_so(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def prove(tmp_path_factory):
-    toolkit = toolkit_or_skip()
+def judge(tmp_path_factory):
+    """Compiles the programs together, once for each architecture."""
+    toolkit, path = toolkit_or_skip(), tmp_path_factory.mktemp("programs") / "all.cu"
 
     @cache
     def compiled(arch):
-        folder = tmp_path_factory.mktemp("counts")
-        (folder / "k.cu").write_text('#include "counts.cu"\n')
-        source = preprocess(toolkit, folder / "k.cu", PROGRAMS, arch, ())
-        translate_device_code(toolkit, source, arch, folder / "k.ptx")
-        return source, toolkit.assemble(folder / "k.ptx", arch, folder)
+        names = ("copy", "lookalikes") if arch == "sm_90a" else ("counts",)
+        path.write_text("".join(f'#include "{PROGRAMS}/{name}.cu"\n' for name in names))
+        return compile_device_code(toolkit, path, arch, ())
 
+    def judged(arch, claim, arguments, mixed):
+        file = KernelFile(path, arch, claim, "", arguments, mixed)
+        return verify_compiled(file, toolkit, *compiled(arch)).verdict
+
+    return judged
+
+
+@pytest.fixture
+def prove(judge):
     def proved(arch, function, arguments):
-        source, module = compiled(arch)
-        claim = claim_for(toolkit, module, arch, "fma_fp32", "latency", 8195, 32, function=function)
-        ptx, sass = read_ptx(module.ptx)[claim.function], read_sass(module.sass)[claim.function]
-        names = parameter_names(source, claim.function, len(ptx.declared))
-        return prove_kernel(claim, sass, ptx, known_values(arguments, names, ptx, sass))
+        return judge(arch, KernelClaim(function, "fma_fp32", "latency", 8195, (), 32), arguments, {})
 
     return proved
 
@@ -175,7 +171,8 @@ def prove(tmp_path_factory):
     ],
 )
 def test_a_count_may_come_from_arguments(prove, arch, function, arguments):
-    assert "8,195 FFMA in one chain" in prove(arch, function, arguments)
+    verdict = prove(arch, function, arguments)
+    assert not verdict.failed and "8,195 FFMA in one chain" in verdict.reason
 
 
 @pytest.mark.parametrize(
@@ -183,8 +180,8 @@ def test_a_count_may_come_from_arguments(prove, arch, function, arguments):
     [({"bytes": "57372", "stride": "7"}, "wrong-count"), ({"bytes": "8195", "seed": "1"}, "data-dependent")],
 )
 def test_arguments_that_do_not_give_the_count_prove_nothing(prove, arguments, flaw):
-    with pytest.raises(Flaw, match=flaw):
-        prove("sm_80", "quotient", arguments)
+    verdict = prove("sm_80", "quotient", arguments)
+    assert verdict.failed and verdict.reason.startswith(flaw)
 
 
 @pytest.mark.parametrize(

@@ -7,22 +7,21 @@ from pathlib import Path
 
 import pytest
 
-from calib.backends.cuda import verify
 from calib.backends.cuda.prover.code import check_kernel
+from calib.backends.cuda.verify import claim_for
 from calib.core.errors import Emulated
-from calib.isas.sass.listing import read_sass
-from calib.isas.sass.ptx import read_ptx
+from calib.core.kernel import KernelClaim
 from calib.isas.sass.ptx_forms import gpu_operations
 from tests.cuda_toolkit import toolkit_or_skip
 
-KERNELS = Path(__file__).parent / "kernels"
+KERNELS = Path(__file__).parents[1] / "kernels"
 CLAIMS = {
     name: dict(word.split("=") for word in claim.split())
     for file in ("sound.cu", "flawed.cu")
     for claim, name in re.findall(r"// claim: (.*)\nBENCH\((\w+)\)", (KERNELS / file).read_text())
 }
 LABELLED = list(csv.DictReader((KERNELS / "labelled/verdicts.tsv").read_text().splitlines(), delimiter="\t"))
-BOTH = '#include "sound.cu"\n#include "flawed.cu"\n'
+BOTH = f'#include "{KERNELS}/sound.cu"\n#include "{KERNELS}/flawed.cu"\n'
 GENERATIONS = ("sm_80", "sm_89", "sm_90a", "sm_100a", "sm_120a")  # sm_86 and sm_103a add little but time
 DESCRIBED = ("mma_fp16_fp32", "mma_bf16_fp32", "mma_tf32_fp32")
 
@@ -37,28 +36,20 @@ def architectures(op):
 @pytest.fixture(scope="module")
 def judge(tmp_path_factory):
     toolkit, folder = toolkit_or_skip(), tmp_path_factory.mktemp("kernels")
-    parsed_ptx, parsed_sass, lowerings = cache(read_ptx), cache(read_sass), {}
-    find_lowering = verify.find_lowering
-
-    def find_once(toolkit, op, arch, ptx, kernel, folder):
-        if not lowerings.get((op, arch)):
-            lowerings[op, arch] = find_lowering(toolkit, op, arch, ptx, kernel, folder)
-        return lowerings[op, arch]
 
     @cache
     def compiled(source, arch):
         (folder / "all.cu").write_text(source)
-        return toolkit.build(folder / "all.cu", arch, folder, [f"-I{KERNELS}"])
+        return toolkit.build(folder / "all.cu", arch, folder)
 
     def judged(source, arch, name, op, kind, ops, threads=0, level="", **_):
         module = compiled(source, arch)
-        claim = verify.claim_for(toolkit, module, arch, op, kind, int(ops), int(threads), level, name, folder)
-        return check_kernel(claim, parsed_sass(module.sass)[name], parsed_ptx(module.ptx)[name])
+        claim = claim_for(
+            toolkit, module, arch, KernelClaim(name, op, kind, int(ops), (), int(threads), level)
+        )
+        return check_kernel(claim, module.listings[name], module.kernels[name])
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(verify, "read_ptx", parsed_ptx)
-        patch.setattr(verify, "find_lowering", find_once)
-        yield judged
+    return judged
 
 
 def blames(verdict, flaw, cause):
@@ -106,6 +97,6 @@ def test_two_warps_of_fp64_matrix_chains_queue_only_where_they_share_the_fp64_pi
 
 
 def test_the_example_is_proved(judge):
-    source = (Path(__file__).parents[3] / "examples/chain.cu").read_text()
+    source = (Path(__file__).parents[4] / "examples/chain.cu").read_text()
     verdict = judge(source, "sm_90a", "chain", "fma.rn.f32", "latency", 1024, threads=32)
     assert not verdict.failed and "1,024 FFMA in one chain" in verdict.reason

@@ -7,11 +7,8 @@ import pytest
 from calib.backends.cuda.methods.matrix import VARIANTS, matrix_kernel
 from calib.backends.cuda.methods.render import harness_files
 from calib.backends.cuda.prover.code import check_kernel
-from calib.backends.cuda.toolchain.toolkit import find_toolkit
-from calib.core.errors import MissingTool
-from calib.isas.sass.listing import read_sass
-from calib.isas.sass.ptx import read_ptx
 from calib.isas.sass.ptx_forms import form_of
+from tests.cuda_toolkit import toolkit_or_skip
 
 OPERATIONS = {
     "sm_89": ("mma_fp8_fp16", "mma_int8_int32", "mma_fp64_fp64"),
@@ -24,10 +21,7 @@ OPERATIONS = {
 @pytest.fixture(scope="module", params=OPERATIONS)
 def compiled(request, tmp_path_factory):
     """Each kernel's claim, with its SASS and its PTX."""
-    try:
-        toolkit = find_toolkit()
-    except MissingTool as missing:
-        pytest.skip(missing.cause)
+    toolkit = toolkit_or_skip()
     arch, folder = request.param, tmp_path_factory.mktemp("matrix")
     kernels = [
         matrix_kernel(operation, form_of(operation, arch), kind, arch, variant)
@@ -39,8 +33,7 @@ def compiled(request, tmp_path_factory):
     for path, text in {**harness_files(), "all.cu": "".join(kernel.source for kernel in kernels)}.items():
         (folder / path).write_text(text)
     module = toolkit.build(folder / "all.cu", arch, folder)
-    sass, ptx = read_sass(module.sass), read_ptx(module.ptx)
-    return [(kernel.claim, sass[kernel.name], ptx[kernel.name]) for kernel in kernels]
+    return [(kernel.claim, module.listings[kernel.name], module.kernels[kernel.name]) for kernel in kernels]
 
 
 def test_every_kernel_is_proved(compiled):
