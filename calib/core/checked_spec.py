@@ -125,10 +125,11 @@ class Emit:
 
 @dataclass(frozen=True)
 class Place:
-    """Where a target's benchmarks run."""
+    """Where a target's benchmarks run: another machine, or else a simulator."""
 
     name: str
     options: Mapping[str, Setting]
+    is_remote: bool = False
 
 
 @dataclass(frozen=True)
@@ -148,7 +149,7 @@ class Target:
 
     @property
     def is_remote(self) -> bool:
-        return self.place is not None and self.place.name in ("ssh", "slurm", "aws")
+        return self.place is not None and self.place.is_remote
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ class Machine:
     `cores_withheld` counts the cores that this process may not use.
     `other_nodes` are the other NUMA nodes that have both CPUs and memory, the farthest first.
     Of them and `node`, `unusable_nodes` can give this process no memory.
-    `facts` are the reported figures, by the names of FACTS.
+    `facts` are the reported figures, by the names in its back end's `language`.
     For an unlisted core, `free_no_op_rate` is a floor.
     In a `simulator`, which it names, methods keep their runs short.
     """
@@ -34,30 +34,3 @@ class Machine:
     unusable_nodes: tuple[int, ...] = ()
     facts: Mapping[str, float] = field(default_factory=dict)
     simulator: str = ""
-
-
-FACTS = {
-    **{f"{cache}_size": "B" for cache in ("l1d", "l1i", "l2", "l3")},
-    **{f"{cache}_ways": "" for cache in ("l1d", "l1i", "l2", "l3")},
-    "cache_line_size": "B",
-    "largest_cache": "B",
-    "all_caches": "B",
-    "l3_shared_by": "",
-    "core_count": "",
-    "threads_per_core": "",
-    "numa_nodes": "",
-    "dram_size": "B",
-    "page_size": "B",
-    "huge_page_size": "B",
-    "clock": "MHz",
-}
-
-GPU_FACTS = {
-    **dict.fromkeys(("sm_count", "registers_per_sm", "registers_per_block", "resident_blocks"), ""),
-    **dict.fromkeys(("threads_per_sm", "threads_per_block", "warp_size"), ""),
-    **dict.fromkeys(("shared_size", "shared_per_block", "constant_size", "l2_size", "dram_size"), "B"),
-    "dram_bus_width": "bit",
-    "dram_clock": "MHz",
-    "clock": "MHz",
-}
-FACT_UNITS = FACTS | GPU_FACTS

@@ -1,11 +1,10 @@
 """A place in a spec's text."""
 
-from dataclasses import dataclass, replace
 from pathlib import PurePath
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Position:
+class Position(NamedTuple):
     """Lines and columns count from 1."""
 
     file: str
@@ -16,4 +15,4 @@ class Position:
         return f"{self.file}:{self.line}:{self.column}"
 
     def without_folder(self) -> "Position":
-        return replace(self, file=PurePath(self.file).name)
+        return self._replace(file=PurePath(self.file).name)

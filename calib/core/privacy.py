@@ -25,7 +25,7 @@ _FOLDERS = re.compile(
     rf"(?:(?<![\w./<%)-])|(?<=-[BIL]))(?:~[\w.-]*|\.\.)?/(?!proc/|sys/|dev/|etc/)"
     rf"(?:{_NAME}(?: (?![-~.]){_NAME}){{0,3}}/+)+"
 )
-_GEM5_HOST = re.compile(r"(gem5 executing) on [^|\n]*?, pid")
+_SIMULATORS_HOST = re.compile(r"(executing) on [^|\n]*?, pid")
 _IN_ORIGIN = re.compile(r'(^kernel\(.*?\bfile = "|filled by the model )([^"`]*)')
 _ENDPOINT = re.compile(r"(the endpoint[\w' ]*): .*", re.DOTALL)
 
@@ -75,7 +75,7 @@ def _cleaned(held: Any, field: str) -> Any:
         if field == "origin":  # elsewhere in it, a path is the user's own citation
             return _IN_ORIGIN.sub(lambda found: found[1] + file_name(found[2]), held)
         if field in (*QUOTING, "compiler"):
-            return without_folders(_ENDPOINT.sub(r"\1", _GEM5_HOST.sub(r"\1, pid", held)))
+            return without_folders(_ENDPOINT.sub(r"\1", _SIMULATORS_HOST.sub(r"\1, pid", held)))
     elif dataclasses.is_dataclass(held) and not isinstance(held, type):
         names = (each.name for each in dataclasses.fields(held))
         return dataclasses.replace(held, **{name: _cleaned(getattr(held, name), name) for name in names})

@@ -101,7 +101,7 @@ class Profile:
 
 
 def most_possible(metric: str) -> float:
-    """gem5 counts micro-operations, so an instruction may make several loads."""
+    """A simulator may count micro-operations, so an instruction may make several loads."""
     return 32 if metric == "ipc" else 10_000 if metric in MISSES else 4
 
 

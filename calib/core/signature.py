@@ -1,5 +1,6 @@
 """What a spec may ask for. Higher layers describe themselves with these, and the checker reads them."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -21,6 +22,16 @@ class Argument:
     minimum: float | None = None
     maximum: float | None = None
     whole: bool = False
+
+    def unmet_by(self, number: float) -> str:
+        """What the argument must be, if `number` is not that."""
+        if self.minimum is not None and number < self.minimum:
+            return f"at least {self.minimum:.15g} {self.unit}".rstrip()
+        if self.maximum is not None and number > self.maximum:
+            return f"at most {self.maximum:.15g} {self.unit}".rstrip()
+        if self.whole and number % 1:
+            return f"a whole number of {self.unit}" if self.unit else "a whole number"
+        return ""
 
 
 @dataclass(frozen=True)
@@ -54,9 +65,27 @@ class EmitterSignature:
 
 
 @dataclass(frozen=True)
-class Catalogue:
-    """Everything that a spec can name. `counters` gives the unit of each metric, for each kind of target."""
+class Option:
+    """An argument of a target, a place or the agent. It is no formula, and `wanted` says what it must be.
 
-    methods: tuple[MethodSignature, ...]
-    emitters: tuple[EmitterSignature, ...]
-    counters: Mapping[str, Mapping[str, str]]
+    A `text`, or the name of a `file`, matches `pattern`, and a `word` is one of `choices`. A `number`, a
+    `time` (in seconds) and a `size` (in MiB) are over `above`, and at most `most`. With `many`, a list may
+    be given. It is valid only beside the argument that it `needs`.
+    """
+
+    kind: Literal["text", "file", "word", "flag", "number", "time", "size"]
+    wanted: str = ""
+    pattern: str = r"\s*\S.*"
+    choices: tuple[str, ...] = ()
+    above: float = 0
+    most: float = math.inf
+    whole: bool = False
+    many: bool = False
+    required: bool = False
+    needs: str = ""
+
+
+TEXT = Option("text", "a string")
+FLAG = Option("flag", "true or false")
+INDEX = Option("number", "a whole number, counted from 0", above=-1, whole=True)
+TIME_LIMIT = Option("time", "a time of up to a day, in s, min or h", most=24 * 3600, whole=True)

@@ -1,6 +1,6 @@
 """From text to a checked spec."""
 
-from calib.spec.checker import LIBRARIES, load_spec
+from calib.spec.checker import load_spec
 from calib.spec.diagnostics import SpecErrors
 
-__all__ = ["LIBRARIES", "SpecErrors", "load_spec"]
+__all__ = ["SpecErrors", "load_spec"]

@@ -1,17 +1,24 @@
 """Checks the arguments of a call: their keys, and the values that are not formulas."""
 
-from collections.abc import Collection
-from dataclasses import replace
+import math
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 from calib.core.checked_spec import Scalar
+from calib.core.names import did_you_mean
+from calib.core.position import Position
+from calib.core.signature import Option
 from calib.core.units import convert, convertible, unit_names
 from calib.spec.diagnostics import Diagnostics
-from calib.spec.syntax import Call, Word
-from calib.spec.values import Compound, Quantity, Text, Value, start_of, word_of
+from calib.spec.syntax import Call, Compound, Quantity, Text, Value, Word, items_of, start_of, word_of
 
 _LARGEST_NUMBER = 2.0**64
-# No unit of a formula, where `min` is a function.
+# These are no units in a formula, where `min` is a function.
 _LONG_TIMES_S = {"min": 60, "h": 3600}
+_SIZES_MB = {"MB": 1, "MiB": 1, "GB": 1024, "GiB": 1024}
 
 
 def keyed(call: Call, diagnostics: Diagnostics) -> list[tuple[Word | Text, Value]]:
@@ -38,6 +45,26 @@ def named(call: Call, keys: Collection[str], diagnostics: Diagnostics) -> dict[s
     return arguments
 
 
+def settings(
+    call: Call, options: Mapping[str, Option], folder: Path, diagnostics: Diagnostics
+) -> dict[str, Any]:
+    """The arguments of a target, a place or the agent that are valid. The others are reported."""
+    given, valid = named(call, options, diagnostics), {}
+    for key, value in given.items():
+        option = options[key]
+        items = items_of(value, "[") if option.many else (value,)
+        read = tuple(_setting(key, option, item, folder, diagnostics) for item in items)
+        if None not in read:
+            valid[key] = read if option.many else read[0]
+        if option.needs and option.needs not in given:
+            diagnostics.error(start_of(value), f"{key} needs a {option.needs}")
+    # A misspelt argument has had its error, and may be the one that is missing.
+    for key, option in options.items() if len(given) == len(call.arguments) else ():
+        if option.required and key not in given:
+            diagnostics.error(call.name.at, f"{call.name} needs its {key}, which is {option.wanted}")
+    return valid
+
+
 def choice(value: Value, key: str, choices: Collection[str], diagnostics: Diagnostics) -> str | None:
     """A word from `choices`, or any word if there are none."""
     word = word_of(value)
@@ -62,32 +89,86 @@ def scalar(value: Value) -> Scalar | None:
     """A string, a word, true, false, or a number with no unit."""
     if isinstance(value, Text):
         return value.text
+    if word := word_of(value):
+        return {"true": True, "false": False}.get(word.lower(), word)
+    sign = 1
     if isinstance(value, Compound) and value.operator == "unary -":
-        number = _number(value.operands[0])
-        return None if number is None else -number
-    word = word_of(value)
-    if word is None:
-        return _number(value)
-    return {"true": True, "false": False}.get(word.lower(), word)
+        sign, value = -1, value.operands[0]
+    number = _number(value.number) if isinstance(value, Quantity) and not value.unit else None
+    return None if number is None else sign * number
 
 
-def seconds(value: Value, longest_s: float) -> float | None:
-    """A time with its unit, above zero."""
-    number = _number(replace(value, unit="")) if isinstance(value, Quantity) else None
-    if number is None or not isinstance(value, Quantity):
+def existing_file(
+    written: str, at: Position, folders: Sequence[Path], diagnostics: Diagnostics, inside: str = ""
+) -> Path | None:
+    """The file `written`, in the first of `folders` that has it. A folder stands for the file `inside`."""
+    for folder in folders:
+        with suppress(OSError, RuntimeError):  # a name too long, a closed folder, or ~ of nobody
+            path = folder / Path(written).expanduser()
+            if (path := path / inside if path.is_dir() else path).is_file():
+                return path
+    what = f"{Path(inside).stem} at" if inside else "file"
+    diagnostics.error(at, f"there is no {what} {folders[0] / written}", written, _near(written, folders[0]))
+    return None
+
+
+def _near(written: str, folder: Path) -> Iterator[str]:
+    """The files beside a missing one that are near its name, spelt as the spec would spell them."""
+    wanted = Path(written)
+    with suppress(OSError):
+        for path in (folder / wanted.parent).iterdir():
+            # Judged without the folder and the suffix, which would make any two names look alike.
+            if path.name.isprintable() and did_you_mean(wanted.stem.lower(), [path.stem.lower()]):
+                yield str(wanted.parent / path.name)
+
+
+def _setting(key: str, option: Option, value: Value, folder: Path, diagnostics: Diagnostics) -> Scalar | None:
+    if option.kind == "word":
+        return choice(value, key, option.choices, diagnostics)
+    setting = _of_kind(option, value)
+    if setting is None:
+        diagnostics.error(start_of(value), f"{key} is {option.wanted}" + ", or a list of them" * option.many)
+    elif option.kind == "file":
+        path = existing_file(str(setting), value.at, [folder, Path()], diagnostics)
+        return str(path.absolute()) if path else None
+    return setting
+
+
+def _of_kind(option: Option, value: Value) -> Scalar | None:
+    """None for a value that is not what the option wants."""
+    held = scalar(value)
+    if option.kind == "flag":
+        return held if isinstance(held, bool) else None
+    if option.kind in ("text", "file"):
+        return (
+            str(held) if type(held) in (str, int) and re.fullmatch(option.pattern, str(held), re.A) else None
+        )
+    if option.kind in ("time", "size"):
+        held = _seconds(value) if option.kind == "time" else _megabytes(value)
+    if not isinstance(held, int | float) or isinstance(held, bool) or not option.above < held <= option.most:
+        return None
+    if option.whole and isinstance(held, float):
+        return math.ceil(held) if option.kind == "time" else None
+    return held
+
+
+def _seconds(value: Value) -> float | None:
+    if not isinstance(value, Quantity) or (number := _number(value.number)) is None:
         return None
     if value.unit in unit_names() and convertible(value.unit, "s"):
-        time_s = convert(number, value.unit, "s")
-    else:
-        time_s = number * _LONG_TIMES_S.get(value.unit, 0)
-    return time_s if 0 < time_s <= longest_s else None
+        return convert(number, value.unit, "s")
+    return number * _LONG_TIMES_S.get(value.unit, 0)
 
 
-def _number(value: Value) -> int | float | None:
-    if not isinstance(value, Quantity) or value.unit:
-        return None
+def _megabytes(value: Value) -> int | None:
+    if isinstance(value, Quantity) and value.unit in _SIZES_MB and value.number.isdecimal():
+        return int(value.number) * _SIZES_MB[value.unit]
+    return None
+
+
+def _number(text: str) -> int | float | None:
     try:
-        number = int(value.number) if value.number.replace("_", "").isdigit() else float(value.number)
+        number = int(text) if text.replace("_", "").isdigit() else float(text)
     except ValueError:
         return None
     return number if abs(number) < _LARGEST_NUMBER else None

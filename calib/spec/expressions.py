@@ -9,15 +9,17 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from calib.core import units
+from calib.core.checked_spec import Target
 from calib.core.formula import Apply, Formula, FormulaError, Read, Reference, Term
 from calib.core.position import Position
 from calib.core.units import UnitError, convertible, describe
 from calib.spec.diagnostics import Diagnostics
-from calib.spec.values import Compound, Name, Quantity, Text, Value, start_of
+from calib.spec.syntax import Compound, Name, Quantity, Text, Value, start_of
 
 # For each target, the unit of each of its names: None while that is unknown, or if it cannot be known.
-UnitsByTarget = Mapping[str, Mapping[str, str | None]]
+UnitsByTarget = Mapping[str, dict[str, str | None]]
 
+_NO_VALUES: Mapping[Reference, tuple[float, str]] = {}
 _CLOCK = Reference(None, "clock")
 
 
@@ -43,6 +45,10 @@ class Typed:
     def is_zero(self) -> bool:
         return self.bare and self.term == 0
 
+    @property
+    def is_percentage(self) -> bool:
+        return self.unit in ("%", "percent")
+
 
 def apply(operator: str, left: Typed, right: Typed) -> Typed:
     """The product or the quotient."""
@@ -67,20 +73,11 @@ def checked_unit(unit: str, at: Position, diagnostics: Diagnostics) -> str | Non
 class Scope:
     """The names that one target's expressions can read."""
 
-    def __init__(self, target: str, units_by_target: UnitsByTarget, diagnostics: Diagnostics) -> None:
+    def __init__(self, target: Target, units_by_target: UnitsByTarget, diagnostics: Diagnostics) -> None:
         self.target = target
-        self.units = units_by_target[target]
+        self.units = units_by_target[target.name]
         self.diagnostics = diagnostics
         self._units_by_target = units_by_target
-
-    def formula(
-        self, value: Value, unit: str | None, what: str, bare_in_unit: bool = False
-    ) -> Formula | None:
-        """`value` in the `unit` that `what` is in."""
-        typed = self.typed(value, (unit or "") if bare_in_unit else "")
-        if typed and unit and bare_in_unit:
-            typed = typed.read_as(unit)
-        return self.finish(self.fit(typed, value, unit, what), value)
 
     def fit(self, typed: Typed | None, value: Value, unit: str | None, what: str) -> Typed | None:
         if typed is None or unit is None:
@@ -93,15 +90,15 @@ class Scope:
         self.diagnostics.error(start_of(value), message + _advice(typed, unit))
         return None
 
-    def finish(self, typed: Typed | None, value: Value) -> Formula | None:
-        """The formula, worked out now if it reads nothing."""
-        if typed is None:
+    def fitted(self, typed: Typed | None, value: Value, unit: str | None, what: str) -> Formula | None:
+        """The formula for `value`, in the `unit` of `what`. It is worked out now if it reads nothing."""
+        if (typed := self.fit(typed, value, unit, what)) is None:
             return None
         formula = Formula(str(value), typed.reads, typed.term)
         if typed.reads:
             return formula
         try:
-            return Formula(formula.text, formula.reads, formula.evaluate(_nothing))
+            return Formula(formula.text, formula.reads, formula.evaluate(_NO_VALUES.__getitem__))
         except FormulaError as error:
             self.diagnostics.error(start_of(value), error.cause)
             return None
@@ -153,7 +150,7 @@ class Scope:
         return None if unit is None else Typed(number, unit, bare=not quantity.unit)
 
     def _name(self, name: Name) -> Typed | None:
-        target = name.target or self.target
+        target = name.target or self.target.name
         known = self._units_by_target.get(target)
         if known is None:
             self.diagnostics.missing(name.at, f"unknown target '{target}'", target, self._units_by_target)
@@ -169,7 +166,7 @@ class Scope:
         unit = known[name.name]
         if unit is None or checked_unit(unit, name.at, self.diagnostics) is None:
             return None
-        reference = Reference(None if target == self.target else target, name.name)
+        reference = Reference(None if target == self.target.name else target, name.name)
         return Typed(Read(reference, unit), unit, frozenset([reference]))
 
     def _product(self, value: Compound, left: Typed, right: Typed) -> Typed | None:
@@ -190,16 +187,13 @@ class Scope:
         if len(operands) < 2:
             self.diagnostics.error(value.at, f"{value.operator} takes two values or more")
             return None
-        bare = all(operand.bare for operand in operands)
-        unit = next((operand.unit for operand in operands if not operand.bare), "")
-        terms = []
-        for written, operand in zip(value.operands, operands, strict=True):
+        pairs, terms = [*zip(value.operands, operands, strict=True)], []
+        first, unit = next(((written, typed.unit) for written, typed in pairs if not typed.bare), (None, ""))
+        bare = first is None
+        for written, operand in pairs:
             if operand.is_zero or (bare_unit and not bare and convertible(unit, bare_unit)):
                 operand = operand.read_as(unit if operand.is_zero else bare_unit)
             if not convertible(operand.unit, unit):
-                first = next(
-                    held for held, typed in zip(value.operands, operands, strict=True) if not typed.bare
-                )
                 message = f"'{first}' is {in_unit(unit)}, but '{written}' is {in_unit(operand.unit)}"
                 self.diagnostics.error(value.at, f"units clash: {message}{_advice(operand, unit)}")
                 return None
@@ -216,6 +210,10 @@ def measures_alike(unit: str, other: str) -> bool:
         return False
 
 
+def is_time_for_cycles(given: str, wanted: str) -> bool:
+    return measures_alike(given, "ns") and measures_alike(wanted, "cycles")
+
+
 def in_unit(unit: str) -> str:
     return f"in {unit}" if unit else describe(unit)
 
@@ -223,9 +221,9 @@ def in_unit(unit: str) -> str:
 def _advice(typed: Typed, wanted: str) -> str:
     if typed.bare:
         return "; give it a unit"
-    if convertible(typed.unit, "ns") and convertible(wanted, "cycles"):
+    if is_time_for_cycles(typed.unit, wanted):
         return "; a time multiplied by a clock is cycles"
-    if convertible(typed.unit, "cycles") and convertible(wanted, "ns"):
+    if is_time_for_cycles(wanted, typed.unit):
         return "; cycles divided by a clock are a time"
     return ""
 
@@ -237,7 +235,3 @@ def _scaled(term: Term, factor: Fraction) -> Term:
         return units.rescale(term, factor)
     # Dividing by 1000 is exact where multiplying by 0.001 is not.
     return Apply("*", (term, float(factor))) if factor > 1 else Apply("/", (term, float(1 / factor)))
-
-
-def _nothing(reference: Reference) -> tuple[float, str]:
-    raise KeyError(reference)

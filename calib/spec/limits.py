@@ -1,7 +1,5 @@
 """How large a spec may be. docs/language.md lists these."""
 
-from calib.core.position import Position
-
 TEXT_BYTES = 2 * 1024 * 1024
 FILES = 100
 USES = 10_000
@@ -17,11 +15,8 @@ NAME_BYTES = 100
 STRING_LENGTH = 2000
 MESSAGES = 50
 
+LONG_EXPRESSION = f"an expression may hold {EXPRESSION_TERMS} numbers, names and operators; split this one"
+
 
 class PastLimit(Exception):
-    """Checking stops at once: going on is the cost that the limit is there to avoid."""
-
-    def __init__(self, at: Position, message: str) -> None:
-        super().__init__(message)
-        self.at = at
-        self.message = message
+    """Raised with a position and a message. Checking stops at once, since going on is the cost to avoid."""

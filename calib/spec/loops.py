@@ -1,14 +1,14 @@
-"""Unrolls loops, putting each item in place of its variable, and holds names and strings to their limits."""
+"""Unrolls loops, putting each item in place of its variable, and checks the length of names and strings."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from calib.core.position import Position
 from calib.core.units import unit_names
 from calib.spec import limits, syntax
 from calib.spec.diagnostics import Diagnostics
-from calib.spec.syntax import Call, Clause, Statement, Word
-from calib.spec.values import Compound, Name, Quantity, Text, Value
+from calib.spec.syntax import Call, Clause, Compound, Name, Quantity, Statement, Text, Value, Word
 
 Bindings = Mapping[str, Value]
 
@@ -29,7 +29,7 @@ class Unroller:
         self._statements = 0
         self._terms = 0
 
-    def unroll(self, statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
+    def unroll(self, statements: syntax.Statements) -> syntax.Statements:
         for statement in statements:
             self._statements += _unrolled_length(statement)
             if self._statements > limits.STATEMENTS:
@@ -37,13 +37,13 @@ class Unroller:
                 raise limits.PastLimit(statement.at, message)
         return tuple(self._block(statements, {}))
 
-    def _block(self, statements: tuple[Statement, ...], bound: Bindings) -> Iterator[Statement]:
+    def _block(self, statements: syntax.Statements, bound: Bindings) -> Iterator[Statement]:
         for statement in statements:
             try:
                 if isinstance(statement, syntax.Loop):
                     yield from self._loop(statement, bound)
                 else:
-                    yield self._statement(statement, bound)
+                    yield self._part("", statement, bound)
             except _Faulty:
                 self._diagnostics.incomplete = True
 
@@ -57,56 +57,30 @@ class Unroller:
                 raise limits.PastLimit(variable.at, f"a loop may have {limits.NESTING} variables")
         for written in loop.items:
             item = self._value(written, bound)
-            parts = item.operands if isinstance(item, Compound) and item.operator == "(" else (item,)
+            parts = syntax.items_of(item, "(")
             if len(parts) != len(names):
                 message = f"the loop takes ({', '.join(names)}), and this item has {len(parts)}"
                 raise self._fault(item.at, message + (" part" if len(parts) == 1 else " parts"))
             yield from self._block(loop.body, {**bound, **dict(zip(names, parts, strict=True))})
 
-    def _statement(self, written: Statement, bound: Bindings) -> Statement:
-        match written:
-            case syntax.Use(what, at):
-                if isinstance(what, Text):
-                    return syntax.Use(self._text(what, bound), at)
-                item = bound.get(what.text)
-                if isinstance(item, Text):
-                    return syntax.Use(item, at)
-                return syntax.Use(Word(str(item or self._splice(what.text, what.at, bound)), what.at), at)
-            case syntax.Target(name, what, place, body, at):
-                what, place = self._call(what, bound), place and self._call(place, bound)
-                return syntax.Target(
-                    self._word(name, bound), what, place, tuple(self._block(body, bound)), at
-                )
-            case syntax.Measure(name, unit, clauses, at):
-                clauses = tuple(self._clause(clause, bound) for clause in clauses)
-                return syntax.Measure(self._word(name, bound), self._unit(unit, bound), clauses, at)
-            case syntax.Amend(name, clauses, at):
-                clauses = tuple(self._clause(clause, bound) for clause in clauses)
-                return syntax.Amend(self._word(name, bound), clauses, at)
-            case syntax.Derive(name, unit, value, at):
-                value = self._value(value, bound)
-                return syntax.Derive(self._word(name, bound), self._unit(unit, bound), value, at)
-            case syntax.Assume(name, unit, value, source, at):
-                value, source = self._value(value, bound), source and self._value(source, bound)
-                return syntax.Assume(self._word(name, bound), self._unit(unit, bound), value, source, at)
-            case syntax.Check(left, comparison, right, tolerance, at):
-                left, right = self._value(left, bound), self._value(right, bound)
-                return syntax.Check(left, comparison, right, tolerance and self._value(tolerance, bound), at)
-            case syntax.Emit(call, at):
-                return syntax.Emit(self._call(call, bound), at)
-            case syntax.Agent(call, at):
-                return syntax.Agent(self._call(call, bound), at)
-        return written
-
-    def _clause(self, clause: Clause, bound: Bindings) -> Clause:
-        values = tuple(self._value(value, bound) for value in clause.values)
-        call = clause.call and self._call(clause.call, bound)
-        metric = clause.metric and self._word(clause.metric, bound)
-        return Clause(clause.keyword, clause.at, values, call, metric, clause.comparison, clause.qualifiers)
-
-    def _call(self, call: Call, bound: Bindings) -> Call:
-        arguments = tuple((self._key(key, bound), self._value(held, bound)) for key, held in call.arguments)
-        return Call(self._word(call.name, bound), arguments)
+    def _part(self, field: str, held: Any, bound: Bindings) -> Any:
+        """A statement or any part of one, which its parent holds as `field`."""
+        if field == "body":
+            return tuple(self._block(held, bound))
+        if isinstance(held, Value):
+            return self._value(held, bound)
+        if isinstance(held, Word):
+            return self._unit(held, bound) if field == "unit" else self._word(held, bound)
+        if isinstance(held, syntax.Use) and isinstance(what := held.what, Word):
+            item = bound.get(what.text) or self._splice(what.text, what.at, bound)
+            return syntax.Use(held.at, item if isinstance(item, Text) else Word(str(item), what.at))
+        if field == "arguments":
+            return tuple((self._key(key, bound), self._value(value, bound)) for key, value in held)
+        if isinstance(held, Statement | Clause | Call):
+            return held._replace(
+                **{name: self._part(name, part, bound) for name, part in held._asdict().items()}
+            )
+        return tuple(self._part("", each, bound) for each in held) if type(held) is tuple else held
 
     def _key(self, key: Word | Text | None, bound: Bindings) -> Word | Text | None:
         """A bare key is never a loop variable, so that `op = op` means what it seems to."""
@@ -114,10 +88,8 @@ class Unroller:
             return Word(self._checked_name(self._splice(key.text, key.at, bound), key.at), key.at)
         return key and self._text(key, bound)
 
-    def _unit(self, unit: Word | None, bound: Bindings) -> Word | None:
+    def _unit(self, unit: Word, bound: Bindings) -> Word:
         """A unit's own name wins, so that `op/cycle` survives a loop over `op`."""
-        if unit is None:
-            return None
         text = f"${{{unit}}}" if unit.text in bound and unit.text not in unit_names() else unit.text
         return Word(self._splice(text, unit.at, bound), unit.at)
 
@@ -153,10 +125,7 @@ class Unroller:
         if isinstance(value, Text):
             return self._text(value, bound)
         if isinstance(value, Quantity):
-            number, unit = (
-                self._splice(value.number, value.at, bound),
-                self._splice(value.unit, value.at, bound),
-            )
+            number, unit = (self._splice(part, value.at, bound) for part in (value.number, value.unit))
             return Quantity(number, unit, value.at)
         if value.target:
             target = self._name(value.target, value.at, bound)
@@ -190,8 +159,7 @@ class Unroller:
     def _splice(self, text: str, at: Position, bound: Bindings) -> str:
         def spliced(found: re.Match[str]) -> str:
             if found[1] not in bound:
-                self._diagnostics.error(at, f"'{found[1]}' is not a loop variable", found[1], bound)
-                raise _Faulty
+                raise self._fault(at, f"'{found[1]}' is not a loop variable", found[1], bound)
             return _spelling(bound[found[1]])
 
         if "$" in text and len(text) <= limits.NAME_BYTES:
@@ -200,8 +168,8 @@ class Unroller:
             raise self._fault(at, f"a name or a number may be {limits.NAME_BYTES} bytes long")
         return text
 
-    def _fault(self, at: Position, message: str) -> _Faulty:
-        self._diagnostics.error(at, message)
+    def _fault(self, at: Position, message: str, name: str = "", among: Iterable[str] = ()) -> _Faulty:
+        self._diagnostics.error(at, message, name, among)
         return _Faulty()
 
 

@@ -2,15 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from calib.spec import syntax
 from calib.spec.diagnostics import Diagnostics
 from calib.spec.lines import Line, Rank
 
 
-@dataclass(frozen=True)
-class Chosen:
+class Chosen(NamedTuple):
     """`replaces` is the measure or derive, if any, that an `assume` stands in for."""
 
     statement: syntax.Definition

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from calib.core.resources import data_folder
 from calib.spec.source import Source
-from calib.spec.tree_builder import Statements
+from calib.spec.syntax import Statements
 
 GRAMMAR = data_folder("grammars") / "cal.lark"
 

@@ -11,13 +11,13 @@ from lark.parsers.lalr_analysis import Shift
 from calib.spec import limits, parse_cache
 from calib.spec.diagnostics import Diagnostics
 from calib.spec.source import CONTROL_CHARACTER, Source
-from calib.spec.syntax_errors import CLAUSES, LEXEME, STATEMENTS, explain, may_define_anything
-from calib.spec.tree_builder import Statements, TreeBuilder
-from calib.spec.values import expression_too_long
+from calib.spec.syntax import Statements
+from calib.spec.syntax_errors import KEYWORDS, LEXEME, STATEMENTS, explain, may_define_anything
+from calib.spec.tree_builder import TreeBuilder
 
 _OPENERS = ("LBRACE", "LPAR", "LSQB")
-_OPENING_KEYWORDS = {keyword.upper() for keyword in STATEMENTS + CLAUSES}
-_FIRST_KEYWORD = re.compile(rf"^ *(?:{'|'.join(STATEMENTS + CLAUSES)})\b", re.MULTILINE)
+_OPENING_KEYWORDS = {keyword.upper() for keyword in KEYWORDS}
+_FIRST_KEYWORD = re.compile(rf"^ *(?:{'|'.join(KEYWORDS)})\b", re.MULTILINE)
 _UNPLACED = {"LPAR", "RPAR", "RBRACE", "RSQB", "COMMA", "EQUAL", "COLON"}
 _THOUSANDS = re.compile(r"[0-9],[0-9]{3}(?![0-9])")
 # Deeper than brackets and one expression can make the parser's stack within their limits.
@@ -109,18 +109,14 @@ class _Parse:
         if token.type in _OPENERS and len(self._open(*_OPENERS)) > limits.NESTING:
             raise limits.PastLimit(at, f"blocks and brackets may nest {limits.NESTING} deep")
         if len(self._stack) > _DEEPEST_STACK:
-            raise expression_too_long(at)
+            raise limits.PastLimit(at, limits.LONG_EXPRESSION)
 
     def _open(self, *brackets: str) -> list[Token]:
         return [held for held in self._stack if isinstance(held, Token) and held.type in brackets]
 
     def _recover(self, offset: int) -> None:
         text, previous = self._source.text, self._previous
-        if (
-            previous.type == "NAME"
-            and previous in STATEMENTS + CLAUSES
-            and self._opens_line(_start(previous))
-        ):
+        if previous.type == "NAME" and previous in KEYWORDS and self._opens_line(_start(previous)):
             # A line broke off where a name could follow, and the next line's keyword was taken for one.
             at = self._source.position(_end(self._before_previous))
             self._diagnostics.error(at, f"something is missing after '{self._before_previous}'")
@@ -132,7 +128,7 @@ class _Parse:
         )
         found = LEXEME.match(text, offset)
         lexeme = found[0] if found else text[offset]
-        broke_off = self._opens_line(offset) and lexeme in (*STATEMENTS, *CLAUSES, "}")
+        broke_off = self._opens_line(offset) and lexeme in (*KEYWORDS, "}")
         at = self._source.position(_end(previous) if broke_off and "SKIPPED" not in expected else offset)
         self._diagnostics.error(at, explain(lexeme, expected, text[max(0, offset - 1) : offset + 2]))
         self._skip(offset, between_statements)
@@ -169,7 +165,7 @@ class _Parse:
         self._parser.lexer_thread.state.line_ctr.char_pos = resume
 
     def _next_statement(self, offset: int, among_clauses: bool) -> tuple[int, str]:
-        keywords = STATEMENTS + CLAUSES if among_clauses else STATEMENTS
+        keywords = KEYWORDS if among_clauses else STATEMENTS
         in_block = bool(self._open("LBRACE"))
         depth = 0
         for found in LEXEME.finditer(self._source.text, offset):

@@ -2,48 +2,59 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from calib.core.checked_spec import Target
-from calib.core.signature import Catalogue, MethodSignature
+from calib.core.protocols.language import Catalogue
+from calib.core.signature import MethodSignature
 from calib.spec import syntax
 from calib.spec.diagnostics import Diagnostics
-from calib.spec.headers import Draft
+from calib.spec.gather import Level
 from calib.spec.lines import Line
 from calib.spec.ordering import cycle_text, dependencies_first
-from calib.spec.values import Name, word_of
+from calib.spec.syntax import Name, word_of
+
+
+class Draft(NamedTuple):
+    """A target that has no definitions, checks or emits yet, and the lines that will give them."""
+
+    target: Target
+    lines: tuple[Line, ...]
 
 
 def place_lines(
-    top_level: Sequence[Line], drafts: Sequence[Draft], catalogue: Catalogue, diagnostics: Diagnostics
+    top: Level, blocks: Sequence[tuple[Target, Level]], catalogue: Catalogue, diagnostics: Diagnostics
 ) -> list[Draft]:
     """The targets, each after those that it reads, with all their lines in written order."""
-    drafts = [Draft(draft.target, _own_lines(draft, diagnostics)) for draft in drafts]
-    kinds = _Kinds(top_level, drafts, catalogue)
-    offered = {draft.target.name: kinds.offered_to(draft) for draft in drafts}
-    somewhere = {name for draft in drafts for name in _providers(draft.target, offered[draft.target.name])}
-    lacking = {
-        draft.target.name: _misfits(draft.target, offered[draft.target.name], somewhere) for draft in drafts
-    }
-    placed = [
-        Draft(draft.target, tuple(line for line in offered[name] if line not in lacking[name]))
-        for draft in drafts
-        for name in [draft.target.name]
+    # Only these kinds' methods are loaded, which keeps `calib check` quick.
+    measured = {target.kind for target, _ in blocks if not target.loaded}
+    formulas = catalogue.formula_arguments(measured)
+    top_level = top.lines(formulas)
+    drafts = [
+        Draft(target, _own_lines(target, block.lines(formulas), diagnostics)) for target, block in blocks
     ]
-    _report_unplaced(top_level, placed, lacking, diagnostics)
-    order, cycles = _target_order(placed)
-    by_name = {draft.target.name: draft for draft in placed}
+    kinds = _Kinds(top_level, drafts, catalogue)
+    offered = [(draft.target, kinds.offered_to(draft)) for draft in drafts]
+    somewhere = {name for target, lines in offered for name in _providers(target, lines)}
+    lacking = {target.name: _misfits(target, lines, somewhere) for target, lines in offered}
+    placed = {
+        target.name: Draft(target, tuple(line for line in lines if line not in lacking[target.name]))
+        for target, lines in offered
+    }
+    _report_unplaced(top_level, [*placed.values()], lacking, diagnostics)
+    order, cycles = _target_order([*placed.values()])
     for cycle in cycles:
         message = f"targets read each other's values: {cycle_text(cycle)}; one has to be built first"
-        diagnostics.error(by_name[cycle[0]].target.position, message)
-    return [by_name[name] for name in order]
+        diagnostics.error(placed[cycle[0]].target.position, message)
+    return [placed[name] for name in order]
 
 
-def _own_lines(draft: Draft, diagnostics: Diagnostics) -> tuple[Line, ...]:
+def _own_lines(target: Target, lines: Iterable[Line], diagnostics: Diagnostics) -> tuple[Line, ...]:
     """The lines of a target's block, less those that cannot be there."""
-    target, kept = draft.target, []
-    for line in draft.lines:
+    kept = []
+    for line in lines:
         origin = line.origin
-        if origin.kind and origin.used_at and (target.loaded or origin.kind != target.kind):
+        if origin.kind and (target.loaded or origin.kind != target.kind):
             what = "loaded from a file" if target.loaded else f"a {target.kind} target"
             diagnostics.error(
                 origin.used_at, f"this is a {origin.kind} library, and '{target.name}' is {what}"
@@ -84,13 +95,9 @@ class _Kinds:
             return False
         if target.kind not in self._meant_for[line]:
             return False
-        if (
-            isinstance(statement, syntax.Assume)
-            and not line.origin.kind
-            and target.kind in self._with_emitters
-        ):
+        if isinstance(statement, syntax.Assume) and not line.origin.kind:
             users = [kind for kind, names in self._vocabulary.items() if statement.name.text in names]
-            if users and target.kind not in users:
+            if users and target.kind not in users and target.kind in self._with_emitters:
                 return False
         named = {name.target for name in line.needs if name.target and name.target in self._turn}
         if not named:
@@ -110,14 +117,14 @@ class _Kinds:
         if isinstance(statement, syntax.Emit):
             kinds = {held.kind for held in self._catalogue.emitters if held.name == statement.call.name.text}
         elif isinstance(statement, syntax.Measure) and (call := statement.method):
-            methods = [method for method in self._catalogue.methods if method.name == call.name.text]
-            methods = [method for method in methods if method.kind in self._present]
+            found = (self._catalogue.methods(kind).get(call.name.text) for kind in self._present)
+            methods = [*filter(None, found)]
             kinds = {method.kind for method in [held for held in methods if _takes(held, call)] or methods}
         return kinds & self._present or self._present
 
     def _names_of(self, kind: str, drafts: Iterable[Draft]) -> set[str]:
         """The names that mean something to targets of this kind."""
-        names = {name for held in self._catalogue.emitters if held.kind == kind for name in held.parameters}
+        names = set(self._catalogue.emitted_units(kind))
         lines = [
             line
             for line in self._top_level
@@ -154,14 +161,11 @@ def _misfits(target: Target, lines: Sequence[Line], somewhere: set[str]) -> dict
     providers = _providers(target, lines)
     readers: dict[str, list[tuple[Line, Name]]] = defaultdict(list)
     for line in lines:
-        statement = line.statement
+        statement, names = line.statement, line.reads
+        if isinstance(statement, syntax.Amend):
+            names = (Name(None, *statement.name), *names)
         if not line.origin.in_block and not isinstance(statement, syntax.Emit):
-            amended = (
-                [Name(None, statement.name.text, statement.name.at)]
-                if isinstance(statement, syntax.Amend)
-                else []
-            )
-            for name in (*amended, *line.reads):
+            for name in names:
                 if name.target is None and name.name in somewhere:
                     readers[name.name].append((line, name))
     misfits: dict[Line, Name] = {}
@@ -190,16 +194,13 @@ def _report_unplaced(
     measured_kinds = {draft.target.kind for draft in placed if not draft.target.loaded}
     # A line that fits nowhere takes its readers with it, and only the first is worth a message.
     lost = {
-        line.defines
-        for misfits in lacking.values()
-        for line in misfits
-        if not kinds_taking[id(line.statement)]
+        line.defines for held in lacking.values() for line in held if not kinds_taking[id(line.statement)]
     }
     reported = False
     for line in sorted(top_level, key=lambda line: any(name.name in lost for name in line.reads)):
         statement, origin, taking = line.statement, line.origin, kinds_taking[id(line.statement)]
         misfits = [(draft.target, name) for draft in placed if (name := lacking[draft.target.name].get(line))]
-        if origin.kind and origin.used_at and origin.kind not in measured_kinds:
+        if origin.kind and origin.kind not in measured_kinds:
             diagnostics.warn(
                 origin.used_at, f"this library does nothing here: no {origin.kind} target is measured"
             )
@@ -210,32 +211,23 @@ def _report_unplaced(
             diagnostics.missing(statement.at, f"this line fits no target: {reasons}", "")
             reported = True
         for target, name in misfits:
-            if target.kind in taking and not target.loaded and not isinstance(statement, syntax.Amend):
-                if isinstance(statement, syntax.Measure):
-                    diagnostics.missing(
-                        name.at, f"unknown name '{name}' in target '{target.name}'", name.name
-                    )
-                else:
-                    diagnostics.warn(
-                        statement.at, f"left out of target '{target.name}', which has no '{name}'"
-                    )
+            if target.kind not in taking or target.loaded or isinstance(statement, syntax.Amend):
+                continue
+            if isinstance(statement, syntax.Measure):
+                diagnostics.missing(name.at, f"unknown name '{name}' in target '{target.name}'", name.name)
+            else:
+                diagnostics.warn(statement.at, f"left out of target '{target.name}', which has no '{name}'")
 
 
 def _target_order(drafts: Sequence[Draft]) -> tuple[list[str], list[list[str]]]:
     """A range or a known value orders two targets only where that makes no cycle."""
+    needs, reads = {}, {}
+    for target, lines in drafts:
+        needs[target.name] = _others_in(target, (name for line in lines for name in line.needs))
+        reads[target.name] = _others_in(target, (name for line in lines for name in line.reads))
+    order, cycles = dependencies_first(reads)
+    return dependencies_first(needs) if cycles else (order, cycles)
 
-    def order(with_comparisons: bool) -> tuple[list[str], list[list[str]]]:
-        return dependencies_first(
-            {
-                draft.target.name: [
-                    name.target
-                    for line in draft.lines
-                    for name in (line.reads if with_comparisons else line.needs)
-                    if name.target and name.target != draft.target.name
-                ]
-                for draft in drafts
-            }
-        )
 
-    names, cycles = order(with_comparisons=True)
-    return order(with_comparisons=False) if cycles else (names, cycles)
+def _others_in(target: Target, names: Iterable[Name]) -> list[str]:
+    return [name.target for name in names if name.target and name.target != target.name]

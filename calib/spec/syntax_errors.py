@@ -20,6 +20,7 @@ STATEMENTS = (
     "library",
 )
 CLAUSES = ("method", "expect", "range", "known", "optional", "required")
+KEYWORDS = (*STATEMENTS, *CLAUSES)
 
 _CLOSED_STRING = r'"(?:[^"\\\n]|\\.)*"|["“”„][^"“”\\\n]*["“”]'
 
@@ -60,7 +61,7 @@ def explain(found: str, expected: Set[str], context: str) -> str:
         return f"expected '}}' before '{found}'"
     if found in CLAUSES and "MEASURE" in expected:
         return f"'{found}' belongs in the block of a measure or an amend"
-    keywords = [word for word in STATEMENTS + CLAUSES if word.upper() in expected]
+    keywords = [word for word in KEYWORDS if word.upper() in expected]
     keywords += [word for word in _OTHER_KEYWORDS if f"_{word.upper()}" in expected]
     if re.fullmatch(r"\d,\d", context):
         hint = "write a number with a decimal point and no commas"
@@ -74,7 +75,7 @@ def explain(found: str, expected: Set[str], context: str) -> str:
 
 def may_define_anything(lost: str) -> bool:
     """Whether text that did not parse may have defined names that it does not spell out."""
-    keyword = get_close_matches(lost.partition(" ")[0][:20].lower(), STATEMENTS + CLAUSES, n=1)
+    keyword = get_close_matches(lost.partition(" ")[0][:20].lower(), KEYWORDS, n=1)
     return "${" in lost or keyword in (["use"], ["target"], ["for"])
 
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from calib.core.checked_spec import Check, Known, Measure
 from calib.core.formula import FormulaError, Lookup
-from calib.core.machine import FACT_UNITS, Machine
+from calib.core.machine import Machine
+from calib.core.protocols.language import fact_unit
 from calib.core.verdict import Verdict
 from calib.validate.bounds import Unavailable, amount
 
@@ -37,11 +38,11 @@ def check_reported(value: float, fact: str, tolerance: float, machine: Machine) 
     """`value` is in the fact's own unit."""
     if fact not in machine.facts:
         return Verdict.skip(f"the system does not report {fact}")
-    reported = amount(machine.facts[fact], FACT_UNITS[fact])
+    reported = amount(machine.facts[fact], fact_unit(fact))
     if abs(value - machine.facts[fact]) <= tolerance * machine.facts[fact]:
         return Verdict.ok(f"agrees with the system's {reported}")
     return Verdict.fail(
-        f"timing shows {amount(value, FACT_UNITS[fact])}, and the system reports {reported}",
+        f"timing shows {amount(value, fact_unit(fact))}, and the system reports {reported}",
         f"a virtual machine may share the cache or misreport it; `assume {fact}` if you know it",
     )
 

@@ -117,7 +117,7 @@ def test_the_line_at_fault_is_marked_in_the_listing():
         ("agent(time = 5 KiB)", "a length of time"),
         ("agent(knowledge = 1)", "true or false"),
         ('agent(manuals = ["gone.pdf"])', "there is no file"),
-        ('agent(manuals = ["spec.cal"])', "a manual's name ends in"),
+        ('agent(manuals = ["spec.cal"])', "a file whose name ends in"),
         ("agent() agent()", "already has its agent"),
         ("target u = cpu() { agent() }", "not in a block"),
     ],

@@ -57,10 +57,10 @@ def test_the_library_defines_every_fixed_name_and_covers_every_instruction():
 
 
 def test_each_part_of_the_library_can_be_used_alone(tmp_path):
+    from calib.backends.cpu.language import libraries
     from calib.pipeline.catalogue import read_spec
-    from calib.spec import LIBRARIES
 
-    for part in (LIBRARIES / "cpu").glob("*.cal"):
+    for part in (libraries() / "cpu").glob("*.cal"):
         (tmp_path / "spec.cal").write_text(f"use cpu.{part.stem}\ntarget t = cpu()")
         assert read_spec(tmp_path / "spec.cal").targets[0].definitions
 

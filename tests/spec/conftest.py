@@ -1,12 +1,14 @@
 """A small synthetic catalogue and library, so that these tests do not move with the shipped ones."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
 
 import pytest
 
-from calib.core.signature import Argument, Catalogue, EmitterSignature, MethodSignature
+from calib.core.protocols.language import Catalogue, language, remote_places
+from calib.core.signature import Argument, EmitterSignature, MethodSignature
 from calib.spec import SpecErrors, load_spec
 
 CPU_OP = Argument("op", "word", choices=("add_i64", "mul_i64"))
@@ -14,28 +16,50 @@ DESCRIBE = Argument("describe", "text", required=False)
 FOOTPRINT = Argument("footprint", "quantity", "B", minimum=64, maximum=2**40, whole=True)
 WHAT = Argument("what", "word", choices=("size", "ways"))
 
-CATALOGUE = Catalogue(
-    methods=(
-        MethodSignature("latency", "cpu", "cycles", (CPU_OP, DESCRIBE), one_of=("op", "describe")),
-        MethodSignature("throughput", "cpu", "op/cycle", (CPU_OP,)),
-        MethodSignature("chase", "cpu", "cycles", (FOOTPRINT,)),
-        MethodSignature("clock", "cpu", "MHz"),
-        MethodSignature("cache", "cpu", "", (WHAT,), unit_by="what", units={"size": "B", "ways": ""}),
-        MethodSignature("kernel", "cpu", "cycles", (Argument("file", "file"),)),
-        MethodSignature("latency", "cuda", "cycles", (Argument("op", "word", choices=("fma_fp32",)),)),
-        MethodSignature("multiprocessors", "cuda"),
-    ),
-    emitters=(
-        EmitterSignature(
-            "gem5",
-            "cpu",
-            {"clock": "MHz", "l2_size": "B", "l3_ways": "", "dram_latency": "cycles"},
-            ("numROBEntries",),
-        ),
-        EmitterSignature("accelsim", "cuda", {"clock": "MHz", "sm_count": "", "l2_size": "B"}),
-    ),
-    counters={key: {"l1d_hit_rate": "%", "ipc": ""} for key in ("cpu", "cuda")},
+PLACES = remote_places()
+METHODS = (
+    MethodSignature("latency", "cpu", "cycles", (CPU_OP, DESCRIBE), one_of=("op", "describe")),
+    MethodSignature("throughput", "cpu", "op/cycle", (CPU_OP,)),
+    MethodSignature("chase", "cpu", "cycles", (FOOTPRINT,)),
+    MethodSignature("clock", "cpu", "MHz"),
+    MethodSignature("cache", "cpu", "", (WHAT,), unit_by="what", units={"size": "B", "ways": ""}),
+    MethodSignature("kernel", "cpu", "cycles", (Argument("file", "file"),)),
+    MethodSignature("latency", "cuda", "cycles", (Argument("op", "word", choices=("fma_fp32",)),)),
+    MethodSignature("multiprocessors", "cuda"),
 )
+EMITTERS = (
+    EmitterSignature(
+        "gem5",
+        "cpu",
+        {"clock": "MHz", "l2_size": "B", "l3_ways": "", "dram_latency": "cycles"},
+        ("numROBEntries",),
+    ),
+    EmitterSignature("accelsim", "cuda", {"clock": "MHz", "sm_count": "", "l2_size": "B"}),
+)
+
+
+@dataclass(frozen=True)
+class SyntheticLanguage:
+    """Only the arguments of its targets are the real back end's."""
+
+    kind: str
+    folder: Path
+
+    def options(self):
+        return language(self.kind).options()
+
+    def libraries(self):
+        return self.folder
+
+    def facts(self):
+        return {"clock": "MHz"}
+
+    def methods(self):
+        return tuple(method for method in METHODS if method.kind == self.kind)
+
+    def counters(self):
+        return {"l1d_hit_rate": "%", "ipc": ""}
+
 
 LIBRARIES = {
     "cpu.cal": """
@@ -73,7 +97,7 @@ SAVED = {
 }
 
 
-class Desk:
+class SpecFolder:
     """A folder to write specs in."""
 
     def __init__(self, folder, libraries):
@@ -88,7 +112,8 @@ class Desk:
         return path
 
     def load(self, text):
-        return load_spec(self.write("spec.cal", text), CATALOGUE, self.libraries)
+        kinds = {kind: SyntheticLanguage(kind, self.libraries) for kind in ("cpu", "cuda")}
+        return load_spec(self.write("spec.cal", text), Catalogue(kinds, EMITTERS, PLACES))
 
     def targets(self, text):
         return {target.name: target for target in self.load(text).targets}
@@ -128,14 +153,14 @@ def libraries(tmp_path_factory, cache_home):
 
 
 @pytest.fixture
-def desk(tmp_path, libraries):
-    return Desk(tmp_path, libraries)
+def specs(tmp_path, libraries):
+    return SpecFolder(tmp_path, libraries)
 
 
 @pytest.fixture(scope="session")
-def shared_desk(tmp_path_factory, libraries):
+def shared_specs(tmp_path_factory, libraries):
     """For hypothesis, which does not renew a fixture between examples."""
-    return Desk(tmp_path_factory.mktemp("specs"), libraries)
+    return SpecFolder(tmp_path_factory.mktemp("specs"), libraries)
 
 
 @pytest.fixture(scope="session")

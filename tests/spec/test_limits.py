@@ -52,54 +52,54 @@ TOO_MUCH = {
 
 
 @pytest.mark.parametrize(("text", "limit"), TOO_MUCH.values(), ids=TOO_MUCH)
-def test_a_spec_past_a_limit_gets_one_short_error_that_states_it(desk, text, limit):
-    printed = desk.messages(f"target host = cpu()\n{text}")
+def test_a_spec_past_a_limit_gets_one_short_error_that_states_it(specs, text, limit):
+    printed = specs.messages(f"target host = cpu()\n{text}")
     assert limit in printed
     assert printed.count("error:") == 1
     assert len(printed) < 500
 
 
-def test_a_sweep_of_a_thousand_what_ifs_is_accepted(desk):
+def test_a_sweep_of_a_thousand_what_ifs_is_accepted(specs):
     emit = 'emit gem5(name = "e${a}_${b}")'
-    assert len(desk.host(f"for a in {HUNDRED} {{ for b in {[*range(10)]} {{ {emit} }} }}").emits) == 1000
+    assert len(specs.host(f"for a in {HUNDRED} {{ for b in {[*range(10)]} {{ {emit} }} }}").emits) == 1000
 
 
-def test_the_shipped_libraries_do_not_count_against_many_targets(desk, monkeypatch):
+def test_the_shipped_libraries_do_not_count_against_many_targets(specs, monkeypatch):
     monkeypatch.setattr(limits, "TERMS", 300)
-    assert desk.host(f"use cpu  for a in {HUNDRED} {{ target t${{a}} = cpu() }}").definitions
+    assert specs.host(f"use cpu  for a in {HUNDRED} {{ target t${{a}} = cpu() }}").definitions
 
 
-def test_a_chain_of_files_is_limited(desk):
+def test_a_chain_of_files_is_limited(specs):
     for number in range(limits.FILES):
-        desk.write(f"{number}.cal", f'use "{number + 1}.cal"')
-    desk.write(f"{limits.FILES}.cal", "")
-    assert "made of 100 files" in desk.messages('use "0.cal"')
+        specs.write(f"{number}.cal", f'use "{number + 1}.cal"')
+    specs.write(f"{limits.FILES}.cal", "")
+    assert "made of 100 files" in specs.messages('use "0.cal"')
 
 
-def test_the_longest_expression_in_the_deepest_nest_is_accepted(desk):
+def test_the_longest_expression_in_the_deepest_nest_is_accepted(specs):
     loops = "".join(f"for v{n} in [1] {{" for n in range(limits.NESTING))
-    host = desk.host(f"derive one = 1 KiB {loops} derive x: B = {'-' * 199}one {'}' * limits.NESTING}")
-    assert desk.value(host.definitions["x"].formula, one=(1, "KiB")) == -1024
+    host = specs.host(f"derive one = 1 KiB {loops} derive x: B = {'-' * 199}one {'}' * limits.NESTING}")
+    assert specs.value(host.definitions["x"].formula, one=(1, "KiB")) == -1024
 
 
-def test_a_long_chain_written_backward_is_put_in_order(desk):
+def test_a_long_chain_written_backward_is_put_in_order(specs):
     lines = [f"derive d{n + 1} = d{n} * 2" for n in reversed(range(5000))]
-    definitions = desk.host("\n".join([*lines, "derive d0 = 1 KiB"])).definitions
+    definitions = specs.host("\n".join([*lines, "derive d0 = 1 KiB"])).definitions
     assert list(definitions) == [f"d{n}" for n in range(5001)]
     assert definitions["d5000"].unit == "KiB"
 
 
-def test_a_long_cycle_is_one_short_error(desk):
+def test_a_long_cycle_is_one_short_error(specs):
     lines = [f"derive d{n} = d{(n + 1) % 2000}" for n in range(2000)]
-    printed = desk.messages("\n".join(["target host = cpu()", *lines]))
+    printed = specs.messages("\n".join(["target host = cpu()", *lines]))
     assert "d0 -> d1 -> d2 -> d3 -> ... -> d1997 -> d1998 -> d1999 -> d0" in printed
     assert printed.count("error:") == 1
 
 
 @pytest.mark.parametrize("line", ["derive x{0} = y{0}", "derive x{0} = = 1"])
-def test_errors_stop_at_a_cap(desk, line):
+def test_errors_stop_at_a_cap(specs, line):
     with pytest.raises(SpecErrors) as raised:
-        desk.host("\n".join(line.format(n) for n in range(1000)))
+        specs.host("\n".join(line.format(n) for n in range(1000)))
     assert len(raised.value.errors) == limits.MESSAGES
     assert raised.value.render().endswith("stopped after 50 errors")
     assert raised.value.exit_status == 2

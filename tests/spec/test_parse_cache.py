@@ -4,15 +4,15 @@ from calib.spec import parser
 
 
 @pytest.fixture
-def own(desk, tmp_path, monkeypatch):
-    """A desk with a library and a cache that no other test shares."""
+def own(specs, tmp_path, monkeypatch):
+    """A folder with a library and a cache that no other test shares."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    desk.libraries = desk.write("shipped/one.cal", "derive x = 1").parent
-    return desk
+    specs.libraries = specs.write("shipped/one.cal", "derive x = 1").parent
+    return specs
 
 
-def x(desk):
-    return desk.value(desk.host("use one").definitions["x"].formula)
+def x(specs):
+    return specs.value(specs.host("use one").definitions["x"].formula)
 
 
 def test_a_library_is_parsed_once_and_means_the_same_afterwards(own, monkeypatch):

@@ -57,27 +57,27 @@ def meaning(tree):
 
 @seeded
 @given(trees)
-def test_an_expression_has_its_exact_value_or_a_unit_error(shared_desk, tree):
+def test_an_expression_has_its_exact_value_or_a_unit_error(shared_specs, tree):
     expected = meaning(tree)
     if expected is None:
-        assert "units clash" in shared_desk.messages(f"target t = cpu()  derive x = {written(tree)}")
+        assert "units clash" in shared_specs.messages(f"target t = cpu()  derive x = {written(tree)}")
         return
     value, powers = expected
     to_plain = "".join(
         f" {'/' if power > 0 else '*'} 1 {unit}" * abs(power)
         for unit, power in zip(("B", "cycle", "s"), powers, strict=True)
     )
-    definitions = shared_desk.host(f"derive x = {written(tree)}  derive y: count = x{to_plain}").definitions
-    x = (shared_desk.value(definitions["x"].formula), definitions["x"].unit)
-    assert shared_desk.value(definitions["y"].formula, x=x) == pytest.approx(float(value), rel=1e-9, abs=0)
+    definitions = shared_specs.host(f"derive x = {written(tree)}  derive y: count = x{to_plain}").definitions
+    x = (shared_specs.value(definitions["x"].formula), definitions["x"].unit)
+    assert shared_specs.value(definitions["y"].formula, x=x) == pytest.approx(float(value), rel=1e-9, abs=0)
 
 
 @seeded
 @given(trees)
-def test_a_formulas_text_parses_back_to_the_same_formula(shared_desk, tree):
+def test_a_formulas_text_parses_back_to_the_same_formula(shared_specs, tree):
     assume(meaning(tree) is not None)
-    first = shared_desk.host(f"derive x = {written(tree)}").definitions["x"]
-    assert shared_desk.host(f"derive x = {first.formula.text}").definitions["x"] == first
+    first = shared_specs.host(f"derive x = {written(tree)}").definitions["x"]
+    assert shared_specs.host(f"derive x = {first.formula.text}").definitions["x"] == first
 
 
 STATEMENTS = [
@@ -108,15 +108,15 @@ def summary(spec):
 
 @seeded
 @given(st.permutations(STATEMENTS), st.randoms(use_true_random=False))
-def test_order_spacing_and_comments_do_not_change_the_meaning(shared_desk, statements, random):
+def test_order_spacing_and_comments_do_not_change_the_meaning(shared_specs, statements, random):
     gaps = [" ", "   ", "\t", "\n", "\r\n", ' # a "comment {\n']
     text = "".join(word + random.choice(gaps) for word in " ".join(statements).split())
-    assert summary(shared_desk.load(text.encode())) == summary(shared_desk.load(CLEAN))
+    assert summary(shared_specs.load(text.encode())) == summary(shared_specs.load(CLEAN))
 
 
-def assert_checked_or_refused_with_positions(desk, data):
+def assert_checked_or_refused_with_positions(specs, data):
     try:
-        spec = desk.load(data)
+        spec = specs.load(data)
     except SpecErrors as errors:
         printed = errors.render().split("\n")
         for first, caret in zip(printed[0::3], printed[2::3], strict=False):
@@ -132,14 +132,14 @@ edits = st.lists(st.tuples(st.integers(0, len(WORDS) - 1), pieces), min_size=1, 
 
 @settings(seeded, max_examples=250)
 @given(edits)
-def test_a_damaged_spec_is_checked_or_refused_with_positions(shared_desk, changes):
+def test_a_damaged_spec_is_checked_or_refused_with_positions(shared_specs, changes):
     words = re.findall(r"\S+\s*", CLEAN)
     for index, piece in changes:
         words[index] = piece + words[index][-1]
-    assert_checked_or_refused_with_positions(shared_desk, "".join(words).encode())
+    assert_checked_or_refused_with_positions(shared_specs, "".join(words).encode())
 
 
 @seeded
 @given(st.binary() | st.text().map(str.encode) | st.lists(pieces).map(lambda words: " ".join(words).encode()))
-def test_any_bytes_are_checked_or_refused_with_positions(shared_desk, data):
-    assert_checked_or_refused_with_positions(shared_desk, data)
+def test_any_bytes_are_checked_or_refused_with_positions(shared_specs, data):
+    assert_checked_or_refused_with_positions(shared_specs, data)

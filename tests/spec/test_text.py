@@ -22,6 +22,7 @@ SAVED = {
     "utf-16-le": CLEAN.encode("utf-16-le"),
     "utf-16-be": CLEAN.encode("utf-16-be"),
     "utf-32": CLEAN.encode("utf-32"),
+    "utf-32-be": CLEAN.encode("utf-32-be"),
     "windows-1252": CLEAN.encode("cp1252"),
     "mixed": CLEAN.encode().replace("José".encode(), "José".encode("latin-1")),
     "decomposed": unicodedata.normalize("NFD", CLEAN).encode(),
@@ -32,17 +33,17 @@ SAVED = {
 
 
 @pytest.mark.parametrize("data", SAVED.values(), ids=SAVED)
-def test_a_spec_saved_another_way_is_the_same_spec(desk, data):
-    assert desk.load(data) == desk.load(CLEAN)
+def test_a_spec_saved_another_way_is_the_same_spec(specs, data):
+    assert specs.load(data) == specs.load(CLEAN)
 
 
 @pytest.mark.parametrize("string", ["“a guide”", '"a guide”', "„a guide“"])
-def test_curly_quotes_enclose_a_string(desk, string):
-    assert desk.host(f"assume l3_ways = 8 from {string}").definitions["l3_ways"].source == "a guide"
+def test_curly_quotes_enclose_a_string(specs, string):
+    assert specs.host(f"assume l3_ways = 8 from {string}").definitions["l3_ways"].source == "a guide"
 
 
-def test_curly_quotes_inside_a_string_stay(desk):
-    assert desk.host('assume l3_ways = 8 from "a “b” c"').definitions["l3_ways"].source == "a “b” c"
+def test_curly_quotes_inside_a_string_stay(specs):
+    assert specs.host('assume l3_ways = 8 from "a “b” c"').definitions["l3_ways"].source == "a “b” c"
 
 
 @pytest.mark.parametrize(
@@ -69,29 +70,29 @@ def test_curly_quotes_inside_a_string_stay(desk):
         ("2 µs", "ns", 2000),
     ],
 )
-def test_an_expression_reads_as_a_person_would_read_it(desk, written, unit, value):
-    host = desk.host(f"derive ways = 4  derive size = 1 KiB  derive x: {unit} = {written}")
-    assert desk.value(host.definitions["x"].formula, ways=(4, ""), size=(1, "KiB")) == value
+def test_an_expression_reads_as_a_person_would_read_it(specs, written, unit, value):
+    host = specs.host(f"derive ways = 4  derive size = 1 KiB  derive x: {unit} = {written}")
+    assert specs.value(host.definitions["x"].formula, ways=(4, ""), size=(1, "KiB")) == value
 
 
 @pytest.mark.parametrize("written", ["1..10", "1.0..10.0", "1cycles..10cycles", "1 .. 10 cycles", "1..\n10"])
-def test_a_range_ends_before_the_next_keyword(desk, written):
-    host = desk.host(f"measure x: cycles {{ range {written} optional method latency(op = add_i64) }}")
-    assert [desk.value(end) for end in host.definitions["x"].range] == [1, 10]
+def test_a_range_ends_before_the_next_keyword(specs, written):
+    host = specs.host(f"measure x: cycles {{ range {written} optional method latency(op = add_i64) }}")
+    assert [specs.value(end) for end in host.definitions["x"].range] == [1, 10]
     assert host.definitions["x"].optional
 
 
 @pytest.mark.parametrize("name", ["range", "target", "on", "for", "min", "checks", "optional_part"])
-def test_a_keyword_can_be_a_name(desk, name):
-    host = desk.host(f"derive {name} = 2  derive x = 3 * {name}  check {name} < x")
-    assert desk.value(host.definitions["x"].formula, **{name: (2, "")}) == 6
+def test_a_keyword_can_be_a_name(specs, name):
+    host = specs.host(f"derive {name} = 2  derive x = 3 * {name}  check {name} < x")
+    assert specs.value(host.definitions["x"].formula, **{name: (2, "")}) == 6
 
 
-def test_a_keyword_does_not_run_into_the_next_word(desk):
-    assert "found 'derivex'" in desk.messages("target host = cpu()\nderivex = 1")
+def test_a_keyword_does_not_run_into_the_next_word(specs):
+    assert "found 'derivex'" in specs.messages("target host = cpu()\nderivex = 1")
 
 
-def test_a_binary_file_is_refused_without_being_printed(desk):
-    printed = desk.messages(b"\x7fELF\x02\x1b[2J" + bytes(range(1, 256)))
+def test_a_binary_file_is_refused_without_being_printed(specs):
+    printed = specs.messages(b"\x7fELF\x02\x1b[2J" + bytes(range(1, 256)))
     assert "spec.cal:1:1: error: this is not a text file" in printed
     assert "\x1b" not in printed

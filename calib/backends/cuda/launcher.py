@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from calib.backends.cuda.language import FACTS
 from calib.backends.cuda.methods.render import LAUNCHER_FLAGS, harness_files
 from calib.backends.cuda.toolchain.toolkit import INSTALL, Toolkit, find_toolkit
 from calib.backends.gpu.launch import FORMAT
 from calib.core.environment import without_keys
 from calib.core.errors import MissingTool
 from calib.core.files import write_together
-from calib.core.machine import GPU_FACTS, Machine
+from calib.core.machine import Machine
 from calib.core.records import Malformed, Number, from_json
 from calib.places.local.confinement import card_environment, limited, sandbox
 from calib.places.local.process import RunFailed
@@ -47,7 +48,7 @@ class Card:
         return f"for CUDA {self.driver // 1000}.{self.driver % 1000 // 10}"
 
     def machine(self, arch: str, index: int) -> Machine:
-        facts = {name: value for name, value in self.facts.items() if name in GPU_FACTS and value > 0}
+        facts = {name: value for name, value in self.facts.items() if name in FACTS and value > 0}
         return Machine(arch, self.name, frozenset(), self.arch, core=index, facts=facts)
 
 
