@@ -6,8 +6,8 @@ import click
 
 from calib.agent.brief import TEMPLATES
 from calib.agent.store import Store
-from calib.cli.build import out_option
 from calib.cli.examples import examples
+from calib.cli.options import out_option
 from calib.core.templates import fill
 from calib.pipeline.catalogue import read_spec
 from calib.pipeline.saved_fills import brief_for, find_question

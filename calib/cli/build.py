@@ -1,18 +1,26 @@
 """`calib build`."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import click
 
 from calib.cli.examples import examples
+from calib.cli.options import (
+    PATH,
+    Command,
+    NumberRange,
+    globs_option,
+    json_option,
+    out_option,
+    spec_argument,
+    targets_option,
+)
+from calib.cli.output import checked_spec, tell
 from calib.cli.progress_bar import progress_on_terminal
 from calib.core.calibration_file import FILE_NAME, calibration_text
 from calib.core.protocols.place import Host
 from calib.pipeline.build import build, require_fills
-from calib.pipeline.catalogue import read_spec
 from calib.pipeline.options import Options
 from calib.pipeline.outcome import Outcome
 from calib.pipeline.publish import REPORT
@@ -20,25 +28,14 @@ from calib.pipeline.remote.budget import Reach
 from calib.pipeline.remote.stage import TargetsLost
 from calib.places.local.process import LocalHost
 from calib.report.table import results_table
-from calib.report.terminal import visible
 from calib.report.wording import spent_text
 
-out_option = click.option(
-    "--out",
-    type=click.Path(path_type=Path),
-    default="outputs",
-    show_default=True,
-    metavar="DIR",
-    help="Each target gets a folder here.",
-)
 model_option = click.option(
     "--model",
     default="",
     metavar="NAME",
     help="The model at OPENAI_BASE_URL that writes fills. Otherwise the spec's, or CALIB_MODEL.",
 )
-
-Command = TypeVar("Command", bound=Callable[..., None])
 
 
 def reach_options(command: Command) -> Command:
@@ -47,7 +44,7 @@ def reach_options(command: Command) -> Command:
         click.option("--yes", is_flag=True, help="Start what the plan shows without asking. Needs --budget."),
         click.option(
             "--budget",
-            type=click.FloatRange(0, 1e9),
+            type=NumberRange(0, 1e9),
             metavar="DOLLARS",
             help="Start nothing on AWS if the build could cost more.",
         ),
@@ -83,22 +80,15 @@ def reach_of(jobs: int, budget: float | None, yes: bool) -> Reach:
         "calib build calib.cal --from bundle/raw",
     ),
 )
-@click.argument("spec_file", metavar="SPEC", type=click.Path(path_type=Path))
+@spec_argument
 @out_option
-@click.option(
-    "--target", "targets", multiple=True, metavar="NAME", help="Build this target only. May be repeated."
-)
-@click.option(
-    "--only",
-    multiple=True,
-    metavar="GLOB",
-    help="Measure the matching parameters and what they depend on. May be repeated.",
-)
+@targets_option("Build")
+@globs_option("--only", text="Measure the matching parameters and what they depend on.")
 @click.option("--no-run", is_flag=True, help="Stop after the code stage.")
 @click.option(
     "--from",
     "raw",
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="RAW",
     help="Run nothing, and conclude from the raw/ of a packed run.",
 )
@@ -106,9 +96,7 @@ def reach_of(jobs: int, budget: float | None, yes: bool) -> Reach:
 @click.option("--strict", is_flag=True, help="Let the rejection of an optional measurement fail the build.")
 @model_option
 @reach_options
-@click.option(
-    "--json", "as_json", is_flag=True, help="Print each target's calibration in place of the table."
-)
+@json_option("Print each target's calibration in place of the table.")
 def command(
     spec_file: Path,
     out: Path,
@@ -125,9 +113,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Measure, validate and emit what a spec asks for."""
-    spec = read_spec(spec_file)
-    for warning in spec.warnings:
-        click.echo(warning, err=True)
+    spec = checked_spec(spec_file)
     options = Options(
         out,
         targets,
@@ -162,8 +148,7 @@ def command(
 
         # What a lost target gave earlier is left out.
         names = [target.name for target in spec.targets if not (lost and target.name in lost.names)]
-        for path in compare_targets(names, out):
-            click.echo(f"wrote {path}", err=True)
+        tell(written=compare_targets(names, out))
     if as_json:
         click.echo(json.dumps({"targets": documents, **({"lost": lost.names} if lost else {})}))
     if lost:
@@ -175,9 +160,7 @@ def command(
 def summarise(outcome: Outcome) -> None:
     if outcome.spent.seconds:
         click.echo(f"the model took {spent_text(outcome.spent)}", err=True)
-    for warning in outcome.warnings:
-        click.echo(f"warning: {visible(warning)}", err=True)
+    tell(outcome.warnings)
     for failure in outcome.failures:
         click.echo(f"error: {failure}", err=True)
-    for path in (outcome.folder / FILE_NAME, outcome.folder / REPORT, *outcome.emitted):
-        click.echo(f"wrote {path}", err=True)
+    tell(written=(outcome.folder / FILE_NAME, outcome.folder / REPORT, *outcome.emitted))

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from calib.cli.build import out_option
 from calib.cli.examples import examples
+from calib.cli.options import out_option
 from calib.cli.progress_bar import progress_on_terminal
 from calib.core.errors import CalibError
 from calib.pipeline.lock import locked

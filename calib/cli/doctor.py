@@ -6,12 +6,13 @@ from dataclasses import asdict
 import click
 
 from calib.cli.examples import examples
+from calib.cli.options import json_option
 from calib.core.errors import MissingTool
 from calib.onboarding.diagnosis import diagnose
 
 
 @click.command("doctor", epilog=examples("calib doctor"))
-@click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
+@json_option("Print the findings as JSON.")
 def command(as_json: bool) -> None:
     """Say what this machine can do, and how to get the rest."""
     abilities = diagnose()

@@ -30,5 +30,14 @@ def folder_option(text: str, **settings: Any) -> Callable[[Command], Command]:
     return click.option("--out", metavar="DIR", show_default=True, help=text, **settings)
 
 
+def targets_option(verb: str) -> Callable[[Command], Command]:
+    text = f"{verb} this target only. May be repeated."
+    return click.option("--target", "targets", multiple=True, metavar="NAME", help=text)
+
+
 def globs_option(*names: str, text: str) -> Callable[[Command], Command]:
     return click.option(*names, multiple=True, metavar="GLOB", help=f"{text} May be repeated.")
+
+
+spec_argument = click.argument("spec_file", metavar="SPEC", type=PATH)
+out_option = folder_option("Each target gets a folder here.")

@@ -5,7 +5,13 @@ from pathlib import Path
 import click
 
 from calib.cli.examples import examples
-from calib.pipeline.catalogue import read_spec
+from calib.cli.options import (
+    folder_option,
+    globs_option,
+    spec_argument,
+    targets_option,
+)
+from calib.cli.output import checked_spec, tell
 from calib.pipeline.pack.writer import make_pack, write_pack
 
 
@@ -15,31 +21,15 @@ from calib.pipeline.pack.writer import make_pack, write_pack
         "calib pack calib.cal --out bundle", "make -C bundle run", "calib build calib.cal --from bundle/raw"
     ),
 )
-@click.argument("spec_file", metavar="SPEC", type=click.Path(path_type=Path))
-@click.option(
-    "--out",
-    type=click.Path(path_type=Path),
-    required=True,
-    metavar="DIR",
-    help="A new folder, or an earlier pack.",
-)
-@click.option(
-    "--target", "targets", multiple=True, metavar="NAME", help="Pack this target only. May be repeated."
-)
-@click.option(
-    "--only",
-    multiple=True,
-    metavar="GLOB",
-    help="Pack the matching parameters and what they depend on. May be repeated.",
-)
+@spec_argument
+@folder_option("A new folder, or an earlier pack.", required=True)
+@targets_option("Pack")
+@globs_option("--only", text="Pack the matching parameters and what they depend on.")
 def command(spec_file: Path, out: Path, targets: tuple[str, ...], only: tuple[str, ...]) -> None:
     """Write a folder that `make run` builds and runs with no Python."""
-    spec = read_spec(spec_file)
-    for warning in spec.warnings:
-        click.echo(warning, err=True)
+    spec = checked_spec(spec_file)
     pack = make_pack(spec, targets, only)
     write_pack(pack, out)
-    for warning in pack.warnings:
-        click.echo(f"warning: {warning}", err=True)
+    tell(pack.warnings)
     click.echo(f"packed {', '.join(pack.manifest.targets)} in {out}")
     click.echo("run `make run` in it, then bring its raw/ to `calib build SPEC --from`", err=True)

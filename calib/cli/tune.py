@@ -6,15 +6,22 @@ from pathlib import Path
 
 import click
 
-from calib.cli.build import host, model_option, out_option, reach_of, reach_options, summarise
+from calib.cli.build import host, model_option, reach_of, reach_options, summarise
 from calib.cli.examples import examples
+from calib.cli.options import (
+    NumberRange,
+    json_option,
+    out_option,
+    spec_argument,
+    targets_option,
+)
+from calib.cli.output import checked_spec, tell
 from calib.cli.progress_bar import progress_on_terminal
 from calib.core.checked_spec import Spec
 from calib.core.protocols.place import SIMULATION_LIMIT_S
 from calib.core.records import to_json
 from calib.core.tuning import FILE_NAME, tuning_text
 from calib.pipeline.build import require_fills
-from calib.pipeline.catalogue import read_spec
 from calib.pipeline.options import Options
 from calib.report.terminal import visible
 from calib.report.tuning_tables import tuning_lines
@@ -29,11 +36,9 @@ C_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
         "calib tune calib.cal", "calib tune calib.cal --program mine.c", "calib tune calib.cal --check"
     ),
 )
-@click.argument("spec_file", metavar="SPEC", type=click.Path(path_type=Path))
+@spec_argument
 @out_option
-@click.option(
-    "--target", "targets", multiple=True, metavar="NAME", help="Tune this target only. May be repeated."
-)
+@targets_option("Tune")
 @click.option(
     "--program", "programs", multiple=True, type=C_FILE, help="A C program to fit too. May be repeated."
 )
@@ -46,7 +51,7 @@ C_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 )
 @click.option(
     "--time-limit",
-    type=click.FloatRange(0, 1e7, min_open=True),
+    type=NumberRange(0, 1e7, min_open=True),
     default=SIMULATION_LIMIT_S,
     show_default=True,
     metavar="SECONDS",
@@ -55,7 +60,7 @@ C_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--force", is_flag=True, help="Measure and simulate again, whatever earlier runs found.")
 @model_option
 @reach_options
-@click.option("--json", "as_json", is_flag=True, help="Print each target's result in place of the tables.")
+@json_option("Print each target's result in place of the tables.")
 def command(
     spec_file: Path,
     out: Path,
@@ -74,13 +79,11 @@ def command(
 ) -> None:
     """Build, then adjust the emitted files until the simulator measures like the target.
 
-    It needs the simulator, in CALIB_GEM5, CALIB_ACCELSIM or on PATH. If it is interrupted, run it again.
+    It needs the simulator, which `calib doctor` looks for. If it is interrupted, run it again.
     """
     if (programs or hold_out) and (no_fit or check):
         raise click.UsageError("--no-fit and --check run no programs")
-    spec = read_spec(spec_file)
-    for warning in spec.warnings:
-        click.echo(warning, err=True)
+    spec = checked_spec(spec_file)
     if check:
         raise SystemExit(_check(spec, out, targets, time_limit, as_json))
     from calib.tune.command import Wishes, tune
@@ -99,7 +102,7 @@ def command(
             if not as_json:
                 click.echo("\n".join([f"{name}:", *tuning_lines(tuning)]))
             summarise(outcome)
-            click.echo(f"wrote {outcome.folder / FILE_NAME}", err=True)
+            tell(written=[outcome.folder / FILE_NAME])
     if as_json:
         click.echo(json.dumps({"targets": documents}))
     require_fills([text for outcome in outcomes for text in outcome.unfilled])

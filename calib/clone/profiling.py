@@ -8,10 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from calib.backends.cpu.host import describe_host
-from calib.backends.cpu.stopwatch import RULER, Stopwatch, Timed
 from calib.clone import prefetching
 from calib.clone.counter_file import read_counters
 from calib.clone.profilers import cachegrind, perf
+from calib.clone.profilers.stopwatch import RULER, Stopwatch, Timed
 from calib.clone.profilers.workload import Workload
 from calib.clone.sizes import next_to_count
 from calib.core.errors import BadInput, MissingTool

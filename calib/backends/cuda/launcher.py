@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import os
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -18,11 +19,13 @@ from calib.core.errors import MissingTool
 from calib.core.files import write_together
 from calib.core.machine import Machine
 from calib.core.records import Malformed, Number, from_json
-from calib.places.local.confinement import card_environment, limited, sandbox
+from calib.places.local.confinement import limited, sandbox
 from calib.places.local.process import RunFailed
 from calib.toolchain.compiler import CompileFailed
 
 LAUNCHER = "launch"
+# The driver and the profiler find their libraries and the card through these.
+FOR_A_CARD = ("PATH", "HOME", "TMPDIR", "LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
 TIME_LIMIT_S = 900
 
 
@@ -70,6 +73,10 @@ def build_launcher(toolkit: Toolkit, folder: Path) -> None:
         raise MissingTool(
             f"nvcc cannot compile the launcher: {error}", f"nvcc needs gcc; or {INSTALL}"
         ) from error
+
+
+def card_environment() -> dict[str, str]:
+    return {name: os.environ[name] for name in FOR_A_CARD if name in os.environ}
 
 
 def has_driver() -> bool:

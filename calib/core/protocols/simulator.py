@@ -111,7 +111,7 @@ class ProfileReader(Protocol):
     """The module `profile`, for `calib profile --read`. It reads the statistics that the simulator wrote."""
 
     SOURCE: str
-    RUNS: str  # as in "the file holds 3 dumps of gem5"
+    RUNS: str  # as in "the file holds 3 dumps of the simulator"
 
     def recognises(self, text: str) -> bool: ...
 

@@ -1,13 +1,10 @@
 """Runs code that a model or a stranger wrote: with limits, no inherited environment, and in a sandbox."""
 
-import os
 import shutil
 import subprocess
 from functools import cache
 from pathlib import Path
 
-# The driver and the profiler find their libraries and the card through these.
-FOR_A_CARD = ("PATH", "HOME", "TMPDIR", "LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
 SIGNAL_STATUS = 128  # bubblewrap exits with this, plus the signal that ended its command
 
 
@@ -34,10 +31,6 @@ def standing_in(copy: Path, folder: Path) -> list[str]:
     command = _bubblewrap(shutil.which("bwrap"))
     places = ["--dev-bind", "/", "/", "--bind", str(copy), str(folder), "--chdir", str(folder)]
     return [command[0], "--die-with-parent", *places] if command else []
-
-
-def card_environment() -> dict[str, str]:
-    return {name: os.environ[name] for name in FOR_A_CARD if name in os.environ}
 
 
 @cache
