@@ -1,7 +1,6 @@
 """Cuts the user's manuals into passages. Nothing here leaves the machine."""
 
 import re
-import textwrap
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -10,7 +9,8 @@ from calib.core.errors import BadInput
 from calib.core.files import decode_text
 from calib.core.fill import Passage
 
-PASSAGE_LENGTH = 1200
+# Up to 1,200 characters. It ends with a line if it can, and otherwise with a word.
+PIECE = re.compile(r".{1,1200}(?:\n|\Z)|.{1,1200}\s|.{1200}", re.DOTALL)
 BLOCKS = ("p", "div", "li", "tr", "pre", "br", "dd", "table", "section")
 
 
@@ -26,17 +26,16 @@ def _passages(path: Path, *version: int) -> tuple[Passage, ...]:
     else:
         text = decode_text(path.read_bytes())
         parts = _sections(_from_html(text) if path.suffix.lower() in (".html", ".htm") else text)
-    found = tuple(
-        Passage(
-            "manual", ", ".join(filter(None, (path.name, place, f"part {number}" * (len(pieces) > 1)))), piece
-        )
-        for place, text in parts
-        for pieces in [list(_pieces(text))]
-        for number, piece in enumerate(pieces, 1)
-    )
+    found = []
+    for place, text in parts:
+        lines = "\n".join(filter(None, map(str.rstrip, text.splitlines())))
+        pieces = [each.strip() for each in PIECE.findall(lines) if each.strip()]
+        for number, piece in enumerate(pieces, 1):
+            title = (path.name, place, f"part {number}" if len(pieces) > 1 else "")
+            found.append(Passage("manual", ", ".join(filter(None, title)), piece))
     if not found:
         raise BadInput(f"the manual {path} holds no text", "if it is a scan, put it through OCR first")
-    return found
+    return tuple(found)
 
 
 def _pages(path: Path) -> Iterator[tuple[str, str]]:
@@ -69,15 +68,3 @@ def _sections(text: str) -> Iterator[tuple[str, str]]:
     for section in re.split(r"\n(?=#{1,6} )", text):
         heading = re.match(r"#{1,6} +(.{1,80})", section)
         yield heading[1].strip() if heading else "", section
-
-
-def _pieces(text: str) -> Iterator[str]:
-    piece = ""
-    for whole in text.splitlines():
-        for line in textwrap.wrap(whole, PASSAGE_LENGTH) if len(whole) > PASSAGE_LENGTH else [whole.rstrip()]:
-            if piece and len(piece) + len(line) > PASSAGE_LENGTH:
-                yield piece.strip()
-                piece = ""
-            piece += f"{line}\n" if line else ""
-    if piece.strip():
-        yield piece.strip()

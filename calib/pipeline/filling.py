@@ -249,7 +249,10 @@ class Filler:
         origin = f"filled by {fill.author}" + (f" with `{used.instruction}`" if used.instruction else "")
         if used.instruction and used.chosen_by_author:
             origin += f"; with no `expect code`, {fill.author} chose the instruction"
-        elif used.instruction and vetting.leaves_open(fill.holes, question):
+        elif not vetting.CHECKS_EXPECTED and used.instruction.partition(" ")[0] not in (
+            "",
+            question.expected,
+        ):
             origin += f"; {fill.author} chose what `expect code` leaves open"
         attempts = tuple(attempt for each in results for attempt in each.parameter.attempts)
         parameter = replace(last.result.parameter, origin=origin, attempts=attempts, fill=used)

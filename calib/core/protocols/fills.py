@@ -86,10 +86,7 @@ class Vetting(Protocol):
         """Whether it surely lacks the instruction that the spec names. The author's word is no proof."""
 
     def instruction(self, holes: Holes) -> str:
-        """As a result shows it."""
-
-    def leaves_open(self, holes: Holes, question: Question) -> bool:
-        """Whether `expect code` names only a part of the opcode."""
+        """As a result shows it, with its opcode first."""
 
 
 class AssemblyRules(Protocol):

@@ -9,7 +9,6 @@ from pathlib import Path
 from threading import Event
 from typing import TypeVar
 
-from calib.core.checked_spec import Target
 from calib.core.errors import BadInput, CalibError, MissingTool
 from calib.core.files import write_atomically
 from calib.core.keeping import set_aside
@@ -45,15 +44,11 @@ class RemoteTarget:
     packed: PackedJob  # once it is prepared
 
     def __init__(
-        self,
-        target: Target,
-        selected: frozenset[str],
-        out: Path,
-        openers: Callable[[str], Opener],
-        stop: Event,
+        self, scope: Scope, out: Path, packer: JobPacker, openers: Callable[[str], Opener], stop: Event
     ) -> None:
+        self.target = target = scope.target
         assert target.place
-        self.target, self._stated, self._selected = target, target.place, selected
+        self._stated, self._selected, self._packer = target.place, scope.selected, packer
         self.place = openers(target.place.name)(target.place.options, target.kind)
         self.row = Row(target.name, self.place.label, "waiting")
         self.failure: CalibError | None = None
@@ -68,7 +63,7 @@ class RemoteTarget:
         """Once it is prepared."""
         return not (self.failure or self._back or self.is_out)
 
-    def prepare(self, packer: JobPacker, force: bool) -> None:
+    def prepare(self, force: bool) -> None:
         """Packs it, and finds what earlier builds left of it. This starts nothing, and costs nothing."""
         if self._is_prepared:
             return
@@ -78,15 +73,15 @@ class RemoteTarget:
             self._clear(out, self._place_of(out))
             out = None
         is_reusable = back and not (force and back.concluded) and self._folder.raw(back).is_dir()
-        if out and (packed := self._repacked(out, packer)):
+        if out and (packed := self._repacked(out)):
             self._out, there = out, self._place_of(out)  # a failure to ask must say that it is still out
             self.is_out = self._patiently(there.state, out.job).phase != "absent"
             self.place = there if self.is_out else self.place
-        elif back and is_reusable and (packed := self._repacked(back, packer)):
+        elif back and is_reusable and (packed := self._repacked(back)):
             self._back = back
         else:
             arch = str(self.target.options.get("arch") or self._patiently(self.place.architecture))
-            packed = packer.pack(self.target, arch, self._selected, self.place)
+            packed = self._packer.pack(self.target, arch, self._selected, self.place)
         self.packed, self._is_prepared = packed, True
         self._show("waiting")
 
@@ -135,7 +130,7 @@ class RemoteTarget:
         assert self._back
         self._folder.write("back", replace(self._back, concluded=True))
 
-    def _repacked(self, earlier: Submission, packer: JobPacker) -> PackedJob | None:
+    def _repacked(self, earlier: Submission) -> PackedJob | None:
         """The pack of that job, if it still answers all that is asked."""
         selected = frozenset(earlier.selected).intersection(self.target.definitions)
         if (
@@ -143,7 +138,7 @@ class RemoteTarget:
             or self.target.options.get("arch", earlier.arch) != earlier.arch
         ):
             return None
-        packed = packer.pack(self.target, earlier.arch, selected | self._selected, self.place)
+        packed = self._packer.pack(self.target, earlier.arch, selected | self._selected, self.place)
         return packed if packed.key == earlier.key else None
 
     def _submit(self) -> Submission:

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
+from types import SimpleNamespace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -44,21 +44,12 @@ PASSING = (
 )
 
 
-@dataclass(frozen=True)
-class Clients:
-    ec2: Any
-    s3: Any
-    ssm: Any
-    sts: Any
-    pricing: Any
-
-
 class Account:
     """One profile's credentials. Its clients may be shared between threads, and its session may not."""
 
     def __init__(self, profile: str = "") -> None:
         self._profile, self._lock = profile, Lock()
-        self._clients: dict[str, Clients] = {}
+        self._clients: dict[str, SimpleNamespace] = {}
         self._signing, self._renewing, self._id = self, Lock(), ""
 
     @property
@@ -71,7 +62,8 @@ class Account:
             self._id = self._id or self.clients(region).sts.get_caller_identity()["Account"]
         return self._id
 
-    def clients(self, region: str) -> Clients:
+    def clients(self, region: str) -> SimpleNamespace:
+        """One for each of SERVICES, by its name."""
         with self._lock, calling():
             if region not in self._clients:
                 self._clients[region] = self._open(region)
@@ -93,7 +85,7 @@ class Account:
                 raise MissingTool("AWS cannot be used: there are no credentials", SIGN_IN)
             return minutes_left(credentials, enough)
 
-    def _open(self, region: str) -> Clients:
+    def _open(self, region: str) -> SimpleNamespace:
         from botocore.config import Config
 
         patient = {} if "AWS_MAX_ATTEMPTS" in os.environ else {"total_max_attempts": 8}
@@ -114,7 +106,7 @@ class Account:
                 f"another address is set for some services, and {own[0]} would still go to AWS",
                 "set AWS_ENDPOINT_URL, which covers them all",
             )
-        return Clients(**made)
+        return SimpleNamespace(**made)
 
     @cached_property
     def _session(self) -> Any:

@@ -4,9 +4,10 @@ import math
 import time
 from collections.abc import Callable, Mapping
 from threading import Lock, RLock
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
-from calib.places.aws.clients import TAG, Account, Clients, calling, pages
+from calib.places.aws.clients import TAG, Account, calling, pages
 
 PACKS, RESULTS = "packs/", "results/"
 KEPT_DAYS = 7
@@ -25,7 +26,7 @@ class Region:
         self._finished: set[str] = set()
 
     @property
-    def clients(self) -> Clients:
+    def clients(self) -> SimpleNamespace:
         return self.account.clients(self.name)
 
     @property

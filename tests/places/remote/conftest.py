@@ -17,7 +17,7 @@ from calib.core.progress import Progress
 from calib.pipeline.build import build
 from calib.pipeline.catalogue import read_spec
 from calib.pipeline.options import Options
-from calib.pipeline.remote import job, scheduler
+from calib.pipeline.remote import job, stage
 from tests.places.remote import servers
 
 # It needs a compiler and a run, and no timing.
@@ -97,7 +97,7 @@ def project(tmp_path, monkeypatch, compiler):
     monkeypatch.setenv("CC", compiler)
     monkeypatch.setattr(job, "PAUSES_S", (0.01,) * 3)
     monkeypatch.setattr(job, "LONGEST_WAIT_S", 0.5)
-    monkeypatch.setattr(scheduler, "REDRAW_S", 0.05)
+    monkeypatch.setattr(stage, "REDRAW_S", 0.05)
     made = Project(tmp_path)
     yield made
     made.open()

@@ -44,10 +44,6 @@ def instruction(holes: Holes) -> str:
     return str(holes["asm"])
 
 
-def leaves_open(holes: Holes, question: Question) -> bool:
-    return False
-
-
 def _instruction(holes: dict[str, Any], asm: Assembler, question: Question) -> Instruction:
     arch, integer, real = asm.machine.arch, holes["bank"] == "integer", holes["type"] in ("float", "double")
     places = ("x", "k", "x32", "k32") if integer else ("x", "k")

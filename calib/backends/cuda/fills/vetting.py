@@ -92,10 +92,6 @@ def instruction(holes: Holes) -> str:
     return f"{holes['ptx']} {holes.get('operands', '')}".strip()
 
 
-def leaves_open(holes: Holes, question: Question) -> bool:
-    return bool(holes["ptx"] != question.expected)
-
-
 def access_shape(question: Question) -> tuple[str, str]:
     """The opcodes that fit a memory template, as a pattern and in words."""
     verb = "st" if question.words.get("kernel") == "write" else "ld"
