@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from calib.agent import adoption
+from calib.backends.cpu.pack import bundle
 from calib.core import resources
 from calib.core.errors import BadInput
 from calib.isas import tables as isa
@@ -73,7 +74,9 @@ def test_a_brief_for_what_cannot_be_filled_is_bad_input(bench, name, said):
     assert result.exit_code == 2 and said in result.stderr
 
 
-def test_a_pack_takes_only_a_vetted_fill_and_its_run_is_concluded_with_that_one(bench):
+def test_a_pack_takes_only_a_vetted_fill_and_its_run_is_concluded_with_that_one(bench, monkeypatch):
+    monkeypatch.setattr(bundle, "WAITING_S", 0)
+    monkeypatch.setattr(bundle, "SHORTEST_ROUND_S", 0)
     bench.spec.write_text(f"target t = cpu(){SPEC}")
     pack = bench.folder / "pack"
     missing = bench.calib("pack", "--out", pack)

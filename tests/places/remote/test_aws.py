@@ -297,12 +297,11 @@ def test_only_a_runtime_that_amazon_linux_lacks_turns_on_its_extra_packages(
 
 
 def test_an_image_with_a_licence_is_refused(front):
-    images = boto3.Session().client("ec2", REGION).describe_images(Owners=["amazon"])["Images"]
-    licensed = {"Images": [{**images[0], "UsageOperation": "RunInstances:0010"}]}
+    licensed = {"Images": [{"ImageId": "ami-0123abcd", "UsageOperation": "RunInstances:0010"}]}
     stubber = Stubber((region := Region(Account(), REGION)).clients.ec2)
     stubber.add_response("describe_images", licensed)
     with stubber, pytest.raises(BadInput, match="fees of its own"):
-        offers.image(region, images[0]["ImageId"], "")
+        offers.image(region, "ami-0123abcd", "")
 
 
 def test_results_that_hold_something_else_are_refused(project, front):

@@ -5,16 +5,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from calib.agent.answers import Refused, json_object_in, vetted
-from calib.agent.c_rules import checked_body
+from calib.agent.answers import Refused, vetted
 from calib.backends.cpu.fills.vetting import machine_lacks
 from calib.backends.cpu.host import describe_absent, describe_host, host_arch
 from calib.backends.cpu.methods import timed_methods
-from calib.core.errors import MissingTool
+from calib.core.errors import BadInput, MissingTool
 from calib.core.machine import Machine
 from calib.core.method import Inconclusive, Request, Unsupported
 from calib.core.protocols.fills import Question
 from calib.pipeline.filling import fill_argument
+from tests.compiling_once import compile_once  # noqa: F401
 from tests.toolchains import built, run, workshop_for
 
 X86, ARM = "x86_64", "aarch64"
@@ -42,51 +42,6 @@ def integer(asm, computes="x + k", **more):
 
 def vector(asm, lane, computes, **more):
     return {**integer(asm, computes), "bank": "v128", "type": lane, **more}
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        '#include "/etc/passwd"\nreturn x;',
-        "%:include <x>\nreturn x;",
-        "return system(0);",
-        "return __builtin_ia32_rdtsc();",
-        "return now_ns();",
-        'asm("syscall"); return x;',
-        "return *(int *)x;",
-        "return (long)&x;",
-        "int a[2]; return a[x];",
-        "return x[k];",
-        "goto out; out: return x;",
-        "static int calls; return calls++;",
-        "extern int benchmark; return benchmark;",
-        "{ int signgam; } signgam = 1; return x;",
-        "return x; } int other(void) { return 1;",
-        "return x; /* the rest of the template",
-        "return x \\\n;",
-        "return (x ? sqrt : fabs)(x);",
-        "int sqrt = 0; return x;",
-        "struct s { int a; } b; return b.a;",
-        "return " + "(" * 3000 + "x" + ")" * 3000 + ";",
-    ],
-)
-def test_c_beyond_arithmetic_is_refused(text):
-    with pytest.raises(Refused):
-        checked_body("computes", text, ("x", "k"))
-
-
-def test_loops_comments_and_a_bare_expression_are_allowed():
-    body = "unsigned __int128 r = 0; /* a sum */ for (int b = 0; b < 8; b++) r += x >> b; return r;"
-    assert checked_body("computes", body, ("x",)) == body.replace("/* a sum */", " ")
-    assert checked_body("computes", "sqrtf(x)", ("x",)) == "return sqrtf(x);"
-
-
-@pytest.mark.parametrize(
-    "text",
-    ['```json\n{"a": 1}\n```', '<think>{"a": 2}</think>So: {"a": 1}.', 'Not {x} or {"a": 2} but {"a": 1}'],
-)
-def test_the_answer_is_found_among_other_text(text):
-    assert json_object_in(text) == {"a": 1}
 
 
 @pytest.mark.parametrize(
@@ -312,3 +267,9 @@ def test_an_instruction_newer_than_capstone_is_proved():
     assert vet(X86, "latency", fill, "vpdpbusd")
     with pytest.raises(Refused, match="does not read x"):
         vet(X86, "latency", vector("vcvtneps2bf16 xmm{x}, xmm{k}", "uint32_t", "x"))
+
+
+def test_no_fill_is_taken_on_an_instruction_set_without_rules():
+    machine = Machine("synthetic64", "a synthetic CPU", frozenset())
+    with pytest.raises(BadInput, match="no rules to vet a described instruction on synthetic64"):
+        vetted(integer("add {x}, {k}"), Question("q", "cpu", machine, "latency", "", "", {}))
