@@ -47,7 +47,7 @@ def calibrate(
     from calib.pipeline.build import build, require_fills
     from calib.pipeline.catalogue import read_spec
     from calib.pipeline.options import Options
-    from calib.pipeline.remote.budget import Reach
+    from calib.pipeline.remote.budget import RemoteLimits
 
     options = Options(
         Path(out),
@@ -55,7 +55,7 @@ def calibrate(
         only=(only,) if isinstance(only, str) else only,
         raw=None if raw is None else Path(raw),
         force=force,
-        reach=Reach(budget=budget, agreed=True),
+        limits=RemoteLimits(budget=budget, agreed=True),
     )
     outcomes = list(build(read_spec(Path(spec)), options, Progress()))
     require_fills([text for outcome in outcomes for text in outcome.unfilled])

@@ -7,7 +7,7 @@ from typing import Any
 
 from calib.core.errors import CalibError
 from calib.core.fill import Holes
-from calib.core.protocols.fills import Question, templates_of, vetting_of
+from calib.core.protocols.fills import Question, templates_of
 from calib.core.resources import read_yaml
 
 LONGEST_ANSWER = 200_000
@@ -76,7 +76,7 @@ def vetted(answer: Holes, question: Question) -> Holes:
     if faults:
         raise Refused("; ".join(faults[:6]), f"give these holes and no others: {', '.join(schemas)}")
     holes = {name: holes[name] for name in schemas}
-    vetting_of(question.kind).vet(holes, question)
+    question.vetting.vet(holes, question)
     return holes
 
 

@@ -24,7 +24,7 @@ from calib.pipeline.build import build, require_fills
 from calib.pipeline.options import Options
 from calib.pipeline.outcome import Outcome
 from calib.pipeline.publish import REPORT
-from calib.pipeline.remote.budget import Reach
+from calib.pipeline.remote.budget import RemoteLimits
 from calib.pipeline.remote.stage import TargetsLost
 from calib.places.local.process import LocalHost
 from calib.report.table import results_table
@@ -38,8 +38,8 @@ model_option = click.option(
 )
 
 
-def reach_options(command: Command) -> Command:
-    """Gives it `jobs`, `budget` and `yes`, for `reach_of`."""
+def remote_options(command: Command) -> Command:
+    """Gives it `jobs`, `budget` and `yes`, for `limits_of`."""
     for option in (
         click.option("--yes", is_flag=True, help="Start what the plan shows without asking. Needs --budget."),
         click.option(
@@ -51,7 +51,7 @@ def reach_options(command: Command) -> Command:
         click.option(
             "--jobs",
             type=click.IntRange(1, 1000),
-            default=Reach.jobs,
+            default=RemoteLimits.jobs,
             show_default=True,
             metavar="N",
             help="How many remote targets run at once.",
@@ -66,10 +66,10 @@ def host() -> Host:
     return click.get_current_context().obj or LocalHost()
 
 
-def reach_of(jobs: int, budget: float | None, yes: bool) -> Reach:
+def limits_of(jobs: int, budget: float | None, yes: bool) -> RemoteLimits:
     if yes and budget is None:
         raise click.UsageError("--yes needs a --budget")
-    return Reach(jobs, budget, yes)
+    return RemoteLimits(jobs, budget, yes)
 
 
 @click.command(
@@ -95,7 +95,7 @@ def reach_of(jobs: int, budget: float | None, yes: bool) -> Reach:
 @click.option("--force", is_flag=True, help="Measure again, whatever earlier builds found.")
 @click.option("--strict", is_flag=True, help="Let the rejection of an optional measurement fail the build.")
 @model_option
-@reach_options
+@remote_options
 @json_option("Print each target's calibration in place of the table.")
 def command(
     spec_file: Path,
@@ -123,7 +123,7 @@ def command(
         strict,
         raw,
         model=model,
-        reach=reach_of(jobs, budget, yes),
+        limits=limits_of(jobs, budget, yes),
         host=host(),
     )
     unfilled: list[str] = []

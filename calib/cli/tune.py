@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from calib.cli.build import host, model_option, reach_of, reach_options, summarise
+from calib.cli.build import host, limits_of, model_option, remote_options, summarise
 from calib.cli.examples import examples
 from calib.cli.options import (
     NumberRange,
@@ -59,7 +59,7 @@ C_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 )
 @click.option("--force", is_flag=True, help="Measure and simulate again, whatever earlier runs found.")
 @model_option
-@reach_options
+@remote_options
 @json_option("Print each target's result in place of the tables.")
 def command(
     spec_file: Path,
@@ -88,7 +88,9 @@ def command(
         raise SystemExit(_check(spec, out, targets, time_limit, as_json))
     from calib.tune.command import Wishes, tune
 
-    options = Options(out, targets, force=force, model=model, reach=reach_of(jobs, budget, yes), host=host())
+    options = Options(
+        out, targets, force=force, model=model, limits=limits_of(jobs, budget, yes), host=host()
+    )
     wishes, documents, outcomes = Wishes(programs, hold_out, not no_fit, time_limit), {}, []
     with progress_on_terminal() as progress:
         for outcome, tuning in tune(spec, options, wishes, progress):

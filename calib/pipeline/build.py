@@ -37,7 +37,7 @@ def build(spec: Spec, options: Options, progress: Progress) -> Iterator[Outcome]
         # Remote jobs come first: following them would disturb this machine's own measurements.
         sent = [each for each in scopes if is_sent(each.target, options)]
         remote = RemoteStage(spec, sent, options.out, progress, finish)
-        yield from remote.gather(options.force, options.reach)
+        yield from remote.gather(options.force, options.limits)
         for made in scopes:
             try:
                 if is_sent(made.target, options):

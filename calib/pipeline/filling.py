@@ -1,4 +1,4 @@
-"""Gives the agent its judge: a fill is vetted, and then goes through the retry loop like any benchmark."""
+"""Fills in a build: each is vetted, and then goes through the retry loop like any benchmark."""
 
 import json
 import shlex
@@ -17,7 +17,7 @@ from calib.core.checked_spec import Spec, Target
 from calib.core.errors import BadInput, CalibError
 from calib.core.fill import DESCRIBE, FILL, FillUsed, Holes, Passage, Spent
 from calib.core.privacy import file_name, without_folders
-from calib.core.protocols.fills import Question, vetting_of
+from calib.core.protocols.fills import Question
 from calib.core.trial import now
 from calib.core.verdict import STAGES, Verdict
 from calib.pipeline.cache import Result
@@ -36,7 +36,7 @@ class Judged:
 
 @dataclass
 class Account:
-    """What a target's fills came to. `unfilled` says, by name, why a measure had none to judge."""
+    """What a target's fills cost. `unfilled` says, by name, why a measure had none to judge."""
 
     spent: Spent = field(default_factory=Spent)
     unfilled: dict[str, str] = field(default_factory=dict)
@@ -44,9 +44,9 @@ class Account:
 
 
 class Filler:
-    """Stands before a Measurer, and answers for the tasks that need a fill.
+    """Wraps a Measurer. It finds or asks for the fills that tasks need, and passes the other tasks on.
 
-    A `recorded` run holds no code but what was packed, so there nothing is asked for or replaced.
+    A `recorded` run holds only the code that was packed, so no fill is asked for or replaced there.
     """
 
     def __init__(self, spec: Spec, target: Target, measurer: Measurer, model: str, recorded: bool) -> None:
@@ -96,8 +96,7 @@ class Filler:
             self._settled[task.key] = self._settle(task)
 
     def _question(self, task: Task) -> Question | None:
-        measurer = self._measurer
-        return question_for(task.measure, self._target.kind, measurer.machine, measurer.table)
+        return question_for(task.measure, self._target.kind, self._measurer.machine, self._measurer.table)
 
     def _can_replace(self, task: Task, own: Result) -> bool:
         wanted = self._spec.agent.library and not self._recorded and _is_faulty(own)
@@ -148,7 +147,7 @@ class Filler:
         self, model: Model, task: Task, question: Question, tries: list[Judged], fault: str
     ) -> CalibError | None:
         """Adds to `tries`. Returns what stopped it early, if anything did."""
-        passages = self._passages(question)
+        passages = knowledge_for(question, self._store, self._spec.agent)
 
         def judge(reply: Reply) -> str:
             fill = Fill(f"the model {file_name(model.name)}", {}, passages=_cited(passages))
@@ -170,9 +169,6 @@ class Filler:
             tries[-1] = replace(tries[-1], fill=replace(tries[-1].fill, spent=asked.spent))
         return asked.stopped
 
-    def _passages(self, question: Question) -> list[Passage]:
-        return knowledge_for(question, self._store, self._spec.agent)
-
     def _judge(self, task: Task, question: Question, fill: Fill) -> Judged:
         try:
             fill = replace(fill, holes=vetted(fill.holes, question))
@@ -184,7 +180,7 @@ class Filler:
         parameter = result.parameter
         # A new fill may have invented the feature that this machine lacks.
         doubted = parameter.status == "unsupported" and not (
-            fill.passed or vetting_of(question.kind).machine_lacks(fill.holes, question)
+            fill.passed or question.vetting.machine_lacks(fill.holes, question)
         )
         if not parameter.stages and (parameter.status == "rejected" or doubted):
             return self._refused(task, fill, CalibError(parameter.reason, parameter.remedy))
@@ -192,9 +188,7 @@ class Filler:
         return Judged(fill, replace(result, unfinished=False), fault, candidate)
 
     def _with_fill(self, task: Task, question: Question, holes: Holes) -> Task:
-        measure = (
-            replace(task.measure, code="") if vetting_of(question.kind).CHECKS_EXPECTED else task.measure
-        )
+        measure = replace(task.measure, code="") if question.vetting.CHECKS_EXPECTED else task.measure
         return self._measurer.task(measure, {**task.arguments, FILL: fill_argument(holes)}, task.needed)
 
     def _refused(self, task: Task, fill: Fill, why: CalibError) -> Judged:
@@ -207,24 +201,20 @@ class Filler:
         return Judged(fill, result, self._fault(result))
 
     def _fault(self, result: Result) -> str:
-        path = next((each.listing for each in reversed(result.parameter.attempts)), "")
+        path = result.parameter.attempts[-1].listing if result.parameter.attempts else ""
         listing = self._measurer.cache.evidence(result.files[path]) if path else ""
         return fault_text(result.parameter, listing, self._target.kind)
 
     def _keep(self, question: Question, judged: Judged, is_new: bool) -> Fill:
-        """A fill that a neighbour kept from a value has passed only the code stage, and is tried again."""
+        """Saves it. One that gave no value, as beside a busy neighbour, has passed only the code stage."""
         fill, parameter = judged.fill, judged.result.parameter
         proved = "code" in parameter.stages and not parameter.stages["code"].failed
         if not proved or fill.passed == "all" or (fill.passed and parameter.value is None):
             return fill
-        fill = replace(
-            fill,
-            template=question.template,
-            describe=question.description,
-            passed="code" if parameter.value is None else "all",
-            date=now(),
-            passages=fill.passages if fill.passed or is_new else _cited(self._passages(question)),
-        )
+        if not (fill.passed or is_new):  # its author read `calib brief`
+            fill = replace(fill, passages=_cited(knowledge_for(question, self._store, self._spec.agent)))
+        fill = replace(fill, template=question.template, describe=question.description, date=now())
+        fill = replace(fill, passed="code" if parameter.value is None else "all")
         try:
             kept = self._store.save(question, fill, keep_earlier=is_new)
         except OSError as error:
@@ -235,10 +225,10 @@ class Filler:
 
     def _labelled(self, question: Question, last: Judged, earlier: list[Result]) -> Result:
         fill, results = replace(last.fill, author=without_folders(last.fill.author)), [*earlier, last.result]
-        was_vetted, vetting = last.task is not None, vetting_of(question.kind)
+        was_vetted = last.task is not None
         used = FillUsed(
             fill.author,
-            vetting.instruction(fill.holes) if was_vetted else "",
+            question.vetting.instruction(fill.holes) if was_vetted else "",
             not question.expected,
             str(self._store.path(question).relative_to(self._spec.path.parent)) if fill.passed else "",
             fill.holes if was_vetted else {},
@@ -247,12 +237,10 @@ class Filler:
             last.fault,
         )
         origin = f"filled by {fill.author}" + (f" with `{used.instruction}`" if used.instruction else "")
-        if used.instruction and used.chosen_by_author:
+        opcode = used.instruction.partition(" ")[0]
+        if opcode and used.chosen_by_author:
             origin += f"; with no `expect code`, {fill.author} chose the instruction"
-        elif not vetting.CHECKS_EXPECTED and used.instruction.partition(" ")[0] not in (
-            "",
-            question.expected,
-        ):
+        elif opcode and opcode != question.expected and not question.vetting.CHECKS_EXPECTED:
             origin += f"; {fill.author} chose what `expect code` leaves open"
         attempts = tuple(attempt for each in results for attempt in each.parameter.attempts)
         parameter = replace(last.result.parameter, origin=origin, attempts=attempts, fill=used)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from calib.core.protocols.place import Host
-from calib.pipeline.remote.budget import Reach
+from calib.pipeline.remote.budget import RemoteLimits
 from calib.places.local.process import LocalHost
 
 
@@ -23,5 +23,5 @@ class Options:
     again: Mapping[str, frozenset[str]] = field(default_factory=dict)
     model: str = ""
     may_ask: bool = True
-    reach: Reach = field(default_factory=Reach)
+    limits: RemoteLimits = field(default_factory=RemoteLimits)
     host: Host = field(default_factory=LocalHost)

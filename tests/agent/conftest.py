@@ -77,11 +77,14 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def endpoint(monkeypatch):
+def endpoint(monkeypatch, tmp_path):
     server = Endpoint()
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{server.server_port}/v1")
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    # It speaks plain HTTP, and each client would take longer to load the certificates than to ask.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     yield server
     server.closing.set()
@@ -128,7 +131,7 @@ class FillingMachine(SyntheticMachine):
 
 
 @pytest.fixture
-def bench(tmp_path, monkeypatch):
+def project(tmp_path, monkeypatch):
     machine = FillingMachine(tmp_path)
     # Drawing the report takes longer than the rest of such a build, and one test looks at it.
     monkeypatch.setattr("calib.report.page.render_page", lambda *_: "")

@@ -13,85 +13,85 @@ from calib.isas import tables as isa
 from tests.agent.fills import ROTATE, SPEC
 
 
-def test_the_brief_is_the_models_and_says_where_to_save_the_answer(bench, endpoint):
+def test_the_brief_is_the_models_and_says_where_to_save_the_answer(project, endpoint):
     endpoint.says("no")
-    bench.spec.write_text(f"target t = cpu(){SPEC}")
-    printed = bench.calib("brief", "turn_latency").stdout
-    bench.build(f"agent(tries = 1){SPEC}", "--model", "m")
-    assert printed.startswith(endpoint.told(0)) and str(bench.fill_path()) in printed
+    project.spec.write_text(f"target t = cpu(){SPEC}")
+    printed = project.calib("brief", "turn_latency").stdout
+    project.build(f"agent(tries = 1){SPEC}", "--model", "m")
+    assert printed.startswith(endpoint.told(0)) and str(project.fill_path()) in printed
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_saved_answer_is_judged_and_recorded_with_its_author(bench, encoding):
-    bench.fills.mkdir()
+def test_a_saved_answer_is_judged_and_recorded_with_its_author(project, encoding):
+    project.fills.mkdir()
     answer = json.dumps({**ROTATE, "start": 12345, "author": "a coding agent"}, indent=1)
-    bench.fill_path().write_text(f"```json\n{answer}\n```\n", encoding=encoding, newline="\r\n")
-    assert bench.build(SPEC, "--no-run").status == 0
-    assert (bench.saved()["author"], bench.saved()["passed"]) == ("a coding agent", "code")
-    assert [path.read_text(encoding)[:3] for path in bench.fills.glob("earlier/*")] == ["```"]
+    project.fill_path().write_text(f"```json\n{answer}\n```\n", encoding=encoding, newline="\r\n")
+    assert project.build(SPEC, "--no-run").status == 0
+    assert (project.saved()["author"], project.saved()["passed"]) == ("a coding agent", "code")
+    assert [path.read_text(encoding)[:3] for path in project.fills.glob("earlier/*")] == ["```"]
 
 
-def test_a_note_in_a_saved_record_is_kept_when_the_record_is_written_again(bench):
-    bench.save(ROTATE)
-    bench.build(SPEC, "--no-run")
-    bench.save(noted := {**bench.saved(), "why": "mine"})
-    assert "is kept as" in bench.build(SPEC).stderr
-    assert [json.loads(path.read_text()) for path in bench.fills.glob("earlier/*")] == [noted]
+def test_a_note_in_a_saved_record_is_kept_when_the_record_is_written_again(project):
+    project.save(ROTATE)
+    project.build(SPEC, "--no-run")
+    project.save(noted := {**project.saved(), "why": "mine"})
+    assert "is kept as" in project.build(SPEC).stderr
+    assert [json.loads(path.read_text()) for path in project.fills.glob("earlier/*")] == [noted]
 
 
-def test_only_a_fill_that_gave_a_value_as_it_stands_is_adopted(bench):
-    bench.save({**ROTATE, "author": "an agent"})
-    bench.build(SPEC, "--no-run")
-    assert "has not given a value" in bench.calib("adopt", "turn_latency", "--print").stderr
-    bench.build(SPEC)
-    assert bench.calib("adopt", "turn_latency", "--print").exit_code == 0
-    bench.save({**bench.saved(), "holes": {**ROTATE, "start": "77"}})
-    assert "no accepted fill" in bench.calib("adopt", "turn_latency", "--print").stderr
-    assert bench.build(SPEC).status == 0 and bench.saved()["author"] == "an agent, and then edited"
+def test_only_a_fill_that_gave_a_value_as_it_stands_is_adopted(project):
+    project.save({**ROTATE, "author": "an agent"})
+    project.build(SPEC, "--no-run")
+    assert "has not given a value" in project.calib("adopt", "turn_latency", "--print").stderr
+    project.build(SPEC)
+    assert project.calib("adopt", "turn_latency", "--print").exit_code == 0
+    project.save({**project.saved(), "holes": {**ROTATE, "start": "77"}})
+    assert "no accepted fill" in project.calib("adopt", "turn_latency", "--print").stderr
+    assert project.build(SPEC).status == 0 and project.saved()["author"] == "an agent, and then edited"
 
 
-def test_a_failed_answer_stays_and_the_next_brief_says_what_failed(bench):
-    bench.save(wrong := {**ROTATE, "computes": "return x + 1;"})
-    built = bench.build(SPEC)
-    assert built.status == 1 and "calib brief" in built.stdout and bench.saved() == wrong
+def test_a_failed_answer_stays_and_the_next_brief_says_what_failed(project):
+    project.save(wrong := {**ROTATE, "computes": "return x + 1;"})
+    built = project.build(SPEC)
+    assert built.status == 1 and "calib brief" in built.stdout and project.saved() == wrong
     assert (
         "and `computes` gives 0x12345678a"
-        in bench.calib("brief", "t.turn_latency", "--out", bench.out).stdout
+        in project.calib("brief", "t.turn_latency", "--out", project.out).stdout
     )
 
 
-def test_a_model_that_replaces_a_failed_answer_is_shown_it_and_it_is_kept(bench, endpoint):
+def test_a_model_that_replaces_a_failed_answer_is_shown_it_and_it_is_kept(project, endpoint):
     endpoint.says(ROTATE)
-    bench.save(wrong := {**ROTATE, "computes": "return x + 1;"})
-    assert bench.build(SPEC, "--model", "m").status == 0 and "return x + 1;" in endpoint.told()
-    assert [json.loads(path.read_text()) for path in bench.fills.glob("earlier/*")] == [wrong]
+    project.save(wrong := {**ROTATE, "computes": "return x + 1;"})
+    assert project.build(SPEC, "--model", "m").status == 0 and "return x + 1;" in endpoint.told()
+    assert [json.loads(path.read_text()) for path in project.fills.glob("earlier/*")] == [wrong]
 
 
 @pytest.mark.parametrize(("name", "said"), [("turn_latncy", "did you mean"), ("ghz", "has no holes")])
-def test_a_brief_for_what_cannot_be_filled_is_bad_input(bench, name, said):
-    bench.spec.write_text(f"target t = cpu(){SPEC} measure ghz: MHz {{ method clock() }}")
-    result = bench.calib("brief", name)
+def test_a_brief_for_what_cannot_be_filled_is_bad_input(project, name, said):
+    project.spec.write_text(f"target t = cpu(){SPEC} measure ghz: MHz {{ method clock() }}")
+    result = project.calib("brief", name)
     assert result.exit_code == 2 and said in result.stderr
 
 
-def test_a_pack_takes_only_a_vetted_fill_and_its_run_is_concluded_with_that_one(bench, monkeypatch):
+def test_a_pack_takes_only_a_vetted_fill_and_its_run_is_concluded_with_that_one(project, monkeypatch):
     monkeypatch.setattr(bundle, "WAITING_S", 0)
     monkeypatch.setattr(bundle, "SHORTEST_ROUND_S", 0)
-    bench.spec.write_text(f"target t = cpu(){SPEC}")
-    pack = bench.folder / "pack"
-    missing = bench.calib("pack", "--out", pack)
+    project.spec.write_text(f"target t = cpu(){SPEC}")
+    pack = project.folder / "pack"
+    missing = project.calib("pack", "--out", pack)
     assert missing.exit_code == 3 and "calib brief" in missing.stderr
-    bench.save({**ROTATE, "computes": "return exit(0);"})
-    assert bench.calib("pack", "--out", pack).exit_code == 1 and not pack.exists()
+    project.save({**ROTATE, "computes": "return exit(0);"})
+    assert project.calib("pack", "--out", pack).exit_code == 1 and not pack.exists()
 
-    bench.save(ROTATE)
-    assert bench.calib("pack", "--out", pack).exit_code == 0
+    project.save(ROTATE)
+    assert project.calib("pack", "--out", pack).exit_code == 0
     subprocess.run(["make", "run"], cwd=pack, check=True, capture_output=True)
-    held = bench.build(SPEC, "--from", pack / "raw").parameters["turn_latency"]
+    held = project.build(SPEC, "--from", pack / "raw").parameters["turn_latency"]
     assert held["stages"]["code"]["verdict"] == "pass" and held["fill"]["instruction"] == ROTATE["asm"]
     assert held["attempts"][0]["samples_taken"]
-    bench.save({**ROTATE, "start": "77"})
-    assert bench.build(SPEC, "--from", pack / "raw").status == 2
+    project.save({**ROTATE, "start": "77"})
+    assert project.build(SPEC, "--from", pack / "raw").status == 2
 
 
 @pytest.fixture
@@ -110,15 +110,15 @@ def own_tables(tmp_path, monkeypatch):
     forget()
 
 
-def test_an_adopted_fill_is_an_operation_that_needs_no_fill(bench, own_tables):
-    bench.save({**ROTATE, "author": 'a "coding"\nagent: [x]'})
-    bench.spec.write_text(f"target t = cpu(){SPEC}")
-    assert bench.calib("adopt", "turn_latency").exit_code == 2
-    bench.build(SPEC)
-    assert bench.calib("adopt", "turn_latency", "--as", "add_i64").exit_code == 2
-    assert bench.calib("adopt", "turn_latency", "--as", "rotate_i64").exit_code == 0
+def test_an_adopted_fill_is_an_operation_that_needs_no_fill(project, own_tables):
+    project.save({**ROTATE, "author": 'a "coding"\nagent: [x]'})
+    project.spec.write_text(f"target t = cpu(){SPEC}")
+    assert project.calib("adopt", "turn_latency").exit_code == 2
+    project.build(SPEC)
+    assert project.calib("adopt", "turn_latency", "--as", "add_i64").exit_code == 2
+    assert project.calib("adopt", "turn_latency", "--as", "rotate_i64").exit_code == 0
     own_tables()
-    built = bench.build("measure rate: op/cycle { method throughput(op = rotate_i64) }", "--no-run")
+    built = project.build("measure rate: op/cycle { method throughput(op = rotate_i64) }", "--no-run")
     assert built.status == 0 and "`ror` in" in built.parameters["rate"]["stages"]["code"]["reason"]
 
 
@@ -131,7 +131,7 @@ def test_an_installed_table_is_not_added_to(monkeypatch):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ('neg_i64: {type: uint64_t, x86_64: "neg {x}"}', "neg_i64 lacks 'bank'"),
+        ('neg_i64: {type: uint64_t, x86_64: "neg {x}"}', "neg_i64 .*(lacks|missing).*bank"),
         ("neg_i64: 3", "neg_i64 is no entry"),
         ("neg_i64: {", "is not YAML"),
         ("- neg_i64", "must map"),

@@ -50,11 +50,11 @@ MANUALS = {
 
 
 @pytest.mark.parametrize("name", MANUALS)
-def test_only_the_relevant_passage_of_a_manual_is_sent_and_the_result_names_it(bench, endpoint, name):
+def test_only_the_relevant_passage_of_a_manual_is_sent_and_the_result_names_it(project, endpoint, name):
     write, title = MANUALS[name]
-    write(bench.folder / name)
+    write(project.folder / name)
     endpoint.says(ROTATE)
-    held = bench.build(f'agent(model = "m", manuals = ["{name}"]){SPEC}', "--no-run").parameters[
+    held = project.build(f'agent(model = "m", manuals = ["{name}"]){SPEC}', "--no-run").parameters[
         "turn_latency"
     ]
     assert RELEVANT in endpoint.told() and OTHER not in endpoint.told() and "ror()" not in endpoint.told()
@@ -64,20 +64,20 @@ def test_only_the_relevant_passage_of_a_manual_is_sent_and_the_result_names_it(b
 @pytest.mark.parametrize(
     ("name", "said"), [("broken.pdf", "cannot read the manual"), ("empty.txt", "holds no text")]
 )
-def test_a_manual_that_cannot_be_read_is_named(bench, name, said):
-    (bench.folder / name).write_text(" ")
-    bench.spec.write_text(f'target t = cpu() agent(manuals = "{name}"){SPEC}')
-    result = bench.calib("brief", "turn_latency")
+def test_a_manual_that_cannot_be_read_is_named(project, name, said):
+    (project.folder / name).write_text(" ")
+    project.spec.write_text(f'target t = cpu() agent(manuals = "{name}"){SPEC}')
+    result = project.calib("brief", "turn_latency")
     assert result.exit_code == 2 and said in result.stderr and name in result.stderr
 
 
-def test_an_accepted_fill_informs_the_next_brief_unless_knowledge_is_off(bench, endpoint):
+def test_an_accepted_fill_informs_the_next_brief_unless_knowledge_is_off(project, endpoint):
     endpoint.says(ROTATE)
     both = SPEC + SPEC.replace("turn_", "other_")
-    bench.build(both, "--model", "m", "--no-run")
+    project.build(both, "--model", "m", "--no-run")
     assert ROTATE["asm"] not in endpoint.told(0) and ROTATE["asm"] in endpoint.told(1)
-    bench.spec.write_text(f"target t = cpu() agent(knowledge = false){both}")
-    assert not re.search("Pitfalls|Fills", bench.calib("brief", "other_latency").stdout)
+    project.spec.write_text(f"target t = cpu() agent(knowledge = false){both}")
+    assert not re.search("Pitfalls|Fills", project.calib("brief", "other_latency").stdout)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ def test_the_line_at_fault_is_marked_in_the_listing():
         ("target u = cpu() { agent() }", "not in a block"),
     ],
 )
-def test_a_wrong_agent_line_is_an_error_of_the_spec(bench, line, said):
-    bench.spec.write_text(f"target t = cpu()\n{line}")
-    result = bench.calib("check")
+def test_a_wrong_agent_line_is_an_error_of_the_spec(project, line, said):
+    project.spec.write_text(f"target t = cpu()\n{line}")
+    result = project.calib("check")
     assert result.exit_code == 2 and said in result.stderr and "spec.cal:2:" in result.stderr

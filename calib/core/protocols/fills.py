@@ -33,6 +33,10 @@ class Question:
     def template(self) -> str:
         return templates_of(self.kind).BY_METHOD[self.method]
 
+    @property
+    def vetting(self) -> "Vetting":
+        return cast(Vetting, member("backends", self.kind, "fills.vetting"))
+
 
 class Templates(Protocol):
     """The module `fills.holes`. FOLDER has holes.yaml, expected.md.j2, and a .md.j2 for each template."""
@@ -109,10 +113,6 @@ class AssemblyRules(Protocol):
 
 def templates_of(kind: str) -> Templates:
     return cast(Templates, member("backends", kind, "fills.holes"))
-
-
-def vetting_of(kind: str) -> Vetting:
-    return cast(Vetting, member("backends", kind, "fills.vetting"))
 
 
 def assembly_rules(arch: str) -> AssemblyRules:

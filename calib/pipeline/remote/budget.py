@@ -12,7 +12,7 @@ from calib.report.wording import counted
 
 
 @dataclass(frozen=True)
-class Reach:
+class RemoteLimits:
     """`jobs` remote targets run at once. With `agreed`, nobody is asked before `budget` dollars are spent."""
 
     jobs: int = 16
@@ -20,7 +20,7 @@ class Reach:
     agreed: bool = False
 
 
-def approve(plan: Sequence[tuple[Row, Quote]], reach: Reach, progress: Progress) -> None:
+def approve(plan: Sequence[tuple[Row, Quote]], limits: RemoteLimits, progress: Progress) -> None:
     """Raises BadInput unless all of them may start."""
     most = math.ceil(100 * sum(quote.most for _, quote in plan)) / 100
     extras = {quote.provider: quote.extras for _, quote in plan}
@@ -35,10 +35,10 @@ def approve(plan: Sequence[tuple[Row, Quote]], reach: Reach, progress: Progress)
         f"the most that it can cost is ${most:.2f}, with {'; '.join(extras.values())}, before tax",
     ]
     progress.announce("\n".join(lines))
-    if reach.budget is not None and not most <= reach.budget:
+    if limits.budget is not None and not most <= limits.budget:
         raise BadInput(
-            f"nothing was started: ${most:.2f} is over the budget of ${reach.budget:g}",
+            f"nothing was started: ${most:.2f} is over the budget of ${limits.budget:g}",
             "raise --budget, shorten `time_limit`, or build fewer with --target",
         )
-    if not ((reach.agreed and reach.budget is not None) or progress.confirm("Start them?")):
+    if not ((limits.agreed and limits.budget is not None) or progress.confirm("Start them?")):
         raise BadInput("nothing was started, for want of consent", f"give it with --yes --budget {most:.2f}")

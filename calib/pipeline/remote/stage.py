@@ -17,7 +17,7 @@ from calib.core.progress import Progress
 from calib.core.protocols.remote import Quote, opener_of
 from calib.pipeline.evaluate import Scope
 from calib.pipeline.outcome import Outcome
-from calib.pipeline.remote.budget import Reach, approve
+from calib.pipeline.remote.budget import RemoteLimits, approve
 from calib.pipeline.remote.job_record import names_out
 from calib.pipeline.selection import targets_read
 from calib.report.terminal import visible
@@ -73,7 +73,7 @@ class RemoteStage:
             shared = (out, packing.JobPacker(spec), cache(opener_of), self._stop)
             self._remotes = {each.target.name: job.RemoteTarget(each, *shared) for each in scopes}
 
-    def gather(self, force: bool, reach: Reach) -> Iterator[Outcome]:
+    def gather(self, force: bool, limits: RemoteLimits) -> Iterator[Outcome]:
         """Afterwards each target has its results or its failure. Some are concluded, and given, early."""
         quotes: dict[RemoteTarget, Quote] = {}
 
@@ -90,12 +90,12 @@ class RemoteStage:
                 self._ready.append(remote.target)
 
         remotes = self._remotes.values()
-        yield from self._each(price, [each for each in remotes if each.place.is_rented], reach.jobs)
+        yield from self._each(price, [each for each in remotes if each.place.is_rented], limits.jobs)
         if quotes:
-            approve([(each.row, quotes[each]) for each in remotes if each in quotes], reach, self._progress)
+            approve([(each.row, quotes[each]) for each in remotes if each in quotes], limits, self._progress)
         # A job that is out already takes its place within the limit first.
         waiting = sorted((each for each in remotes if not each.failure), key=lambda each: not each.is_out)
-        yield from self._each(run, waiting, reach.jobs)
+        yield from self._each(run, waiting, limits.jobs)
 
     def conclude(self, target: Target) -> Iterator[Outcome]:
         """Nothing, if the target is lost or has been given."""

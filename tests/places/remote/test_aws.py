@@ -21,7 +21,7 @@ from calib.backends.cpu.host import host_arch
 from calib.cli import main
 from calib.core.errors import BadInput, MissingTool
 from calib.core.protocols.remote import Job
-from calib.pipeline.remote.budget import Reach
+from calib.pipeline.remote.budget import RemoteLimits
 from calib.places.aws import offers, remote
 from calib.places.aws.clients import Account
 from calib.places.aws.region import Region
@@ -216,7 +216,7 @@ def test_results_that_cannot_be_fetched_stay_for_the_next_build(project, front, 
 
 
 def test_no_instance_starts_beside_one_that_cannot_be_stopped(project, front):
-    project.interrupt(target(), lambda: front.launches, reach=Reach(budget=5, agreed=True))
+    project.interrupt(target(), lambda: front.launches, limits=RemoteLimits(budget=5, agreed=True))
     front.failures["TerminateInstances"] = [ec2_error(403, "UnauthorizedOperation")]
     built = project.build(target(more='flags = "-g"'), *YES)
     assert built.exit_code == 3 and "may be left" in built.stderr and len(front.launches) == 1

@@ -42,8 +42,9 @@ def library_opcode(op: str, table: str) -> str:
 
 def choices(question: Question) -> Mapping[str, Sequence[str]]:
     arch, streams = question.machine.arch, question.template == "cpu_stream"
+    implicit = assembly_rules(arch).IMPLICIT_REGISTERS
     banks = architecture(arch).vector_banks if streams else [*architecture(arch).banks]
-    return {"bank": banks, "only_on": ["", *assembly_rules(arch).IMPLICIT_REGISTERS]}
+    return {"bank": banks, "only_on": ["", *implicit]}
 
 
 def brief_values(question: Question) -> Mapping[str, Any]:
