@@ -6,9 +6,11 @@ import subprocess
 import pytest
 
 from calib.agent import adoption
+from calib.backends.cpu import methods
 from calib.backends.cpu.pack import bundle
 from calib.core import resources
 from calib.core.errors import BadInput
+from calib.core.protocols import language
 from calib.isas import tables as isa
 from tests.agent.fills import ROTATE, SPEC
 
@@ -96,12 +98,9 @@ def test_a_pack_takes_only_a_vetted_fill_and_its_run_is_concluded_with_that_one(
 
 @pytest.fixture
 def own_tables(tmp_path, monkeypatch):
-    from calib.backends.cpu import methods
-    from calib.core.protocols.language import method_signatures
-
     def forget():
-        for table in (isa.operations, methods.timed_methods, method_signatures):
-            table.cache_clear()
+        for held in (held for module in (isa, methods, language) for held in vars(module).values()):
+            getattr(held, "cache_clear", tuple)()
 
     (tmp_path / "isa").mkdir()
     monkeypatch.setenv("CALIB_ISA", str(tmp_path / "isa"))
