@@ -7,11 +7,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from click.testing import CliRunner
+from tests.pipeline.conftest import SyntheticMachine
 
 from calib.cli import main
 from calib.places.local import process as local
 from tests.agent.fills import ARCH
-from tests.build.conftest import SyntheticMachine
 from tests.compiling_once import compile_once  # noqa: F401
 
 KEY = "sk-synthetic-0123456789"

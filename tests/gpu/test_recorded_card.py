@@ -13,9 +13,9 @@ from calib.core.trial import Trial
 from calib.core.verdict import Verdict
 from calib.output_check.files import check_outputs
 from calib.pipeline.catalogue import read_spec
+from tests.reference import unpacked
 
 ROOT = Path(__file__).parents[2]
-REFERENCE = ROOT / "outputs/reference/h200"
 FACTS = {"sm_count": 132, "l2_size": 60 << 20, "resident_blocks": 32}
 CHIP = Chip(Machine("sm_90a", "NVIDIA H200", frozenset(), "sm_90a", facts=FACTS), "sm_90a")
 
@@ -23,7 +23,7 @@ CHIP = Chip(Machine("sm_90a", "NVIDIA H200", frozenset(), "sm_90a", facts=FACTS)
 def recorded_visits(experiment):
     """Parameters may share a kernel, so its file is the one that holds every launch."""
     wanted = {launch.key for launch in experiment.launches.values()}
-    for path in sorted(REFERENCE.glob(f"raw/{experiment.name}-*.jsonl")):
+    for path in sorted(unpacked("h200").glob(f"raw/{experiment.name}-*.jsonl")):
         visits, _ = read_samples(path.read_text())
         if wanted <= visits[0].keys():
             return visits
@@ -31,7 +31,7 @@ def recorded_visits(experiment):
 
 
 def test_the_reference_run_is_valid():
-    assert [each for each in check_outputs([REFERENCE]) if each.exit_status] == []
+    assert [each for each in check_outputs([unpacked("h200")]) if each.exit_status] == []
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from calib.core.verdict import Verdict
 from calib.pipeline.catalogue import read_spec
 from calib.validate.attempt import judge_run
 from calib.validate.neighbour import QuietRate
+from tests.reference import unpacked
 from tests.synthetic import machine, plan, quiet_at, sample, visit
 
 ROOT = Path(__file__).parents[2]
@@ -116,7 +117,7 @@ def test_on_an_unlisted_core_a_steady_neighbour_is_told_by_the_width_that_its_fe
 
 @pytest.mark.parametrize(("run", "is_free"), [("zen3-vm", True), ("zen4-vm-tuned", True), ("zen3-vm", False)])
 def test_real_probes_tell_a_free_core_with_no_table(run, is_free):
-    files = sorted((ROOT / "outputs/reference" / run / "raw").glob("latency_*.jsonl"))
+    files = sorted((unpacked(run) / "raw").glob("latency_*.jsonl"))
     visits = [parse_visit(line) for file in files for line in file.read_text().splitlines()]
     if not is_free:
         free = watched(machine(), visits).rate

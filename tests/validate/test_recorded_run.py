@@ -9,16 +9,16 @@ from calib.core.samples import parse_visit
 from calib.output_check.files import check_outputs
 from calib.pipeline.catalogue import read_spec
 from calib.validate.estimate import estimate, sort_samples
+from tests.reference import unpacked
 from tests.synthetic import machine, plan
 
 ROOT = Path(__file__).parents[2]
-REFERENCE = ROOT / "outputs/reference/zen3-vm"
 ZEN_3 = machine(features=frozenset({"avx", "avx2", "fma", "sse4_1", "popcnt"}), facts={"page_size": 4096})
 
 
 def concluded_again(name):
     """What the recorded samples give, and the parameter as it was recorded."""
-    calibration = calib.load(REFERENCE)
+    calibration = calib.load(unpacked("zen3-vm"))
     measure, recorded = (
         read_spec(ROOT / "examples/host.cal").targets[0].definitions[name],
         calibration.parameters[name],
@@ -35,7 +35,10 @@ def concluded_again(name):
     experiment = next(
         each for each in variants if recorded.attempts[-1].variant.startswith(f"{each.variant};")
     )
-    visits = [parse_visit(line) for line in (REFERENCE / recorded.attempts[-1].raw).read_text().splitlines()]
+    visits = [
+        parse_visit(line)
+        for line in (unpacked("zen3-vm") / recorded.attempts[-1].raw).read_text().splitlines()
+    ]
     finding = estimate(
         experiment, sort_samples(experiment, visits, calibration.provenance["probe_rate"]), 0
     ).finding
@@ -43,7 +46,7 @@ def concluded_again(name):
 
 
 def test_the_reference_run_is_valid():
-    assert [each for each in check_outputs([REFERENCE]) if each.exit_status] == []
+    assert [each for each in check_outputs([unpacked("zen3-vm")]) if each.exit_status] == []
 
 
 @pytest.mark.parametrize(
