@@ -1,1 +1,1 @@
-"""Frozen records, units, errors and ISA tables."""
+"""Frozen records, the protocols of the four axes, units and errors."""

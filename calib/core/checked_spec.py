@@ -1,16 +1,33 @@
 """A spec after checking: every name resolved and every unit fixed."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from calib.core.calibration import Calibration
-from calib.core.comparison import compare
 from calib.core.formula import Formula, Reference
 from calib.core.position import Position
 
 Scalar = str | int | float | bool
 Setting = Scalar | tuple[Scalar, ...]
+# Two numbers this close differ only by the rounding of a unit conversion.
+_ROUNDING = 1e-12
+
+
+def compare(left: float, comparison: str, right: float, tolerance: float = 0.0) -> bool:
+    """`tolerance`, a fraction of `right`, widens what counts as equal and loosens an inequality."""
+    lowest, highest = right - tolerance * abs(right), right + tolerance * abs(right)
+    on_lowest, on_highest = (math.isclose(left, end, rel_tol=_ROUNDING) for end in (lowest, highest))
+    at_least, at_most = left >= lowest or on_lowest, left <= highest or on_highest
+    return {
+        "<": at_most and not on_highest,
+        ">": at_least and not on_lowest,
+        "<=": at_most,
+        ">=": at_least,
+        "==": at_least and at_most,
+        "!=": not (at_least and at_most),
+    }[comparison]
 
 
 @dataclass(frozen=True)

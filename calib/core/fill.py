@@ -6,7 +6,7 @@ from typing import Any
 
 from calib.core.records import Number
 
-# Method arguments. A spec gives the first; a build adds the second, which is the holes as JSON.
+# Arguments of a method. A spec gives `describe`. A build adds `fill`, which holds the filled holes as JSON.
 DESCRIBE, FILL = "describe", "fill"
 
 Holes = Mapping[str, Any]
@@ -32,7 +32,7 @@ class Spent:
 
 @dataclass(frozen=True)
 class Passage:
-    """Knowledge in a brief, from isa, a fill, the cookbook or a manual. Results leave out its text."""
+    """Reference text that the model was shown, from a table, a fill or a manual. Results omit `text`."""
 
     source: str
     title: str

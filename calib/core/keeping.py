@@ -1,6 +1,6 @@
-"""The one rule for calib's outputs: what it cannot make again is kept, and it says where.
+"""Writes outputs. A file that could not be made again is first copied, and a warning says where to.
 
-It can make a file again if it wrote it, nobody has changed it, and it holds no result that the new one lacks.
+calib can make a file again if it wrote it, nobody has changed it, and the new file lacks none of its results.
 """
 
 import hashlib
@@ -70,14 +70,14 @@ def write_outputs(
 
 
 def write_measurement(path: Path, text: str) -> None:
-    """For a lone file among the user's own. It gets no ledger, since no other run can make it again."""
+    """Writes one file among the user's own. No run repeats a measurement, so the earlier is kept."""
     if _contents(path) not in (None, b"", encoded(text)):
         _say(f"{path} held something else; it is kept as {keep_file(path, HIDDEN)}")
     write_together({path: text})
 
 
 def keep_file(path: Path, within: str = EARLIER) -> Path:
-    """The copy's place, for the caller to announce."""
+    """Copies the file into the folder `within`, beside it. The caller announces the path returned."""
     data = path.read_bytes()
     kept = path.parent / within / f"{path.stem}.{_digest(data)[:8]}{path.suffix}"
     while _contents(kept) not in (None, data):
@@ -87,7 +87,7 @@ def keep_file(path: Path, within: str = EARLIER) -> Path:
 
 
 def set_aside(path: Path, folder: Path, reason: str) -> None:
-    """In place of deleting it."""
+    """Moves a file or folder into `folder` in place of deleting it, and warns."""
     kept = _unused(folder, EARLIER, encoded(path.name))
     _say(f"{path} {reason}; it is kept as {kept}")
     path.rename(kept)
@@ -133,7 +133,7 @@ def _files_in(folder: Path, names: Collection[str]) -> list[str]:
 
 
 def _copy_of(folder: Path, names: Collection[str], prefix: str, beside: Collection[str] = ()) -> Path | None:
-    """One that holds these files as they are, and has those `beside` them."""
+    """An earlier copy that holds these files unchanged, and also has the files `beside`."""
     for kept in sorted(folder.glob(f"{prefix}-*")):
         has_all = all((kept / name).is_file() for name in (*names, *beside))
         if has_all and all((kept / name).read_bytes() == (folder / name).read_bytes() for name in names):
@@ -173,7 +173,7 @@ def _announce(folder: Path, reasons: Mapping[str, str], kept: Path) -> None:
 
 
 def _say(text: str) -> None:
-    """At once, and not through the caller: a later failure must not swallow it."""
+    """Prints the warning at once, so that a later failure cannot swallow it."""
     shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
     print(f"warning: {shown}", file=sys.stderr, flush=True)
 

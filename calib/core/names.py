@@ -1,7 +1,13 @@
-"""Suggests the name that a user probably meant."""
+"""Phrases that offer a user the names that exist."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+
+def either(choices: Iterable[str]) -> str:
+    """The choices as a phrase: 'a, b or c'."""
+    *others, last = choices
+    return f"{', '.join(others)} or {last}" if others else last
 
 
 def did_you_mean(name: str, candidates: Iterable[str]) -> str:

@@ -31,14 +31,14 @@ _ENDPOINT = re.compile(r"(the endpoint[\w' ]*): .*", re.DOTALL)
 
 
 def without_folders(text: str, *known: Path) -> str:
-    """For a tool's own words: each path keeps only its file's name. A `known` folder may be relative."""
+    """Cuts each path in a tool's message down to its file's name. A `known` folder may be relative."""
     for folder in sorted({*map(str, known), *_own_folders()} - {".", "/"}, key=len, reverse=True):
         text = re.sub(rf"(?<![\w./-]){re.escape(folder)}(?:/(?:{_NAME}/)*|(?![\w.-]))", "", text)
     return _FOLDERS.sub("", text)
 
 
 def file_name(written: str) -> str:
-    """A path that starts beside the spec, and stays below it, is the same for whoever has the spec."""
+    """Drops the folders of a path, unless it is below the spec and so the same for everyone."""
     return PurePosixPath(written).name if written.startswith(("/", "~", "..")) else written
 
 
@@ -66,7 +66,7 @@ def flag_words(flags: str) -> list[str]:
 
 
 def as_public(stored: Record) -> Record:
-    """A record from a file, which may have been written when results held more."""
+    """A stored record without the folders and hosts that an earlier version may have written."""
     return cast(Record, _cleaned(stored, ""))
 
 
@@ -93,7 +93,7 @@ def _texts(held: object) -> list[str]:
 
 
 def _own_folders() -> list[str]:
-    """Their names may hold anything, and they may end a path."""
+    """The home and current folders, whose names may hold any character and so escape _FOLDERS."""
     folders = []
     for find in (Path.home, Path.cwd):
         with suppress(OSError, RuntimeError):

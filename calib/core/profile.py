@@ -36,7 +36,7 @@ class Cache:
 
     @property
     def can_be_modelled(self) -> bool:
-        """By Cachegrind."""
+        """Whether Cachegrind accepts this geometry."""
         sets, left = divmod(self.size, max(1, self.ways * self.line))
         return (
             self.ways > 0

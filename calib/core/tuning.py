@@ -78,7 +78,7 @@ class Fault:
 
 @dataclass(frozen=True)
 class Tuning:
-    """It holds while the calibration still has its `arch`, and the values in `inputs` in their `units`."""
+    """It applies while the calibration has this `arch`, and the values in `inputs` in their `units`."""
 
     emitter: str
     simulator: str

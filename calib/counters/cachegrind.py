@@ -51,7 +51,7 @@ def cachegrind_runs(text: str) -> list[Reading]:
 
 
 def _summaries(text: str) -> list[dict[str, int]]:
-    """Processes that end together mix their lines, so each is followed by its number."""
+    """Processes that end together mix their lines, so lines are grouped by process number."""
     runs: list[dict[str, int]] = []
     latest: dict[str, dict[str, int]] = {}
     for line in _SUMMARY_LINE.finditer(text):

@@ -7,7 +7,7 @@ _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[-+]\d\d:?\d\d)?"
 _DATE = r"\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} [ \d]\d "
 _STAMP = rf"(?:{_DATE})?{_CLOCK}"
 _JOURNAL = r" [\w.-]{1,64} [\w.@-]{1,64}\[\d+\]:"
-# A label such as a rank's stays: lines with different ones may be of different runs.
+# A label such as an MPI rank is not removed, since lines with different labels may be of different runs.
 _MARGIN = re.compile(rf"^(?:{_STAMP}(?:{_JOURNAL})?|\[{_STAMP}\]|\[ *\d+\.\d+\]|>)(?:[ \t]|$)", re.MULTILINE)
 
 

@@ -42,7 +42,7 @@ class NumberStyle:
         return readings.pop() if readings else None
 
     def knowing_whole(self, texts: Iterable[str]) -> "NumberStyle":
-        """Settles an open style by `texts`, which count things and so can have no fraction."""
+        """Decides the decimal mark from `texts`, which are counts and so have no fraction."""
         for text in texts if len(self.marks) > 1 else ():
             whole = [mark for mark in self.marks if mark not in text and _read(text, mark) is not None]
             if len(whole) == 1:

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from calib.core.checked_spec import AgentSettings, Measure, Target
 from calib.core.fill import DESCRIBE
+from calib.core.names import either
 from calib.core.signature import FLAG, TEXT, Option
 from calib.spec import arguments, syntax
-from calib.spec.diagnostics import Diagnostics, either
+from calib.spec.diagnostics import Diagnostics
 from calib.spec.lines import Origin
 
 _SUFFIXES = (".txt", ".text", ".md", ".markdown", ".html", ".htm", ".pdf")

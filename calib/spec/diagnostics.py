@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from calib.core.errors import BadInput
-from calib.core.names import did_you_mean
+from calib.core.names import did_you_mean, either
 from calib.core.position import Position
 from calib.spec import limits
 from calib.spec.source import CONTROL_CHARACTER, Source
@@ -101,12 +101,6 @@ class Diagnostics:
     def _in_order(self, positions: Iterable[Position]) -> list[Position]:
         files = list(self._sources)
         return sorted(positions, key=lambda at: (files.index(at.file), at.line, at.column))
-
-
-def either(choices: Iterable[str]) -> str:
-    """The choices as a phrase: 'a, b or c'."""
-    *others, last = choices
-    return f"{', '.join(others)} or {last}" if others else last
 
 
 def suggestion(name: str, among: Iterable[str]) -> str:

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 from calib.core.checked_spec import Emit, Scalar
 from calib.core.formula import Formula
+from calib.core.names import either
 from calib.core.position import Position
 from calib.core.signature import EmitterSignature
 from calib.core.units import convertible
 from calib.spec import arguments, limits, syntax
-from calib.spec.diagnostics import either
 from calib.spec.expressions import in_unit, is_time_for_cycles, measures_alike
 from calib.spec.parameters import Parameters
 from calib.spec.syntax import Value, start_of, word_of

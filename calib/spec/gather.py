@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from calib.core.errors import BadInput
+from calib.core.names import either
 from calib.core.position import Position
 from calib.core.protocols.language import Catalogue
 from calib.spec import limits, syntax
 from calib.spec.arguments import existing_file
-from calib.spec.diagnostics import Diagnostics, either
+from calib.spec.diagnostics import Diagnostics
 from calib.spec.lines import Applicable, Line, Origin, Rank, terms_in
 from calib.spec.loops import Unroller
 from calib.spec.parser import parse

@@ -42,7 +42,7 @@ class Origin:
 class Line:
     """`order` is its place in the text, with each used file read in place of its `use`.
 
-    `needs` are the names that it cannot do without. `reads` adds those that its result is only compared with.
+    `needs` are the names that its value depends on. `reads` adds those that the value is only compared with.
     """
 
     statement: Applicable

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from calib.core.checked_spec import Expectation, Known, Measure
 from calib.core.formula import Apply, Formula
+from calib.core.names import either
 from calib.core.privacy import file_name
 from calib.core.signature import Argument, MethodSignature
 from calib.core.units import convertible
 from calib.spec import arguments, syntax
-from calib.spec.diagnostics import Diagnostics, either
+from calib.spec.diagnostics import Diagnostics
 from calib.spec.expressions import Scope, Typed, apply, constant, in_unit
 from calib.spec.lines import Origin, Rank
 from calib.spec.parameters import Parameters

@@ -156,7 +156,7 @@ def _providers(target: Target, lines: Iterable[Line]) -> Counter[str]:
 def _misfits(target: Target, lines: Sequence[Line], somewhere: set[str]) -> dict[Line, Name]:
     """The top-level lines that need a name which another target has and this one lacks.
 
-    A name that no target has is a mistake and not a misfit, so its line stays, to be reported.
+    A line that needs a name which no target has is kept, so that the name is reported as unknown.
     """
     providers = _providers(target, lines)
     readers: dict[str, list[tuple[Line, Name]]] = defaultdict(list)
@@ -192,7 +192,7 @@ def _report_unplaced(
         for line in draft.lines:
             kinds_taking[id(line.statement)].add(draft.target.kind)
     measured_kinds = {draft.target.kind for draft in placed if not draft.target.loaded}
-    # A line that fits nowhere takes its readers with it, and only the first is worth a message.
+    # When a line fits no target, nor do the lines that read it. Only the first gets a message.
     lost = {
         line.defines for held in lacking.values() for line in held if not kinds_taking[id(line.statement)]
     }

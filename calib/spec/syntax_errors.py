@@ -4,7 +4,8 @@ import re
 from collections.abc import Set
 from difflib import get_close_matches
 
-from calib.spec.diagnostics import either, suggestion
+from calib.core.names import either
+from calib.spec.diagnostics import suggestion
 
 STATEMENTS = (
     "use",

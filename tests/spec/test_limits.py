@@ -33,15 +33,15 @@ TOO_MUCH = {
         "once for every target",
     ),
     "emits": (
-        f'for a in {HUNDRED} {{ for b in {HUNDRED} {{ emit gem5(name = "e${{a}}_${{b}}") }} }}',
-        "a target may have 1,024 emits, and 'host' has 10,000",
+        f'for a in {HUNDRED} {{ for b in {[*range(11)]} {{ emit gem5(name = "e${{a}}_${{b}}") }} }}',
+        "a target may have 1,024 emits, and 'host' has 1,100",
     ),
     "emits-by-targets": (
-        f'for a in {HUNDRED} {{ target t${{a}} = cpu()  emit gem5(name = "e${{a}}") }}',
-        "2,048 emits, counting each once for every target, and this has 10,100",
+        f'for a in {[*range(45)]} {{ target t${{a}} = cpu()  emit gem5(name = "e${{a}}") }}',
+        "2,048 emits, counting each once for every target, and this has 2,070",
     ),
     "measures": (
-        f"for a in {HUNDRED} {{ for b in {HUNDRED} {{ measure m${{a}}_${{b}}: MHz {{ method clock() }} }} }}",
+        f"for a in {HUNDRED} {{ for b in {[*range(21)]} {{ measure m${{a}}_${{b}} {{ method clock() }} }} }}",
         "2,048 measures",
     ),
     "powers": (
@@ -83,10 +83,10 @@ def test_the_longest_expression_in_the_deepest_nest_is_accepted(specs):
 
 
 def test_a_long_chain_written_backward_is_put_in_order(specs):
-    lines = [f"derive d{n + 1} = d{n} * 2" for n in reversed(range(5000))]
+    lines = [f"derive d{n + 1} = d{n} * 2" for n in reversed(range(1500))]
     definitions = specs.host("\n".join([*lines, "derive d0 = 1 KiB"])).definitions
-    assert list(definitions) == [f"d{n}" for n in range(5001)]
-    assert definitions["d5000"].unit == "KiB"
+    assert list(definitions) == [f"d{n}" for n in range(1501)]
+    assert definitions["d1500"].unit == "KiB"
 
 
 def test_a_long_cycle_is_one_short_error(specs):

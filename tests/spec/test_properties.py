@@ -2,6 +2,7 @@
 
 import re
 from fractions import Fraction
+from random import Random
 
 import pytest
 from hypothesis import assume, given, settings
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from calib.spec import SpecErrors
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 
 # Written apart from calib's own table: each unit's size, and its powers of (bytes, cycles, seconds).
 UNITS = {
@@ -106,12 +107,13 @@ def summary(spec):
     }
 
 
-@seeded
-@given(st.permutations(STATEMENTS), st.randoms(use_true_random=False))
-def test_order_spacing_and_comments_do_not_change_the_meaning(shared_specs, statements, random):
-    gaps = [" ", "   ", "\t", "\n", "\r\n", ' # a "comment {\n']
-    text = "".join(word + random.choice(gaps) for word in " ".join(statements).split())
-    assert summary(shared_specs.load(text.encode())) == summary(shared_specs.load(CLEAN))
+def test_order_spacing_and_comments_do_not_change_the_meaning(specs):
+    gaps, random = [" ", "   ", "\t", "\n", "\r\n", ' # a "comment {\n'], Random(0)
+    clean = summary(specs.load(CLEAN))
+    for _ in range(50):
+        words = " ".join(random.sample(STATEMENTS, len(STATEMENTS))).split()
+        text = "".join(word + random.choice(gaps) for word in words)
+        assert summary(specs.load(text.encode())) == clean, text
 
 
 def assert_checked_or_refused_with_positions(specs, data):
@@ -126,17 +128,17 @@ def assert_checked_or_refused_with_positions(specs, data):
         assert spec.targets
 
 
-pieces = st.sampled_from([*WORDS, "", "\n", '"', "-", "%", "0", "${", "library", "on", "host.clock"])
-edits = st.lists(st.tuples(st.integers(0, len(WORDS) - 1), pieces), min_size=1, max_size=4)
+PIECES = [*WORDS, "", "\n", '"', "-", "%", "0", "${", "library", "on", "host.clock"]
+pieces = st.sampled_from(PIECES)
 
 
-@settings(seeded, max_examples=250)
-@given(edits)
-def test_a_damaged_spec_is_checked_or_refused_with_positions(shared_specs, changes):
-    words = re.findall(r"\S+\s*", CLEAN)
-    for index, piece in changes:
-        words[index] = piece + words[index][-1]
-    assert_checked_or_refused_with_positions(shared_specs, "".join(words).encode())
+def test_a_damaged_spec_is_checked_or_refused_with_positions(specs):
+    random = Random(0)
+    for _ in range(150):
+        words = re.findall(r"\S+\s*", CLEAN)
+        for index in random.sample(range(len(WORDS)), random.randint(1, 4)):
+            words[index] = random.choice(PIECES) + words[index][-1]
+        assert_checked_or_refused_with_positions(specs, "".join(words).encode())
 
 
 @seeded

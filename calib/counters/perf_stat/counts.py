@@ -10,15 +10,15 @@ from calib.counters.perf_stat.rows import Row
 
 # An interval and a CPU.
 Cell = tuple[str, str]
-# A program that ran has some of these, so a zero is a counter that does not work.
+# Any program that ran has some of these events, so a zero means that the counter does not work.
 NEVER_ZERO = ("cycles", "instructions", "branches", "loads", "loads_on_intel", "stores", "slots")
-# How far two scaled counts of one event may differ, and how far without a note.
+# Two scaled counts of one event are refused if they differ by over AGREEMENT, and noted if by over CLOSE.
 AGREEMENT, CLOSE = 0.1, 0.01
 
 
 @dataclass(frozen=True)
 class Counts:
-    """`cells` has each meaning that was counted. `running` is the least share of the time that one was."""
+    """`cells` has the counts by what they mean. `running` is the least share of the run that any covered."""
 
     cells: Mapping[str, Mapping[Cell, int]]
     running: float

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-# The first name that was counted is used.
+# Each meaning, and the events that count it. Of several that were counted, the first is used.
 SPELLINGS = {
     "cycles": "cycles cpu-cycles cpu_cycles cpu_clk_unhalted.thread cpu_clk_unhalted.thread_p"
     " cpu_clk_unhalted.core cpu_clk_unhalted.core_p ls_not_halted_cyc",

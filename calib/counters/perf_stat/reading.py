@@ -42,7 +42,7 @@ def reading_of(run: Run) -> Reading:
         privilege: _reading(counts_of(scoped), printed.get(busiest, {}), intel, arm)
         for privilege, scoped in (scopes.get(busiest) or {"": []}).items()
     }
-    privilege = max(readings, key=lambda each: _worth(readings[each], each))
+    privilege = max(readings, key=lambda each: _usefulness(readings[each], each))
     reading, notes = readings[privilege], []
     if len(types) > 1:
         kept = CORE_TYPES.get(busiest, "the busiest type of core")
@@ -83,7 +83,7 @@ def _by_scope(rows: Sequence[Row]) -> dict[str, dict[str, list[Row]]]:
 
 
 def _work(by_privilege: Mapping[str, Sequence[Row]]) -> tuple[float, ...]:
-    """perf scales a count up to the whole run, however briefly the program was on that type of core."""
+    """How much one type of core did. This undoes perf's scaling of each count to the whole run."""
     seen = dict.fromkeys(("cycles", "instructions", "slots"), 0.0)
     for rows in by_privilege.values():
         for row in rows:
@@ -92,7 +92,7 @@ def _work(by_privilege: Mapping[str, Sequence[Row]]) -> tuple[float, ...]:
     return (seen["cycles"] * bool(seen["instructions"]), seen["instructions"], seen["slots"])
 
 
-def _worth(reading: Reading, privilege: str) -> tuple[int, ...]:
+def _usefulness(reading: Reading, privilege: str) -> tuple[int, ...]:
     useful = bool(reading.metrics) and privilege in ("", "u")
     return ("ipc" in reading.metrics, useful, len(reading.metrics), bool(reading.instructions), not privilege)
 

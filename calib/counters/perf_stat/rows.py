@@ -66,12 +66,12 @@ def json_row(line: str) -> Row | None:
 
 
 def separators_in(line: str) -> list[str]:
-    """What stands around the running time, which only a row of CSV has."""
+    """The possible separators of a CSV row, known by standing on both sides of its running time."""
     return [found[1] for found in _SEPARATOR.finditer(line)]
 
 
 def with_running_times(text: str) -> str:
-    """An old perf's row of CSV ends at its event. A line with no end may be a longer row, cut short."""
+    """Completes an old perf's CSV rows, which end at the event. An unended line may be cut, so it stays."""
     types = {event.core_type for _, name in _SHORT_ROW.findall(text) if (event := event_named(name))}
     if not types or any(separators_in(line[:1000]) for line in text.split("\n")):
         return text

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from calib.core.names import either
 from calib.simulators.accelsim.configuration import Cache, Configuration, Misshapen, Rule, is_power_of_two
 from calib.simulators.accelsim.syntax import Problem, quoted
-from calib.spec.diagnostics import either
 
 L1, L2, TEXTURE = "-gpgpu_cache:dl1", "-gpgpu_cache:dl2", "-gpgpu_tex_cache:l1"
 OPTIONAL_CACHES = (L1, L2, "-gpgpu_cache:dl1PrefL1", "-gpgpu_cache:dl1PrefShared")
