@@ -53,20 +53,20 @@ def draw(seed: int) -> dict[str, int]:
     }
 
 
-def spec_of(truth: dict[str, int]) -> str:
+def spec_of(truth: dict[str, int], arch: str) -> str:
     def unit(name: str) -> str:
         return "" if name in WINDOWS else UNITS.get(name.rpartition("_")[2], "")
 
     lines = "".join(f"    assume {name} = {value} {unit(name)}\n" for name, value in truth.items())
-    return f"target drawn = cpu(arch = x86_64) {{\n{lines}    emit gem5()\n}}\n"
+    return f"target drawn = cpu(arch = {arch}) {{\n{lines}    emit gem5()\n}}\n"
 
 
-def recover(seed: int, folder: Path, names: list[str]) -> dict[str, tuple[int, calib.Parameter]]:
-    truth, folder = draw(seed), folder / str(seed)
+def recover(seed: int, arch: str, folder: Path, names: list[str]) -> dict[str, tuple[int, calib.Parameter]]:
+    truth, folder = draw(seed), folder / f"{arch}-{seed}"
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "drawn.cal").write_text(spec_of(truth))
+    (folder / "drawn.cal").write_text(spec_of(truth, arch))
     (folder / "blind.cal").write_text(
-        'use cpu\ntarget blind = cpu(arch = x86_64) on gem5(config = "drawn/gem5", blind = true)\n'
+        f'use cpu\ntarget blind = cpu(arch = {arch}) on gem5(config = "drawn/gem5", blind = true)\n'
     )
     calib.calibrate(folder / "drawn.cal", folder)
     found = calib.calibrate(folder / "blind.cal", folder, only=names)["blind"].parameters
@@ -80,6 +80,7 @@ def is_right(name: str, truth: int, value: float) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--arch", default="x86_64", help="gem5 must be built for it")
     parser.add_argument("--seeds", type=int, nargs="+", default=list(range(10)))
     parser.add_argument("--only", nargs="+", default=[*EXACT, *LATENCIES, *WINDOWS, *RATES], metavar="NAME")
     parser.add_argument("--out", type=Path, help="keep the builds here, and reuse their runs")
@@ -87,7 +88,7 @@ def main() -> None:
     results = []
     with tempfile.TemporaryDirectory() as scratch:
         for seed in arguments.seeds:
-            results.append(recover(seed, arguments.out or Path(scratch), arguments.only))
+            results.append(recover(seed, arguments.arch, arguments.out or Path(scratch), arguments.only))
             for name, (truth, found) in results[-1].items():
                 if found.value is None or not is_right(name, truth, found.value):
                     print(f"seed {seed}: {name} is {truth}; {found.value or found.reason}", file=sys.stderr)

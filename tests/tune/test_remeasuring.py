@@ -1,9 +1,9 @@
 """A tuning of a synthetic machine on which a neighbour comes and goes."""
 
 import pytest
-from tests.pipeline.conftest import bench  # noqa: F401
 
 from calib.tune.command import MOST_REMEASURINGS
+from tests.pipeline.conftest import bench  # noqa: F401
 
 SPEC = """
 target chip = cpu()
