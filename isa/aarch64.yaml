@@ -34,6 +34,9 @@ banks:
 
 forms:
   count_down: "subs {0}, {0}, #1"
+  loop_back: "b.ne {0}"
+  far_loop_back: "b.ne {0}"
+  constant: "%c[{0}]"
   branch_unless_zero: "b.ne {0}"
   jump_to: "br {0}"
   address_of: "adr {0}, {1}"
@@ -46,11 +49,13 @@ forms:
   test_zero: "tst {0}, {0}"
   move_unless_below: "csel {0}, {1}, {0}, hs"
   load_byte: "ldrsb {0}, [{1}, #{2}]"
+  load_low_half: "ldr {0}, [{1}, #{2}]"
   load_int: "ldrsw {0}, [{1}, #{2}]"
   load_element: "ldr {0}, [{1}, {2}, lsl #3]"
   load_fp64_element: "ldr d{0}, [{1}, {2}, lsl #3]"
 
 step_bytes: 4
+filler: {name: vector xor, bank: v128, asm: "eor v{0}.16b, v{0}.16b, v{1}.16b"}
 
 nops:
   4: nop

@@ -37,7 +37,10 @@ banks:
 # What the templates build their loops from.
 forms:
   count_down: "sub {0}, 1"
-  branch_unless_zero: "jne {0}"
+  loop_back: "jne {0}"  # {1} is the counter
+  far_loop_back: "jne {0}"  # over more than 4 KiB
+  constant: "%c[{0}]"  # an operand of the `asm` statement, as a bare number
+  branch_unless_zero: "jne {0}"  # after `compare` or `test_zero`
   jump_to: "jmp {0}"
   address_of: "lea {0}, [rip + {1}]"
   memory: "[{0} + {1}]"
@@ -49,11 +52,15 @@ forms:
   test_zero: "test {0}, {0}"
   move_unless_below: "cmovae {0}, {1}"
   load_byte: "movsx {0}, byte ptr [{1} + {2}]"
+  load_low_half: "mov {0}, [{1} + {2}]"
   load_int: "movsxd {0}, dword ptr [{1} + {2}]"
   load_element: "mov {0}, [{1} + 8*{2}]"
   load_fp64_element: "movsd xmm{0}, [{1} + 8*{2}]"
 
 step_bytes: 4  # the length of a `step` of 1
+
+# A cheap instruction that uses no integer register or unit. It changes {0} by {1}.
+filler: {name: vector xor, bank: v128, asm: "pxor xmm{0}, xmm{1}"}
 
 # No-ops by length in bytes. One-byte ones overflow micro-op caches, so the usual one has four.
 nops:

@@ -14,12 +14,13 @@ from calib.isas.tables import ACCESS, Role, role_of
 
 @dataclass(frozen=True)
 class Register:
-    """`partial` is a part whose write keeps the rest of the register."""
+    """`partial` is a part whose write keeps the rest of the register. A `constant` one ignores writes."""
 
     name: str
     bytes: int
     partial: bool = False
     merging_predicate: bool = False
+    constant: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,9 @@ def with_role(role: Role, named: Instruction, operands: list[Operand]) -> Instru
     sources = [
         (i, held.name) for i, (held, use) in enumerate(uses) if isinstance(held, Register) and "r" in use
     ]
-    written = [held.name for held, use in uses if isinstance(held, Register) and "w" in use]
+    written = [
+        held.name for held, use in uses if isinstance(held, Register) and "w" in use and not held.constant
+    ]
     memory, memory_use = next(((held, use) for held, use in uses if isinstance(held, Memory)), (None, ""))
     constant = operands[-1] if operands and isinstance(operands[-1], int) else None
     source_names = [name for _, name in sources]

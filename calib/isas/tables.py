@@ -52,6 +52,14 @@ class Bank:
     enter: str = ""
     leave: str = ""
     filled_vectors: int = 0
+    whole_register: str = "v{0}"
+
+
+@dataclass(frozen=True)
+class Filler:
+    name: str
+    bank: str
+    asm: str
 
 
 @dataclass(frozen=True)
@@ -76,6 +84,7 @@ class Architecture:
     cpuinfo: CpuinfoLabels
     page_sizes: tuple[int, ...]
     step_bytes: int
+    filler: Filler
     flags: tuple[str, ...]
     baseline_flags: tuple[str, ...]
     gem5_features: tuple[str, ...]
@@ -100,6 +109,8 @@ class Architecture:
     objdump_flags: tuple[str, ...] = ()
     vector_lengths: tuple[int, ...] = ()
     page_walk_event: int = 0
+    scratch_registers: tuple[str, ...] = ()
+    longest_offset: int = 1 << 30
 
     @property
     def vector_banks(self) -> list[str]:
@@ -123,7 +134,7 @@ class Lowering:
 
     @property
     def opcode(self) -> str:
-        return self.asm.removeprefix("{vex}").split()[0]
+        return opcode_of(self.asm)
 
 
 @dataclass(frozen=True)
@@ -156,6 +167,13 @@ class Sequence:
     chain: int
     lines: Mapping[str, tuple[str, ...]]
     chain_a_trip: int = 0
+
+
+def opcode_of(asm: str) -> str:
+    """Several lines are an idiom, of which the decoder makes one record. It is named by all their opcodes."""
+    return "+".join(
+        line.removeprefix("{vex}").removeprefix("%{vex%}").split()[0] for line in asm.splitlines()
+    )
 
 
 @cache

@@ -7,7 +7,7 @@ from calib.core.claim import Group
 from calib.core.listing import Access
 from calib.core.machine import Machine
 from calib.core.method import Unsupported
-from calib.isas.tables import Lowering, Operation, architecture, operations
+from calib.isas.tables import Lowering, Operation, architecture, opcode_of, operations
 
 Register = str | int
 
@@ -26,7 +26,7 @@ class Assembler:
     @property
     def clobbers(self) -> list[str]:
         vectors = map(self.table.vector_clobber.format, range(self.table.vector_registers))
-        return [*self.table.integer_registers, *vectors]
+        return [*self.table.integer_registers, *self.table.scratch_registers, *vectors]
 
     def registers(self, bank: str) -> list[Register]:
         return [*self.table.integer_registers] if bank == "integer" else [*range(self.table.vector_registers)]
@@ -39,10 +39,17 @@ class Assembler:
         return self.table.banks[bank].bytes or self.machine.scalable_vector_bytes
 
     def load(self, bank: str, register: Register, base: str, offset: int) -> str:
-        return self.table.banks[bank].load.format(register, base, offset, offset // self.bytes(bank))
+        return self._access(self.table.banks[bank].load, bank, register, base, offset)
 
     def store(self, bank: str, register: Register, base: str, offset: int) -> str:
-        return self.table.banks[bank].store.format(register, base, offset, offset // self.bytes(bank))
+        return self._access(self.table.banks[bank].store, bank, register, base, offset)
+
+    def _access(self, form: str, bank: str, register: Register, base: str, offset: int) -> str:
+        if offset > self.table.longest_offset:
+            raise Unsupported(
+                f"vectors of {self.bytes(bank)} bytes need offsets that {self.machine.arch} lacks"
+            )
+        return form.format(register, base, offset, offset // self.bytes(bank))
 
     def nop(self, size: int = 4) -> str:
         text = self.table.nops[size]
@@ -78,8 +85,8 @@ class Assembler:
         return lowering
 
     def widest(self, verb: str, lane_type: str, banks: Collection[str] = ()) -> Operation:
-        """The operation on the longest vectors that the core has; of two equal ones, the older."""
-        usable, banks = [], banks or self.table.vector_banks
+        """The operation on the longest registers that the core has; of two equal ones, the older."""
+        usable, banks = [], banks or self.table.banks
         for op in operations().values():
             if op.name.startswith(f"{verb}_") and op.type == lane_type and op.bank in banks:
                 try:
@@ -92,19 +99,24 @@ class Assembler:
         return max(usable, key=lambda op: self.bytes(op.bank))
 
     def group(self, form: str, count: int, access: Access = "none", width: int = 0) -> Group:
-        opcode = self.table.forms[form].split()[0]
+        opcode = opcode_of(self.table.forms[form])
         return Group(opcode, count, access, width, steps=form == "step", indexed=form.endswith("_element"))
 
     def loads(self, bank: str, count: int) -> Group:
-        return Group(self.table.banks[bank].load.split()[0], count, "load", self.bytes(bank))
+        return Group(opcode_of(self.table.banks[bank].load), count, "load", self.bytes(bank))
 
     def stores(self, bank: str, count: int) -> Group:
-        return Group(self.table.banks[bank].store.split()[0], count, "store", self.bytes(bank))
+        return Group(opcode_of(self.table.banks[bank].store), count, "store", self.bytes(bank))
 
     def operating(self, op: Operation, count: int) -> Group:
-        width = self.table.banks[op.bank].register_bytes or self.bytes(op.bank)
         # A fill may work on a part of its bank's registers.
-        return Group(self.lowering(op).opcode, count, width=0 if op.has_body else width)
+        return Group(self.lowering(op).opcode, count, width=0 if op.has_body else self._width(op.bank))
+
+    def fillers(self, count: int) -> Group:
+        return Group(opcode_of(self.table.filler.asm), count, width=self._width(self.table.filler.bank))
+
+    def _width(self, bank: str) -> int:
+        return self.table.banks[bank].register_bytes or self.bytes(bank)
 
     def advancing(self, pointers: int) -> dict[str, Group]:
         """The groups of the templates' `advance`."""
@@ -114,11 +126,11 @@ class Assembler:
             "wrap": self.group("move_unless_below", pointers),
         }
 
-    def statement(self, body: str, bank: str, counted: bool = False) -> str:
+    def statement(self, body: str, bank: str, counted: bool = False, lane_bits: int = 64) -> str:
         """`body` as a C `asm` statement, indented by its own structure."""
         wrapper = self.table.banks[bank]
         lines, depth = ["    __asm__ volatile("], 0
-        for line in (wrapper.enter, *body.splitlines(), wrapper.leave):
+        for line in (wrapper.enter.format(lane_bits), *body.splitlines(), wrapper.leave):
             code, _, comment = (part.strip() for part in line.partition("//"))
             depth -= code == ".endr"
             parts = [f'"{"  " * depth}{code}\\n"' if code else "", f"// {comment}" if comment else ""]

@@ -70,7 +70,8 @@ def _operands(parts: list[str], scalable_bytes: int) -> list[Operand]:
 
 def _register(text: str, scalable_bytes: int) -> Register | None:
     if found := re.fullmatch(r"([xw])(\d+|zr)|sp", text):
-        return Register(f"x{found[2]}" if found[2] else "sp", 4 if found[1] == "w" else 8)
+        name = f"x{found[2]}" if found[2] else "sp"
+        return Register(name, 4 if found[1] == "w" else 8, constant=name == "xzr")
     if found := re.fullmatch(r"([bhsdq])(\d+)", text):
         return Register(f"v{found[2]}", SIZES[found[1]])
     if found := re.fullmatch(r"v(\d+)\.(\d+)([bhsd])", text):

@@ -15,7 +15,7 @@ from calib.core.fill import Holes
 from calib.core.machine import Machine
 from calib.core.protocols.fills import Question, TableEntry, assembly_rules
 from calib.core.resources import read_yaml
-from calib.isas.tables import architecture, operations
+from calib.isas.tables import Bank, architecture, operations
 
 FOLDER = Path(__file__).with_name("templates")
 BY_METHOD = {
@@ -48,11 +48,10 @@ def choices(question: Question) -> Mapping[str, Sequence[str]]:
 
 
 def brief_values(question: Question) -> Mapping[str, Any]:
+    banks = architecture(question.machine.arch).banks
     return {
         "notes": _notes(question),
-        "banks": {
-            name: architecture(question.machine.arch).banks[name] for name in choices(question)["bank"]
-        },
+        "accesses": {name: _accesses(banks[name]) for name in choices(question)["bank"]},
         "functions": [name for name in PURE_FUNCTIONS if not name.endswith("f")],
         "streams": KINDS,
     }
@@ -89,6 +88,13 @@ def table_entry(holes: Holes, question: Question, target: Target, has_run: bool)
         },
     }
     return TableEntry(keys, ("operations.yaml",))
+
+
+def _accesses(bank: Bank) -> tuple[str, str]:
+    """Its load and its store, as a fill would write them."""
+    load, store = (form.splitlines()[-1].format("{x}", "base", 0, 0) for form in (bank.load, bank.store))
+    address = load.partition(", ")[2]
+    return load.replace(address, "{memory}"), store.replace(address, "{memory}")
 
 
 def _notes(question: Question) -> Any:

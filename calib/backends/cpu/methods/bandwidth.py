@@ -6,15 +6,17 @@ from itertools import pairwise
 
 from calib.backends.cpu.methods import placement
 from calib.backends.cpu.methods.chase import FOOTPRINT, LARGE, misses_every_cache
-from calib.backends.cpu.methods.filled import access_line, assembler_for, opcode_of
+from calib.backends.cpu.methods.filled import access_line, assembler_for
 from calib.backends.cpu.render import render_benchmark
 from calib.core.benchmark import Benchmark, RunPlan, ShortRun
 from calib.core.claim import Claim, Feeds, Relation, Sweeps
 from calib.core.method import DESCRIPTION, WARM_UP_MS, Experiment, Finding, Method, Request, Timings
 from calib.core.signature import Argument, MethodSignature
 from calib.core.sweep import KIB, MIB, Series, curve, grid
+from calib.isas.tables import opcode_of
 
 VECTORS_PER_TRIP = (16, 8, 4)
+SCALARS_A_VECTOR = 4  # without vectors a trip has more accesses, or its pointer steps would count
 SCALAR_REGISTER = 15
 LARGEST_SIMULATED = 8 * MIB
 PADDING = 8 * KIB  # for each array: the template rounds it up to a page, and staggers it
@@ -52,6 +54,10 @@ def _benchmark(request: Request, kind: Kind, vectors: int) -> tuple[Benchmark, i
     banks = [fill["bank"]] if fill else []
     multiply, add = asm.widest("mul", "double", banks), asm.widest("add", "double", banks)
     bank, size, pointers = add.bank, asm.bytes(add.bank), asm.table.integer_registers
+    if bank not in asm.table.vector_banks:
+        vectors *= SCALARS_A_VECTOR
+    while vectors * size > asm.table.longest_offset:
+        vectors //= 2
     write = {"load": partial(asm.load, bank), "store": partial(asm.store, bank)}
     lines = []
     if fill:
@@ -74,7 +80,9 @@ def _benchmark(request: Request, kind: Kind, vectors: int) -> tuple[Benchmark, i
         "store": asm.stores(bank, vectors * kind.stores),
     }
     if fill:
-        groups[fill["access"]] = replace(groups[fill["access"]], opcode=opcode_of(fill))
+        groups[fill["access"]] = replace(
+            groups[fill["access"]], opcode=opcode_of(write[fill["access"]](0, pointers[0], 0))
+        )
     steps = [name for name, group in groups.items() if group.count]
     relations: list[Relation] = [Feeds(source, group) for source, group in pairwise(steps)]
     walked = {"load": kind.loads, "store": kind.stores}

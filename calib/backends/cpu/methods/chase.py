@@ -7,7 +7,7 @@ from typing import Any
 
 from calib.backends.cpu.assembler import Assembler
 from calib.backends.cpu.methods import placement
-from calib.backends.cpu.methods.filled import assembler_for, opcode_of
+from calib.backends.cpu.methods.filled import assembler_for
 from calib.backends.cpu.render import render_benchmark
 from calib.core.benchmark import SHORT_SWEEP, Benchmark, RunPlan, ShortRun
 from calib.core.claim import Chained, Claim, Group
@@ -15,6 +15,7 @@ from calib.core.fill import Holes
 from calib.core.method import DESCRIPTION, Experiment, Finding, Inconclusive, Method, Request, Timings
 from calib.core.signature import Argument, MethodSignature
 from calib.core.sweep import KIB, MIB, Series, curve, grid, last_under, level, simplest
+from calib.isas.tables import opcode_of
 
 LOADS = 16
 FOOTPRINT = Argument("footprint", "quantity", "B", minimum=256, maximum=16 * 1024 * MIB)
@@ -42,7 +43,7 @@ def chasing(template: str, request: Request, name: str = "", **holes: Any) -> Be
 
 def _filled_chase(request: Request, holes: Holes) -> Benchmark:
     asm = assembler_for(request)
-    group = Group(opcode_of(holes), LOADS, "load", 8)
+    group = Group(opcode_of(holes["asm"]), LOADS, "load", 8)
     claim = replace(chase_claim(asm), groups={"load": group})
     line = f"{asm.enable(holes['needs'])}\n{asm.spell(holes['asm'], x=asm.registers('integer')[0])}"
     name = f"chase_{request.fill_tag}"

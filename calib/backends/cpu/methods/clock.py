@@ -16,7 +16,7 @@ def _plan(request: Request) -> Experiment:
     if load != "scalar":
         request.refuse_in_simulator("its clock is fixed")
     if load == "vector":
-        benchmark, _ = throughput_benchmark(asm, asm.widest("fma", "double"), 0)
+        benchmark, _ = throughput_benchmark(asm, asm.widest("fma", "double", asm.table.vector_banks), 0)
     else:
         benchmark, _ = latency_benchmark(asm, operations()["add_i64"], 0)
     busy_ms = BUSY_MS * (1 + request.variant)

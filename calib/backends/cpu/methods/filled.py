@@ -6,7 +6,7 @@ from calib.backends.cpu.assembler import Assembler, Register
 from calib.core.fill import Holes
 from calib.core.machine import ABSENT
 from calib.core.method import Request
-from calib.isas.tables import Lowering, Operation
+from calib.isas.tables import Lowering, Operation, opcode_of
 
 
 def assembler_for(request: Request) -> Assembler:
@@ -18,12 +18,8 @@ def assembler_for(request: Request) -> Assembler:
         machine = replace(machine, features=machine.features | {holes["needs"]})
     asm = Assembler(machine)
     bank = asm.table.banks[holes.get("bank", "integer")]
-    asm.require(f"`{opcode_of(holes)}`", bank.needs, holes["needs"])
+    asm.require(f"`{opcode_of(holes['asm'])}`", bank.needs, holes["needs"])
     return asm
-
-
-def opcode_of(holes: Holes) -> str:
-    return Lowering(holes["asm"]).opcode
 
 
 def operation_of(holes: Holes, name: str, arch: str) -> Operation:
@@ -49,5 +45,5 @@ def number_of(literal: str) -> float:
 
 def access_line(asm: Assembler, holes: Holes, register: Register, base: str, offset: int) -> str:
     """A stream's access, at the address that the bank's own load would use."""
-    own = asm.load(holes["bank"], register, base, offset)
-    return asm.spell(holes["asm"], x=register, memory=own.partition(", ")[2])
+    *addressing, own = asm.load(holes["bank"], register, base, offset).splitlines()
+    return "\n".join([*addressing, asm.spell(holes["asm"], x=register, memory=own.partition(", ")[2])])

@@ -19,7 +19,7 @@ from calib.core.method import (
     Timings,
 )
 from calib.core.signature import Argument, MethodSignature
-from calib.isas.tables import Lowering, Operation, operations
+from calib.isas.tables import Operation, opcode_of, operations
 
 # Odd, so that an instruction that undoes itself still changes the result.
 CHAIN_LENGTHS = (61, 251, 509)
@@ -83,7 +83,7 @@ def _render(asm: Assembler, op: Operation, name: str, loops: list[Loop]) -> Benc
 def _claim(asm: Assembler, op: Operation, loop: Loop) -> Claim:
     lowering, chains = asm.lowering(op), len(loop.registers)
     groups = {"result": asm.operating(op, loop.ops)}
-    beside = [Lowering(line).opcode for line in lowering.before]
+    beside = [opcode_of(line) for line in lowering.before]
     relation: Relation = Chained(("result",), chains)
     summary = f"{loop.ops} `{lowering.opcode}` in " + (
         "one chain" if chains == 1 else f"{chains} separate chains"

@@ -9,9 +9,8 @@ from calib.core.benchmark import RunPlan
 from calib.core.claim import Apart, Chained, Claim, Group, Relation
 from calib.core.method import WARM_UP_MS, Experiment, Finding, Inconclusive, Method, Request, Timings
 from calib.core.signature import Argument, MethodSignature
-from calib.isas.tables import operations
 
-# a: integer add, v: vector xor, l: load, s: store. Each add and xor of a pattern has its own register.
+# a: integer add, v: the table's filler, l: load, s: store. Each add and filler has its own register.
 PATTERNS = {
     "any": ("aal" * 4, "aav" * 4, "aavl" * 4, "aavaal" * 2, "av" * 8, "aaal" * 3 + "v" * 2),
     "load": ("l" * 16,),
@@ -34,14 +33,14 @@ class Mix:
 
 def _mix(asm: Assembler, number: int, pattern: str, length: int) -> tuple[Mix, Claim]:
     one, loaded, *adders = asm.table.integer_registers
-    vector, seen, lines = operations()["xor_i32x4"], Counter[str](), []
+    filler, seen, lines = asm.table.filler, Counter[str](), []
     for letter in pattern:
         nth = seen[letter]
         seen[letter] += 1
         if letter == "a":
             lines.append(asm["add"](adders[nth], one))
         elif letter == "v":
-            lines.append(asm.operate(vector, nth, 15))
+            lines.append(filler.asm.format(nth, 15))
         elif letter == "l":
             lines.append(asm.load("integer", loaded, "%[state]", FIRST_WORD + 8 * nth))
         else:
@@ -49,7 +48,7 @@ def _mix(asm: Assembler, number: int, pattern: str, length: int) -> tuple[Mix, C
     repeats = length // len(pattern)
     kinds: dict[str, tuple[str, Group, Relation]] = {
         "a": ("add", asm.group("add", repeats * seen["a"]), Chained(("add",), seen["a"])),
-        "v": ("vector xor", asm.operating(vector, repeats * seen["v"]), Chained(("vector xor",), seen["v"])),
+        "v": (filler.name, asm.fillers(repeats * seen["v"]), Chained((filler.name,), seen["v"])),
         "l": ("load", asm.loads("integer", repeats * seen["l"]), Apart("load", "load")),
         "s": ("store", asm.stores("integer", repeats * seen["s"]), Apart("store", "store")),
     }

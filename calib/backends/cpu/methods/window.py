@@ -12,7 +12,6 @@ from calib.core.claim import Apart, Chained, Claim, Group, Relation, Separated
 from calib.core.method import Experiment, Finding, Inconclusive, Method, Request, Timings
 from calib.core.signature import Argument, MethodSignature
 from calib.core.sweep import Series, curve, grid
-from calib.isas.tables import operations
 
 SCRATCH = 64  # the offset in the state of words that fillers may use
 SHORT = ShortRun(span_cycles=0, trips=4, warm_trips=2, samples=1)
@@ -51,17 +50,17 @@ def _fillers(asm: Assembler, structure: str) -> list[Filler]:
         return [Filler("stores", (store,), {"store": asm.stores("integer", 1)}, tuple(grid(8, 256, 16)), 0)]
     if structure == "load_queue":
         # Loads that extend or merge are several micro-ops in gem5, and would fill its reorder buffer first.
-        word = asm.load("integer", asm.low_half(spare), "%[state]", SCRATCH)
+        word = asm["load_low_half"](asm.low_half(spare), "%[state]", SCRATCH)
         # The prover must tell these from the misses, by opcode or by width.
-        bank = "v128" if asm.loads("fp64", 1) == asm.loads("integer", 1) else "fp64"
+        bank = asm.table.filler.bank if asm.loads("fp64", 1) == asm.loads("integer", 1) else "fp64"
         loads = (word, asm.load(bank, 0, "%[state]", SCRATCH + asm.bytes(bank)))
-        groups = {"load": replace(asm.loads("integer", 1), width=4), "vector load": asm.loads(bank, 1)}
+        groups = {"load": asm.group("load_low_half", 1, "load", 4), "vector load": asm.loads(bank, 1)}
         return [Filler("loads", loads, groups, tuple(grid(4, 192, 16)), 2)]
-    vector = operations()["xor_i32x4"]
+    other = asm.table.filler
     mixed = tuple(
-        line for x in range(3) for line in (asm["sum"](spare, source, source), asm.operate(vector, x, 3))
+        line for x in range(3) for line in (asm["sum"](spare, source, source), other.asm.format(x, 3))
     )
-    groups = {"add": asm.group("sum", 3), "vector xor": asm.operating(vector, 3)}
+    groups = {"add": asm.group("sum", 3), other.name: asm.fillers(3)}
     return [
         Filler("no_ops", (asm.nop(),), {"no-op": Group("nop", 1)}, tuple(grid(24, 1024, 16)), 2),
         Filler("arithmetic", mixed, groups, tuple(grid(4, 160, 8)), 2),

@@ -5,13 +5,20 @@ size_t system_page_bytes(void) { return PAGE; }
 
 // gem5 gives out pages in the order of first use. A system call uses them in no time, and past the caches.
 static void claim_pages(char *base, size_t pages) {
-    static struct iovec bytes[PAGES_A_CALL];
     int zeros = open("/dev/zero", O_RDONLY);
+#ifdef GEM5_LACKS_READV
+    for (size_t page = 0; page < pages; page += 2) {
+        ssize_t count = page + 1 < pages ? 2 : 1;  // this page's last byte, and the next one's first
+        if (read(zeros, base + (page + 1) * PAGE - 1, count) != count) fail("cannot read /dev/zero", strerror(errno));
+    }
+#else
+    static struct iovec bytes[PAGES_A_CALL];
     for (size_t done = 0, count; done < pages; done += count) {
         count = pages - done < PAGES_A_CALL ? pages - done : PAGES_A_CALL;
         for (size_t i = 0; i < count; i++) bytes[i] = (struct iovec){base + (done + i) * PAGE, 1};
         if (readv(zeros, bytes, count) != (ssize_t)count) fail("cannot read /dev/zero", strerror(errno));
     }
+#endif
 }
 
 char *buffer(size_t bytes) {
