@@ -78,7 +78,7 @@ def _check_values(timed: Instruction, holes: Holes, asm: Assembler) -> None:
     lanes = next((kind for text, kind in asm.table.real_lanes.items() if re.fullmatch(text, timed.text)), "")
     if lanes == "half":
         raise Refused(f"the time of `{timed.text}` depends on its halves, which calib cannot watch")
-    if lanes and lanes != holes["type"]:
+    if lanes and holes["type"] not in lanes.split(" or "):
         raise Refused(f"`{timed.text}` works on lanes of {lanes}", f"set type to {lanes}")
     if "div" in timed.opcode and not lanes:
         bits = 8 * min(timed.width, LANE_BYTES[holes["type"]])
