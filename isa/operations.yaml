@@ -5,7 +5,7 @@
 #   computes  the same step in C: x is the lane, k the fixed operand, `next` the lane above. Or statements,
 #             as in a fill (docs/agent.md), with `approximate` for an instruction that only estimates
 #   start, k  lane 0's first value and the operand; check_k replaces k while the result is checked
-#   x86_64, aarch64
+#   x86_64, aarch64, riscv64
 #             the assembly, in which {x} is read and written and {k} is read, or a mapping of:
 #               asm       that assembly
 #               needs     a feature flag, beyond the bank's own
@@ -15,37 +15,44 @@
 
 # Integers
 add_i64: &add_i {type: uint64_t, bank: integer, computes: x + k, start: 3, k: 5,
-  x86_64: "add {x}, {k}", aarch64: "add {x}, {x}, {k}"}
+  x86_64: "add {x}, {k}", aarch64: "add {x}, {x}, {k}", riscv64: "add {x}, {x}, {k}"}
 xor_i64: &xor_i {type: uint64_t, bank: integer, computes: x ^ k, start: 3, k: 0x5a5a,
-  x86_64: "xor {x}, {k}", aarch64: "eor {x}, {x}, {k}"}
+  x86_64: "xor {x}, {k}", aarch64: "eor {x}, {x}, {k}", riscv64: "xor {x}, {x}, {k}"}
 shift_i64: {type: uint64_t, bank: integer, computes: x << 2, start: 3, k: 0,
-  x86_64: "shl {x}, 2", aarch64: "lsl {x}, {x}, #2"}
+  x86_64: "shl {x}, 2", aarch64: "lsl {x}, {x}, #2", riscv64: "slli {x}, {x}, 2"}
 mul_i64: &mul_i {type: uint64_t, bank: integer, computes: x * k, start: 0x1234567, k: 0x7654321,
-  x86_64: "imul {x}, {k}", aarch64: "mul {x}, {x}, {k}"}
+  x86_64: "imul {x}, {k}", aarch64: "mul {x}, {x}, {k}", riscv64: "mul {x}, {x}, {k}"}
 # Dividing by 1 keeps a 63-bit quotient at every step, which is the slow end of a divider's range.
 div_i64: {type: uint64_t, bank: integer, computes: x / k, start: 0x7edcba9876543210, k: 1, check_k: 2,
-  x86_64: {asm: "div {k}", only_on: rax, before: ["xor edx, edx"]}, aarch64: "udiv {x}, {x}, {k}"}
+  x86_64: {asm: "div {k}", only_on: rax, before: ["xor edx, edx"]}, aarch64: "udiv {x}, {x}, {k}",
+  riscv64: "divu {x}, {x}, {k}"}
 popcnt_i64: {type: uint64_t, bank: integer, computes: __builtin_popcountll(x), start: 0xfff, k: 0,
-  x86_64: {asm: "popcnt {x}, {x}", needs: popcnt}}
+  x86_64: {asm: "popcnt {x}, {x}", needs: popcnt}, riscv64: {asm: "cpop {x}, {x}", needs: zbb}}
 
 # Scalar floating point. The operands keep x normal and its mantissa full, so no unit finishes early:
 # a square root that starts below 1 settles on the number just under 1.
 add_fp64: &add {type: double, bank: fp64, computes: x + k, start: 0.3, k: 0.0012345,
-  x86_64: "addsd xmm{x}, xmm{k}", aarch64: "fadd d{x}, d{x}, d{k}"}
+  x86_64: "addsd xmm{x}, xmm{k}", aarch64: "fadd d{x}, d{x}, d{k}", riscv64: "fadd.d f{x}, f{x}, f{k}"}
 mul_fp64: &mul {type: double, bank: fp64, computes: x * k, start: 0.3, k: 1.0000001234,
-  x86_64: "mulsd xmm{x}, xmm{k}", aarch64: "fmul d{x}, d{x}, d{k}"}
+  x86_64: "mulsd xmm{x}, xmm{k}", aarch64: "fmul d{x}, d{x}, d{k}", riscv64: "fmul.d f{x}, f{x}, f{k}"}
 fma_fp64: &fma {type: double, bank: fp64, computes: "fma(x, k, x)", start: 0.3, k: 0.0000001234,
-  x86_64: {asm: "vfmadd231sd xmm{x}, xmm{x}, xmm{k}", needs: fma}, aarch64: "fmadd d{x}, d{x}, d{k}, d{x}"}
+  x86_64: {asm: "vfmadd231sd xmm{x}, xmm{x}, xmm{k}", needs: fma}, aarch64: "fmadd d{x}, d{x}, d{k}, d{x}",
+  riscv64: "fmadd.d f{x}, f{x}, f{k}, f{x}"}
 div_fp64: &div {type: double, bank: fp64, computes: x / k, start: 0.3, k: 1.0000001234,
-  x86_64: "divsd xmm{x}, xmm{k}", aarch64: "fdiv d{x}, d{x}, d{k}"}
+  x86_64: "divsd xmm{x}, xmm{k}", aarch64: "fdiv d{x}, d{x}, d{k}", riscv64: "fdiv.d f{x}, f{x}, f{k}"}
 sqrt_fp64: &sqrt {type: double, bank: fp64, computes: sqrt(x), start: 0.3, k: 0,
-  x86_64: "sqrtsd xmm{x}, xmm{x}", aarch64: "fsqrt d{x}, d{x}"}
-add_fp32: {<<: *add, type: float, bank: fp32, x86_64: "addss xmm{x}, xmm{k}", aarch64: "fadd s{x}, s{x}, s{k}"}
-mul_fp32: {<<: *mul, type: float, bank: fp32, x86_64: "mulss xmm{x}, xmm{k}", aarch64: "fmul s{x}, s{x}, s{k}"}
+  x86_64: "sqrtsd xmm{x}, xmm{x}", aarch64: "fsqrt d{x}, d{x}", riscv64: "fsqrt.d f{x}, f{x}"}
+add_fp32: {<<: *add, type: float, bank: fp32, x86_64: "addss xmm{x}, xmm{k}", aarch64: "fadd s{x}, s{x}, s{k}",
+  riscv64: "fadd.s f{x}, f{x}, f{k}"}
+mul_fp32: {<<: *mul, type: float, bank: fp32, x86_64: "mulss xmm{x}, xmm{k}", aarch64: "fmul s{x}, s{x}, s{k}",
+  riscv64: "fmul.s f{x}, f{x}, f{k}"}
 fma_fp32: &fmaf {<<: *fma, type: float, bank: fp32,
-  x86_64: {asm: "vfmadd231ss xmm{x}, xmm{x}, xmm{k}", needs: fma}, aarch64: "fmadd s{x}, s{x}, s{k}, s{x}"}
-div_fp32: {<<: *div, type: float, bank: fp32, x86_64: "divss xmm{x}, xmm{k}", aarch64: "fdiv s{x}, s{x}, s{k}"}
-sqrt_fp32: {<<: *sqrt, type: float, bank: fp32, x86_64: "sqrtss xmm{x}, xmm{x}", aarch64: "fsqrt s{x}, s{x}"}
+  x86_64: {asm: "vfmadd231ss xmm{x}, xmm{x}, xmm{k}", needs: fma}, aarch64: "fmadd s{x}, s{x}, s{k}, s{x}",
+  riscv64: "fmadd.s f{x}, f{x}, f{k}, f{x}"}
+div_fp32: {<<: *div, type: float, bank: fp32, x86_64: "divss xmm{x}, xmm{k}", aarch64: "fdiv s{x}, s{x}, s{k}",
+  riscv64: "fdiv.s f{x}, f{x}, f{k}"}
+sqrt_fp32: {<<: *sqrt, type: float, bank: fp32, x86_64: "sqrtss xmm{x}, xmm{x}", aarch64: "fsqrt s{x}, s{x}",
+  riscv64: "fsqrt.s f{x}, f{x}"}
 
 # 128 bits: SSE and NEON
 add_fp64x2: {<<: *add, bank: v128, x86_64: "addpd xmm{x}, xmm{k}", aarch64: "fadd v{x}.2d, v{x}.2d, v{k}.2d"}
@@ -94,3 +101,13 @@ sqrt_fp64_sve: {<<: *sqrt, bank: sve, aarch64: "fsqrt z{x}.d, p0/m, z{x}.d"}
 fma_fp32_sve: {<<: *fmaf, bank: sve, aarch64: "fmla z{x}.s, p0/m, z{x}.s, z{k}.s"}
 add_i32_sve: {<<: *add_v, bank: sve, aarch64: "add z{x}.s, z{x}.s, z{k}.s"}
 mul_i32_sve: {<<: *mul_v, bank: sve, aarch64: "mul z{x}.s, p0/m, z{x}.s, z{k}.s"}
+
+# RISC-V's vector extension, on one whole register at the core's own length
+add_fp64_rvv: {<<: *add, bank: rvv, riscv64: "vfadd.vv v{x}, v{x}, v{k}"}
+mul_fp64_rvv: {<<: *mul, bank: rvv, riscv64: "vfmul.vv v{x}, v{x}, v{k}"}
+fma_fp64_rvv: {<<: *fma, bank: rvv, riscv64: "vfmacc.vv v{x}, v{x}, v{k}"}
+div_fp64_rvv: {<<: *div, bank: rvv, riscv64: "vfdiv.vv v{x}, v{x}, v{k}"}
+sqrt_fp64_rvv: {<<: *sqrt, bank: rvv, riscv64: "vfsqrt.v v{x}, v{x}"}
+fma_fp32_rvv: {<<: *fmaf, bank: rvv, riscv64: "vfmacc.vv v{x}, v{x}, v{k}"}
+add_i32_rvv: {<<: *add_v, bank: rvv, riscv64: "vadd.vv v{x}, v{x}, v{k}"}
+mul_i32_rvv: {<<: *mul_v, bank: rvv, riscv64: "vmul.vv v{x}, v{x}, v{k}"}

@@ -4,7 +4,7 @@
 #   computes  the same in C
 #   chain     how many of its instructions lie on the longest chain from one repeat to the next
 #   chain_a_trip  the same for a chain that comes round only once a trip
-#   x86_64, aarch64
+#   x86_64, aarch64, riscv64
 #             the lines. {a} to {d} are integer registers, {a32} the low half of one, and {k} a constant one;
 #             {x} and {y} are floating-point registers, and {f} a constant one; {word} is a word of memory
 #             that each repeat has to itself, {other} a second one, and {end} a label that is never reached
@@ -15,6 +15,7 @@ move_then_add_i64:
   chain: 0
   x86_64: ["mov {a}, {b}", "add {a}, {k}", "add {a}, {k}", "add {a}, {k}"]
   aarch64: ["mov {a}, {b}", "add {a}, {a}, {k}", "add {a}, {a}, {k}", "add {a}, {a}, {k}"]
+  riscv64: ["mv {a}, {b}", "add {a}, {a}, {k}", "add {a}, {a}, {k}", "add {a}, {a}, {k}"]
 
 move_then_mul_fp64:
   about: a vector move, then a multiply. They take the multiply's latency if the move waits for its destination
@@ -22,6 +23,7 @@ move_then_mul_fp64:
   chain: 0
   x86_64: ["movapd xmm{x}, xmm{y}", "mulsd xmm{x}, xmm{f}"]
   aarch64: ["fmov d{x}, d{y}", "fmul d{x}, d{x}, d{f}"]
+  riscv64: ["fmv.d f{x}, f{y}", "fmul.d f{x}, f{x}, f{f}"]
 
 zero_then_add_i64:
   about: a register xored with itself, then three adds. They take 4 cycles if the xor waits for it
@@ -41,6 +43,7 @@ moves_in_chain:
   chain: 3
   x86_64: ["mov {b}, {a}", "add {b}, {k}", "mov {a}, {b}"]
   aarch64: ["mov {b}, {a}", "add {b}, {b}, {k}", "mov {a}, {b}"]
+  riscv64: ["mv {b}, {a}", "add {b}, {b}, {k}", "mv {a}, {b}"]
 
 select_in_chain:
   about: a compare and a conditional move, in one chain. They take 2 cycles if the move is one micro-op
@@ -63,6 +66,7 @@ update_neighbours:
   chain_a_trip: 3
   x86_64: ["movsd xmm{x}, {word}", "mulsd xmm{x}, xmm{f}", "movsd {word}, xmm{x}"]
   aarch64: ["ldr d{x}, {word}", "fmul d{x}, d{x}, d{f}", "str d{x}, {word}"]
+  riscv64: ["fld f{x}, {word}", "fmul.d f{x}, f{x}, f{f}", "fsd f{x}, {word}"]
 
 partial_flags:
   about: four increments, which keep the carry flag. They take 4 cycles if each must merge the flags
@@ -78,6 +82,8 @@ plain_integer:
            "add {b}, 4", "add {d}, {k}", "cmp {b}, {k}", "je {end}"]
   aarch64: ["add {a}, {a}, #8", "add {c}, {c}, {k}", "cmp {a}, {k}", "b.eq {end}",
             "add {b}, {b}, #4", "add {d}, {d}, {k}", "cmp {b}, {k}", "b.eq {end}"]
+  riscv64: ["addi {a}, {a}, 8", "add {c}, {c}, {k}", "beq {a}, {k}, {end}",
+            "addi {b}, {b}, 4", "add {d}, {d}, {k}", "beq {b}, {k}, {end}"]
 
 plain_code:
   about: loads, a store, adds, a move, a compare and a branch, as compilers write them. The width limits them
@@ -87,3 +93,5 @@ plain_code:
            "movapd xmm{x}, xmm{y}", "add {b}, {k}", "cmp {a}, {k}", "je {end}"]
   aarch64: ["ldr {c}, {other}", "add {a}, {a}, #8", "mov {d}, {c}", "add {d}, {d}, {k}", "str d{y}, {word}",
             "fmov d{x}, d{y}", "add {b}, {b}, {k}", "cmp {a}, {k}", "b.eq {end}"]
+  riscv64: ["ld {c}, {other}", "addi {a}, {a}, 8", "mv {d}, {c}", "add {d}, {d}, {k}", "fsd f{y}, {word}",
+            "fmv.d f{x}, f{y}", "add {b}, {b}, {k}", "beq {a}, {k}, {end}"]

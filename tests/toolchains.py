@@ -16,10 +16,17 @@ from calib.isas.disassemble import disassemble
 from calib.toolchain.compiler import find_compiler
 
 # What qemu-user emulates of the features that isa/ asks for.
-EMULATED = {"x86_64": {"avx", "avx2", "fma", "sse4_1", "popcnt"}, "aarch64": {"sve"}}
-
-
-PREAMBLES = {"x86_64": ".intel_syntax noprefix", "aarch64": ".arch armv8.2-a+sve"}
+EMULATED = {"x86_64": {"avx", "avx2", "fma", "sse4_1", "popcnt"}, "aarch64": {"sve"}, "riscv64": {"v", "zbb"}}
+QEMU_CPUS = {
+    "x86_64": "max",
+    "aarch64": "max,sve-default-vector-length=32",
+    "riscv64": "rv64,v=true,vlen=256,vext_spec=v1.0",
+}
+PREAMBLES = {
+    "x86_64": ".intel_syntax noprefix",
+    "aarch64": ".arch armv8.2-a+sve",
+    "riscv64": ".option arch, +v, +zba, +zbb",
+}
 
 
 @cache
@@ -38,13 +45,13 @@ def assembled(arch, text, claimed=()):
         return disassemble(Path(folder, "f.o"), arch, ["f"], 32, claimed)["f"].instructions
 
 
-def workshop_for(arch, folder, machine=None, compiler=None):
+def binaries_for(arch, folder, machine=None, compiler=None):
     return LocalBinaries(folder, machine or describe_absent(arch), compiler or compiler_for(arch))
 
 
-def built(workshop, benchmark):
-    workshop.build([benchmark])
-    return workshop.built[benchmark.name]
+def built(binaries, benchmark):
+    binaries.build([benchmark])
+    return binaries.built[benchmark.name]
 
 
 def runnable_machine(arch):
@@ -55,14 +62,16 @@ def runnable_machine(arch):
     return machine(arch, features=frozenset(EMULATED[arch]))
 
 
-def run(arch, binary, *arguments):
-    launcher = []
-    if arch != host_arch():
-        if not shutil.which(f"qemu-{arch}"):
-            pytest.skip(f"qemu-{arch} is not installed")
-        cpu = "max,sve-default-vector-length=32" if arch == "aarch64" else "max"
-        launcher = [f"qemu-{arch}", "-L", f"/usr/{arch}-linux-gnu", "-cpu", cpu]
-    command = [*launcher, binary, "--samples", "1", *map(str, arguments)]
+def launcher(arch, cpu=""):
+    if arch == host_arch() and not cpu:
+        return []
+    if not shutil.which(f"qemu-{arch}"):
+        pytest.skip(f"qemu-{arch} is not installed")
+    return [f"qemu-{arch}", "-L", f"/usr/{arch}-linux-gnu", "-cpu", cpu or QEMU_CPUS[arch]]
+
+
+def run(arch, binary, *arguments, cpu=""):
+    command = [*launcher(arch, cpu), binary, "--samples", "1", *map(str, arguments)]
     return parse_visit(
         subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
     )

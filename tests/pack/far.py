@@ -66,6 +66,8 @@ def system_tree(
     identity = "CPU implementer\t: 0x41\nCPU part\t: 0xd40\nFeatures"
     if arch == "x86_64":
         identity = "vendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel\t\t: 9999\ncpu MHz\t\t: 2100.4\nflags"
+    if arch == "riscv64":
+        identity = "uarch\t\t: made,up\nmvendorid\t: 0x489\nmarchid\t\t: 0x8000000000000007\nisa\t"
     blocks = (
         f'processor\t: {cpu}\nmodel name\t: Made-up "Far" CPU\n{identity}\t: {features}' for cpu in cpus
     )

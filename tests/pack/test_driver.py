@@ -88,6 +88,7 @@ MACHINES = {
     "one old core": ("x86_64", 1, 1, {"features": "sse2", "l2_kib": 256, "l3_kib": 0}, {}),
     "part of a node": ("x86_64", 8, 3, {"features": AVX2}, CGROUP),
     "no reported caches": ("aarch64", 4, 4, {"l1d_kib": 0, "l2_kib": 0, "l3_kib": 0}, {SVE: 16}),
+    "a RISC-V board": ("riscv64", 4, 4, {"features": "rv64imafdc_zba_zbb", "l3_kib": 0}, {}),
     "wide SVE": ("aarch64", 5, 5, {"features": "fp sve", "l1d_kib": 64, "l2_kib": 1024}, {SVE: 64}),
 }
 

@@ -17,7 +17,7 @@ from calib.counters.metrics import METRICS
 from calib.isas.tables import ARCHITECTURES
 from calib.simulators.gem5.statistics import event_counts, first_dump
 from tests.synthetic import plan
-from tests.toolchains import built, workshop_for
+from tests.toolchains import binaries_for, built
 
 RECORDED = Path(__file__).with_name("recorded")
 MIB = 1 << 20
@@ -36,7 +36,7 @@ NEAR = {"l1d_latency": 6, "l2_latency": 15, "l3_latency": 50, "load_queue_size":
 @pytest.fixture
 def replay(tmp_path, monkeypatch):
     """Benchmarks are compiled and proved, and each gets the line that it printed in gem5."""
-    workshop_for("x86_64", tmp_path / "needs a compiler")
+    binaries_for("x86_64", tmp_path / "needs a compiler")
     facts = {"largest_cache": 8 * MIB, "all_caches": 9 * MIB}
 
     def simulate(system, job):
@@ -91,7 +91,7 @@ def test_a_count_that_gem5_leaves_out_is_zero_only_where_the_cache_is_there():
 @pytest.mark.parametrize("arch", ARCHITECTURES)
 def test_the_simulators_harness_proves_and_computes_the_right_thing(arch, tmp_path):
     machine = Machine(arch, "gem5", frozenset(), facts={"largest_cache": MIB}, simulator="gem5")
-    workshop, launcher = workshop_for(arch, tmp_path, machine), [f"qemu-{arch}"] * (arch != host_arch())
+    workshop, launcher = binaries_for(arch, tmp_path, machine), [f"qemu-{arch}"] * (arch != host_arch())
     if launcher and not shutil.which(launcher[0]):
         pytest.skip(f"{launcher[0]} is not installed")
     for method, arguments in [

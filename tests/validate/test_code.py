@@ -10,7 +10,7 @@ from calib.isas.disassemble import disassemble
 from calib.isas.tables import ARCHITECTURES
 from calib.validate.code import check_code
 from tests.synthetic import machine, plan
-from tests.toolchains import built, workshop_for
+from tests.toolchains import binaries_for, built
 
 MIB = 1 << 20
 SOUND = {
@@ -142,12 +142,14 @@ _names = itertools.count()
 def workshops(tmp_path_factory):
     made = {}
     return lambda arch: (
-        made.get(arch) or made.setdefault(arch, workshop_for(arch, tmp_path_factory.mktemp(arch)))
+        made.get(arch) or made.setdefault(arch, binaries_for(arch, tmp_path_factory.mktemp(arch)))
     )
 
 
 def sound(arch, name):
     method, arguments = SOUND[name]
+    if (arch, name) == ("riscv64", "vector"):  # its vectors have no fixed length
+        arguments = {"op": "add_fp64_rvv"}
     return plan(method, machine(arch), **arguments).benchmark
 
 

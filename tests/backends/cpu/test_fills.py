@@ -15,7 +15,7 @@ from calib.core.method import Inconclusive, Request, Unsupported
 from calib.core.protocols.fills import Question
 from calib.pipeline.filling import fill_argument
 from tests.compiling_once import compile_once  # noqa: F401
-from tests.toolchains import built, run, workshop_for
+from tests.toolchains import binaries_for, built, run
 
 X86, ARM = "x86_64", "aarch64"
 
@@ -172,7 +172,7 @@ def proved(arch, method, fill, folder, **arguments):
     words = {name: held for name, held in arguments.items() if isinstance(held, str)}
     arguments["fill"] = fill_argument(vet(arch, method, fill, **words))
     experiment = timed_methods()[method].plan(Request(arguments, describe_absent(arch)))
-    made = built(workshop_for(arch, folder), experiment.benchmark)
+    made = built(binaries_for(arch, folder), experiment.benchmark)
     assert not made.verdict.failed, made.verdict
     if arch == host_arch():
         try:

@@ -9,7 +9,7 @@ from calib.backends.cpu.host import host_arch
 from calib.backends.cpu.render import LIBRARIES
 from calib.counters.metrics import METRICS
 from tests.synthetic import plan
-from tests.toolchains import built, run, runnable_machine, workshop_for
+from tests.toolchains import binaries_for, built, run, runnable_machine
 
 ARCH = host_arch()
 
@@ -78,44 +78,44 @@ const struct benchmark benchmark = {"0", set_up, is_right, 0};
 
 
 @pytest.fixture(scope="module")
-def workshop(tmp_path_factory):
-    return workshop_for(ARCH, tmp_path_factory.mktemp("built"), runnable_machine(ARCH))
+def binaries(tmp_path_factory):
+    return binaries_for(ARCH, tmp_path_factory.mktemp("built"), runnable_machine(ARCH))
 
 
 @pytest.fixture(scope="module")
-def chase(workshop):
-    return built(workshop, plan("chase", workshop.machine, footprint=8192).benchmark).binary
+def chase(binaries):
+    return built(binaries, plan("chase", binaries.machine, footprint=8192).benchmark).binary
 
 
-def with_pmu(workshop, step):
-    (workshop.folder / "pmu.c").write_text(SYNTHETIC_PMU)
-    flags = plan("chase", workshop.machine, footprint=8192).benchmark.flags
+def with_pmu(binaries, step):
+    (binaries.folder / "pmu.c").write_text(SYNTHETIC_PMU)
+    flags = plan("chase", binaries.machine, footprint=8192).benchmark.flags
     sources = ["chase.c", "harness/harness.c", "pmu.c", "-U_FORTIFY_SOURCE", "-Wl,--wrap=syscall,--wrap=read"]
-    workshop.compiler.run([*flags, f"-DSTEP={step}", *sources, "-o", "counted", *LIBRARIES], workshop.folder)
+    binaries.compiler.run([*flags, f"-DSTEP={step}", *sources, "-o", "counted", *LIBRARIES], binaries.folder)
     events = [word for event in METRICS["l1d_hit_rate"].events for word in ("--count", event)]
-    return run(ARCH, workshop.folder / "counted", *events)
+    return run(ARCH, binaries.folder / "counted", *events)
 
 
-def test_a_sound_pmu_gives_cycles_for_each_sample_and_the_events_asked_for(workshop, chase):
-    visit = with_pmu(workshop, 100_000)
+def test_a_sound_pmu_gives_cycles_for_each_sample_and_the_events_asked_for(binaries, chase):
+    visit = with_pmu(binaries, 100_000)
     assert visit.no_pmu == ""
     assert visit.points[0].samples[0][-2:] == (100_000, 100_000)
     assert visit.points[0].counts == dict.fromkeys(METRICS["l1d_hit_rate"].events, 100_000)
 
 
 @pytest.mark.parametrize(("step", "cause"), [(0, "miscounts"), (80_000, "miscounts"), (-1, "denied")])
-def test_a_pmu_that_is_denied_or_miscounts_is_not_used(workshop, chase, step, cause):
-    visit = with_pmu(workshop, step)
+def test_a_pmu_that_is_denied_or_miscounts_is_not_used(binaries, chase, step, cause):
+    visit = with_pmu(binaries, step)
     assert (visit.no_pmu, visit.points[0].counts, visit.points[0].samples[0].once_cycles) == (cause, {}, 0)
 
 
 @pytest.mark.parametrize("lines", [4, 17, 1000, 65_536, 70_001])
-def test_one_lap_of_a_chase_visits_every_line_once(workshop, lines):
-    if not (workshop.folder / "walk").exists():
-        (workshop.folder / "walk.c").write_text(WALK)
-        workshop.compiler.run(["walk.c", "harness.o", "-o", "walk", *LIBRARIES], workshop.folder)
+def test_one_lap_of_a_chase_visits_every_line_once(binaries, lines):
+    if not (binaries.folder / "walk").exists():
+        (binaries.folder / "walk.c").write_text(WALK)
+        binaries.compiler.run(["walk.c", "harness.o", "-o", "walk", *LIBRARIES], binaries.folder)
     printed = subprocess.run(
-        [workshop.folder / "walk", str(lines)], capture_output=True, text=True, check=True
+        [binaries.folder / "walk", str(lines)], capture_output=True, text=True, check=True
     )
     assert printed.stdout.endswith(f"[{lines}")
 
@@ -131,23 +131,23 @@ def test_one_lap_of_a_chase_visits_every_line_once(workshop, lines):
     ],
 )
 def test_a_buffer_is_a_whole_huge_page_where_those_have_512_mib(
-    workshop, chase, mib, team, advised_mib, stride_kib
+    binaries, chase, mib, team, advised_mib, stride_kib
 ):
-    if not (workshop.folder / "large").exists():
-        (workshop.folder / "large.c").write_text(LARGE_PAGES)
+    if not (binaries.folder / "large").exists():
+        (binaries.folder / "large.c").write_text(LARGE_PAGES)
         wrapped = "-Wl,--wrap=sysconf,--wrap=fopen,--wrap=madvise,--wrap=sched_setaffinity"
-        workshop.compiler.run(["large.c", "harness.o", wrapped, "-o", "large", *LIBRARIES], workshop.folder)
+        binaries.compiler.run(["large.c", "harness.o", wrapped, "-o", "large", *LIBRARIES], binaries.folder)
     printed = subprocess.check_output(
-        [workshop.folder / "large", "--memory", str(mib << 20), *team], text=True
+        [binaries.folder / "large", "--memory", str(mib << 20), *team], text=True
     )
     assert printed.splitlines()[-1] == f"{advised_mib} 0 {stride_kib}"
 
 
-def test_runs_are_made_long_beside_what_it_costs_to_start_them(workshop):
-    (workshop.folder / "slow.c").write_text(SLOW_START)
-    workshop.compiler.run(["slow.c", "harness.o", "-o", "slow", *LIBRARIES], workshop.folder)
+def test_runs_are_made_long_beside_what_it_costs_to_start_them(binaries):
+    (binaries.folder / "slow.c").write_text(SLOW_START)
+    binaries.compiler.run(["slow.c", "harness.o", "-o", "slow", *LIBRARIES], binaries.folder)
     # An interrupt can end the lengthening early, so the best of a few visits is judged.
-    visits = [run(ARCH, workshop.folder / "slow", "--busy-ms", 1) for _ in range(5)]
+    visits = [run(ARCH, binaries.folder / "slow", "--busy-ms", 1) for _ in range(5)]
     assert max(10 * visit.points[0].trips for visit in visits) > 4 * 4000
 
 

@@ -1,4 +1,4 @@
-"""Every template, on both architectures: it compiles, proves, and computes the right thing."""
+"""Every template, on every architecture: it compiles, proves, and computes the right thing."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from calib.core.method import Unsupported
 from calib.isas.tables import ARCHITECTURES, operations, sequences
 from calib.toolchain.compiler import find_compiler
 from tests.synthetic import machine, plan
-from tests.toolchains import built, run, runnable_machine, workshop_for
+from tests.toolchains import binaries_for, built, run, runnable_machine
 
 KIB, MIB = 1 << 10, 1 << 20
 CALLS = [
@@ -51,20 +51,20 @@ CALLS = [
 
 
 @pytest.fixture(scope="module", params=ARCHITECTURES)
-def workshop(request, tmp_path_factory):
+def binaries(request, tmp_path_factory):
     """For the machine, real or emulated, that can run the results."""
-    return workshop_for(request.param, tmp_path_factory.mktemp("built"), runnable_machine(request.param))
+    return binaries_for(request.param, tmp_path_factory.mktemp("built"), runnable_machine(request.param))
 
 
-def assert_runs_right(workshop, experiment):
-    result = built(workshop, experiment.benchmark)
+def assert_runs_right(binaries, experiment):
+    result = built(binaries, experiment.benchmark)
     assert result.verdict.verdict == "pass", result.verdict.reason
     points = list(dict.fromkeys((experiment.run.points[0], experiment.run.points[-1])))
     arguments = ["--memory", experiment.run.memory_bytes]
     if experiment.run.team:
         first, second = sorted(os.sched_getaffinity(0))[:2]
         arguments += ["--core", first, "--team", second]
-    visit = run(workshop.machine.arch, result.binary, *arguments, *(",".join(map(str, p)) for p in points))
+    visit = run(binaries.machine.arch, result.binary, *arguments, *(",".join(map(str, p)) for p in points))
     assert [(each.point, each.correct) for each in visit.points] == [(point, True) for point in points]
 
 
@@ -82,57 +82,59 @@ def test_the_calls_cover_every_method():
 @pytest.mark.parametrize(
     ("method", "arguments"), CALLS, ids=[f"{m}-{next(iter(a.values()), '')}" for m, a in CALLS]
 )
-def test_a_benchmark_is_proved_and_computes_the_right_thing(workshop, method, arguments):
+def test_a_benchmark_is_proved_and_computes_the_right_thing(binaries, method, arguments):
     if method == "ping_pong" and len(os.sched_getaffinity(0)) < 2:
         pytest.skip("needs two cores")
-    on = replace(workshop.machine, peers=(1,))
-    assert_runs_right(workshop, plan(method, on, **arguments))
+    on = replace(binaries.machine, peers=(1,))
+    assert_runs_right(binaries, plan(method, on, **arguments))
 
 
-def test_every_instruction_that_can_run_here_computes_what_its_c_does(workshop):
-    experiments = [e for op in operations() if (e := supported("throughput", workshop.machine, op=op))]
-    assert len(experiments) >= 25
-    workshop.build([experiment.benchmark for experiment in experiments])
+def test_every_instruction_that_can_run_here_computes_what_its_c_does(binaries):
+    experiments = [e for op in operations() if (e := supported("throughput", binaries.machine, op=op))]
+    assert len(experiments) >= 24
+    binaries.build([experiment.benchmark for experiment in experiments])
     for experiment in experiments:
-        assert_runs_right(workshop, experiment)
+        assert_runs_right(binaries, experiment)
 
 
-def test_every_sequence_is_proved_and_computes_what_its_c_does(workshop):
-    experiments = [e for name in sequences() if (e := supported("sequence", workshop.machine, of=name))]
-    assert len(experiments) >= 8
+def test_every_sequence_is_proved_and_computes_what_its_c_does(binaries):
+    experiments = [e for name in sequences() if (e := supported("sequence", binaries.machine, of=name))]
+    assert len(experiments) >= 6
     for experiment in experiments:
-        assert_runs_right(workshop, experiment)
+        assert_runs_right(binaries, experiment)
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
 def test_the_widest_vectors_and_the_later_variants_are_proved(arch, tmp_path):
-    workshop, everything = workshop_for(arch, tmp_path), describe_absent(arch)
-    wide = [op.name for op in operations().values() if op.bank in ("v512", "sve") and arch in op.lowerings]
+    binaries, everything = binaries_for(arch, tmp_path), describe_absent(arch)
+    wide = [
+        op.name for op in operations().values() if op.bank in ("v512", "sve", "rvv") and arch in op.lowerings
+    ]
     experiments = [plan("throughput", everything, op=op) for op in wide]
     for method, arguments in CALLS:
         if method not in ("window", "code_footprint"):
             experiments += [
                 plan(method, everything, v, **arguments) for v in range(1, timed_methods()[method].variants)
             ]
-    workshop.build([experiment.benchmark for experiment in experiments])
+    binaries.build([experiment.benchmark for experiment in experiments])
     assert len(wide) == 8
-    assert {name: each.verdict.reason for name, each in workshop.built.items() if each.verdict.failed} == {}
+    assert {name: each.verdict.reason for name, each in binaries.built.items() if each.verdict.failed} == {}
 
 
-def test_a_benchmark_notices_when_its_kernel_computes_something_else(workshop):
-    benchmark = plan("latency", workshop.machine, op="mul_i64").benchmark
+def test_a_benchmark_notices_when_its_kernel_computes_something_else(binaries):
+    benchmark = plan("latency", binaries.machine, op="mul_i64").benchmark
     wrong = replace(
         benchmark, name="wrong", source=benchmark.source.replace("return x * k;", "return x + k;")
     )
-    assert not run(workshop.machine.arch, built(workshop, wrong).binary).points[0].correct
+    assert not run(binaries.machine.arch, built(binaries, wrong).binary).points[0].correct
 
 
 @pytest.mark.parametrize(
     ("method", "arguments"), [CALLS[0], ("bandwidth", {"kernel": "triad", "footprint": MIB})]
 )
 def test_a_benchmark_compiles_without_warnings_by_the_command_in_its_header(tmp_path, method, arguments):
-    workshop = workshop_for(host_arch(), tmp_path, runnable_machine(host_arch()))
-    benchmark = plan(method, workshop.machine, **arguments).benchmark
+    binaries = binaries_for(host_arch(), tmp_path, runnable_machine(host_arch()))
+    benchmark = plan(method, binaries.machine, **arguments).benchmark
     (tmp_path / f"{benchmark.name}.c").write_text(benchmark.source)
     command = re.search(r"^//   (cc .*)$", benchmark.source, re.MULTILINE)[1]
     subprocess.run([*command.split(), "-Wall", "-Wextra", "-Werror"], cwd=tmp_path, check=True)
@@ -170,7 +172,7 @@ def test_smt_and_numa_runs_use_the_machines_own_threads_and_nodes():
 @pytest.mark.skipif(not shutil.which("clang"), reason="clang is not installed")
 def test_clang_builds_every_template_as_claimed(tmp_path, monkeypatch):
     monkeypatch.setenv("CC", "clang")
-    workshop = workshop_for(host_arch(), tmp_path, compiler=find_compiler(host_arch()))
-    workshop.build([plan(name, workshop.machine, **arguments).benchmark for name, arguments in CALLS])
-    assert "clang" in workshop.compiler.version
-    assert {name: each.verdict.reason for name, each in workshop.built.items() if each.verdict.failed} == {}
+    binaries = binaries_for(host_arch(), tmp_path, compiler=find_compiler(host_arch()))
+    binaries.build([plan(name, binaries.machine, **arguments).benchmark for name, arguments in CALLS])
+    assert "clang" in binaries.compiler.version
+    assert {name: each.verdict.reason for name, each in binaries.built.items() if each.verdict.failed} == {}
