@@ -1,6 +1,5 @@
 """Compiles versions of the user's files, in a scratch folder."""
 
-import os
 from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
@@ -15,7 +14,7 @@ from calib.offload.driver import Library
 from calib.offload.findings import Unhandled
 from calib.offload.parse.c_types import Signature
 from calib.offload.parse.functions import Function
-from calib.offload.project import BYTE_ORDER_MARK, Source
+from calib.offload.project import BYTE_ORDER_MARK, Source, quoted
 from calib.offload.sharing import without_secrets
 from calib.toolchain.compiler import CompileFailed, Compiler
 
@@ -119,8 +118,8 @@ class Builder:
     def _compile(self, source: Source, text: str, flags: Sequence[str], suffix: str) -> Path:
         path = self.folder / f"version{next(self._numbers)}.c"
         # With this line, the compiler's errors name the user's file, and not the copy.
-        heading = '#line 1 "{}"\n'.format("".join(f"\\{byte:03o}" for byte in os.fsencode(source.name)))
-        path.write_bytes((heading + text.removeprefix(BYTE_ORDER_MARK)).encode("latin-1", errors="replace"))
+        text = f"#line 1 {quoted(source.name)}\n{text.removeprefix(BYTE_ORDER_MARK)}"
+        path.write_bytes(text.encode("latin-1", errors="replace"))
         own = ["-O2", "-iquote", str(source.path.parent), *source.flags]
         try:
             self.compiler.run([*own, *flags, "-o", path.stem + suffix, path.name], self.folder)

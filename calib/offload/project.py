@@ -48,6 +48,12 @@ def read_sources(files: Sequence[Path], flags: str, database: Path | None) -> li
     return list(sources.values())
 
 
+def quoted(name: str) -> str:
+    """A path as a string, for C or for git."""
+    escaped = (chr(e) if 32 <= e < 127 and e not in b'"?\\' else f"\\{e:03o}" for e in os.fsencode(name))
+    return f'"{"".join(escaped)}"'
+
+
 def _words(text: str, origin: str) -> list[str]:
     try:
         return shlex.split(text)

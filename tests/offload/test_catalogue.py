@@ -10,7 +10,6 @@ from itertools import product
 import pytest
 
 from calib.backends.cpu.host import describe_host, host_arch
-from calib.core.errors import MissingTool
 from calib.offload.builder import Builder, Call
 from calib.offload.c_file import CFile
 from calib.offload.catalogue.entries import entries
@@ -20,8 +19,8 @@ from calib.offload.find.cases import Cases
 from calib.offload.patch.place import place_of
 from calib.offload.patch.swaps import Swap, patched
 from calib.offload.project import Source
-from calib.toolchain.compiler import Compiler, find_compiler
-from tests.offload.conftest import SAMPLES, needs
+from calib.toolchain.compiler import Compiler
+from tests.offload.conftest import SAMPLES, compiler_for, needs
 
 BOTH = (False, True)
 SIGNS = [{"a_signed": a, "b_signed": b} for a, b in product(BOTH, BOTH)]
@@ -123,13 +122,6 @@ class Patched:
             for swap, got, wanted in zip(self.swaps, ours, theirs, strict=True)
             if got.words.tolist() != wanted.words.tolist()
         ]
-
-
-def compiler_for(arch):
-    try:
-        return find_compiler(arch)
-    except MissingTool as missing:
-        pytest.skip(missing.cause)
 
 
 @pytest.mark.parametrize("arch", EMULATED)

@@ -1,3 +1,5 @@
+from itertools import cycle, islice
+
 import pytest
 
 from calib.backends.cpu.host import describe_host
@@ -8,9 +10,10 @@ from calib.offload.compare.candidates import compared
 from calib.offload.driver import BUFFER, Argument
 from calib.offload.findings import Finding, Unhandled
 from calib.offload.patch.swaps import patched
-from tests.offload.conftest import CRC, found_in, offload, sample, shell
+from tests.offload.conftest import CRC, found_in, offload, plain_machine, sample, shell
 
 
+@pytest.mark.usefixtures("all_intrinsics")
 def test_functions_are_known_by_what_they_compute_and_the_patched_program_prints_the_same(project, c_file):
     file = c_file(sample("matches.c"))
     matches, unhandled, called = found_in(file)
@@ -41,7 +44,8 @@ def test_functions_are_known_by_what_they_compute_and_the_patched_program_prints
     assert all(f"#define {each}_OFFLOAD" in text for each in ("PAINT", "PAINT3"))
 
 
-def test_near_misses_come_with_their_inputs_and_nothing_doubtful_is_patched(project, monkeypatch):
+@pytest.mark.usefixtures("all_intrinsics")
+def test_near_misses_come_with_their_inputs_and_nothing_doubtful_is_patched(project, monkeypatch, untimed):
     monkeypatch.setattr(candidates, "RANDOM_MS", 10**5)
     monkeypatch.setattr(candidates, "ALL_RANDOM_MS", 10**6)
     monkeypatch.setattr("calib.offload.compare.comparison.MOST_RANDOM", 300_000)
@@ -72,7 +76,7 @@ def test_near_misses_come_with_their_inputs_and_nothing_doubtful_is_patched(proj
     calls, said = "", ""
     for name in sorted(near - {"saturates", "low_bits"}):
         data = found[name]["input"]["arguments"][0]
-        content = (bytes.fromhex(data["hex"]) * data["size"])[: data["size"]]
+        content = islice(cycle(bytes.fromhex(data["hex"])), data["size"])
         listed = ",".join(map(str, content))
         calls += f'printf("returns 0x%x\\n", {name}((uint8_t[]){{{listed}}}, {data["size"]}));'
         said += found[name]["input"]["old"] + "\n"
@@ -81,13 +85,23 @@ def test_near_misses_come_with_their_inputs_and_nothing_doubtful_is_patched(proj
     assert shell("cc -w main.c && ./a.out") == said
 
 
-def test_a_fault_in_the_catalogue_is_not_blamed_on_the_user(c_file, monkeypatch):
-    right = Entry.code
-    wrong = "return 1 ^ check_offload_serial(crc, at, size);"
-    monkeypatch.setattr(Entry, "code", lambda *given: right(*given).replace(wrong.replace("1 ^ ", ""), wrong))
+@pytest.mark.parametrize(
+    ("fault", "said"), [("1 ^", "it returns 0x"), ("0 * (crc >> (32 + size % 2)) +", "undefined behaviour")]
+)
+def test_a_fault_in_the_catalogue_is_not_blamed_on_the_user(c_file, monkeypatch, fault, said):
+    right, call = Entry.code, "check_offload_serial(crc, at, size);"
+    monkeypatch.setattr(Entry, "code", lambda *given: right(*given).replace(call, f"{fault} {call}"))
     file = c_file(CRC)
-    finding = compared(file, found_in(file)[0], describe_host())[0].finding
+    finding = compared(file, found_in(file)[0], plain_machine())[0].finding
     assert finding.status == "unhandled" and "calib's own code is wrong" in finding.reason
+    assert said in finding.reason
+
+
+def test_undefined_behaviour_in_the_original_is_noted_with_its_line(c_file):
+    body = "{\n    while (count--)\n        *to++ = 0 * (1 >> (32 + count % 2));\n}\n"
+    file = c_file(f"\ufeffvoid clear(char *to, unsigned long count)\n{body}")
+    (candidate,) = compared(file, found_in(file)[0], plain_machine())
+    assert candidate.passed and "undefined behaviour at line 4: shift" in candidate.finding.notes[0]
 
 
 @pytest.mark.parametrize(("arch", "needs"), [("x86_64", "sse4_2"), ("riscv64", "another architecture")])
@@ -174,7 +188,7 @@ def test_a_function_is_called_only_if_passing_over_it_changes_nothing_else(c_fil
             file.call_of(file.functions["f"])
 
 
-def test_what_cannot_be_patched_where_it_stands_is_listed_with_the_reason(project):
+def test_what_cannot_be_patched_where_it_stands_is_listed_with_the_reason(project, untimed):
     (project / "sum.h").write_text(CRC.replace("uint32_t check", "static inline uint32_t check"))
     code = """#include "sum.h"
 int is_sound(void) { return !check(0, 0); }

@@ -10,12 +10,15 @@ from click.testing import CliRunner
 
 from calib.backends.cpu.host import describe_host
 from calib.cli import main
+from calib.offload import steps
+from calib.offload.builder import TEMPLATES
 from calib.offload.commands import run_tests
 from calib.offload.find.adapters import Refused, checked_adapter
-from calib.offload.find.cases import Cases
-from calib.offload.measure import energy
+from calib.offload.find.cases import HUGE, Cases
+from calib.offload.findings import Time
+from calib.offload.measure import break_even, energy
 from calib.offload.measure.timing import Row, Stopwatch
-from tests.offload.conftest import CRC, found_in, offload, shell
+from tests.offload.conftest import CRC, compiler_for, found_in, offload, plain_machine, shell
 
 MAIN = """#include <stdint.h>
 #include <stdio.h>
@@ -41,19 +44,21 @@ def rapl(tmp_path, monkeypatch):
     )
 
 
-def test_a_checksum_is_ranked_patched_tested_and_then_tuned_again(project):
+def test_a_checksum_is_ranked_patched_tested_and_then_tuned_again(project, monkeypatch, request):
+    monkeypatch.setattr(steps, "describe_host", lambda: plain_machine("pclmulqdq", "pmull"))
+    monkeypatch.setattr("calib.offload.find.cases.HUGE", HUGE)
+    monkeypatch.setattr(break_even, "SIZES", (1, 4, 16, 64, 4096))
     text = CRC.replace("\n", "\r\n").encode()
     (project / "crc.c").write_bytes(text)
     (project / "main.c").write_text(MAIN)
     (project / "<b>broken.c").write_text('#include "absent.h"\n')
     test = f'{BUILD} && grep -q BREAK_EVEN crc.c && test "$(./main)" = e3069283'
-    result, record = offload(
-        "crc.c", "<b>broken.c", "--test", test, "--run", f"{BUILD} && ./main 1 2 3 4 5 6"
-    )
+    result, record = offload("crc.c", "<b>broken.c", "--test", test, "--run", f"{BUILD} && ./main 1 2 3")
     patched, broken = record["findings"]
     assert result.exit_code == 0 and record["tests"]["verdict"] == "pass" and "not proof" in result.stdout
     assert (patched["status"], patched["entry"], broken["status"]) == ("patched", "crc32c", "unhandled")
     assert "absent.h" in broken["reason"] and 0.1 < patched["share_of_time"] <= 1
+    assert patched["tested"]["largest_bytes"] > 1 << 24 and len(patched["tried"]) == 2
     assert {"warm", "cold", "misaligned", "zeros"} <= {each["condition"] for each in patched["timings"]}
     assert all((each["new"]["ns"] is None) == ("reason" in each["new"]) for each in patched["timings"])
     assert (project / "crc.c").read_bytes() == text and not (project / "main").exists()
@@ -65,6 +70,7 @@ def test_a_checksum_is_ranked_patched_tested_and_then_tuned_again(project):
     assert shell(f"{BUILD} && ./main") == "e3069283"
     if shutil.which("qemu-x86_64") and record["provenance"]["arch"] == "x86_64":
         assert shell("qemu-x86_64 -cpu qemu64 ./main") == "e3069283"
+    request.getfixturevalue("untimed")
     tuned = (project / "crc.c").read_bytes()
     (project / "crc.c").write_bytes(re.sub(rb"(CHECK_BREAK_EVEN) \d+", rb"\1 999999", tuned))
     result, record = offload("crc.c", "--sizes", "100:5,3000")
@@ -113,7 +119,9 @@ def adapter(code):
     return {"entry": "crc32c", "options": [], "operands": operands, "adapter": code}
 
 
-def test_a_models_adapter_is_tested_like_any_match_and_failing_tests_withhold_the_patch(project, endpoint):
+def test_a_models_adapter_is_tested_like_any_match_and_failing_tests_withhold_the_patch(
+    project, endpoint, untimed
+):
     (project / "rows.c").write_text(f"#include <stdint.h>\n{BATCH}")
     endpoint.says(
         adapter(f"{LOOP} system(0);"),
@@ -174,6 +182,24 @@ def test_energy_is_the_packages_power_while_the_call_repeats(c_file, builder, ra
     stopwatch = Stopwatch(builder.folder, describe_host(), builder.compiler)
     key = file.library("optimised", [match.call]), Row("check", Cases(match.binding).make(64))
     assert energy.watts(stopwatch, key) == pytest.approx(10, rel=0.3)
+
+
+def test_a_call_with_a_rejected_time_is_timed_again_in_both_versions(builder, monkeypatch):
+    """The times are synthetic."""
+    good, noisy = Time(2, (1, 3), 2), Time(None, None, 9, "noise")
+    keys = [(library, row) for row in ("steady", "settles", "restless") for library in ("old", "new")]
+    rounds = [[good, good, Time(5, (4, 6), 5), noisy, noisy, good], [good, good, good, noisy]]
+    monkeypatch.setattr(
+        Stopwatch, "times", lambda _, wanted, **__: dict(zip(wanted, rounds.pop(0), strict=True))
+    )
+    times = Stopwatch(builder.folder, describe_host(), builder.compiler).times_with_retry(keys)
+    assert [times[each] for each in keys] == [good, good, good, good, noisy, good]
+
+
+@pytest.mark.parametrize("arch", ["x86_64", "aarch64", "riscv64"])
+def test_the_sampler_compiles_for_each_architecture(tmp_path, arch):
+    compiler_for(arch).run(["-Werror", "-c", str(TEMPLATES / "sampler.c")], tmp_path)
+    assert (tmp_path / "sampler.o").is_file()
 
 
 def test_the_users_command_has_a_time_limit_and_cannot_change_their_files(project):

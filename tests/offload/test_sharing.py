@@ -23,7 +23,7 @@ def accept_untested(monkeypatch):
     monkeypatch.setattr(steps.Decision, "make", lambda _: None)
 
 
-def test_a_compilers_errors_and_a_failing_test_name_no_folder_user_or_secret(project, monkeypatch):
+def test_a_compilers_errors_and_a_failing_test_name_no_folder_user_or_secret(project, monkeypatch, untimed):
     accept_untested(monkeypatch)
     monkeypatch.setenv("TOKEN", "TELLTALE_token")
     monkeypatch.setenv("LOGNAME", "TELLTALE_user")
@@ -38,7 +38,7 @@ def test_a_compilers_errors_and_a_failing_test_name_no_folder_user_or_secret(pro
     assert project.name in result.stderr and f"{headers}/bad.h:1:2: error" in result.stderr
 
 
-def test_a_file_in_a_distant_folder_is_patched_from_there(project, monkeypatch):
+def test_a_file_in_a_distant_folder_is_patched_from_there(project, monkeypatch, untimed):
     accept_untested(monkeypatch)
     (source := project.parent / TELLTALE / "work" / "crc.c").parent.mkdir(parents=True)
     monkeypatch.setenv("HOME", str(project.parent / TELLTALE))

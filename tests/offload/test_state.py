@@ -153,7 +153,7 @@ def test_a_function_or_a_guess_that_does_not_compile_stops_no_other(c_file):
     rows += "{ for (**sums = 0; n--;) **sums += a[n] * b[n]; }\n"
     hidden = "int hidden(unsigned word) { return __builtin_popcount(word); }\n#define hidden 1\n"
     swaps, reasons = swaps_in(c_file(CRC + rows + hidden))
-    assert [*swaps] == ["check"] and "does not compile" in reasons["hidden"]
+    assert [*swaps] == ["check"] and "does not compile: code.c:" in reasons["hidden"]
 
 
 def test_a_header_in_utf_16_is_named(project, c_file):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import cycle, islice
 
 from calib.offload.driver import BUFFER, NUMBER, Batch, Case, Library, Site, changed
 from calib.offload.find import crc
@@ -60,7 +59,8 @@ def _towards(site: Site, case: Case, cases: Cases) -> Iterator[Case]:
                 for value in (wanted, ~wanted, argument.value ^ seen ^ wanted):
                     yield changed(case, at, argument._replace(value=value & argument.size))
             elif argument.kind == BUFFER and argument.size <= LARGE // 8:
-                content = bytes(islice(cycle(argument.pattern), min(argument.size, 1 << 16)))
+                size = min(argument.size, 1 << 16)
+                content = (argument.pattern * (size // len(argument.pattern) + 1))[:size]
                 for pattern in _replaced(content, seen, wanted, site.size):
                     yield changed(case, at, argument._replace(pattern=pattern))
     yield from crc.forged(cases, [site.left, site.right])

@@ -10,7 +10,8 @@ from calib.offload.find.binding import Binding
 
 STRUCTURE_BYTES = 2048
 LONGEST_PATTERN = 65537  # a prime, so that a long buffer does not repeat in step with any index
-LARGE, LARGEST = 1 << 20, 1 << 25  # in bytes: under the sanitizers, and without them
+# In bytes: the longest input under the sanitizers and without them, and the longest made for a constant.
+LARGE, HUGE, LARGEST = 1 << 20, 1 << 24, 1 << 25
 EXTREMES = (0x00, 0xFF, 0x7F, 0x80, 0x01)
 SMALL = bytes(at % 4 for at in range(256))
 MOST_CONSTANTS = 80
@@ -103,7 +104,7 @@ class Cases:
         named = [each for each in constants if LARGE // 1024 < each <= LARGEST][:6]
         near = (size + step for size in named for step in (-1, 0, 1))
         lengths = [each for size in near for each in self.with_length(size, LARGEST + 1)]
-        return [self.make(each) for each in (*lengths, *self._around_bytes((1 << 24) + 77))]
+        return [self.make(each) for each in (*lengths, *self._around_bytes(HUGE + 77))]
 
     def _around_bytes(self, size: int) -> Iterator[Lengths]:
         for role in self._lengths:

@@ -17,6 +17,7 @@ from calib.offload.findings import Unhandled
 from calib.offload.parse.functions import reached_from
 from calib.offload.patch.place import Place, place_of
 from calib.offload.patch.state import Expected, expected_state
+from calib.offload.project import quoted
 
 WIDEST_CONDITION = 90
 NO_VECTORS = ("-mgeneral-regs-only", "-mno-sse", "-mno-sse2")
@@ -107,16 +108,10 @@ def unified(changes: Mapping[str, tuple[str, str]]) -> str:
     parts = []
     for name, texts in changes.items():
         old, new = (re.findall(r"[^\n]*\n|[^\n]+", each) for each in texts)
-        for line in difflib.unified_diff(old, new, _quoted(f"a/{name}"), _quoted(f"b/{name}")):
+        write = str if re.fullmatch(r"[\w./+-]+", name, re.ASCII) else quoted
+        for line in difflib.unified_diff(old, new, write(f"a/{name}"), write(f"b/{name}")):
             parts.append(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n")
     return "".join(parts)
-
-
-def _quoted(name: str) -> str:
-    if re.fullmatch(r"[\w./+-]+", name, re.ASCII):
-        return name
-    data = name.encode(errors="surrogateescape")
-    return '"{}"'.format("".join(chr(e) if 32 <= e < 127 and e not in b'"\\' else f"\\{e:03o}" for e in data))
 
 
 def _insertions(text: str, swap: Swap, place: Place) -> Iterator[tuple[int, str]]:
