@@ -12,6 +12,7 @@ class Argument:
 
     A `quantity` is an expression, handed over as a number in `unit`. A `word` is one of `choices`.
     A `text` is a string, and a `file` is a string that names a file, relative to the spec.
+    Where code is only proved, `stand_in` or else `minimum` replaces a quantity that is not known.
     """
 
     name: str
@@ -22,6 +23,7 @@ class Argument:
     minimum: float | None = None
     maximum: float | None = None
     whole: bool = False
+    stand_in: float = 0
 
     def unmet_by(self, number: float) -> str:
         """What the argument must be, if `number` is not that."""

@@ -201,7 +201,7 @@ class Evaluation:
             except Unavailable:
                 if not stand_in:
                     raise
-                values[name] = signature[name].minimum or 1
+                values[name] = signature[name].stand_in or signature[name].minimum or 1
         return values
 
 

@@ -18,7 +18,9 @@ ARCH = host_arch()
 SYNTHETIC_PMU = """
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/types.h>
+#define STEP atol(getenv("STEP"))
 int sched_getcpu(void);
 static int is_own_pmu;
 long __wrap_syscall(long number, void *attributes, long process, long cpu) {
@@ -87,25 +89,38 @@ def chase(binaries):
     return built(binaries, plan("chase", binaries.machine, footprint=8192).benchmark).binary
 
 
-def with_pmu(binaries, step):
-    (binaries.folder / "pmu.c").write_text(SYNTHETIC_PMU)
-    flags = plan("chase", binaries.machine, footprint=8192).benchmark.flags
-    sources = ["chase.c", "harness/harness.c", "pmu.c", "-U_FORTIFY_SOURCE", "-Wl,--wrap=syscall,--wrap=read"]
-    binaries.compiler.run([*flags, f"-DSTEP={step}", *sources, "-o", "counted", *LIBRARIES], binaries.folder)
+@pytest.fixture
+def with_pmu(binaries, chase, monkeypatch):
+    if not (binaries.folder / "counted").exists():
+        (binaries.folder / "pmu.c").write_text(SYNTHETIC_PMU)
+        flags = plan("chase", binaries.machine, footprint=8192).benchmark.flags
+        sources = [
+            "chase.c",
+            "harness/harness.c",
+            "pmu.c",
+            "-U_FORTIFY_SOURCE",
+            "-Wl,--wrap=syscall,--wrap=read",
+        ]
+        binaries.compiler.run([*flags, *sources, "-o", "counted", *LIBRARIES], binaries.folder)
     events = [word for event in METRICS["l1d_hit_rate"].events for word in ("--count", event)]
-    return run(ARCH, binaries.folder / "counted", *events)
+
+    def visit(step):
+        monkeypatch.setenv("STEP", str(step))
+        return run(ARCH, binaries.folder / "counted", *events)
+
+    return visit
 
 
-def test_a_sound_pmu_gives_cycles_for_each_sample_and_the_events_asked_for(binaries, chase):
-    visit = with_pmu(binaries, 100_000)
+def test_a_sound_pmu_gives_cycles_for_each_sample_and_the_events_asked_for(with_pmu):
+    visit = with_pmu(100_000)
     assert visit.no_pmu == ""
     assert visit.points[0].samples[0][-2:] == (100_000, 100_000)
     assert visit.points[0].counts == dict.fromkeys(METRICS["l1d_hit_rate"].events, 100_000)
 
 
 @pytest.mark.parametrize(("step", "cause"), [(0, "miscounts"), (80_000, "miscounts"), (-1, "denied")])
-def test_a_pmu_that_is_denied_or_miscounts_is_not_used(binaries, chase, step, cause):
-    visit = with_pmu(binaries, step)
+def test_a_pmu_that_is_denied_or_miscounts_is_not_used(with_pmu, step, cause):
+    visit = with_pmu(step)
     assert (visit.no_pmu, visit.points[0].counts, visit.points[0].samples[0].once_cycles) == (cause, {}, 0)
 
 

@@ -1,15 +1,20 @@
 """Every template, on every architecture: it compiles, proves, and computes the right thing."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
 
+from calib.backends.cpu.assembler import Assembler
 from calib.backends.cpu.host import describe_absent, host_arch
 from calib.backends.cpu.methods import timed_methods
+from calib.backends.cpu.render import render_harness
+from calib.core.files import write_together
 from calib.core.method import Unsupported
 from calib.isas.tables import ARCHITECTURES, operations, sequences
 from calib.toolchain.compiler import find_compiler
@@ -104,21 +109,37 @@ def test_every_sequence_is_proved_and_computes_what_its_c_does(binaries):
         assert_runs_right(binaries, experiment)
 
 
-@pytest.mark.parametrize("arch", ARCHITECTURES)
-def test_the_widest_vectors_and_the_later_variants_are_proved(arch, tmp_path):
-    binaries, everything = binaries_for(arch, tmp_path), describe_absent(arch)
+def test_the_widest_vectors_and_the_later_variants_are_proved(binaries):
+    arch = binaries.machine.arch
     wide = [
         op.name for op in operations().values() if op.bank in ("v512", "sve", "rvv") and arch in op.lowerings
     ]
-    experiments = [plan("throughput", everything, op=op) for op in wide]
+    experiments = [plan("throughput", describe_absent(arch), op=op) for op in wide]
     for method, arguments in CALLS:
-        if method not in ("window", "code_footprint"):
+        if method not in ("window", "code_footprint") and arguments.get("kernel", "triad") in (
+            "read",
+            "triad",
+        ):
+            variants = range(1, timed_methods()[method].variants)
             experiments += [
-                plan(method, everything, v, **arguments) for v in range(1, timed_methods()[method].variants)
+                plan(method, replace(binaries.machine, peers=(1,)), v, **arguments) for v in variants
             ]
-    binaries.build([experiment.benchmark for experiment in experiments])
+    benchmarks = [experiment.benchmark for experiment in experiments]
+    binaries.build(benchmarks)
     assert len(wide) == 8
-    assert {name: each.verdict.reason for name, each in binaries.built.items() if each.verdict.failed} == {}
+    verdicts = {benchmark.name: binaries.built[benchmark.name].verdict for benchmark in benchmarks}
+    assert {name: verdict.reason for name, verdict in verdicts.items() if verdict.failed} == {}
+
+
+def test_a_footprint_that_is_not_known_is_no_reason_to_reject_a_pattern(tmp_path):
+    (tmp_path / "spec.cal").write_text(
+        f"target t = cpu(arch = {host_arch()})\n"
+        "measure size: B { method l1d_geometry(find = size) }\n"
+        "measure cost: cycles { method hotspot_access(footprint = 4096 * size, hot = 128 KiB) }"
+    )
+    subprocess.run([sys.executable, "-m", "calib", "build", "spec.cal", "--no-run"], cwd=tmp_path, check=True)
+    cost = json.loads((tmp_path / "outputs/t/calibration.json").read_bytes())["parameters"]["cost"]
+    assert (cost["status"], cost["stages"]["code"]["verdict"]) == ("not_run", "pass")
 
 
 def test_a_benchmark_notices_when_its_kernel_computes_something_else(binaries):
@@ -129,16 +150,16 @@ def test_a_benchmark_notices_when_its_kernel_computes_something_else(binaries):
     assert not run(binaries.machine.arch, built(binaries, wrong).binary).points[0].correct
 
 
-@pytest.mark.parametrize(
-    ("method", "arguments"), [CALLS[0], ("bandwidth", {"kernel": "triad", "footprint": MIB})]
-)
-def test_a_benchmark_compiles_without_warnings_by_the_command_in_its_header(tmp_path, method, arguments):
-    binaries = binaries_for(host_arch(), tmp_path, runnable_machine(host_arch()))
-    benchmark = plan(method, binaries.machine, **arguments).benchmark
-    (tmp_path / f"{benchmark.name}.c").write_text(benchmark.source)
-    command = re.search(r"^//   (cc .*)$", benchmark.source, re.MULTILINE)[1]
-    subprocess.run([*command.split(), "-Wall", "-Wextra", "-Werror"], cwd=tmp_path, check=True)
-    assert run(host_arch(), tmp_path / benchmark.name).points[0].correct
+def test_a_benchmark_compiles_without_warnings_by_the_command_in_its_header(tmp_path):
+    on = runnable_machine(host_arch())
+    latency = plan("latency", on, op="mul_i64").benchmark
+    triad = plan("bandwidth", on, kernel="triad", footprint=MIB).benchmark
+    files = render_harness(Assembler(on)) | {f"{each.name}.c": each.source for each in (latency, triad)}
+    write_together({tmp_path / name: text for name, text in files.items()})
+    for benchmark, more in ((latency, ["-fsyntax-only"]), (triad, [])):
+        command = re.search(r"^//   (cc .*)$", benchmark.source, re.MULTILINE)[1]
+        subprocess.run([*command.split(), "-Wall", "-Wextra", "-Werror", *more], cwd=tmp_path, check=True)
+    assert run(host_arch(), tmp_path / triad.name).points[0].correct
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 """Independent accesses in a pattern, a sparse matrix product, and how many misses a core overlaps."""
 
+from dataclasses import replace
+from functools import partial
+
 from calib.backends.cpu.assembler import Assembler
 from calib.backends.cpu.methods.chase import FOOTPRINT, LOADS, SHORTEST_MISS, chase_claim, misses_every_cache
 from calib.backends.cpu.render import render_benchmark
@@ -45,7 +48,7 @@ def _run(footprint: int, *points: Point) -> RunPlan:
     return RunPlan(points, 4 * indices + footprint, visits=6, span_ns=60_000, short=SHORT)
 
 
-def _plan_pattern(request: Request, pattern: int, variant: str, extra: str = "") -> Experiment:
+def _plan_pattern(pattern: int, variant: str, extra: str, request: Request) -> Experiment:
     footprint = request.number("footprint")
     if 4 * request.number(extra) > footprint:
         raise Inconclusive(f"`{extra}` is more than a quarter of the footprint", "correct the arguments")
@@ -116,19 +119,16 @@ def _plan_sparse(request: Request) -> Experiment:
 def methods() -> tuple[Method, ...]:
     stride = Argument("stride", "quantity", "B", minimum=LINE, maximum=MIB, whole=True)
     hot = Argument("hot", "quantity", "B", minimum=KIB, maximum=64 * MIB)
+    footprint = replace(FOOTPRINT, stand_in=256 * MIB)  # room for any stride and any hot part
+
+    def pattern(name: str, number: int, variant: str, *extra: Argument) -> Method:
+        plan = partial(_plan_pattern, number, variant, extra[0].name if extra else "")
+        return Method(MethodSignature(name, "cpu", "cycles", (footprint, *extra)), plan)
+
     return (
-        Method(
-            MethodSignature("random_access", "cpu", "cycles", (FOOTPRINT,)),
-            lambda request: _plan_pattern(request, RANDOM, "every line in random order"),
-        ),
-        Method(
-            MethodSignature("strided_access", "cpu", "cycles", (FOOTPRINT, stride)),
-            lambda request: _plan_pattern(request, STRIDED, "a fixed stride", "stride"),
-        ),
-        Method(
-            MethodSignature("hotspot_access", "cpu", "cycles", (FOOTPRINT, hot)),
-            lambda request: _plan_pattern(request, HOTSPOT, "nine in ten to the hot part", "hot"),
-        ),
+        pattern("random_access", RANDOM, "every line in random order"),
+        pattern("strided_access", STRIDED, "a fixed stride", stride),
+        pattern("hotspot_access", HOTSPOT, "nine in ten to the hot part", hot),
         Method(MethodSignature("sparse_matrix", "cpu", "cycles", (FOOTPRINT,)), _plan_sparse),
         Method(MethodSignature("misses_in_flight", "cpu", "", (FOOTPRINT,)), _plan_overlap),
     )
