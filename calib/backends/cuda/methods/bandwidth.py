@@ -112,9 +112,7 @@ def _simulated_warps(facts: Mapping[str, float], level: str) -> int:
 
 def _rate(request: GpuRequest, kernel: Kernel, level: str) -> GpuExperiment:
     """L2 is streamed at several footprints, and the largest that a third of the cache holds is taken."""
-    footprints: tuple[int, ...] = (
-        L2_FOOTPRINTS if level == "L2" else (BEYOND_L2 if level == "DRAM" else IN_AN_SM,)
-    )
+    footprints = {"L2": L2_FOOTPRINTS, "DRAM": (BEYOND_L2,)}.get(level, (IN_AN_SM,))
     if "footprint" in request.arguments:
         footprints = (request.number("footprint"),)
         if level not in ("L2", "DRAM") or footprints[0] < 2 * MIB:
@@ -165,11 +163,9 @@ def _plan_bandwidth(request: GpuRequest) -> GpuExperiment:
 
 
 def _copy_kernel(request: GpuRequest, kind: Kind) -> Kernel:
-    return (
-        _bulk_kernel(request, kind)
-        if request.word("engine") == "tma"
-        else _stream_kernel(request, "L2", "copy", kind)
-    )
+    if request.word("engine") == "tma":
+        return _bulk_kernel(request, kind)
+    return _stream_kernel(request, "L2", "copy", kind)
 
 
 def _plan_copy_bandwidth(request: GpuRequest) -> GpuExperiment:
@@ -193,17 +189,10 @@ def methods() -> tuple[GpuMethod, ...]:
     action = Argument("kernel", "word", choices=("read", "write"), required=False)
     engine = Argument("engine", "word", choices=("async_copy", "tma"))
     per = Argument("per", "word", choices=("card", "sm"), required=False)
+    stream = (level, action, FOOTPRINT, per, DESCRIPTION)
     return (
         GpuMethod(
-            MethodSignature(
-                "bandwidth",
-                "cuda",
-                "GB/s",
-                (level, action, FOOTPRINT, per, DESCRIPTION),
-                "per",
-                {"sm": "B/cycle"},
-            ),
-            _plan_bandwidth,
+            MethodSignature("bandwidth", "cuda", "GB/s", stream, "per", {"sm": "B/cycle"}), _plan_bandwidth
         ),
         GpuMethod(MethodSignature("copy_bandwidth", "cuda", "GB/s", (engine,)), _plan_copy_bandwidth),
         GpuMethod(MethodSignature("copy_latency", "cuda", "cycles", (engine,)), _plan_copy_latency),

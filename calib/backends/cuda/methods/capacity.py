@@ -1,19 +1,16 @@
-"""Sizes and line sizes of the caches, from where a chase's latency steps up."""
+"""The sizes of the caches and of their lines, sectors and fetches, from where a chase's latency changes."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
-from calib.backends.cuda.methods.chase import (
-    CONSTANT_FOOTPRINTS,
-    LINE,
-    TRAFFIC,
-    chase_kernel,
-    constant_launch,
-    ring_launch,
-)
+from calib.backends.cuda.methods import chase
+from calib.backends.cuda.methods.chase import BEYOND_L2, LINE, chase_kernel, ring_launch
+from calib.backends.cuda.methods.render import render_kernel
+from calib.backends.cuda.methods.traffic import cold_walk, ring_in_l1, written_walk
 from calib.backends.gpu.launch import Launch
 from calib.backends.gpu.method import GpuExperiment, GpuMethod, GpuRequest, Simulating
-from calib.backends.gpu.search import RISEN, next_on_step
+from calib.backends.gpu.sweep import RISEN, cycles, step_search, sweep
 from calib.core.benchmark import Point
 from calib.core.kernel import Kernel
 from calib.core.method import Finding, Inconclusive, Timings, Unsupported
@@ -26,12 +23,9 @@ L2_FOOTPRINTS = grid(MIB, 512 * MIB, 16)
 # L1's hash overfills some sets early: on an H200, misses begin 30 KiB short of the capacity.
 FIRST_MISSES, MANY_MISSES, HALF_MISSES, MOSTLY_MISSES = 0.1, 0.3, 0.5, 0.6
 COPIES = "less than the reported size, as where a divided L2 keeps some lines in both partitions"
-
-
-def _series(kernel: Kernel, timings: Timings, *rest: int) -> Series:
-    return sorted(
-        (at[0], timing.cycles / kernel.claim.ops) for at, timing in timings.items() if at[1:] == rest
-    )
+WIDTHS = (8, 16, 32, 64, 128)
+PAST_ANY_L1 = 512 * KIB
+COLD_TRIPS = 2
 
 
 def _step(points: Series, share: float) -> tuple[float, float]:
@@ -43,34 +37,25 @@ def _step(points: Series, share: float) -> tuple[float, float]:
     return points[last][0], points[last + 1][0]
 
 
-def _sweep(
+def _footprints(
     kernel: Kernel,
     launches: Mapping[Point, Launch],
     conclude: Callable[[Timings], Finding],
     share: float,
     *shown: int,
 ) -> GpuExperiment:
-    """A simulator seeks where latency has gone `share` of the way, at each value of a point's other parts."""
-
-    def search(timings: Timings) -> list[Point]:
-        return [
-            (size, *rest)
-            for rest in dict.fromkeys(point[1:] for point in launches)
-            for size in next_on_step(
-                [point[0] for point in launches if point[1:] == rest],
-                _series(kernel, timings, *rest),
-                lambda hit, miss: hit + share * (miss - hit),
-            )
-        ]
-
+    """A simulator seeks where latency has gone `share` of the way. The curve has the stride `shown`."""
+    search = step_search(launches, lambda hit, miss: hit + share * (miss - hit))
     return GpuExperiment(
         f"a sweep of {len(launches)} points",
         kernel,
         launches,
         conclude,
-        lambda timings: curve("footprint", "B", "latency", "cycles", _series(kernel, timings, *shown)),
+        lambda timings: curve(
+            "footprint", "B", "latency", "cycles", cycles(timings, *shown, ops=kernel.claim.ops)
+        ),
         spread_limit=0.1,
-        simulating=Simulating(TRAFFIC.get(kernel.claim.level), search=search),
+        simulating=Simulating(chase.TRAFFIC.get(kernel.claim.level), search=search),
     )
 
 
@@ -81,7 +66,7 @@ def _plan_capacity(request: GpuRequest) -> GpuExperiment:
     if level == "constant" and request.machine.simulator:
         raise Unsupported("a trace holds no addresses in constant memory")
     if level == "constant":
-        launches = {(size,): constant_launch(kernel, size) for size in CONSTANT_FOOTPRINTS}
+        launches = {(size,): chase.constant_launch(kernel, size) for size in chase.CONSTANT_FOOTPRINTS}
     else:
         sizes = L1_FOOTPRINTS if level == "L1" else L2_FOOTPRINTS
         launches = {(size,): ring_launch(kernel, size, samples=1) for size in sizes}
@@ -89,13 +74,12 @@ def _plan_capacity(request: GpuRequest) -> GpuExperiment:
     share = MOSTLY_MISSES if whole_l2 else MANY_MISSES if level == "L1" else FIRST_MISSES
 
     def conclude(timings: Timings) -> Finding:
-        between = _step(_series(kernel, timings), share)
+        between = _step(cycles(timings), share)
         short = whole_l2 and between[1] < 0.9 * request.machine.facts.get("l2_size", 0)
         return Finding(between[0], between, notes=(COPIES,) * short)
 
-    return replace(
-        _sweep(kernel, launches, conclude, share), reported=("l2_size", 0.25) if whole_l2 else None
-    )
+    reported = ("l2_size", 0.25) if whole_l2 else None
+    return replace(_footprints(kernel, launches, conclude, share), reported=reported)
 
 
 def _plan_line(request: GpuRequest) -> GpuExperiment:
@@ -109,27 +93,67 @@ def _plan_line(request: GpuRequest) -> GpuExperiment:
     }
 
     def conclude(timings: Timings) -> Finding:
-        fits = {stride: _step(_series(kernel, timings, stride), HALF_MISSES)[0] for stride in strides}
+        fits = {stride: _step(cycles(timings, stride), HALF_MISSES)[0] for stride in strides}
         for line in strides[1:-1]:
             if fits[line] < 1.3 * fits[line // 2] and fits[2 * line] > 1.5 * fits[line]:
-                return Finding(
-                    line,
-                    notes=(f"{fits[line]:,} bytes fit at this stride, and {fits[2 * line]:,} at twice it",),
-                )
-        raise Inconclusive(
-            "no stride lets twice the footprint fit: "
-            + ", ".join(f"{size:,} at {stride}" for stride, size in fits.items())
-        )
+                note = f"{fits[line]:,} bytes fit at this stride, and {fits[2 * line]:,} at twice it"
+                return Finding(line, notes=(note,))
+        found = ", ".join(f"{size:,} at {stride}" for stride, size in fits.items())
+        raise Inconclusive(f"no stride lets twice the footprint fit: {found}")
 
-    return _sweep(kernel, launches, conclude, HALF_MISSES, LINE)
+    return _footprints(kernel, launches, conclude, HALF_MISSES, LINE)
+
+
+def _levels_off(
+    kernel: Kernel, launches: Mapping[Point, Launch], label: str, simulating: Simulating
+) -> GpuExperiment:
+    """The first width at which latency has gone all the way from the narrowest one's to the widest one's."""
+
+    def read(points: Series) -> Finding:
+        first, last = points[0][1], points[-1][1]
+        if max(first, last) < 1.3 * min(first, last):
+            raise Inconclusive(f"latency does not change with the {label}")
+        width = next(width for width, latency in points if (latency - first) / (last - first) > 0.75)
+        if width == points[-1][0]:
+            raise Inconclusive(f"latency is still changing at a {label} of {width} bytes")
+        return Finding(width)
+
+    variant, axes = f"{len(launches)} values of the {label}", (label, "B", "latency", "cycles")
+    series = partial(cycles, ops=kernel.claim.ops)
+    return sweep(variant, kernel, launches, axes, series, read, simulating=simulating)
+
+
+def _cold_walk(request: GpuRequest, written: bool) -> GpuExperiment:
+    """A chase over data that is not in L2 yet, or of which only the start of each line has been `written`."""
+    name, widths = ("chase_written", WIDTHS) if written else ("chase_cold", (*WIDTHS, 2 * LINE))
+    walk = 2 * COLD_TRIPS * chase.LOADS * (LINE if written else widths[-1])
+    claim, summary = chase.chase_claim(request, name, "L2")
+    kernel = render_kernel("chase_cold", request.machine.arch, claim, summary, walk=walk, written=written)
+    launch = Launch(name, blocks_per_sm=1, memory=BEYOND_L2, trips=COLD_TRIPS, x=BEYOND_L2)
+    label, traffic = ("written width", written_walk) if written else ("stride", cold_walk)
+    return _levels_off(
+        kernel, {(each,): replace(launch, y=each) for each in widths}, label, Simulating(traffic)
+    )
+
+
+def _plan_sector(request: GpuRequest) -> GpuExperiment:
+    """L1 fetches a sector for each miss. L2 may fetch more, but has a sector once all of it is written."""
+    if request.word("level") == "L2":
+        return _cold_walk(request, written=True)
+    kernel = chase_kernel(request, "L1")
+    launches: dict[Point, Launch] = {
+        (step,): ring_launch(kernel, PAST_ANY_L1, step, samples=1) for step in WIDTHS
+    }
+    return _levels_off(kernel, launches, "stride", Simulating(ring_in_l1))
 
 
 def methods() -> tuple[GpuMethod, ...]:
-    level = Argument("level", "word", choices=("constant", "L1", "L2"))
+    level = Argument("level", "word", choices=("L1", "L2"))
+    any_level = replace(level, choices=("constant", *level.choices))
     find = Argument("find", "word", choices=("whole", "near"), required=False)
     return (
-        GpuMethod(MethodSignature("capacity", "cuda", "B", (level, find)), _plan_capacity),
-        GpuMethod(
-            MethodSignature("line_size", "cuda", "B", (replace(level, choices=("L1", "L2")),)), _plan_line
-        ),
+        GpuMethod(MethodSignature("capacity", "cuda", "B", (any_level, find)), _plan_capacity),
+        GpuMethod(MethodSignature("line_size", "cuda", "B", (level,)), _plan_line),
+        GpuMethod(MethodSignature("sector_size", "cuda", "B", (level,)), _plan_sector),
+        GpuMethod(MethodSignature("fetch_size", "cuda", "B"), partial(_cold_walk, written=False)),
     )

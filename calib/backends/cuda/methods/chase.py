@@ -1,14 +1,17 @@
 """Load-to-use latency of each level, by a pointer chase; and bank conflicts, by a chase in every lane."""
 
+from functools import partial
+
 from calib.backends.cuda.methods import traffic
 from calib.backends.cuda.methods.filled import lowered
 from calib.backends.cuda.methods.render import render_kernel
 from calib.backends.gpu.launch import Launch
 from calib.backends.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest, Simulating
+from calib.backends.gpu.sweep import cycles, sweep
 from calib.core.kernel import LEVELS, Kernel, KernelClaim, Part
-from calib.core.method import DESCRIPTION, Finding, Inconclusive, Timings
+from calib.core.method import DESCRIPTION, Finding, Inconclusive
 from calib.core.signature import Argument, MethodSignature
-from calib.core.sweep import KIB, MIB, Series, curve
+from calib.core.sweep import KIB, MIB, Series
 
 LOADS = 64
 SIMULATED_LOADS = {"L1": 32, "L2": 16}  # a simulator takes a second for a dozen loads from DRAM
@@ -82,14 +85,11 @@ def require_level(request: GpuRequest, level: str, footprint: int) -> None:
     """The reported size of the L2 cache checks a footprint here. It never sets one."""
     l2_size = request.machine.facts.get("l2_size", 0)
     if level == "DRAM" and footprint < 4 * l2_size:
-        raise Inconclusive(
-            f"{footprint:,} bytes would partly stay in an L2 cache of {l2_size:,.0f}",
-            "give a larger footprint",
-        )
+        cause = f"{footprint:,} bytes would partly stay in an L2 cache of {l2_size:,.0f}"
+        raise Inconclusive(cause, "give a larger footprint")
     if level == "L2" and footprint > l2_size > 0:
-        raise Inconclusive(
-            f"{footprint:,} bytes do not fit in an L2 cache of {l2_size:,.0f}", "give a smaller footprint"
-        )
+        cause = f"{footprint:,} bytes do not fit in an L2 cache of {l2_size:,.0f}"
+        raise Inconclusive(cause, "give a smaller footprint")
 
 
 def _plan_chase(request: GpuRequest) -> GpuExperiment:
@@ -118,23 +118,20 @@ def _plan_banks(request: GpuRequest) -> GpuExperiment:
     """Words a stride apart fall in fewer and fewer banks, until the stride is the number of banks."""
     kernel = chase_kernel(request, "shared")
 
-    def series(timings: Timings) -> Series:
-        return [(stride, timings[stride,].cycles / LOADS) for stride in BANK_STRIDES]
-
-    def conclude(timings: Timings) -> Finding:
-        points = series(timings)
+    def read(points: Series) -> Finding:
         free, worst = points[0][1], points[-1][1]
-        banks = next(stride for stride, cycles in points if cycles > free + 0.9 * (worst - free) - 1e-9)
+        banks = next(stride for stride, latency in points if latency > free + 0.9 * (worst - free) - 1e-9)
         if worst - free < 31 * LEAST_PENALTY or banks == BANK_STRIDES[-1]:
             raise Inconclusive("latency does not rise with the stride and then level off")
         return Finding(banks if request.word("find") == "banks" else (worst - free) / 31)
 
-    return GpuExperiment(
+    return sweep(
         f"{len(BANK_STRIDES)} strides between lanes",
         kernel,
         {(stride,): _shared_launch(kernel, stride) for stride in BANK_STRIDES},
-        conclude,
-        lambda timings: curve("stride", "words", "latency", "cycles", series(timings)),
+        ("stride", "words", "latency", "cycles"),
+        partial(cycles, ops=LOADS),
+        read,
         counted=(BANK_STRIDES[-1],),
         simulating=Simulating(TRAFFIC["shared"]),
     )

@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from calib.backends.cuda.methods.filled import unlowered_form
+from calib.backends.cuda.methods.matrix import MATRIX_FAMILIES
+from calib.backends.cuda.methods.matrix_operands import Mma
 from calib.backends.cuda.methods.render import render_kernel
 from calib.backends.cuda.methods.traffic import own_words
 from calib.backends.gpu.launch import Launch
@@ -21,100 +23,76 @@ FULL_BLOCK, CHAINS = 1024, 8
 ISSUE_LIMIT = (128.0, "an SM issues four warps' instructions a cycle")
 # What the loop's own count and branch can add to a trip: cycles on a chain, and slots among the work.
 LOOP_CYCLES, LOOP_INSTRUCTIONS = 16, 4
-MATRIX_FAMILIES = ("mma", "wgmma", "tcgen05")
 
 
 def operation_argument() -> Argument:
     return Argument("op", "word", choices=tuple(gpu_operations()))
 
 
-def instruction_kernel(
-    request: GpuRequest, operation: str, kind: Kind, chains: int = CHAINS, one_register: bool = False
-) -> Kernel:
-    """`chains` are those of a scalar instruction's throughput.
-
-    Warps that take turns cannot reuse operands, and three registers then halve an FMA's rate. With
-    `one_register`, the chain's value is every operand.
-    """
-    return _kernel_of(request, operation, form_of(operation, request.table), kind, chains, one_register)
-
-
 def filled_form(request: GpuRequest, holes: Holes) -> Form:
     """With the machine code that ptxas makes of its instruction."""
     form = unlowered_form(holes)
-    sass = request.lower(_kernel_of(replace(request, variant=0), "lowering", form, "latency"))
+    sass = request.lower(instruction_kernel(replace(request, variant=0), "lowering", "latency", form))
     if form.family != "scalar":
         return replace(form, sass=sass)
     # Nobody has read this lowering, so no work of it may be left out or hoisted. Only moves may.
     sass = tuple(replace(part, glue=part.glue and matches(part.opcode, "MOV")) for part in sass)
     count, work = sum(part.count for part in sass), sum(part.count for part in sass if not part.glue)
     said = f"{work} instructions of it, and all are timed" if work > 1 else "one instruction of it"
-    note = (
-        {"note": f"ptxas makes {said}" + ", with the moves that it adds" * (count > work)}
-        if count > 1
-        else {}
+    note = f"ptxas makes {said}" + ", with the moves that it adds" * (count > work)
+    more: dict[str, object] = {"quick": count == 1 and not holes["memory"]} | (
+        {"note": note} if count > 1 else {}
     )
-    return replace(form, sass=sass, holes={**form.holes, "quick": count == 1 and not holes["memory"], **note})
+    return replace(form, sass=sass, holes={**form.holes, **more})
 
 
-def _kernel_of(
-    request: GpuRequest,
-    operation: str,
-    form: Form,
-    kind: Kind,
-    chains: int = CHAINS,
-    one_register: bool = False,
+def instruction_kernel(
+    request: GpuRequest, operation: str, kind: Kind, form: Form | None = None, chains: int = CHAINS
 ) -> Kernel:
-    arch = request.machine.arch
-    operands = "" if form.holes.get("paired") else form.holes.get("operands", "")
-    if one_register := one_register and "%1" in operands:
-        form = replace(form, holes={**form.holes, "operands": re.sub("%[12]", "%0", operands)})
+    """Without a `form`, the operation has that in the tables. `chains` are a scalar throughput's."""
+    form, arch, variant = form or form_of(operation, request.table), request.machine.arch, request.variant
     if form.lacks:
         raise Unsupported(form.lacks)
-    if form.family in MATRIX_FAMILIES:
-        from calib.backends.cuda.methods.matrix import matrix_kernel
-
-        assert kind != "empty"
-        return matrix_kernel(operation, form, kind, arch, request.variant)
+    holes = {"bits": 32, "paired": False, "memory": "", **form.holes}
     name = (
         f"{operation}_{kind}"
-        + "_alone" * one_register
+        + holes.get("suffix", "")
         + f"_of_{chains}" * (chains != CHAINS)
-        + f"_v{request.variant}" * bool(request.variant)
+        + f"_v{variant}" * bool(variant)
     )
     threads = 32 if kind == "latency" else FULL_BLOCK
+    claim = KernelClaim(name, form.ptx, kind, 0, form.sass, threads, per_trip=True)
+    if form.family in MATRIX_FAMILIES:
+        return MATRIX_FAMILIES[form.family](Mma.of(form), claim, arch, variant)
     if form.family == "barrier":
-        if kind == "latency" and request.machine.simulator:
-            raise Unsupported(
-                f"a barrier has no latency in {request.machine.simulator}: it only takes an issue slot"
-            )
-        ops = 64 << request.variant
-        claim = KernelClaim(name, form.ptx, kind, ops, form.sass, threads, per_trip=True, waits=r"BAR\..*")
+        if kind == "latency" and (simulator := request.machine.simulator):
+            raise Unsupported(f"a barrier has no latency in {simulator}: it only takes an issue slot")
+        ops = 64 << variant
+        claim = replace(claim, ops=ops, waits=r"BAR\..*")
         return render_kernel("barrier", arch, claim, f"{ops} barriers of the whole block", ops * threads)
-    return _scalar_kernel(name, form, kind, threads, chains, request)
-
-
-def _scalar_kernel(
-    name: str, form: Form, kind: Kind, threads: int, chains: int, request: GpuRequest
-) -> Kernel:
-    holes = {"bits": 32, "paired": False, "memory": "", **form.holes}
-    ops = (512 if holes.pop("quick", False) else 64 if holes["memory"] else 128) >> request.variant
-    chains = 1 if kind == "latency" else chains >> request.variant
-    moves = (Part(r"MOV|IMAD\.MOV\.U32"),) if holes.pop("moved", False) else ()
-    claim = KernelClaim(name, form.ptx, kind, ops, form.sass, threads, per_trip=True, beside=moves)
+    ops = (512 if holes.get("quick") else 64 if holes["memory"] else 128) >> variant
+    chains = 1 if kind == "latency" else chains >> variant
+    claim = replace(claim, ops=ops, beside=(Part(r"MOV|IMAD\.MOV\.U32"),) if holes.get("moved") else ())
     summary = f"{ops} {form.ptx} in " + ("one chain" if chains == 1 else f"{chains} chains")
-    return render_kernel(
-        "scalar", request.machine.arch, claim, summary, ops * threads, chains=chains, **holes
+    return render_kernel("scalar", arch, claim, summary, ops * threads, chains=chains, **holes)
+
+
+def in_one_register(form: Form) -> Form:
+    """The chain's value becomes every operand.
+
+    Warps that take turns cannot reuse operands, and three registers then halve an FMA's rate.
+    """
+    operands = form.holes.get("operands", "")
+    if form.holes.get("paired") or "%1" not in operands:
+        return form
+    return replace(
+        form, holes={**form.holes, "operands": re.sub("%[12]", "%0", operands), "suffix": "_alone"}
     )
 
 
 def one_block(kernel: Kernel, threads: int = 0) -> Launch:
-    return Launch(
-        kernel.name,
-        threads=threads or kernel.claim.threads,
-        shared_bytes=kernel.shared_bytes,
-        span_cycles=SPAN_CYCLES,
-    )
+    threads = threads or kernel.claim.threads
+    return Launch(kernel.name, threads=threads, shared_bytes=kernel.shared_bytes, span_cycles=SPAN_CYCLES)
 
 
 def _plan(kind: Kind, request: GpuRequest) -> GpuExperiment:
@@ -122,7 +100,7 @@ def _plan(kind: Kind, request: GpuRequest) -> GpuExperiment:
         operation, form = request.fill_tag, filled_form(request, holes)
     else:
         operation, form = request.word("op"), form_of(request.word("op"), request.table)
-    kernel = _kernel_of(request, operation, form, kind)
+    kernel = instruction_kernel(request, operation, kind, form)
     ops, is_matrix = kernel.claim.ops, form.family in MATRIX_FAMILIES
     made_of = form.holes.get("note", "")
     note = form.holes.get("latency_note", made_of)

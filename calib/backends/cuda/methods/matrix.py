@@ -1,31 +1,16 @@
 """Kernels that time a matrix instruction: mma.sync, wgmma or tcgen05.mma."""
 
 from dataclasses import replace
-from typing import Literal
 
 from calib.backends.cuda.methods.matrix_operands import Mma, tile_layout
 from calib.backends.cuda.methods.render import render_kernel
 from calib.core.kernel import Kernel, KernelClaim, Part
-from calib.core.method import Unsupported
-from calib.isas.sass.ptx_forms import Form
 
-VARIANTS = 2
 WARP, WARPGROUP = 32, 128
 SHARED = "shared memory"
 MAILBOX_BYTES = 32  # the size of tcgen05.cuh's Mailbox
 TCGEN05_COMMIT, MBARRIER_WAIT = r"UTCBAR", r"SYNCS\.PHASECHK\.TRANS64\.TRYWAIT"
 WGMMA_FENCE, WGMMA_WAIT = r"WARPGROUP\.ARRIVE", r"WARPGROUP\.DEPBAR\.LE"
-
-
-def matrix_kernel(
-    operation: str, form: Form, kind: Literal["latency", "throughput"], arch: str, variant: int
-) -> Kernel:
-    """`variant` is below VARIANTS. Raises Unsupported where the architecture lacks the operation."""
-    if form.lacks:
-        raise Unsupported(form.lacks)
-    name = f"{operation}_{kind}" + (f"_v{variant}" if variant else "")
-    claim = KernelClaim(name, form.ptx, kind, 0, form.sass, per_trip=True)
-    return FAMILIES[form.family](Mma.of(form), claim, arch, variant)
 
 
 def _mma_sync(mma: Mma, claim: KernelClaim, arch: str, variant: int) -> Kernel:
@@ -108,4 +93,4 @@ def _tcgen05(mma: Mma, claim: KernelClaim, arch: str, variant: int) -> Kernel:
     )
 
 
-FAMILIES = {"mma": _mma_sync, "wgmma": _wgmma, "tcgen05": _tcgen05}
+MATRIX_FAMILIES = {"mma": _mma_sync, "wgmma": _wgmma, "tcgen05": _tcgen05}

@@ -1,20 +1,27 @@
 """The clock, the schedulers, how many warps fill a pipe, how many blocks fit, and what a launch costs."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
 from calib.backends.cuda.methods.chase import chase_kernel, ring_launch
-from calib.backends.cuda.methods.instruction import CHAINS, instruction_kernel, one_block, operation_argument
+from calib.backends.cuda.methods.instruction import (
+    CHAINS,
+    in_one_register,
+    instruction_kernel,
+    one_block,
+    operation_argument,
+)
 from calib.backends.cuda.methods.render import render_kernel
 from calib.backends.cuda.methods.traffic import own_words, ring_in_l2
 from calib.backends.gpu.launch import Launch
 from calib.backends.gpu.method import ONLY, GpuExperiment, GpuMethod, GpuRequest, Simulating
-from calib.backends.gpu.search import RISEN, next_on_step
+from calib.backends.gpu.sweep import RISEN, cycles, step_search, sweep
 from calib.core.benchmark import Point
 from calib.core.kernel import KernelClaim
 from calib.core.method import Finding, Inconclusive, Timings, Unsupported
 from calib.core.signature import MethodSignature
-from calib.core.sweep import KIB, Series, curve, last_under
+from calib.core.sweep import KIB, Series, last_under
+from calib.isas.sass.ptx_forms import form_of
 
 MOST_WARPS, MOST_BLOCKS = 32, 40
 FULL = 0.95
@@ -33,42 +40,33 @@ def _plan_clock(request: GpuRequest) -> GpuExperiment:
     )
 
 
-def _series(timings: Timings) -> Series:
-    return sorted((point[0], timing.cycles) for point, timing in timings.items())
-
-
-def _last_before_doubling(points: Series, what: str) -> Finding:
+def _last_before_doubling(what: str, points: Series) -> Finding:
     """One more than fits has to take turns with another, so the time doubles."""
     alone = points[0][1]
     last = last_under(points, RISEN * alone)
-    if (
-        last is None
-        or points[last + 1][1] < 1.6 * alone
-        or max(y for _, y in points[: last + 1]) > RISEN * alone
-    ):
+    level = last is not None and all(time <= RISEN * alone for _, time in points[:last])
+    if last is None or not level or points[last + 1][1] < 1.6 * alone:
         raise Inconclusive(f"the time does not stay level and then double as {what} are added")
     return Finding(points[last][0])
 
 
-def _search_doubling(launches: Mapping[Point, Launch]) -> Callable[[Timings], list[Point]]:
-    counts = [point[0] for point in launches]
-    return lambda timings: [
-        (n,) for n in next_on_step(counts, _series(timings), lambda alone, _: RISEN * alone)
-    ]
+def _risen(alone: float, _last: float) -> float:
+    return RISEN * alone
 
 
 def _plan_schedulers(request: GpuRequest) -> GpuExperiment:
     """One warp of these keeps its scheduler's integer pipe full. A simulated pipe may be much deeper."""
     chains = 4 * CHAINS if request.machine.simulator else CHAINS
-    kernel = instruction_kernel(request, "logic_b32", "throughput", chains)
+    kernel = instruction_kernel(request, "logic_b32", "throughput", chains=chains)
     launches: dict[Point, Launch] = {(warps,): one_block(kernel, 32 * warps) for warps in range(1, 13)}
-    return GpuExperiment(
+    return sweep(
         "1 to 12 warps on one SM",
         kernel,
         launches,
-        lambda timings: _last_before_doubling(_series(timings), "warps"),
-        lambda timings: curve("warps", "", "trip", "cycles", _series(timings)),
-        simulating=Simulating(search=_search_doubling(launches)),
+        ("warps", "", "trip", "cycles"),
+        cycles,
+        partial(_last_before_doubling, "warps"),
+        simulating=Simulating(search=step_search(launches, _risen)),
     )
 
 
@@ -86,27 +84,30 @@ def _plan_resident_blocks(request: GpuRequest) -> GpuExperiment:
         """The whole launch's time, since the blocks that are left over may all go to a few SMs."""
         return sorted((point[0], timing.ns / kernel.claim.ops) for point, timing in timings.items())
 
-    return GpuExperiment(
+    return sweep(
         f"1 to {MOST_BLOCKS} blocks of one thread for each SM",
         kernel,
         launches,
-        lambda timings: _last_before_doubling(series(timings), "blocks"),
-        lambda timings: curve("blocks an SM", "", "load", "ns", series(timings)),
+        ("blocks an SM", "", "load", "ns"),
+        series,
+        partial(_last_before_doubling, "blocks"),
         reported=("resident_blocks", 0),
-        simulating=Simulating(ring_in_l2, search=_search_doubling(launches)),
+        simulating=Simulating(ring_in_l2, search=step_search(launches, _risen)),
     )
 
 
 def _plan_warps_to_fill(request: GpuRequest) -> GpuExperiment:
-    kernel = instruction_kernel(request, request.word("op"), "latency", one_register=True)
+    operation = request.word("op")
+    kernel = instruction_kernel(
+        request, operation, "latency", in_one_register(form_of(operation, request.table))
+    )
     if kernel.claim.threads != 32 or kernel.claim.waits:
         raise Unsupported(f"warps do not run {kernel.claim.op} independently")
 
     def rates(timings: Timings) -> Series:
-        return [(warps, warps * kernel.work / cycles) for warps, cycles in _series(timings)]
+        return [(warps, warps * kernel.work / trip) for warps, trip in cycles(timings)]
 
-    def conclude(timings: Timings) -> Finding:
-        points = rates(timings)
+    def read(points: Series) -> Finding:
         peak = max(rate for _, rate in points)
         warps = next(warps for warps, rate in points if rate >= FULL * peak)
         if warps > MOST_WARPS - 4:
@@ -125,12 +126,13 @@ def _plan_warps_to_fill(request: GpuRequest) -> GpuExperiment:
     launches: dict[Point, Launch] = {
         (warps,): replace(one_block(kernel, 32 * warps), samples=2) for warps in range(1, MOST_WARPS + 1)
     }
-    return GpuExperiment(
+    return sweep(
         f"1 to {MOST_WARPS} warps of one chain each",
         kernel,
         launches,
-        conclude,
-        lambda timings: curve("warps", "", "work", "a cycle", rates(timings)),
+        ("warps", "", "work", "a cycle"),
+        rates,
+        read,
         counted=(MOST_WARPS,),
         simulating=Simulating(own_words, search=search),
     )

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from calib.backends.cuda.methods.matrix import VARIANTS, matrix_kernel
+from calib.backends.cuda.methods import gpu_methods
 from calib.backends.cuda.methods.render import harness_files
 from calib.backends.cuda.prover.code import check_kernel
-from calib.isas.sass.ptx_forms import form_of
+from tests.backends.cuda.methods.kernels import kernel_of
 from tests.cuda_toolkit import toolkit_or_skip
 
 OPERATIONS = {
@@ -24,10 +24,10 @@ def compiled(request, tmp_path_factory):
     toolkit = toolkit_or_skip()
     arch, folder = request.param, tmp_path_factory.mktemp("matrix")
     kernels = [
-        matrix_kernel(operation, form_of(operation, arch), kind, arch, variant)
+        kernel_of(operation, kind, arch, variant)
         for operation in OPERATIONS[arch]
         for kind in ("latency", "throughput")
-        for variant in range(VARIANTS)
+        for variant in range(gpu_methods()[kind].variants)
     ]
     (folder / "harness").mkdir()
     for path, text in {**harness_files(), "all.cu": "".join(kernel.source for kernel in kernels)}.items():

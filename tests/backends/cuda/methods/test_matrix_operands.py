@@ -1,9 +1,9 @@
 import pytest
 
-from calib.backends.cuda.methods.matrix import matrix_kernel
 from calib.backends.cuda.methods.matrix_operands import Mma, tile_layout
 from calib.core.method import Unsupported
 from calib.isas.sass.ptx_forms import GPU_ARCHITECTURES, form_of, gpu_operations
+from tests.backends.cuda.methods.kernels import kernel_of
 
 OPERATIONS = [name for name in gpu_operations() if name.startswith("mma_")]
 SCALED = {"mma_mxfp8_fp32", "mma_mxfp6_fp32", "mma_mxfp4_fp32", "mma_nvfp4_fp32"}
@@ -30,7 +30,7 @@ def test_an_architecture_lacks_only_the_types_that_came_after_it(arch):
 
 def test_a_lacking_operation_is_unsupported_with_its_reason():
     with pytest.raises(Unsupported, match="no fp8"):
-        matrix_kernel("mma_fp8_fp32", form_of("mma_fp8_fp32", "sm_80"), "latency", "sm_80", 0)
+        kernel_of("mma_fp8_fp32", "latency", "sm_80")
 
 
 @pytest.mark.parametrize("arch", GPU_ARCHITECTURES)
@@ -51,7 +51,7 @@ def test_the_shape_that_counts_the_macs_is_the_one_in_the_instruction(arch):
     ],
 )
 def test_work_counts_each_mma_once(operation, arch, work):
-    assert matrix_kernel(operation, form_of(operation, arch), "throughput", arch, 0).work == work
+    assert kernel_of(operation, "throughput", arch).work == work
 
 
 @pytest.mark.parametrize("inputs", EXPONENT_AND_FRACTION_BITS)
