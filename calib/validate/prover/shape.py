@@ -69,14 +69,13 @@ def _check_waits(census: Census) -> str:
     commit, committed = unit.commit_for(census.sample.opcode), True
     order = []  # False for an operation, and True for a wait that sees it
     for at in region.path:
+        instruction = region.code[at]
         if at in census.ops:
             order.append(False)
             committed = not commit
-        elif matches(commit, region.code[at].opcode):
+        elif matches(commit, instruction.opcode):
             committed = True
-        elif (
-            committed and matches(claim.waits, region.code[at].opcode) and unit.waits_for_all(region.code[at])
-        ):
+        elif committed and matches(claim.waits, instruction.opcode) and unit.waits_for_all(instruction):
             order.append(True)
     overlapping = sum(not first and not second for first, second in pairwise(order))
     if claim.kind == "latency" and overlapping:

@@ -1,14 +1,14 @@
 """Weighs whatever else a timed region runs, or waits for, against the operations that it claims."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 
 from calib.core.listing import Instruction, matches
-from calib.validate.prover.census import Census, without
+from calib.validate.prover.census import SLIP, Census, check_followed, without
 from calib.validate.prover.flaw import Flaw, SourceFlaw
 from calib.validate.prover.region import LARGEST_BLOCK
 from calib.validate.prover.shape import ENOUGH_IN_FLIGHT
-from calib.validate.prover.slots import accesses_of, check_slots
 
 NOTICEABLE = 0.03  # of the region's cycles, spent waiting for something else
 STRAY_SHARE = 0.1  # of its operations, matched by a cheap instruction of another kind
@@ -20,6 +20,7 @@ SET_UP = 12  # cheap instructions that the compiler may schedule into any region
 CONSTANTS_IN_A_TRIP = 4
 BRACKETS = 4  # barriers and stores that run once, to line warps up or to wait for a result
 COLD_LOAD = 600
+FEW_LINKS = 3
 CHEAP = ("arithmetic", "move", "constant", "fence", "branch")
 
 
@@ -41,16 +42,14 @@ def check_strays(census: Census) -> None:
         return  # a stream's loop control has been held to the issue slots
     control, cycles = sum(region.loop_control.values()), _cycles_each(census) * census.total
     too_many = control - SET_UP * (not claim.per_trip) > LOOP_SHARE * cycles
-    if too_many or _branch_stalls(census) > UNHIDDEN_SHARE * cycles:
+    if too_many or (claim.kind == "latency" and _branch_stalls(census) > UNHIDDEN_SHARE * cycles):
         detail = f"{control:,} instructions of loop control go with {claim.ops:,} operations"
         raise SourceFlaw("loop-overhead", detail, "unroll the loop")
 
 
 def _branch_stalls(census: Census) -> int:
     """The cycles by which a loop's branch outlasts the operation before it, which one chain cannot hide."""
-    turns = (
-        sum(census.region.counts[at] for at in census.region.loops) if census.claim.kind == "latency" else 0
-    )
+    turns = sum(census.region.counts[at] for at in census.region.loops)
     return turns * max(0, census.unit.role_named("branch").latency - census.role.latency)
 
 
@@ -104,10 +103,10 @@ def _check_region(census: Census, others: dict[int, int]) -> None:
     cheap = {at: n for at, n in others.items() if code[at].role in CHEAP}
     # A slow pipe leaves idle issue slots, in which addresses are made and results are kept alive.
     if census.is_bandwidth:
-        accesses = accesses_of(census)
+        accesses = _accesses(census)
         serving = flow.around(accesses)[0]
         cheap |= {at: n for at, n in others.items() if code[at].role == "double" and at in serving}
-        check_slots(census, accesses, cheap | census.region.loop_control, SET_UP)
+        _check_slots(census, accesses, cheap | census.region.loop_control)
         idle, helping = math.inf, sum(n for at, n in cheap.items() if at in serving)
     elif role.name in ("tensor", "copy"):
         idle, helping = role.interval / 2, sum(cheap.values())
@@ -124,9 +123,8 @@ def _check_region(census: Census, others: dict[int, int]) -> None:
         raise _foreign(census, cheap)
 
     slow = {at: n for at, n in others.items() if at not in cheap}
-    brackets = [
-        at for at, n in slow.items() if n == 1 and (code[at].role == "barrier" or code[at].access == "store")
-    ]
+    once = (at for at, n in slow.items() if n == 1)
+    brackets = [at for at in once if code[at].role == "barrier" or code[at].access == "store"]
     slow = {at: n for at, n in slow.items() if at not in brackets[:BRACKETS]}
     sleeps = {at: n for at, n in slow.items() if census.unit.sleeps(code[at])}
     if not sleeps.keys() <= census.region.unsure:  # only as the back-off of a wait
@@ -135,6 +133,70 @@ def _check_region(census: Census, others: dict[int, int]) -> None:
     cost = sum(n * _cost(census, code[at]) for at, n in slow.items())
     if cost > NOTICEABLE * _cycles(census) or sum(slow.values()) > STRAY_SHARE * census.total:
         raise _foreign(census, slow)
+
+
+def _accesses(census: Census) -> dict[int, int]:
+    """The operations, and the other loads and stores that the claim counts with them."""
+    code, accesses = census.region.code, dict(census.ops)
+    for part in census.claim.beside:
+        found = {at: n for at, n in census.others.items() if matches(part.opcode, code[at].opcode)}
+        check_followed(census.claim, census.region, found)
+        total = sum(n for at, n in found.items() if code[at].access != "none")
+        if abs(total - part.count) > part.count // SLIP:
+            name = part.opcode.replace("\\", "")
+            detail = f"the timed region runs {total:,} loads or stores that are {name}, not {part.count:,}"
+            raise SourceFlaw("wrong-count", detail, "correct the kernel or the claim")
+        accesses |= found
+    return accesses
+
+
+def _check_slots(census: Census, accesses: Mapping[int, int], work: Mapping[int, int]) -> None:
+    """A bandwidth must be limited by memory, and not by the `work` that runs beside the accesses."""
+    code, unit, count = census.region.code, census.unit, sum(accesses.values())
+    cycles = sum(n * _access_cycles(census, code[at]) for at, n in accesses.items())
+    issued = sum(work.values()) + count
+    remedy = "do less for each access: unroll the loop, and give the addresses constant offsets"
+    if issued - SET_UP > cycles * unit.SCHEDULERS:
+        detail = (
+            f"{issued / count:.1f} instructions run for each {census.sample.opcode}, "
+            f"and {cycles * unit.SCHEDULERS / count:.3g} can issue in the time that it takes"
+        )
+        raise Flaw("foreign-work", detail, remedy)
+    by_pipe: Counter[tuple[str, int]] = Counter()
+    for at, times in work.items():
+        if pipe := unit.pipe_of(code[at].opcode):
+            by_pipe[pipe] += times
+    for (name, lanes), times in by_pipe.items():
+        interval = unit.WARP / lanes
+        if (times - SET_UP) * interval > cycles:
+            detail = (
+                f"the {name} pipe needs {times * interval / count:.1f} cycles for each "
+                f"{census.sample.opcode}, which itself takes {cycles / count:.3g}"
+            )
+            raise Flaw("foreign-work", detail, remedy)
+    _check_chain(census, accesses, work, cycles / count)
+
+
+def _check_chain(census: Census, accesses: Mapping[int, int], work: Mapping[int, int], cycles: float) -> None:
+    """A few links for each access are let pass, as several blocks may share the SM and hide them."""
+    flow = census.region.flow
+    latencies = {at: census.unit.role_of(flow.code[at].opcode).latency for at in work}
+    warps = math.ceil((census.claim.threads or LARGEST_BLOCK) / census.unit.WARP)
+    for latency in set(latencies.values()):
+        as_slow = {at for at in work if latencies[at] >= latency}
+        links = flow.longest(as_slow) / max(1, len(flow.steps(accesses)))
+        if links > FEW_LINKS + census.sample.width // 4 and links * latency > cycles * warps:
+            detail = (
+                f"a chain takes {links * latency:.0f} cycles for each {census.sample.opcode}, "
+                f"and one from every warp takes {cycles * warps:.3g}"
+            )
+            raise Flaw("foreign-work", detail, "use several accumulators, or more threads")
+
+
+def _access_cycles(census: Census, access: Instruction) -> float:
+    """For which one warp's access holds its level. An atomic both reads and writes."""
+    moved = census.unit.WARP * access.width * (2 if access.access == "update" else 1)
+    return moved / census.unit.bytes_a_cycle(access, census.claim.level)
 
 
 def _other_loops(census: Census) -> dict[int, int]:
@@ -186,9 +248,8 @@ def _check_scoreboards(census: Census) -> None:
     load = max(timed_too, key=lambda each: _cost(census, each), default=None)
     if load and _cost(census, load) > NOTICEABLE * _cycles(census):
         detail = f"the region waits for `{load.text}`, which was issued before the first clock read"
-        raise SourceFlaw(
-            "pending-load", detail, "run the operation once on every input before the clock is read"
-        )
+        remedy = "run the operation once on every input before the clock is read"
+        raise SourceFlaw("pending-load", detail, remedy)
     if unfinished > UNFINISHED_SHARE * census.total:
         detail = f"{unfinished:,} of the loads are still in flight at the second clock read"
         raise SourceFlaw("unfinished", detail, "use their results before reading the clock")

@@ -27,17 +27,15 @@ class Walker:
         forks = {at for at in self.graph.leads_to_clock if self._is_conditional(at)}
         needs = {at: self.code[at].reads for at in forks}
         for at in watched:
-            needs[at] = frozenset(
-                [self.code[at].guard.lstrip("!"), *semantics.descriptors(self.code[at])]
-            ) - {""}
-        self._steering = {
-            at: semantics.meaning(self.code[at]) for at in self.graph.feeding(needs, semantics.meaning)
+            places = [self.code[at].guard.lstrip("!"), *semantics.descriptors(self.code[at])]
+            needs[at] = frozenset(filter(None, places))
+        self._watched = {at for at in watched if needs[at]}
+        steering = self.graph.feeding(needs, semantics.meaning)
+        self._steering = {at: semantics.meaning(self.code[at]) for at in steering}
+        self._conditions = {
+            at: semantics.conditions(self.code[at]) for at in steering | forks | self._watched
         }
         self.computed: set[int] = set()  # the instructions that steer, and had a known result
-        self._watched = {at for at in watched if needs[at]}
-        self._conditions = {
-            at: semantics.conditions(self.code[at]) for at in (*self._steering, *forks, *self._watched)
-        }
         self._stops = self._watched | self.graph.clocks
         self._stops |= {at for at, instruction in enumerate(self.code) if instruction.flow != "next"}
         self._pieces: dict[int, tuple[Piece, list[int]]] = {}

@@ -1,15 +1,25 @@
-"""Takes out of a CUDA program the host statements that do not compile, since no kernel depends on them.
+"""Cuts preprocessed CUDA into statements, and takes out those of the host that do not compile.
 
-The rest of the host code stays, because it is what instantiates a kernel's template.
+No kernel depends on them. The rest of the host code stays, because it instantiates a kernel's template.
 """
 
 import re
 from bisect import bisect_right
 from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import accumulate
+from typing import Literal
 
-from calib.backends.cuda.toolchain.statements import FOR_DEVICE, Statement, code_of, split_statements
+Scope = Literal["namespace", "class", "host", "device"]
 
+LITERAL = r"""R"(?P<tag>[^(\s"]*)\(.*?\)(?P=tag)"|"(?:\\.|[^"\\\n])*"|(?<![0-9A-Fa-f])'(?:\\.|[^'\\\n])+'"""
+NOT_CODE = re.compile(rf"^#[^\n]*|{LITERAL}", re.MULTILINE | re.DOTALL)
+PUNCTUATION = re.compile(rf"{NOT_CODE.pattern}|[(){{}};]", NOT_CODE.flags)
+FOR_DEVICE = re.compile(
+    r"__attribute__\s*\(\((device|global|shared|constant|managed)\)\)|(?<!if )\bconst(expr|eval)\b"
+)
+OPENS_BLOCK = re.compile(r"(^|[):]|\b(else|do|try|mutable))$")
+TEMPLATE_HEAD = re.compile(r"template\s*<(?:[^<>]|<[^<>]*>)*>")
 # It takes each statement's place, so the compiler itself refuses if that was device code after all.
 HOST_CALL = "calib_host_only();"
 MARKER = re.compile(r'^# (\d+) "((?:\\.|[^"\\])*)"', re.MULTILINE)
@@ -18,6 +28,63 @@ VARIABLE = re.compile(r"([\w:<>*& ]+[ *&]\w+) ?=(?!=).*;")
 DECLARES_A_TYPE = re.compile(r"\b(typedef|using)\b")
 NOT_PLAIN = re.compile(rf"{FOR_DEVICE.pattern}|\b(static|typedef|using|enum)\b")
 MAY_BE_CONSTANT = re.compile(r"^[^(]*\b(const|template|static_assert|struct|class|union|enum)\b")
+
+
+@dataclass(frozen=True)
+class Statement:
+    """Text up to a `;` or a block's brace. It lies in `scope`, and `opens` another if it ends in `{`."""
+
+    text: str
+    scope: Scope
+    opens: Scope | None = None
+
+    @property
+    def code(self) -> str:
+        return _code_of(self.text)
+
+
+def _code_of(text: str) -> str:
+    """On one line, without directives and literals."""
+    return " ".join(NOT_CODE.sub(" ", text).split())
+
+
+def split_statements(source: str) -> list[Statement]:
+    """Their texts, joined, are `source`. A constexpr function counts as device code."""
+    statements: list[Statement] = []
+    scopes: list[Scope] = ["namespace"]
+    start = depth = 0
+    for found in PUNCTUATION.finditer(source):
+        mark, opens = found[0], None
+        if mark == "{" and not depth:
+            opens = _opened(_code_of(source[start : found.start()]), scopes[-1])
+        if mark == "(" or (mark == "{" and not opens):
+            depth += 1
+        elif mark in (")", "}") and depth:
+            depth -= 1
+        elif mark in (";", "{", "}") and not depth:
+            statements.append(Statement(source[start : found.end()], scopes[-1], opens))
+            start = found.end()
+            if opens:
+                scopes.append(opens)
+            elif mark == "}" and len(scopes) > 1:
+                scopes.pop()
+    return [*statements, Statement(source[start:], "device")]
+
+
+def _opened(head: str, scope: Scope) -> Scope | None:
+    """None for the brace of an initialiser."""
+    if head.endswith("="):
+        return None
+    if scope == "device" or FOR_DEVICE.search(head):
+        return "device"
+    if scope == "host":
+        return "host" if OPENS_BLOCK.search(head) else None
+    if re.match(r"(inline )?namespace\b|extern$", head):
+        return "namespace"
+    is_function = re.search(r"\)[\w\s&]*$|\)\s*->", head) and not re.search(
+        r"\b(struct|class|union|enum)\b", TEMPLATE_HEAD.sub("", head).partition("(")[0]
+    )
+    return "host" if is_function else "class"
 
 
 class Program:
@@ -52,7 +119,7 @@ class Program:
         """As little goes as may do, so that a launch further on still compiles."""
         statement = self._statements[at]
         text = self._cut.get(at, statement.text)
-        code, directives = code_of(text), "".join(re.findall(r"(?m)^#.*\n", text))
+        code, directives = _code_of(text), "".join(re.findall(r"(?m)^#.*\n", text))
         if not _is_host_code(statement) and not self._is_host_member(at):
             return ""
         if statement.scope != "host":
@@ -64,7 +131,7 @@ class Program:
             less = re.sub(r"\bconst\b", "", variable[1]) + f" = {{}}; {HOST_CALL}"
         else:
             less = f"{{ {HOST_CALL}" if statement.opens else HOST_CALL + "}" * code.endswith("}")
-        return "" if code_of(less) == code else f"{directives}{less}"
+        return "" if _code_of(less) == code else f"{directives}{less}"
 
     def _is_host_member(self, at: int) -> bool:
         """Whether it is a plain member of a class that no device code names."""

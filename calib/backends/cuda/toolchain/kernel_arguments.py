@@ -4,7 +4,7 @@ import re
 import struct
 from collections.abc import Mapping, Sequence
 
-from calib.backends.cuda.toolchain.statements import split_statements
+from calib.backends.cuda.toolchain.host_code import split_statements
 from calib.core.errors import BadInput
 from calib.core.listing import Listing
 from calib.isas.sass import ptx_semantics, semantics

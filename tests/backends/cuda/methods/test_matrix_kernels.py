@@ -1,4 +1,4 @@
-"""Compiles one operation for each way through the matrix templates, and proves every kernel of it."""
+"""Compiles one operation for each way through the matrix templates, and proves its kernels."""
 
 from dataclasses import replace
 
@@ -16,6 +16,7 @@ OPERATIONS = {
     "sm_103a": ("mma_fp16_fp16", "mma_mxfp6_fp32", "mma_nvfp4_fp32"),
     "sm_120a": ("mma_nvfp4_fp32",),
 }
+WHOLE_LIBRARY = ("sm_90a", "sm_103a")  # test_library.py proves their first variants
 
 
 @pytest.fixture(scope="module", params=OPERATIONS)
@@ -27,7 +28,7 @@ def compiled(request, tmp_path_factory):
         kernel_of(operation, kind, arch, variant)
         for operation in OPERATIONS[arch]
         for kind in ("latency", "throughput")
-        for variant in range(gpu_methods()[kind].variants)
+        for variant in range(arch in WHOLE_LIBRARY, gpu_methods()[kind].variants)
     ]
     (folder / "harness").mkdir()
     for path, text in {**harness_files(), "all.cu": "".join(kernel.source for kernel in kernels)}.items():
