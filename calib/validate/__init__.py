@@ -1,1 +1,1 @@
-"""The five stages, a file for each."""
+"""The five stages, a file for each, and the prover that the first one uses."""

@@ -139,7 +139,7 @@ _names = itertools.count()
 
 
 @pytest.fixture(scope="module")
-def workshops(tmp_path_factory):
+def binaries(tmp_path_factory):
     made = {}
     return lambda arch: (
         made.get(arch) or made.setdefault(arch, binaries_for(arch, tmp_path_factory.mktemp(arch)))
@@ -156,22 +156,22 @@ def sound(arch, name):
 @pytest.mark.parametrize(
     ("fault", "arch", "name", "old", "new", "reason"), MUTATIONS, ids=[f"{m[0]}-{m[1]}" for m in MUTATIONS]
 )
-def test_a_broken_benchmark_is_rejected(workshops, fault, arch, name, old, new, reason):
+def test_a_broken_benchmark_is_rejected(binaries, fault, arch, name, old, new, reason):
     benchmark = sound(arch, name)
     assert old in benchmark.source
     source = benchmark.source.replace(old, new).replace("        : [trips]", '"9:\\n" : [trips]')
     if fault == "hoisted":
         source = source.replace(r'".endr\n"', r'".endr\n.endif\n"')
-    verdict = built(workshops(arch), replace(benchmark, name=f"mutant_{next(_names)}", source=source)).verdict
+    verdict = built(binaries(arch), replace(benchmark, name=f"mutant_{next(_names)}", source=source)).verdict
     assert verdict.failed
     assert reason in verdict.reason
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
 @pytest.mark.parametrize("name", SOUND)
-def test_no_instruction_of_a_loop_can_be_dropped_doubled_or_joined_by_another(workshops, arch, name):
+def test_no_instruction_of_a_loop_can_be_dropped_doubled_or_joined_by_another(binaries, arch, name):
     benchmark = sound(arch, name)
-    claim, result = benchmark.claims[0], built(workshops(arch), benchmark)
+    claim, result = benchmark.claims[0], built(binaries(arch), benchmark)
     listing = disassemble(result.binary, arch, [claim.function], 32)[claim.function]
     code = listing.instructions
     end, start = [(i, held.target) for i, held in enumerate(code) if held.target is not None][-1]
@@ -184,10 +184,10 @@ def test_no_instruction_of_a_loop_can_be_dropped_doubled_or_joined_by_another(wo
             assert check_code([claim], {claim.function: mutant}).failed, (at, stand_in)
 
 
-def test_source_that_does_not_compile_fails_with_the_compilers_words(workshops):
+def test_source_that_does_not_compile_fails_with_the_compilers_words(binaries):
     benchmark = sound(X86, "latency")
     verdict = built(
-        workshops(X86), replace(benchmark, name="broken", source=benchmark.source + "#error no good")
+        binaries(X86), replace(benchmark, name="broken", source=benchmark.source + "#error no good")
     ).verdict
     assert verdict.failed
     assert "no good" in verdict.reason

@@ -1,5 +1,6 @@
 """The reference run is real. Its raw samples must still give the values that were published from them."""
 
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -16,13 +17,15 @@ ROOT = Path(__file__).parents[2]
 ZEN_3 = machine(features=frozenset({"avx", "avx2", "fma", "sse4_1", "popcnt"}), facts={"page_size": 4096})
 
 
+@cache
+def reference_run():
+    return calib.load(unpacked("zen3-vm")), read_spec(ROOT / "examples/host.cal").targets[0].definitions
+
+
 def concluded_again(name):
     """What the recorded samples give, and the parameter as it was recorded."""
-    calibration = calib.load(unpacked("zen3-vm"))
-    measure, recorded = (
-        read_spec(ROOT / "examples/host.cal").targets[0].definitions[name],
-        calibration.parameters[name],
-    )
+    calibration, definitions = reference_run()
+    measure, recorded = definitions[name], calibration.parameters[name]
 
     def lookup(reference):
         return calibration.parameters[reference.name].value, calibration.parameters[reference.name].unit

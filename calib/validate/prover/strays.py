@@ -178,7 +178,7 @@ def _check_slots(census: Census, accesses: Mapping[int, int], work: Mapping[int,
 
 
 def _check_chain(census: Census, accesses: Mapping[int, int], work: Mapping[int, int], cycles: float) -> None:
-    """A few links for each access are let pass, as several blocks may share the SM and hide them."""
+    """A few links for each access are allowed, as several blocks may share the SM and hide them."""
     flow = census.region.flow
     latencies = {at: census.unit.role_of(flow.code[at].opcode).latency for at in work}
     warps = math.ceil((census.claim.threads or LARGEST_BLOCK) / census.unit.WARP)

@@ -1,7 +1,7 @@
 """Follows a kernel from its entry as each thread would run it, computing only what steers it.
 
-Constants and thread numbers are known, and what comes from memory is not. Threads that part ways are followed
-apart. A branch on an unknown is stepped over as a detour, forgetting all that it may have written.
+Constants and thread numbers are known, and what comes from memory is not. Threads that diverge are followed
+separately. A branch on an unknown is stepped over as a detour, and all that it may write becomes unknown.
 """
 
 from collections import Counter
