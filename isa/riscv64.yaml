@@ -92,6 +92,7 @@ forbidden:
   'ecall|ebreak|unimp|\.insn|cbo\..*': is a system call or a trap
   'csr.*|rd(cycle|time|instret)h?|f[rs](csr|rm|flags)i?|vseti?vli?': uses a clock, a counter or the system's state
   'wfi|pause|[sh]?fence.*|wrs\..*': waits
+  'v?remu?(w|\..*)?|divu?w': divides values that calib cannot keep wide
 
 set_up_opcodes: []
 

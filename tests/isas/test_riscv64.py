@@ -192,7 +192,13 @@ def test_a_model_written_fill_is_proved_and_computes_what_it_says(binaries, meth
 
 @pytest.mark.parametrize(
     ("asm", "said"),
-    [("rdcycle {x}", "uses a clock"), ("ld {x}, 0({x})", "uses memory"), ("add {x}, {x}, t5", "reads t5")],
+    [
+        ("rdcycle {x}", "uses a clock"),
+        ("ld {x}, 0({x})", "uses memory"),
+        ("add {x}, {x}, t5", "reads t5"),
+        ("remu {x}, {x}, {k}", "cannot keep wide"),
+        ("divuw {x}, {x}, {k}", "cannot keep wide"),
+    ],
 )
 def test_a_fill_that_leaves_its_hole_is_refused(asm, said):
     with pytest.raises(Refused, match=said):

@@ -8,7 +8,7 @@ COMPILER, COMPILER_VARIABLE = "nvcc", "NVCC"
 FIND_COMPILER = 'command -v "${NVCC:-nvcc}" || command -v /usr/local/cuda/bin/nvcc'
 PACKAGES = {"g++": "gcc-c++"}
 ARCH_QUERY = "nvidia-smi --query-gpu=compute_cap --format=csv,noheader"
-APPTAINER_OPTIONS = ("--nv",)
+APPTAINER_OPTIONS: tuple[str, ...] = ("--nv",)
 DOCKER_OPTIONS = (Path(__file__).with_name("templates") / "docker_options.sh").read_text(encoding="utf-8")
 AWS_IMAGE = "/aws/service/deeplearning/ami/{}/base-oss-nvidia-driver-gpu-amazon-linux-2023/latest/ami-id"
 AWS_CARD_MAKER = "NVIDIA"

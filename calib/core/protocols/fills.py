@@ -42,7 +42,7 @@ class Templates(Protocol):
     """The module `fills.holes`. FOLDER has holes.yaml, expected.md.j2, and a .md.j2 for each template."""
 
     FOLDER: Path
-    BY_METHOD: Mapping[str, str]
+    BY_METHOD: dict[str, str]
     LOOP_START: str  # text on the line of a listing at which the timed code starts
 
     def machine_for(self, target: Target) -> tuple[Machine, str]:
@@ -99,7 +99,7 @@ class AssemblyRules(Protocol):
     NOTES: Path  # what a brief says of it, in YAML
     CONSTANT_REGISTERS: frozenset[str]  # which any fill may read
     IMPLICIT_REGISTERS: tuple[str, ...]  # which `only_on` may name
-    VECTOR_BYTES: Mapping[str, int]  # by the prefix of a register's name, where that tells the width
+    VECTOR_BYTES: dict[str, int]  # by the prefix of a register's name, where that tells the width
 
     def has_foreign_operand(self, line: str) -> bool:
         """Whether a fill's line names something that the templates do not set up, or cannot follow."""
@@ -118,7 +118,7 @@ def templates_of(kind: str) -> Templates:
 def assembly_rules(arch: str) -> AssemblyRules:
     if arch not in (known := members("isas", "fill_rules")):
         raise BadInput(
-            f"calib has no rules to vet a described instruction on {arch}, only on {' and '.join(known)}",
+            f"calib has no rules to vet a described instruction on {arch}, only on {', '.join(known)}",
             "add the instruction to isa/operations.yaml, and name it with `op`",
         )
     return cast(AssemblyRules, member("isas", arch, "fill_rules"))

@@ -58,7 +58,7 @@ class Device(Protocol):
     COMPILER: str  # in words
     COMPILER_VARIABLE: str  # by which a pack's Makefile takes it
     FIND_COMPILER: str  # shell that prints its path
-    PACKAGES: Mapping[str, str]  # what a pack needs beside make, as dnf's package for each command
+    PACKAGES: dict[str, str]  # what a pack needs beside make, as dnf's package for each command
     ARCH_QUERY: str  # shell whose output `arch_from_query` reads
     APPTAINER_OPTIONS: tuple[str, ...]
     DOCKER_OPTIONS: str  # shell that adds to "$@" what gives a container of $runtime the card $device

@@ -9,8 +9,8 @@ VECTOR_BYTES: dict[str, int] = {}
 
 
 def has_foreign_operand(line: str) -> bool:
-    """Every operand shows in the machine code, which is checked next."""
-    return False
+    """An expression. Every other operand shows in the machine code, which is checked next."""
+    return "(" in line or ")" in line
 
 
 def preamble(bank: str) -> str:

@@ -8,14 +8,14 @@ from calib.isas.x86_64.decoder import names_of
 
 NOTES = Path(__file__).with_name("fill_notes.yaml")
 CONSTANT_REGISTERS = frozenset[str]()
-IMPLICIT_REGISTERS = ("rax", "rdx")
+IMPLICIT_REGISTERS: tuple[str, ...] = ("rax", "rdx")
 VECTOR_BYTES = {"xmm": 16, "ymm": 32, "zmm": 64}
 BYTE_OR_WORD = re.compile(r"\b([abcd][xh]|[abd]l|r\d+[bw])\b")
 
 
 def has_foreign_operand(line: str) -> bool:
-    """A mask, a comment, or a part of a register."""
-    return bool(re.search("[{}#]", re.sub(r"\{\w+\}", "", line)) or BYTE_OR_WORD.search(line))
+    """A mask, a comment, an expression, or a part of a register."""
+    return bool(re.search("[(){}#]", re.sub(r"\{\w+\}", "", line)) or BYTE_OR_WORD.search(line))
 
 
 def preamble(bank: str) -> str:

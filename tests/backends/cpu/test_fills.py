@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from calib.agent.answers import Refused, vetted
+from calib.agent.question import question_for
 from calib.backends.cpu.fills.vetting import machine_lacks
 from calib.backends.cpu.host import describe_absent, describe_host, host_arch
 from calib.backends.cpu.methods import timed_methods
@@ -13,6 +14,7 @@ from calib.core.errors import BadInput, MissingTool
 from calib.core.machine import Machine
 from calib.core.method import Inconclusive, Request, Unsupported
 from calib.core.protocols.fills import Question
+from calib.pipeline.catalogue import read_spec
 from calib.pipeline.filling import fill_argument
 from tests.compiling_once import compile_once  # noqa: F401
 from tests.toolchains import binaries_for, built, run
@@ -84,6 +86,8 @@ def vector(asm, lane, computes, **more):
         (X86, integer("add {x}, {k}", start="0.5"), "not a whole number"),
         (X86, integer("add {x}, {k}", approximate=True), "only a real result"),
         (X86, vector("pblendvb xmm{x}, xmm{k}", "uint32_t", "x"), "reads v0"),
+        (X86, integer("add {x}, (1 + 2)"), "template lacks"),
+        (ARM, integer("add {x}, {x}, #(1 + 2)"), "template lacks"),
         (ARM, integer("svc #0"), "system call"),
         (ARM, integer("bl #8"), "is a call"),
         (ARM, integer("cbz {x}, #8"), "jumps"),
@@ -269,7 +273,16 @@ def test_an_instruction_newer_than_capstone_is_proved():
         vet(X86, "latency", vector("vcvtneps2bf16 xmm{x}, xmm{k}", "uint32_t", "x"))
 
 
-def test_no_fill_is_taken_on_an_instruction_set_without_rules():
-    machine = Machine("synthetic64", "a synthetic CPU", frozenset())
-    with pytest.raises(BadInput, match="no rules to vet a described instruction on synthetic64"):
+def test_no_fill_is_asked_for_or_taken_on_an_instruction_set_without_rules(tmp_path):
+    described = 'measure new: cycles { method latency(describe = "an add") }'
+    (spec := tmp_path / "spec.cal").write_text(
+        f"target t = cpu() {described} measure own: cycles {{ method latency(op = add_i64) }}"
+    )
+    measures, machine = read_spec(spec).targets[0].definitions, Machine("synthetic64", "", frozenset())
+    assert question_for(measures["own"], "cpu", machine, machine.arch) is None
+    with pytest.raises(
+        BadInput, match=r"spec\.cal:1:.*no rules to vet a described instruction on synthetic64"
+    ):
+        question_for(measures["new"], "cpu", machine, machine.arch)
+    with pytest.raises(BadInput, match="no rules"):
         vetted(integer("add {x}, {k}"), Question("q", "cpu", machine, "latency", "", "", {}))
