@@ -76,6 +76,7 @@ class Gem5:
         """The `figure NAME VALUE` lines of a run that must succeed."""
         done = self.run(script, *arguments)
         assert done.returncode == 0, done.stderr[-3000:]
+        print(done.stdout)  # pytest shows it with -rP
         lines = [line.split() for line in done.stdout.splitlines() if line.startswith("figure ")]
         return {name: float(value) for _, name, value in lines}
 
