@@ -44,16 +44,20 @@ static void time_point(const char *text, int first) {
     struct point point = {.arguments = arguments, .threads = 1};
     benchmark.set_up(&point);
     long warm_trips = point.warm_trips < options.warm_trips ? point.warm_trips : options.warm_trips;
+    // Nothing is read or printed between the runs: one stray line in a full set would make all of its lines miss.
+    long trips = options.trips ? options.trips : 1, span = (options.span_cycles + 1) * CLOCK_STEP;
+    long samples = options.samples, cycles[samples][2];
     time_trips(&point, warm_trips ? warm_trips : 1);
 
-    long trips = options.trips ? options.trips : 1, once = time_trips(&point, trips);
-    while (once < (options.span_cycles + 1) * CLOCK_STEP && trips < MOST_TRIPS) once = time_trips(&point, trips *= 2);
+    long once = time_trips(&point, trips);
+    while (once < span && trips < MOST_TRIPS) once = time_trips(&point, trips *= 2);
+    for (long i = 0; i < samples; i++) {
+        if (i) once = time_trips(&point, trips);
+        cycles[i][1] = time_trips(&point, 2 * trips), cycles[i][0] = once;
+    }
     for (long i = 0; i < count; i++) say(i ? "," : first ? "{\"point\":[" : ",{\"point\":[", arguments[i]);
     say("],\"trips\":", trips), say(",\"found\":", point.found);
-    for (long i = 0; i < options.samples; i++) {
-        if (i) once = time_trips(&point, trips);
-        say_sample(i ? ",[" : ",\"samples\":[[", once, time_trips(&point, 2 * trips));
-    }
+    for (long i = 0; i < samples; i++) say_sample(i ? ",[" : ",\"samples\":[[", cycles[i][0], cycles[i][1]);
     if (first && options.event_count) {
         reset_statistics();
         point.kernel(4 * trips, point.state);
