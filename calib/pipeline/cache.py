@@ -1,6 +1,5 @@
 """What earlier builds of a target finished, kept in its folder so that the next build goes on from there."""
 
-import json
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,10 +7,11 @@ from functools import cache
 
 from calib.core.calibration import Parameter
 from calib.core.digest import data_digest, digest
+from calib.core.errors import BadInput
 from calib.core.files import write_atomically
 from calib.core.protocols.place import Workspace
-from calib.core.records import from_json, to_json
 from calib.core.resources import PACKAGE, data_folder
+from calib.core.stored import read_stored, stored_text
 from calib.core.trial import Conditions
 from calib.isas.entries import own_folder
 
@@ -58,16 +58,13 @@ class Cache:
 
     def result(self, key: str) -> Result | None:
         try:
-            document = json.loads((self.folder / "results" / f"{key}.json").read_bytes())
-            result = from_json(Result, document) if document["format"] == FORMAT else None
-        except (OSError, ValueError, KeyError, TypeError):
+            result = read_stored(self.folder / "results" / f"{key}.json", Result, FORMAT)
+        except BadInput:
             return None
-        return result if result and all(map(self.evidence, result.files.values())) else None
+        return result if all(map(self.evidence, result.files.values())) else None
 
     def keep_result(self, key: str, result: Result) -> None:
-        write_atomically(
-            self.folder / "results" / f"{key}.json", json.dumps({"format": FORMAT, **to_json(result)})
-        )
+        write_atomically(self.folder / "results" / f"{key}.json", stored_text(result, FORMAT))
 
     def evidence(self, name: str) -> str:
         """Empty when the file is gone, or is not what its name says."""

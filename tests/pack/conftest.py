@@ -34,7 +34,7 @@ def calib(*words):
 
 
 @dataclass
-class Desk:
+class BroughtBack:
     """Where the raw results have been brought back to."""
 
     folder: Path
@@ -106,9 +106,9 @@ def packed(tmp_path_factory):
 
 
 @pytest.fixture
-def desk(packed, tmp_path):
+def brought_back(packed, tmp_path):
     shutil.copytree(packed / "raw", tmp_path / "raw")
-    made = Desk(tmp_path)
+    made = BroughtBack(tmp_path)
     made.retime(usual_cycles)
     return made
 

@@ -11,14 +11,14 @@ from tests.pack.conftest import usual_cycles
 from tests.pack.far import SPEC, reseal
 
 
-def test_the_results_are_the_far_machines_and_need_no_compiler(desk, monkeypatch):
-    record = desk.raw / "far/pack-run.txt"
+def test_the_results_are_the_far_machines_and_need_no_compiler(brought_back, monkeypatch):
+    record = brought_back.raw / "far/pack-run.txt"
     kept = [line for line in record.read_text().splitlines() if not line.startswith(("date", "kernel"))]
     record.write_text("\n".join([*kept, "date 2020-02-02T02:02:02+00:00", "kernel 0.0-far"]))
-    reseal(desk.raw / "far")
+    reseal(brought_back.raw / "far")
     monkeypatch.setenv("PATH", "")
     monkeypatch.setattr(measuring, "host_arch", lambda: "another")
-    built = desk.conclude()
+    built = brought_back.conclude()
     said = built.document["provenance"]
     assert (built.status, built.parameters["first"]["value"], built.parameters["multiply"]["value"]) == (
         0,
@@ -31,19 +31,19 @@ def test_the_results_are_the_far_machines_and_need_no_compiler(desk, monkeypatch
         said["spec_sha256"],
     )
     assert built.document["target"]["arch"] != "another"
-    assert not (desk.out / "far/.cache").exists()
+    assert not (brought_back.out / "far/.cache").exists()
 
 
-def test_the_packs_own_folder_concludes_with_its_real_samples(desk, packed, run_calib):
-    multiply = desk.conclude(raw=packed).parameters["multiply"]
+def test_the_packs_own_folder_concludes_with_its_real_samples(brought_back, packed, run_calib):
+    multiply = brought_back.conclude(raw=packed).parameters["multiply"]
     assert multiply["stages"]["code"]["verdict"] == "pass"
     assert multiply["attempts"][0]["samples_taken"] >= 8
     assert "<one_chain>:" in (packed / "raw/far/latency_mul_i64_61.lst").read_text()
-    assert run_calib("validate", desk.out / "far/calibration.json").exit_code == 0
+    assert run_calib("validate", brought_back.out / "far/calibration.json").exit_code == 0
 
 
-def test_what_the_far_machine_cannot_run_costs_only_itself(desk):
-    parameters = desk.conclude().parameters
+def test_what_the_far_machine_cannot_run_costs_only_itself(brought_back):
+    parameters = brought_back.conclude().parameters
     for name, status, reason in [
         ("huge", "not_run", "it needs 1024 MiB, and a quarter of the free memory was 64 MiB"),
         ("lacking", "unsupported", "add_fp64x8"),
@@ -56,8 +56,8 @@ def test_what_the_far_machine_cannot_run_costs_only_itself(desk):
     assert parameters["multiply"]["status"] == "measured"
 
 
-def test_a_dependent_argument_is_met_exactly_or_moved_with_a_note(desk):
-    parameters = desk.conclude().parameters
+def test_a_dependent_argument_is_met_exactly_or_moved_with_a_note(brought_back):
+    parameters = brought_back.conclude().parameters
     assert (parameters["beyond"]["value"], parameters["beyond"]["origin"]) == (
         14,
         "chase(footprint = 3 * first)",
@@ -67,37 +67,41 @@ def test_a_dependent_argument_is_met_exactly_or_moved_with_a_note(desk):
     assert f"measured {moved}" in parameters["off_grid"]["attempts"][-1]["notes"]
 
 
-def test_a_near_point_that_fits_in_another_cache_gives_no_value(desk):
-    across = desk.conclude().parameters["across"]
+def test_a_near_point_that_fits_in_another_cache_gives_no_value(brought_back):
+    across = brought_back.conclude().parameters["across"]
     assert (across["status"], across["value"]) == ("not_run", None)
     assert "no point near enough" in across["reason"]
 
 
-def test_a_failed_variant_gives_way_to_a_recorded_one(desk):
-    desk.retime(lambda name, point: 50 * 61 if name.endswith("_61") else usual_cycles(name, point))
-    multiply = desk.conclude().parameters["multiply"]
+def test_a_failed_variant_gives_way_to_a_recorded_one(brought_back):
+    brought_back.retime(lambda name, point: 50 * 61 if name.endswith("_61") else usual_cycles(name, point))
+    multiply = brought_back.conclude().parameters["multiply"]
     assert [each["observed"] for each in multiply["attempts"]] == [50, 3]
     assert multiply["value"] == 3
 
 
-def test_the_binary_that_ran_is_the_one_that_is_proved(desk):
+def test_the_binary_that_ran_is_the_one_that_is_proved(brought_back):
     for length in (61, 251, 509):
         other = 61 if length > 61 else 251
-        shutil.copy(desk.raw / f"far/latency_mul_i64_{other}.elf", desk.folder / f"{length}.elf")
+        shutil.copy(
+            brought_back.raw / f"far/latency_mul_i64_{other}.elf", brought_back.folder / f"{length}.elf"
+        )
     for length in (61, 251, 509):
-        shutil.copy(desk.folder / f"{length}.elf", desk.raw / f"far/latency_mul_i64_{length}.elf")
-    reseal(desk.raw / "far")
-    built = desk.conclude()
+        shutil.copy(
+            brought_back.folder / f"{length}.elf", brought_back.raw / f"far/latency_mul_i64_{length}.elf"
+        )
+    reseal(brought_back.raw / "far")
+    built = brought_back.conclude()
     assert (built.status, built.parameters["multiply"]["stages"]["code"]["verdict"]) == (1, "fail")
     assert "not 509" in built.parameters["multiply"]["reason"]
 
 
-def test_limits_checks_derives_and_assumptions_may_change(desk):
+def test_limits_checks_derives_and_assumptions_may_change(brought_back):
     edited = SPEC.replace("range 1 .. 10", "range 1 .. 2").replace("3 * first", "3*first")
     edited = edited.replace("measure hanging: cycles  { method mispredict()  optional }", "")
     edited += '# more\nassume hanging = 9 cycles from "a guide"\n'
     edited += "derive twice: cycles = 2 * beyond\ncheck twice > beyond\n"
-    built = desk.conclude(spec=edited)
+    built = brought_back.conclude(spec=edited)
     assert (built.parameters["multiply"]["status"], built.parameters["twice"]["value"]) == ("rejected", 28)
     assert (
         built.document["provenance"]["spec_sha256"]
@@ -118,11 +122,11 @@ def test_limits_checks_derives_and_assumptions_may_change(desk):
         ("cpu()", "cpu(core = 0)", "was cpu(), and is now cpu(core = 0)"),
     ],
 )
-def test_another_specs_results_are_refused(desk, old, new, cause):
-    built = desk.conclude(spec=SPEC.replace(old, new))
+def test_another_specs_results_are_refused(brought_back, old, new, cause):
+    built = brought_back.conclude(spec=SPEC.replace(old, new))
     assert built.status == 2
     assert "another spec" in built.stderr and cause in built.stderr
-    assert not desk.out.exists()
+    assert not brought_back.out.exists()
 
 
 def halve(path):
@@ -166,46 +170,48 @@ def resealed(damage):
         ("far/latency_mul_i64_61.*.jsonl", resealed(replacing(b"[[", b"[")), "in the raw results is damaged"),
     ],
 )
-def test_results_that_are_not_whole_are_refused_and_nothing_is_lost(desk, file, damage, cause):
-    (desk.out / "far").mkdir(parents=True)
-    (desk.out / "far/calibration.json").write_text('{"earlier": 1}')
-    damage(next(desk.raw.glob(file)))
-    built = desk.conclude()
+def test_results_that_are_not_whole_are_refused_and_nothing_is_lost(brought_back, file, damage, cause):
+    (brought_back.out / "far").mkdir(parents=True)
+    (brought_back.out / "far/calibration.json").write_text('{"earlier": 1}')
+    damage(next(brought_back.raw.glob(file)))
+    built = brought_back.conclude()
     assert (built.status, built.document) == (2, {"earlier": 1})
     assert cause in built.stderr
 
 
-def test_a_benchmark_that_this_calib_has_replaced_costs_only_itself(desk, monkeypatch):
+def test_a_benchmark_that_this_calib_has_replaced_costs_only_itself(brought_back, monkeypatch):
     monkeypatch.setattr("calib.backends.cpu.methods.instruction.CHAIN_LENGTHS", (63, 251, 509))
-    built = desk.conclude()
+    built = brought_back.conclude()
     assert (built.status, built.parameters["multiply"]["status"]) == (1, "not_run")
     assert built.parameters["beyond"]["value"] == 14
 
 
-def test_a_measure_that_the_library_has_dropped_is_passed_over(desk):
-    manifest = desk.raw / "pack.json"
+def test_a_measure_that_the_library_has_dropped_is_passed_over(brought_back):
+    manifest = brought_back.raw / "pack.json"
     before, document = cksum(manifest.read_bytes()), json.loads(manifest.read_bytes())
     measures = document["targets"]["far"]["measures"]
     measures["dropped"] = {**measures["multiply"], "from_library": True}
     manifest.write_text(json.dumps(document))
-    resealed(replacing(before.encode(), cksum(manifest.read_bytes()).encode()))(desk.raw / "far/pack-run.txt")
-    assert desk.conclude().parameters["multiply"]["value"] == 3
+    resealed(replacing(before.encode(), cksum(manifest.read_bytes()).encode()))(
+        brought_back.raw / "far/pack-run.txt"
+    )
+    assert brought_back.conclude().parameters["multiply"]["value"] == 3
 
 
-def test_only_concludes_what_it_names(desk):
-    parameters = desk.conclude("--only", "beyond").parameters
+def test_only_concludes_what_it_names(brought_back):
+    parameters = brought_back.conclude("--only", "beyond").parameters
     assert (parameters["beyond"]["status"], parameters["multiply"]["status"]) == ("measured", "not_run")
 
 
-def test_no_run_is_refused(desk):
-    assert desk.conclude("--no-run").status == 2
+def test_no_run_is_refused(brought_back):
+    assert brought_back.conclude("--no-run").status == 2
 
 
-def test_another_runs_values_are_kept_and_the_same_runs_are_not_copied(desk):
-    first = desk.conclude().document
-    assert desk.conclude().document == first
-    assert not list(desk.out.glob("far/earlier-*"))
+def test_another_runs_values_are_kept_and_the_same_runs_are_not_copied(brought_back):
+    first = brought_back.conclude().document
+    assert brought_back.conclude().document == first
+    assert not list(brought_back.out.glob("far/earlier-*"))
     live = {**first, "provenance": {"date": "2021-01-01T00:00:00+00:00", "device": "another"}}
-    (desk.out / "far/calibration.json").write_text(json.dumps(live))
-    assert "from another run" in desk.conclude().stderr
-    assert json.loads(next(desk.out.glob("far/earlier-*/calibration.json")).read_text()) == live
+    (brought_back.out / "far/calibration.json").write_text(json.dumps(live))
+    assert "from another run" in brought_back.conclude().stderr
+    assert json.loads(next(brought_back.out.glob("far/earlier-*/calibration.json")).read_text()) == live

@@ -61,5 +61,5 @@ class SyntheticMachine:
 
 
 @pytest.fixture
-def bench(tmp_path):
+def host(tmp_path):
     return SyntheticMachine(tmp_path)

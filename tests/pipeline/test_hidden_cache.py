@@ -16,6 +16,6 @@ target t = cpu() {
     [(9, 17, "rejected"), (17, 17, "measured"), (12, 40, "measured")],
     ids=["a cache before the L2", "only the L2", "an L2 that is overstated"],
 )
-def test_the_l2s_latency_must_hold_further_into_it(bench, near, far, status):
-    bench._cycles = lambda _, point: 16 * (near if 48 << 10 < point[0] <= 192 << 10 else far)
-    assert bench.build(SPEC, "--only", "l2_latency").parameters["l2_latency"]["status"] == status
+def test_the_l2s_latency_must_hold_further_into_it(host, near, far, status):
+    host._cycles = lambda _, point: 16 * (near if 48 << 10 < point[0] <= 192 << 10 else far)
+    assert host.build(SPEC, "--only", "l2_latency").parameters["l2_latency"]["status"] == status

@@ -31,64 +31,64 @@ def evidence(folder, name):
     return [(folder / path).read_bytes() for path in (attempt.source, attempt.listing, attempt.raw)]
 
 
-def test_ordinary_rebuilds_keep_nothing_and_say_nothing(bench):
-    said = [bench.build(MUL).stderr, bench.build(MUL).stderr, bench.build(MUL, "--force").stderr]
-    shutil.rmtree(bench.out / "t/.cache")
-    said.append(bench.build(MUL.replace("mul_i64", "add_i64") + "assume l2_size = 2 MB").stderr)
-    assert not list(bench.out.glob("t/earlier*")) and "kept" not in "".join(said)
+def test_ordinary_rebuilds_keep_nothing_and_say_nothing(host):
+    said = [host.build(MUL).stderr, host.build(MUL).stderr, host.build(MUL, "--force").stderr]
+    shutil.rmtree(host.out / "t/.cache")
+    said.append(host.build(MUL.replace("mul_i64", "add_i64") + "assume l2_size = 2 MB").stderr)
+    assert not list(host.out.glob("t/earlier*")) and "kept" not in "".join(said)
 
 
-def test_a_value_that_a_rebuild_rejects_is_kept_with_its_samples_and_loads(bench):
-    bench.build(MUL)
-    before, cycles = evidence(bench.out / "t", "mul"), bench._cycles
-    bench._cycles = lambda name, point: 2 * cycles(name, point)
-    built = bench.build(MUL, "--force")
-    bench.build(MUL)
-    (kept,) = bench.out.glob("t/earlier-*")
+def test_a_value_that_a_rebuild_rejects_is_kept_with_its_samples_and_loads(host):
+    host.build(MUL)
+    before, cycles = evidence(host.out / "t", "mul"), host._cycles
+    host._cycles = lambda name, point: 2 * cycles(name, point)
+    built = host.build(MUL, "--force")
+    host.build(MUL)
+    (kept,) = host.out.glob("t/earlier-*")
     assert built.parameters["mul"]["status"] == "rejected" and f"(mul); it is kept in {kept}" in built.stderr
-    assert bench.build(f'target s = load("{kept}")', target="s").parameters["mul"]["value"] == 3
-    assert evidence(kept, "mul") == evidence(bench.out / "s", "mul") == before
+    assert host.build(f'target s = load("{kept}")', target="s").parameters["mul"]["value"] == 3
+    assert evidence(kept, "mul") == evidence(host.out / "s", "mul") == before
 
 
-def test_two_processors_that_take_turns_in_a_folder_are_each_kept_once(bench, monkeypatch):
+def test_two_processors_that_take_turns_in_a_folder_are_each_kept_once(host, monkeypatch):
     host = measuring.describe_host()
     for device in "abab":
         monkeypatch.setattr(measuring, "describe_host", lambda core, name=device: replace(host, device=name))
-        built = bench.build(MUL)
-    assert sorted(calib.load(each).provenance["device"] for each in bench.out.glob("t/earlier-*")) == [
+        built = host.build(MUL)
+    assert sorted(calib.load(each).provenance["device"] for each in host.out.glob("t/earlier-*")) == [
         "a",
         "b",
     ]
     assert "is of another processor (a)" in built.stderr
 
 
-def test_a_checkout_of_an_earlier_releases_results_is_kept_whole(bench):
+def test_a_checkout_of_an_earlier_releases_results_is_kept_whole(host):
     source = unpacked("zen4-vm-tuned")
-    shutil.copytree(source, bench.out / "t", ignore=shutil.ignore_patterns(".*"))
-    bench.build("assume clock = 3 GHz\nemit gem5()")
-    (kept,) = bench.out.glob("t/earlier-*")
+    shutil.copytree(source, host.out / "t", ignore=shutil.ignore_patterns(".*"))
+    host.build("assume clock = 3 GHz\nemit gem5()")
+    (kept,) = host.out.glob("t/earlier-*")
     files = [path.relative_to(source) for path in source.glob("[!.]*/**/*.*")]
     for path in (*files, "calibration.json", "tuning.json", "report.html"):
         assert (kept / path).read_bytes() == (source / path).read_bytes()
 
 
 @pytest.mark.parametrize("pattern", ["gem5/system.py", "benchmarks/latency*.c", "benchmarks/harness/timer.h"])
-def test_an_edited_file_is_kept_alone(bench, pattern):
-    bench.build(MUL)
-    (path,) = (bench.out / "t").glob(pattern)
+def test_an_edited_file_is_kept_alone(host, pattern):
+    host.build(MUL)
+    (path,) = (host.out / "t").glob(pattern)
     written = path.read_text()
     path.write_text("mine")
-    built = bench.build(MUL)
-    (kept,) = (each for each in bench.out.glob("t/earlier-*/**/*") if each.is_file())
+    built = host.build(MUL)
+    (kept,) = (each for each in host.out.glob("t/earlier-*/**/*") if each.is_file())
     assert (kept.read_text(), path.read_text(), str(kept) in built.stderr) == ("mine", written, True)
 
 
-def test_the_copy_is_named_even_when_the_build_then_fails(bench):
+def test_the_copy_is_named_even_when_the_build_then_fails(host):
     spec = "target t = cuda(arch = sm_90a)\nemit accelsim()\n"
-    bench.build(spec)
-    (bench.out / "t/accelsim/gpgpusim.config").write_text("mine")
-    built = bench.build(spec + 'emit accelsim(name = "bad", l2_size = 0 B)')
-    (kept,) = bench.out.glob("t/earlier-*/accelsim/gpgpusim.config")
+    host.build(spec)
+    (host.out / "t/accelsim/gpgpusim.config").write_text("mine")
+    built = host.build(spec + 'emit accelsim(name = "bad", l2_size = 0 B)')
+    (kept,) = host.out.glob("t/earlier-*/accelsim/gpgpusim.config")
     assert (built.status, kept.read_text(), str(kept) in built.stderr) == (2, "mine", True)
 
 
@@ -146,11 +146,11 @@ def test_packing_again_keeps_edited_makefiles_even_of_a_target_that_has_gone(tmp
     assert [(path.read_text(), str(path) in said) for path in kept] == [("mine", True)] * 2
 
 
-def test_a_comparison_keeps_a_file_of_its_name(bench):
-    bench.build("assume clock = 3 GHz")
-    (bench.out / "comparison.csv").write_text("mine")
-    said = [run("compare", bench.out, "--out", bench.out).stderr for _ in range(2)]
-    (kept,) = bench.out.glob("earlier-*/*")
+def test_a_comparison_keeps_a_file_of_its_name(host):
+    host.build("assume clock = 3 GHz")
+    (host.out / "comparison.csv").write_text("mine")
+    said = [run("compare", host.out, "--out", host.out).stderr for _ in range(2)]
+    (kept,) = host.out.glob("earlier-*/*")
     assert (kept.read_text(), str(kept) in said[0], "kept" in said[1]) == ("mine", True, False)
 
 

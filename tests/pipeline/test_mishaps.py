@@ -21,68 +21,68 @@ def published(out):
     return {path: path.read_bytes() for path in files if not {".cache", ".lock"} & set(path.parts)}
 
 
-def fail_at(bench, benchmark, visit, error):
+def fail_at(host, benchmark, visit, error):
     def before_visit(name):
-        if name == benchmark and bench.visits[name] == visit:
-            bench.before_visit = lambda name: None
+        if name == benchmark and host.visits[name] == visit:
+            host.before_visit = lambda name: None
             raise error
 
-    bench.before_visit = before_visit
+    host.before_visit = before_visit
 
 
-def test_ctrl_c_keeps_earlier_results_and_the_visits_made_so_far(bench):
-    bench.build(MUL)
-    before = published(bench.out)
-    fail_at(bench, "chase", 4, KeyboardInterrupt())
-    assert bench.build(MUL + NEAR).status == 130
-    assert published(bench.out) == before
-    assert bench.build(MUL + NEAR).parameters["near"]["value"] == 4
-    assert bench.visits == {"latency_mul_i64_61": 8, "chase": 8}
+def test_ctrl_c_keeps_earlier_results_and_the_visits_made_so_far(host):
+    host.build(MUL)
+    before = published(host.out)
+    fail_at(host, "chase", 4, KeyboardInterrupt())
+    assert host.build(MUL + NEAR).status == 130
+    assert published(host.out) == before
+    assert host.build(MUL + NEAR).parameters["near"]["value"] == 4
+    assert host.visits == {"latency_mul_i64_61": 8, "chase": 8}
 
 
-def test_a_crash_costs_one_parameter_and_is_tried_again_by_the_next_build(bench):
-    fail_at(bench, "chase", 2, RunFailed("the benchmark crashed: Segmentation fault"))
-    built = bench.build(MUL + NEAR)
+def test_a_crash_costs_one_parameter_and_is_tried_again_by_the_next_build(host):
+    fail_at(host, "chase", 2, RunFailed("the benchmark crashed: Segmentation fault"))
+    built = host.build(MUL + NEAR)
     assert (built.status, built.parameters["mul"]["value"]) == (1, 3)
     assert "Segmentation fault" in built.parameters["near"]["reason"]
-    assert bench.build(MUL + NEAR).status == 0
+    assert host.build(MUL + NEAR).status == 0
 
 
-def test_a_crash_does_not_replace_an_earlier_value(bench):
-    bench.build(MUL + NEAR)
-    before = published(bench.out)
-    fail_at(bench, "chase", 9, RunFailed("the benchmark hung"))
-    built = bench.build(MUL + NEAR, "--force")
-    assert (built.status, published(bench.out)) == (1, before)
+def test_a_crash_does_not_replace_an_earlier_value(host):
+    host.build(MUL + NEAR)
+    before = published(host.out)
+    fail_at(host, "chase", 9, RunFailed("the benchmark hung"))
+    built = host.build(MUL + NEAR, "--force")
+    assert (built.status, published(host.out)) == (1, before)
     assert "near: the benchmark hung" in built.stderr
 
 
-def test_a_build_stops_when_one_benchmark_after_another_hangs(bench):
+def test_a_build_stops_when_one_benchmark_after_another_hangs(host):
     hung = []
 
     def hang(name):
         hung.append(name)
         raise Hung("the benchmark hung")
 
-    bench.before_visit = hang
-    built = bench.build(
+    host.before_visit = hang
+    built = host.build(
         "for k in [1, 2, 3, 4, 5, 6, 7] { measure m${k}: cycles { method chase(footprint = k * 1 KiB) } }"
     )
     assert (built.status, len(hung), "5 benchmarks have hung" in built.stderr) == (1, 5, True)
 
 
-def test_a_missing_compiler_is_exit_3_and_touches_nothing(bench, monkeypatch):
-    bench.build(MUL)
-    before = published(bench.out)
+def test_a_missing_compiler_is_exit_3_and_touches_nothing(host, monkeypatch):
+    host.build(MUL)
+    before = published(host.out)
     monkeypatch.setenv("CC", "no-such-compiler")
-    built = bench.build(MUL + NEAR)
-    assert (built.status, published(bench.out)) == (3, before)
+    built = host.build(MUL + NEAR)
+    assert (built.status, published(host.out)) == (3, before)
     assert "no-such-compiler" in built.stderr
 
 
-def test_a_disk_that_fills_while_publishing_leaves_every_file_as_it_was(bench, monkeypatch):
-    bench.build(MUL)
-    before, write_bytes = published(bench.out), Path.write_bytes
+def test_a_disk_that_fills_while_publishing_leaves_every_file_as_it_was(host, monkeypatch):
+    host.build(MUL)
+    before, write_bytes = published(host.out), Path.write_bytes
 
     def fill_up(path, data):
         if data.startswith(b'{\n "format"'):
@@ -92,19 +92,19 @@ def test_a_disk_that_fills_while_publishing_leaves_every_file_as_it_was(bench, m
 
     with monkeypatch.context() as patched:
         patched.setattr(Path, "write_bytes", fill_up)
-        built = bench.build(MUL + NEAR)
-    assert (built.status, published(bench.out)) == (1, before)
+        built = host.build(MUL + NEAR)
+    assert (built.status, published(host.out)) == (1, before)
     assert "No space left" in built.stderr
-    assert (bench.build(MUL + NEAR).status, bench.visits["chase"]) == (0, 8)
+    assert (host.build(MUL + NEAR).status, host.visits["chase"]) == (0, 8)
 
 
 @pytest.mark.parametrize("part", ["results", "evidence"])
-def test_a_damaged_cache_is_measured_again(bench, part):
-    bench.build(MUL)
-    for path in (bench.out / "t/.cache" / part).iterdir():
+def test_a_damaged_cache_is_measured_again(host, part):
+    host.build(MUL)
+    for path in (host.out / "t/.cache" / part).iterdir():
         path.write_text(path.read_text()[:40])
-    assert bench.build(MUL).parameters["mul"]["value"] == 3
-    assert bench.visits.total() == 16
+    assert host.build(MUL).parameters["mul"]["value"] == 3
+    assert host.visits.total() == 16
 
 
 def test_a_second_build_into_one_folder_waits_for_the_first(tmp_path):
@@ -138,12 +138,12 @@ def test_a_benchmark_that_dies_or_hangs_is_a_failure_with_its_cause(tmp_path, sc
 
 
 @pytest.mark.parametrize("unreadable", [b'{"format": 1, "target": \xff', b'{"format": 99}'])
-def test_a_calibration_that_cannot_be_read_is_kept_with_its_evidence(bench, unreadable):
-    (bench.out / "t/raw").mkdir(parents=True)
-    (bench.out / "t/raw/samples.jsonl").write_text("evidence")
-    (bench.out / "t/calibration.json").write_bytes(unreadable)
-    built = bench.build("measure cores { method reported(fact = core_count) }")
-    (kept,) = bench.out.glob("t/earlier-*")
+def test_a_calibration_that_cannot_be_read_is_kept_with_its_evidence(host, unreadable):
+    (host.out / "t/raw").mkdir(parents=True)
+    (host.out / "t/raw/samples.jsonl").write_text("evidence")
+    (host.out / "t/calibration.json").write_bytes(unreadable)
+    built = host.build("measure cores { method reported(fact = core_count) }")
+    (kept,) = host.out.glob("t/earlier-*")
     assert (built.status, (kept / "calibration.json").read_bytes()) == (0, unreadable)
     assert (kept / "raw/samples.jsonl").read_text() == "evidence"
     assert f"cannot be read; it is kept in {kept}" in built.stderr

@@ -28,10 +28,10 @@ def is_held(lock):
     return False
 
 
-def test_a_build_holds_the_machine_while_it_measures(bench, lock):
+def test_a_build_holds_the_machine_while_it_measures(host, lock):
     held = []
-    bench.before_visit = lambda _: held.append(is_held(lock))
-    assert bench.build(LATENCY).status == 0
+    host.before_visit = lambda _: held.append(is_held(lock))
+    assert host.build(LATENCY).status == 0
     assert held and all(held) and not is_held(lock)
     assert lock.stat().st_mode & 0o444 == 0o444
 
@@ -53,7 +53,7 @@ def test_a_calib_that_is_being_timed_does_not_wait_for_the_one_that_times_it(loc
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) != os.cpu_count(), reason="needs every core")
-def test_a_build_that_only_uses_every_core_keeps_its_quiet_samples(bench):
-    built = bench.build("measure x: op/cycle { method throughput(op = mul_i64, cores = all) }")
+def test_a_build_that_only_uses_every_core_keeps_its_quiet_samples(host):
+    built = host.build("measure x: op/cycle { method throughput(op = mul_i64, cores = all) }")
     assert built.parameters["x"]["status"] == "measured"
     assert not built.parameters["x"]["attempts"][0].get("samples_disturbed")

@@ -91,7 +91,7 @@ def test_a_count_that_gem5_leaves_out_is_zero_only_where_the_cache_is_there():
 @pytest.mark.parametrize("arch", ARCHITECTURES)
 def test_the_simulators_harness_proves_and_computes_the_right_thing(arch, tmp_path):
     machine = Machine(arch, "gem5", frozenset(), facts={"largest_cache": MIB}, simulator="gem5")
-    workshop, launcher = binaries_for(arch, tmp_path, machine), [f"qemu-{arch}"] * (arch != host_arch())
+    binaries, launcher = binaries_for(arch, tmp_path, machine), [f"qemu-{arch}"] * (arch != host_arch())
     if launcher and not shutil.which(launcher[0]):
         pytest.skip(f"{launcher[0]} is not installed")
     for method, arguments in [
@@ -103,7 +103,7 @@ def test_the_simulators_harness_proves_and_computes_the_right_thing(arch, tmp_pa
         ("random_access", {"footprint": 8 * MIB}),
     ]:
         experiment = plan(method, machine, **arguments)
-        result = built(workshop, experiment.benchmark)
+        result = built(binaries, experiment.benchmark)
         assert result.verdict.verdict == "pass", result.verdict.reason
         point = ",".join(map(str, experiment.points[-1]))
         command = [

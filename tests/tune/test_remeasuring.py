@@ -3,7 +3,7 @@
 import pytest
 
 from calib.tune.command import MOST_REMEASURINGS
-from tests.pipeline.conftest import bench  # noqa: F401
+from tests.pipeline.conftest import host  # noqa: F401
 
 SPEC = """
 target chip = cpu()
@@ -18,7 +18,7 @@ def spoiled(synthetic, request, monkeypatch):
     """The double-precision add reads 9 cycles, and not 3, for as long as `spoiled.builds` lasts."""
     from calib.tune import command
 
-    machine, build = request.getfixturevalue("bench"), command.build
+    machine, build = request.getfixturevalue("host"), command.build
     quiet = machine._cycles
 
     def counted(*arguments):

@@ -1,7 +1,6 @@
 """Builds the launcher, and runs it on a card in this machine."""
 
 import ctypes
-import json
 import os
 import subprocess
 import tempfile
@@ -18,7 +17,7 @@ from calib.core.environment import without_keys
 from calib.core.errors import MissingTool
 from calib.core.files import write_together
 from calib.core.machine import Machine
-from calib.core.records import Malformed, Number, from_json
+from calib.core.records import Malformed, Number, parse_raw
 from calib.places.local.confinement import limited, sandbox
 from calib.places.local.process import RunFailed
 from calib.toolchain.compiler import CompileFailed
@@ -56,13 +55,7 @@ class Card:
 
 
 def parse_card(text: str) -> Card:
-    try:
-        card = from_json(Card, json.loads(text))
-    except ValueError as error:
-        raise Malformed(f"not a card's description: {error}") from error
-    if card.format != FORMAT:
-        raise Malformed(f"raw format {card.format} is not {FORMAT}")
-    return card
+    return parse_raw(text, Card, FORMAT, "a card's description")
 
 
 def build_launcher(toolkit: Toolkit, folder: Path) -> None:

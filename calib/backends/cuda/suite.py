@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 from calib.backends.cuda.architecture import Chip
@@ -22,8 +21,8 @@ from calib.core.listing import Listing
 from calib.core.privacy import without_folders
 from calib.core.trial import Arguments, Code, Conditions, Samples, Trial
 from calib.core.verdict import Verdict
-from calib.isas.sass.listing import read_sass, sass_text
-from calib.isas.sass.ptx import PtxFunction, read_ptx
+from calib.isas.sass.listing import sass_text
+from calib.isas.sass.ptx import PtxFunction
 from calib.validate.attempt import not_yet
 from calib.validate.counters import check_counters
 
@@ -92,16 +91,11 @@ class CudaSuite:
         return {**tools, "driver": self.chip.card.driver_version, "cycle_source": "the SMs' own clocks"}
 
 
-@lru_cache(maxsize=16)
-def _functions(module: Module) -> tuple[Mapping[str, Listing], Mapping[str, PtxFunction]]:
-    return read_sass(module.sass), read_ptx(module.ptx)
-
-
 def _prove(experiment: GpuExperiment, module: Module | str) -> Proof:
     if isinstance(module, str):
         cause = f"it does not compile: {without_folders(module)}"
         return Proof(Verdict.fail(cause, "name a newer compiler in NVCC"))
-    claim, (sass, ptx) = experiment.kernel.claim, _functions(module)
+    claim, sass, ptx = experiment.kernel.claim, module.listings, module.kernels
     if claim.function not in sass or claim.function not in ptx:
         return Proof(Verdict.fail(f"the compiled code has no {claim.function}"))
     code = sass[claim.function], ptx[claim.function]

@@ -1,11 +1,10 @@
 """What the GPU launcher is asked to run, and what it writes: one line of JSON for each launch."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, field, fields
 from typing import Literal, NamedTuple
 
-from calib.core.records import Malformed, from_json
+from calib.core.records import Malformed, from_json, parse_raw
 
 FORMAT = 1
 MIB = 1 << 20
@@ -82,13 +81,7 @@ PROBES = tuple(Launch("neighbour_probe", trips=10_000, samples=1, y=end) for end
 
 def parse_launch(line: str) -> LaunchRun:
     """Raises Malformed for a line that is cut short, or is not the launcher's."""
-    try:
-        document = json.loads(line)
-        if document["format"] != FORMAT:
-            raise Malformed(f"raw format {document['format']} is not {FORMAT}")
-        run = from_json(LaunchRun, document)
-    except (ValueError, KeyError, TypeError) as error:
-        raise Malformed(f"not a launch's output: {error}") from error
+    run = parse_raw(line, LaunchRun, FORMAT, "a launch's output")
     timed = (run.samples and run.trips > 0) or (len(run.kernels) > 1 and run.clock_mhz > 0)
     if not (run.failure or (timed and run.blocks > 0) or (run.counters and not run.kernels)):
         raise Malformed(f"the launch '{run.launch}' has no samples")

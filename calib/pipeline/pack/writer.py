@@ -11,6 +11,7 @@ from calib.core.errors import BadInput
 from calib.core.keeping import write_outputs
 from calib.core.protocols.language import arch_of
 from calib.core.protocols.packing import Contents, GridPoint, packing
+from calib.core.stored import stored_text
 from calib.core.templates import fill
 from calib.core.version import VERSION
 from calib.pipeline.pack.grid import grid_points
@@ -134,7 +135,7 @@ class Packer:
             files, texts = packing(target.kind).pack(target, arch, points)
             kept = Contents(VERSION, texts)
             self._made = dict(list(self._made.items())[-MOST_REMEMBERED:])
-            self._made[key] = {**files, contents.FILE_NAME: contents.contents_text(kept)}
+            self._made[key] = {**files, contents.FILE_NAME: stored_text(kept, contents.FORMAT)}
         return self._made[key]
 
 

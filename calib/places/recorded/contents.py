@@ -1,11 +1,9 @@
 """pack-contents.json: the texts that a run was built from, for a calib whose own have since changed."""
 
-import json
 from pathlib import Path
 
 from calib.core.errors import BadInput
 from calib.core.protocols.packing import Contents
-from calib.core.records import to_json
 from calib.core.stored import read_stored
 from calib.core.trial import NotRun
 
@@ -17,10 +15,6 @@ def lacking(contents: Contents, what: str) -> NotRun:
     return NotRun(
         f"calib {contents.calib_version} packed {what}", "conclude with that calib, or pack and run again"
     )
-
-
-def contents_text(contents: Contents) -> str:
-    return json.dumps({"format": FORMAT, **to_json(contents)}) + "\n"
 
 
 def read_contents(raw: Path) -> Contents:

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from calib.core.errors import BadInput
-from calib.core.records import to_json
-from calib.core.stored import stored_record
+from calib.core.stored import stored_record, stored_text
 
 FORMAT = 1
 FILE_NAME = "pack.json"
@@ -49,7 +48,7 @@ class Manifest:
 
 
 def manifest_text(manifest: Manifest) -> str:
-    return json.dumps({"format": FORMAT, **to_json(manifest)}) + "\n"
+    return stored_text(manifest, FORMAT)
 
 
 def parse_manifest(data: bytes, path: Path) -> Manifest:

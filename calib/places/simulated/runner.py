@@ -1,7 +1,6 @@
 """Finds a simulator, and runs it: side by side, within a time limit, and never twice for the same input."""
 
 import ctypes
-import json
 import os
 import re
 import shutil
@@ -19,11 +18,12 @@ from typing import TypeVar
 
 from calib.core.digest import data_digest, digest
 from calib.core.environment import without_keys
-from calib.core.errors import MissingTool
+from calib.core.errors import BadInput, MissingTool
 from calib.core.files import write_atomically
 from calib.core.privacy import without_folders
 from calib.core.protocols.place import SIMULATION_LIMIT_S, Workspace
 from calib.core.protocols.simulation import running
+from calib.core.stored import read_stored, stored_text
 from calib.places.local.process import RunFailed
 
 FORMAT = 1
@@ -63,6 +63,11 @@ class Simulation:
     files: Mapping[str, bytes]
     read: Callable[[Path, str], str | None] = field(repr=False)
     depends: str = ""
+
+
+@dataclass(frozen=True)
+class Kept:
+    result: str
 
 
 def find_simulator(name: str) -> Simulator:
@@ -132,14 +137,12 @@ class Runner:
         key = self._key(simulation)
         path = self.folder / f"{key}.json" if self.folder else None
         if path and (self.reuse or key in self._fresh):
-            with suppress(OSError, ValueError, KeyError, TypeError):
-                kept = json.loads(path.read_bytes())
-                if kept["format"] == FORMAT and isinstance(kept["result"], str):
-                    return kept["result"]
+            with suppress(BadInput):
+                return read_stored(path, Kept, FORMAT).result
         result = self._simulate(simulation)
         if path:
             with self._lock:
-                write_atomically(path, json.dumps({"format": FORMAT, "result": result}))
+                write_atomically(path, stored_text(Kept(result), FORMAT))
                 self._fresh.add(key)
         return result
 

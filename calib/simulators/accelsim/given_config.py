@@ -143,7 +143,7 @@ def _smallest_part(config: Configuration, whole: Part) -> Part:
 
 
 def _facts(config: Configuration) -> dict[str, float]:
-    """By the names of GPU_FACTS. One that cannot be read is left out."""
+    """By the names that a driver reports. One that cannot be read is left out."""
     count = config.count
 
     def pipeline(field: int) -> int:

@@ -1,7 +1,6 @@
 """Measures on Accel-Sim: each proved listing becomes a trace, so no GPU is needed."""
 
 import glob
-import json
 import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -25,7 +24,7 @@ from calib.core.machine import Machine
 from calib.core.method import Unsupported
 from calib.core.protocols.place import Suite, Workspace
 from calib.core.protocols.simulation import Executable, Systems
-from calib.core.records import to_json
+from calib.core.stored import stored_text
 from calib.core.trial import Code, Conditions, Samples
 from calib.core.verdict import Verdict
 from calib.places.simulated.runner import libraries_of, runner_for
@@ -171,7 +170,7 @@ class AccelsimSystem:
         seen = self._followed(experiment, done)[0]
         runs = [seen[point] for point in experiment.points if point in seen]
         crash = next((Verdict.fail(run.failure, REMEDY) for run in runs if run.failure), None)
-        return Samples("".join(json.dumps({"format": FORMAT, **to_json(run)}) + "\n" for run in runs), crash)
+        return Samples("".join(stored_text(run, FORMAT) for run in runs), crash)
 
     def _followed(
         self, experiment: GpuExperiment, done: Mapping[Job, LaunchRun]

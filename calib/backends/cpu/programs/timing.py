@@ -1,6 +1,5 @@
 """Whole programs: compiles each once, and counts its cycles on this machine."""
 
-import json
 import shutil
 import subprocess
 import time
@@ -15,6 +14,7 @@ from calib.core.errors import BadInput, CalibError
 from calib.core.files import write_atomically
 from calib.core.machine import Machine
 from calib.core.protocols.place import Workspace
+from calib.core.stored import read_stored, stored_text
 from calib.isas.tables import architecture
 from calib.places.local.turns import machine_turn
 from calib.toolchain.compiler import CompileFailed, Compiler
@@ -41,7 +41,7 @@ class Built:
 class Run:
     """`output` is a digest of what the program printed."""
 
-    cycles: float
+    cycles: int
     output: str
 
 
@@ -106,7 +106,7 @@ def on_hardware(programs: Sequence[Built], machine: Machine, workspace: Workspac
                 "keep programs to a few million instructions, and tune on an idle machine",
             )
         found[name] = sorted(seen, key=lambda run: run.cycles)[int(QUANTILE * len(seen))]
-        write_atomically(paths[name], json.dumps({"format": FORMAT, **vars(found[name])}))
+        write_atomically(paths[name], stored_text(found[name], FORMAT))
     return found
 
 
@@ -152,7 +152,6 @@ def _hash(path: Path) -> str:
 
 
 def _kept_run(path: Path) -> Run | None:
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        kept = json.loads(path.read_bytes())
-        return Run(float(kept["cycles"]), kept["output"]) if kept["format"] == FORMAT else None
+    with suppress(BadInput):
+        return read_stored(path, Run, FORMAT)
     return None
