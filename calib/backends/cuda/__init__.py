@@ -3,14 +3,16 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # mypy holds each module to its protocol
-    from calib.backends.cuda import diagnosis, language, measuring, packing
+    from calib.backends.cuda import diagnosis, language, measuring, packing, remote, verify
     from calib.core.protocols.language import Language
     from calib.core.protocols.measuring import Diagnosis, Measuring
     from calib.core.protocols.packing import Packing
+    from calib.core.protocols.remote import Device
+    from calib.core.protocols.verifier import Verifier
 
-    _FULFILLED: tuple[Language, Measuring, Packing, Diagnosis] = (
-        language,
-        measuring,
-        packing,
-        diagnosis,
-    )
+    _language: Language = language
+    _measuring: Measuring = measuring
+    _packing: Packing = packing
+    _diagnosis: Diagnosis = diagnosis
+    _remote: Device = remote
+    _verify: Verifier = verify

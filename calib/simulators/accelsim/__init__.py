@@ -4,6 +4,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # mypy holds each module to its protocol
     from calib.core.protocols.simulation import Running
-    from calib.simulators.accelsim import running
+    from calib.core.protocols.simulator import Checker, Emitter, Tables
+    from calib.simulators.accelsim import readback, running, system, tables
 
-    _FULFILLED: tuple[Running] = (running,)
+    _running: Running = running
+    _tables: Tables = tables
+    _system: Emitter = system
+    _readback: Checker = readback

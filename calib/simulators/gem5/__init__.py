@@ -4,6 +4,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # mypy holds each module to its protocol
     from calib.core.protocols.simulation import Running
-    from calib.simulators.gem5 import running
+    from calib.core.protocols.simulator import Checker, Emitter, ProfileReader, Tables
+    from calib.simulators.gem5 import profile, readback, running, system, tables
 
-    _FULFILLED: tuple[Running] = (running,)
+    _running: Running = running
+    _tables: Tables = tables
+    _system: Emitter = system
+    _readback: Checker = readback
+    _profile: ProfileReader = profile
