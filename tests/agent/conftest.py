@@ -11,7 +11,6 @@ from click.testing import CliRunner
 from calib.cli import main
 from calib.places.local import process as local
 from tests.agent.fills import ARCH
-from tests.compiling_once import compile_once  # noqa: F401
 from tests.pipeline.conftest import SyntheticMachine
 
 KEY = "sk-synthetic-0123456789"

@@ -82,7 +82,6 @@ def project(tmp_path, monkeypatch):
     monkeypatch.setattr(cases, "HUGE", 1 << 21)
     monkeypatch.setattr(timing, "PATIENCE_S", 0)
     monkeypatch.setattr(steps, "describe_host", plain_machine)
-    monkeypatch.setattr("calib.places.local.place.SHORTEST_BATCH_S", 0)
     for name in (
         "WAITING_S",
         "WAITING_PER_BATCH_S",

@@ -51,9 +51,9 @@ def test_a_value_that_a_rebuild_rejects_is_kept_with_its_samples_and_loads(host)
 
 
 def test_two_processors_that_take_turns_in_a_folder_are_each_kept_once(host, monkeypatch):
-    host = measuring.describe_host()
+    here = measuring.describe_host()
     for device in "abab":
-        monkeypatch.setattr(measuring, "describe_host", lambda core, name=device: replace(host, device=name))
+        monkeypatch.setattr(measuring, "describe_host", lambda core, name=device: replace(here, device=name))
         built = host.build(MUL)
     assert sorted(calib.load(each).provenance["device"] for each in host.out.glob("t/earlier-*")) == [
         "a",

@@ -21,7 +21,8 @@ CALIB_OUT ?= $(calib_folder)/outputs
 CALIB_FLAGS ?=
 
 # The simulator that was built in this tree, unless one is named. gem5's folder must be for the target's ISA.
-CALIB_GEM5_ISA ?= $(if $(filter aarch64 arm64,$(shell uname -m)),ARM,X86)
+calib_arch := $(shell uname -m)
+CALIB_GEM5_ISA ?= $(if $(filter aarch64 arm64,$(calib_arch)),ARM,$(if $(filter riscv64,$(calib_arch)),RISCV,X86))
 calib_built = $(shell ls -td $(foreach path,$(1),$(call calib_quote,$(calib_folder))/$(path)) 2>/dev/null | head -n 1)
 CALIB_GEM5 ?= $(call calib_built,$(foreach isa,$(CALIB_GEM5_ISA) ALL,build/$(isa)*/gem5.opt build/$(isa)*/gem5.fast))
 CALIB_ACCELSIM ?= $(call calib_built,gpu-simulator/bin/*/accel-sim.out bin/*/accel-sim.out)

@@ -16,7 +16,6 @@ from calib.core.method import Inconclusive, Request, Unsupported
 from calib.core.protocols.fills import Question
 from calib.pipeline.catalogue import read_spec
 from calib.pipeline.filling import fill_argument
-from tests.compiling_once import compile_once  # noqa: F401
 from tests.toolchains import binaries_for, built, run
 
 X86, ARM = "x86_64", "aarch64"
