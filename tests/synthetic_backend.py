@@ -11,23 +11,24 @@ from calib.core.verdict import STAGES, Verdict
 class Probe:
     name: str
     variant: str
+    code: int
     summary: str = "synthetic work"
 
     @property
     def source(self):
-        return f"synthetic source of {self.name}, {self.variant}"
+        return f"synthetic source of {self.name}, {self.code}"
 
 
 class SyntheticSuite:
-    """A sample is the value itself, and is unsteady after a ~. `unproved` variants are flawed."""
+    """A sample is the value itself, and is unsteady after a ~. Each variant has one of `codes`."""
 
     tools = table = "synthetic"
 
-    def __init__(self, machine, unproved=()):
-        self.machine, self.unproved = machine, unproved
+    def __init__(self, machine, unproved=(), codes=(0, 1, 2)):
+        self.machine, self.unproved, self.codes = machine, unproved, codes
 
     def plan(self, measure, arguments, variant):
-        return Probe(measure.name, f"variant {variant}")
+        return Probe(measure.name, f"variant {variant}", self.codes[variant])
 
     def variants(self, measure):
         return 3
@@ -36,7 +37,7 @@ class SyntheticSuite:
         return [self._code(trial.experiment) for trial in trials]
 
     def _code(self, probe):
-        verdict = Verdict.fail("it is flawed") if probe.variant in self.unproved else Verdict.ok("synthetic")
+        verdict = Verdict.fail("it is flawed") if probe.code in self.unproved else Verdict.ok("synthetic")
         return Code(verdict, f"{probe.name}.txt", probe.source, "", {})
 
     def judge(self, trial, code, samples):

@@ -16,17 +16,8 @@ from calib.core.trial import Conditions
 from calib.isas.entries import own_folder
 
 FORMAT = 1
-DECIDING_PACKAGES = (
-    "core",
-    "counters",
-    "toolchain",
-    "isas",
-    "validate",
-    "places",
-    "backends",
-    "simulators",
-    "pipeline",
-)
+DECIDING_PACKAGES = ("core", "counters", "toolchain", "isas", "validate", "places", "backends", "pipeline")
+NOT_DECIDING = (".pyc", ".cal")  # a measure's own text is in its key
 
 
 @dataclass(frozen=True)
@@ -41,10 +32,13 @@ class Result:
 
 
 @cache
-def own_digest() -> str:
+def own_digest(simulated: bool) -> str:
     """Changes with calib's way of measuring, so that an edited method is never answered from the cache."""
-    folders = [*(PACKAGE / name for name in DECIDING_PACKAGES), data_folder("isa")]
-    paths = [path for folder in folders for path in sorted(folder.rglob("*.*")) if path.suffix != ".pyc"]
+    packages = (*DECIDING_PACKAGES, "simulators") if simulated else DECIDING_PACKAGES
+    folders = [*(PACKAGE / name for name in packages), data_folder("isa")]
+    paths = [
+        path for folder in folders for path in sorted(folder.rglob("*.*")) if path.suffix not in NOT_DECIDING
+    ]
     paths += sorted(own.glob("*.yaml")) if (own := own_folder()) else []
     return data_digest(b"".join(path.read_bytes() for path in paths if path.is_file()))
 

@@ -1,7 +1,7 @@
 """The one retry loop: plan, compile and prove, run, judge, and try the next variant of whatever failed."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -97,7 +97,7 @@ class Measurer:
     def try_each(self, tasks: Sequence[Task], waiting: int) -> None:
         """One try at each task. `waiting` counts the measures that cannot be planned yet."""
         self.worked = True
-        # Compiling is part of the turn, since it would disturb another build's timings.
+        # Compiling and judging are part of the turn, since they would disturb another build's timings.
         with self.place.turn() if self.runs else nullcontext():
             planned = [(task, trial) for task in tasks if (trial := self._admitted(task))]
             if not planned:
@@ -111,10 +111,10 @@ class Measurer:
             self.progress.advance(SECONDS_TO_PROVE * len(trials))
             ready = [at for at, code in enumerate(codes) if not (code.verdict.failed or code.unsupported)]
             ran = self.place.run([trials[at] for at in ready]) if self.runs and ready else ()
-        samples = dict(zip(ready, ran, strict=False))
-        # The cheapest go first, since the time for retries may run out.
-        for at in sorted(range(len(planned)), key=lambda at: samples[at].seconds if at in samples else 0):
-            self._conclude(*planned[at], codes[at], samples.get(at))
+            samples = dict(zip(ready, ran, strict=False))
+            # The cheapest go first, since the time for retries may run out.
+            for at in sorted(range(len(planned)), key=lambda at: samples[at].seconds if at in samples else 0):
+                self._conclude(*planned[at], codes[at], samples.get(at))
 
     def _plan(self, task: Task, variant: int) -> Any:
         try:
@@ -170,21 +170,17 @@ class Measurer:
         return self._finish(task, result, keep=self.runs and not unfinished)
 
     def _following(self, task: Task, trial: Trial[Any], samples: Samples | None) -> Any:
-        """The next variant's experiment, if there is one that could do better."""
-        variant = len(trial.earlier) + 1
+        """The next variant's experiment. After flawed code, it is the next that has other source."""
         crashed = samples and samples.failure and not samples.retryable
         # A fill whose code is at fault goes back to its author.
-        if (
-            crashed
-            or variant >= self.suite.variants(task.measure)
-            or (FILL in task.arguments and not samples)
-        ):
+        if crashed or (FILL in task.arguments and not samples):
             return None
-        try:
-            following = self._plan(task, variant)
-        except (Unsupported, Inconclusive):
-            return None
-        return following if samples or following.source != trial.experiment.source else None
+        with suppress(Unsupported, Inconclusive):
+            for variant in range(len(trial.earlier) + 1, self.suite.variants(task.measure)):
+                following = self._plan(task, variant)
+                if samples or following.source != trial.experiment.source:
+                    return following
+        return None
 
     def _with_evidence(self, attempt: Attempt, code: Code, raw: str, files: dict[str, str]) -> Attempt:
         stem = PurePosixPath(code.file).stem

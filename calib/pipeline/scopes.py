@@ -84,7 +84,7 @@ def scope_of(target: Target, selected: frozenset[str], options: Options, progres
     if not (target.place or timed_measures(target)):  # reported figures need no compiler
         machine = measuring(target.kind).describe(target, options.run)
         return Scope(target, {}, selected, machine=machine, runs=options.run)
-    workspace = workspace_of(options.out / target.name, options, progress)
+    workspace = workspace_of(target, options, progress)
     if is_simulated(target):
         place = simulated_place(target, workspace)
     else:
@@ -93,7 +93,8 @@ def scope_of(target: Target, selected: frozenset[str], options: Options, progres
     return Scope(target, {}, selected, options.force, measurer.machine, measurer, runs=options.run)
 
 
-def workspace_of(folder: Path, options: Options, progress: Progress) -> Workspace:
-    """For the target whose outputs are in `folder`."""
-    cache, reuse = folder / ".cache", not options.force
-    return Workspace(cache, progress, options.host, own_digest(), options.run, cache / "simulations", reuse)
+def workspace_of(target: Target, options: Options, progress: Progress) -> Workspace:
+    cache, code = options.out / target.name / ".cache", own_digest(is_simulated(target))
+    return Workspace(
+        cache, progress, options.host, code, options.run, cache / "simulations", not options.force
+    )

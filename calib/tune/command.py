@@ -93,7 +93,7 @@ def tune(
         name = outcome.calibration.target.name
         with locked(options.out, progress), TemporaryDirectory(prefix="calib-") as scratch:
             # Only the simulator's runs are worth keeping.
-            kept = workspace_of(outcome.folder, options, progress)
+            kept = workspace_of(targets[name], options, progress)
             workspace = replace(kept, folder=Path(scratch), simulation_limit_s=wishes.time_limit_s)
             prober = Prober(targets[name], emitter_to_tune(targets[name]), outcome.calibration, workspace)
             workload, notes = _workload(prober, wishes)

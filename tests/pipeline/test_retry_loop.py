@@ -24,8 +24,8 @@ class ScriptedPlace:
 
     identity, turn = "scripted", nullcontext
 
-    def __init__(self, *answers, unproved=(), bar="", refusal=None):
-        self.suite = SyntheticSuite(Machine("x86_64", "synthetic", frozenset()), unproved)
+    def __init__(self, *answers, bar="", refusal=None, **suite):
+        self.suite = SyntheticSuite(Machine("x86_64", "synthetic", frozenset()), **suite)
         self.answers, self.bar, self.refusal = list(answers), bar, refusal
 
     def admit(self, trial):
@@ -58,13 +58,19 @@ def measured(tmp_path):
 
 
 def test_flawed_code_is_never_run_and_each_failure_takes_the_next_variant(measured):
-    found = measured(ScriptedPlace(Samples("~9"), Samples("3"), unproved=["variant 0"]))
+    found = measured(ScriptedPlace(Samples("~9"), Samples("3"), unproved=[0]))
     assert (found.status, found.value) == ("measured", 3)
     assert [(each.variant, each.observed) for each in found.attempts] == [
         ("variant 0; as scripted", None),
         ("variant 1; as scripted", 9),
         ("variant 2; as scripted", 3),
     ]
+
+
+@pytest.mark.parametrize(("codes", "value", "tries"), [((0, 0, 1), 3, 3), ((0, 0, 0), None, 1)])
+def test_flawed_code_is_tried_again_only_while_other_code_is_to_come(measured, codes, value, tries):
+    found = measured(ScriptedPlace(Samples("3"), unproved=[0], codes=codes))
+    assert (found.value, len(found.attempts)) == (value, tries)
 
 
 def test_a_rejection_has_no_value_and_the_places_own_remedy_and_is_cached(measured):

@@ -1,6 +1,7 @@
 """Reads what Nsight Compute prints with --csv, on any page, and why it printed nothing."""
 
 import csv
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -200,8 +201,8 @@ def _number_style(cells: Sequence[_Cell]) -> NumberStyle:
 def _values(launch: _Launch, style: NumberStyle) -> dict[str, float]:
     found: dict[str, dict[str, float]] = defaultdict(dict)
     for cell in launch.cells:
-        if (number := style.read(cell.text)) is not None:
-            value = float(number * _scale(cell.unit))
+        number = style.read(cell.text)
+        if number is not None and math.isfinite(value := float(number * _scale(cell.unit))):
             if found[cell.metric].setdefault(cell.section, value) != value and "__" in cell.metric:
                 raise BadInput(
                     f"{launch.kernel} has two values of {cell.metric}", "keep each run's own header"

@@ -129,7 +129,8 @@ class CudaRecording:
         is_packed = (
             was_launched and experiment.name in self._module_of and f"{experiment.name}.cu" in self._texts
         )
-        return RecordedRun(experiment.name, self.source(experiment)) if is_packed else None
+        counted = experiment.counted_launch in self._counted
+        return RecordedRun(experiment.name, self.source(experiment), counted=counted) if is_packed else None
 
     def samples(self, experiment: GpuExperiment, measure: Measure) -> Samples:
         arch = self.suite.machine.arch

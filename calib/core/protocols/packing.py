@@ -44,13 +44,17 @@ class Contents:
 
 @dataclass(frozen=True)
 class RecordedRun:
-    """`key` tells it from the pack's other runs. It was not started if the machine had `no_memory`."""
+    """`key` tells it from the pack's other runs. It was not started if the machine had `no_memory`.
+
+    A profiler looked only at those that are `counted`.
+    """
 
     key: Hashable
     source: str
     how: str = ""
     is_whole: bool = True
     no_memory: str = ""
+    counted: bool = True
 
 
 class Recording(Protocol[Plan]):

@@ -37,7 +37,7 @@ class System(Protocol[Plan, Job, Done]):
     identity: object
 
     def key(self, experiment: Plan) -> Hashable:
-        """Experiments with one key give the same samples."""
+        """A later variant with the same key would fare no better, so it is not tried."""
 
     def jobs(self, experiment: Plan, done: Mapping[Job, Done]) -> Iterable[Job]:
         """Those that it needs next, since a search's points depend on what is `done`."""

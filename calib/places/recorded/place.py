@@ -37,9 +37,10 @@ class RecordedPlace(Generic[Plan]):
     def has_run(self, measure: Measure, arguments: Arguments) -> bool:
         """What the machine does not support needs no run."""
         try:
-            return bool(self._find(self.suite.plan(measure, arguments, 0)))
+            run = self._find(self.suite.plan(measure, arguments, 0))
         except (Unsupported, Inconclusive):
             return True
+        return run is not None and (run.counted or not measure.counters)
 
     def admit(self, trial: Trial[Plan]) -> Trial[Plan]:
         contents, run = self._contents, self._find(trial.experiment)
