@@ -202,11 +202,10 @@ def _values(launch: _Launch, style: NumberStyle) -> dict[str, float]:
     found: dict[str, dict[str, float]] = defaultdict(dict)
     for cell in launch.cells:
         number = style.read(cell.text)
-        if number is not None and math.isfinite(value := float(number * _scale(cell.unit))):
-            if found[cell.metric].setdefault(cell.section, value) != value and "__" in cell.metric:
-                raise BadInput(
-                    f"{launch.kernel} has two values of {cell.metric}", "keep each run's own header"
-                )
+        if number is None or not math.isfinite(value := float(number * _scale(cell.unit))):
+            continue
+        if found[cell.metric].setdefault(cell.section, value) != value and "__" in cell.metric:
+            raise BadInput(f"{launch.kernel} has two values of {cell.metric}", "keep each run's own header")
     values = {}
     for metric, by_section in found.items():
         # A full name means one thing, however it is rounded.
