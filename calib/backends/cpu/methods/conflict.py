@@ -1,5 +1,6 @@
 """A cache's ways, size and line, from how many lines at a fixed stride it can hold."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 from calib.backends.cpu.methods.chase import LOADS, chasing
@@ -13,6 +14,8 @@ LINE_COUNTS = range(1, 27)
 SHIFTS = grid(8, 512, 1)
 SLOWER = 1.25  # than a hit: some of the loads miss
 LEVEL = 0.03
+# If the harness has a line in the set, a run starts with misses. A simulated run must outlast them.
+SHORT_L1 = replace(SHORT_SWEEP, trips=6)
 
 
 def _series(timings: Timings, stride: int, counts: range) -> Series:
@@ -53,7 +56,7 @@ def _plan_l1(request: Request) -> Experiment:
     return Experiment(
         f"{len(STRIDES)} strides, up to {LINE_COUNTS[-1]} lines",
         chasing("conflict", request),
-        RunPlan(points, STRIDES[-1] * LINE_COUNTS[-1], samples=3, short=SHORT_SWEEP),
+        RunPlan(points, STRIDES[-1] * LINE_COUNTS[-1], samples=3, short=SHORT_L1),
         conclude,
         lambda timings: curve(
             "lines in one set",

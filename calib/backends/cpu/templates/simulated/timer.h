@@ -9,7 +9,7 @@ int core_is_quiet(void) { return 1; }
 
 // The same stretch of adds in both units.
 static struct { long cycles, ns; } ruler;
-enum { RULER_TRIPS = 30, RESET_STATISTICS = 0x40, DUMP_STATISTICS = 0x41 };
+enum { RULER_TRIPS = 100, RESET_STATISTICS = 0x40, DUMP_STATISTICS = 0x41 };
 
 #include "isa.h"
 
@@ -34,15 +34,15 @@ static __attribute__((noinline)) long time_trips(const struct point *point, long
     return now_cycles() - start;
 }
 
-// The first pass fills the caches. The difference of the next two leaves out the calls that read the time.
+// Two passes fill the caches and the predictors. The difference of the last two leaves out the calls that read the time.
 static void read_ruler(void) {
     const struct point adds = {.kernel = add_chain};
-    long cycles[3], ns[3];
-    for (int pass = 0; pass < 3; pass++) {
+    long cycles[4], ns[4];
+    for (int pass = 0; pass < 4; pass++) {
         long start = now_ns();
-        cycles[pass] = time_trips(&adds, 1 + pass * RULER_TRIPS);
+        cycles[pass] = time_trips(&adds, 10 + pass / 3 * RULER_TRIPS);
         ns[pass] = now_ns() - start;
     }
-    ruler.cycles = cycles[2] > cycles[1] ? cycles[2] - cycles[1] : RULER_TRIPS * CHAIN_ADDS;
-    ruler.ns = ns[2] > ns[1] ? ns[2] - ns[1] : 1;
+    ruler.cycles = cycles[3] > cycles[2] ? cycles[3] - cycles[2] : RULER_TRIPS * CHAIN_ADDS;
+    ruler.ns = ns[3] > ns[2] ? ns[3] - ns[2] : 1;
 }
