@@ -7,6 +7,7 @@ demo: .venv/installed  ## measure this machine and write a gem5 system into outp
 	$(BIN)/calib build examples/host.cal
 
 test: .venv/installed-dev
+	$(BIN)/python -m compileall -q calib  # for the tests that start calib, even where Python writes no bytecode
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-dev

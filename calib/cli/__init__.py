@@ -1,6 +1,7 @@
 """The command line: a file per command, and no logic."""
 
 import errno
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -34,6 +35,9 @@ COMMANDS = (
 )
 INTERRUPTED = 130
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+# A command makes many small records and frees few, so collecting after every 700 is time lost.
+gc.set_threshold(20_000)
 
 
 class _Commands(click.Group):

@@ -234,3 +234,10 @@ def test_l3_ways_are_not_read_off_the_slope_of_an_overfull_l2():
 def test_an_l2_of_more_ways_hides_the_l3s():
     with pytest.raises(Inconclusive, match="as many ways"):
         l3_ways_of(lambda lines: 20 if lines <= 16 else 350)
+
+
+@pytest.mark.parametrize(
+    ("method", "arguments"), [("store_forwarding", {}), ("sequence", {"of": "plain_code"})]
+)
+def test_a_figure_that_depends_on_the_loops_length_keeps_that_length_in_every_try(method, arguments):
+    assert len({plan(method, variant=variant, **arguments).source for variant in range(3)}) == 1

@@ -7,11 +7,12 @@ from calib.core.claim import Chained, Claim
 from calib.core.method import Experiment, Finding, Method, Request, Timings
 from calib.core.signature import Argument, MethodSignature
 
-PAIRS = (32, 128, 16)
+# Every try has this length, since a shorter loop measures something else: Zen 3 renames 16 pairs, and not 32.
+PAIRS = 32
 
 
 def _plan(request: Request) -> Experiment:
-    asm, bank, pairs = Assembler(request.machine), request.word("data", "integer"), PAIRS[request.variant]
+    asm, bank, pairs = Assembler(request.machine), request.word("data", "integer"), PAIRS
     groups = {"store": asm.stores(bank, pairs), "load": asm.loads(bank, pairs)}
     summary = f"{pairs} stores and {pairs} loads in one chain through one word of memory"
     claim = Claim("store_then_load", summary, groups, (Chained(("store", "load")),))
