@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from calib.core.causes import Causes
 from calib.core.errors import BadInput
-from calib.core.records import Number
+from calib.core.records import LEFT_OUT_IF_NONE, Number
 from calib.core.stored import read_stored, stored_text
 
 FORMAT = 1
@@ -88,6 +89,7 @@ class Profile:
     """`metrics` and `sources` have every one of METRICS, and None for what is missing.
 
     `cachegrind` is that tool's count with the machine's own caches, whatever the source of `metrics`.
+    `kernel_share` is of the workload's processor time. No other figure includes the kernel's work.
     """
 
     metrics: Mapping[str, Number | None]
@@ -98,6 +100,8 @@ class Profile:
     cachegrind: Reading | None = None
     sensitivities: Sensitivities = Sensitivities()
     notes: tuple[str, ...] = ()
+    kernel_share: float | None = field(default=None, metadata=LEFT_OUT_IF_NONE)
+    causes: Causes | None = field(default=None, metadata=LEFT_OUT_IF_NONE)
 
 
 def most_possible(metric: str) -> float:
