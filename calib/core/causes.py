@@ -1,8 +1,9 @@
 """What decides a workload's behaviour on any design, as aggregates. Rates are per thousand instructions."""
 
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 # Bytes. Sets are counted at each of SET_LINES, and reuse distances at each of LINES.
 LINES = (32, 64, 128, 256, 1024, 4096, 16384)
@@ -28,6 +29,8 @@ LATENCIES = {
 # Instructions back to the latest one whose result is needed.
 DEPENDENCY_DISTANCES = (1, 2, 3, 4, 6, 8, 16, 32)
 FAR_BYTES = 1 << 20
+MOST_PHASES, MOST_THREADS = 4, 64
+SHARES = ("strided", "stored", "written", "shared_read", "shared_written")  # of Misses
 
 
 def set_counts(line: int) -> tuple[int, ...]:
@@ -143,3 +146,69 @@ class Causes:
 
     phases: tuple[Phase, ...]
     sampled: float = 1
+
+
+def whole(causes: Causes) -> Phase:
+    """The run as one phase. Its `threads` blend each phase's busiest, then the next, and so on."""
+    phases = causes.phases
+    if len(phases) == 1:
+        return phases[0]
+    weights = [each.instructions for each in phases]
+    branches, work = [each.branches for each in phases], [each.work for each in phases]
+    ranked = zip_longest(*(sorted(each.threads, reverse=True) for each in phases), fillvalue=0.0)
+    return Phase(
+        sum(weights),
+        tuple(_reuse([each.reuse("code", kept.line) for each in phases], weights) for kept in phases[0].code),
+        tuple(_reuse([each.reuse("data", kept.line) for each in phases], weights) for kept in phases[0].data),
+        _misses([each.near for each in phases], weights),
+        _misses([each.far for each in phases], weights),
+        Branches(
+            _row([each.conditional for each in branches], weights),
+            _row([each.indirect for each in branches], weights),
+            _mean([each.simple_conditional for each in branches], weights),
+            _mean([each.simple_indirect for each in branches], weights),
+        ),
+        Work(
+            _named([each.mix for each in work], weights),
+            _row([each.dependencies for each in work], weights),
+            _row([each.cycles for each in work], weights),
+        ),
+        _named([each.counts for each in phases], weights),
+        tuple(_mean(shares, weights) for shares in ranked),
+    )
+
+
+def _mean(values: Sequence[float], weights: Sequence[float]) -> float:
+    weights = weights if any(weights) else [1] * len(weights)
+    return sum(value * weight for value, weight in zip(values, weights, strict=True)) / sum(weights)
+
+
+def _row(rows: Sequence[Sequence[float]], weights: Sequence[float]) -> tuple[float, ...]:
+    """An empty row was not counted, and has no weight."""
+    counted = [weight for row, weight in zip(rows, weights, strict=True) if row]
+    return tuple(_mean(column, counted) for column in zip(*filter(None, rows), strict=True))
+
+
+def _named(mappings: Sequence[Mapping[str, float]], weights: Sequence[float]) -> dict[str, float]:
+    names = dict.fromkeys(name for each in mappings for name in each)
+    return {name: _mean([each.get(name, 0) for each in mappings], weights) for name in names}
+
+
+def _reuse(parts: Sequence[Reuse], weights: Sequence[float]) -> Reuse:
+    longest = max(len(each.beyond) for each in parts)
+    beyond = [(*each.beyond, *[each.first] * (longest - len(each.beyond))) for each in parts]
+    sets = zip_longest(*(each.sets for each in parts), fillvalue=())
+    return Reuse(
+        parts[0].line,
+        _mean([each.first for each in parts], weights),
+        _row(beyond, weights),
+        tuple(_row(rows, weights) for rows in sets),
+    )
+
+
+def _misses(parts: Sequence[Misses], weights: Sequence[float]) -> Misses:
+    counts = [each.rate * weight for each, weight in zip(parts, weights, strict=True)]
+    loads = [count * (1 - each.stored) for each, count in zip(parts, counts, strict=True)]
+    shares = {name: _mean([getattr(each, name) for each in parts], counts) for name in SHARES}
+    serial = _row([each.serial for each in parts], loads)
+    return Misses(rate=_mean([each.rate for each in parts], weights), serial=serial, **shares)

@@ -1,12 +1,14 @@
 """A workload as numbers alone. Nothing here can hold its code, addresses, symbols, paths or arguments."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from calib.core.causes import Causes
+from calib.core.causes_check import faults_in
 from calib.core.errors import BadInput
-from calib.core.records import LEFT_OUT_IF_NONE, Number
+from calib.core.records import LEFT_OUT_IF_NONE, Number, from_json, to_json
 from calib.core.stored import read_stored, stored_text
 
 FORMAT = 1
@@ -110,7 +112,18 @@ def most_possible(metric: str) -> float:
 
 
 def profile_text(profile: Profile) -> str:
-    return stored_text(profile, FORMAT, indent=1)
+    """The causes are estimates, so they keep four digits. A row of numbers is on one line."""
+    causes = profile.causes and from_json(Causes, _rounded(to_json(profile.causes)))
+    text = stored_text(replace(profile, causes=causes), FORMAT, indent=1)
+    return re.sub(r"\[\n([-+\d.e,\s]+)\]", lambda row: f"[{' '.join(row[1].split())}]", text)
+
+
+def _rounded(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _rounded(held) for key, held in value.items()}
+    if isinstance(value, list):
+        return [*map(_rounded, value)]
+    return float(f"{value:.4g}") if isinstance(value, float) else value
 
 
 def read_profile(path: Path) -> Profile:
@@ -127,4 +140,8 @@ def read_profile(path: Path) -> Profile:
                 and not (0 <= value <= most_possible(name) and (value or name != "ipc"))
             ):
                 raise BadInput(f"{path} is not a profile: {name} cannot be {value:g}")
+    if not 0 <= (profile.kernel_share or 0) <= 1:
+        raise BadInput(f"{path} is not a profile: kernel_share cannot be {profile.kernel_share:g}")
+    if fault := profile.causes and next(faults_in(profile.causes), None):
+        raise BadInput(f"{path} is not a profile: {fault}", "make it again with `calib profile`")
     return profile
