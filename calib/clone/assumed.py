@@ -1,0 +1,150 @@
+"""Causes for a profile that has only counts. They give its figures, and the rest is typical of programs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from calib.clone.assumed_reuse import CODE, DATA, Shape, anchor, curve_through, length_for, reuses
+from calib.clone.figures import counted_at, known_figures
+from calib.core.causes import FAR_BYTES, HISTORIES, WINDOWS, Branches, Causes, Misses, Phase, Work
+from calib.core.profile import CACHES, Geometry, Profile
+
+USUAL_LENGTH, LONGEST = 200_000_000, 10_000_000_000
+# Cycles that a usual core loses: to each instruction, a misprediction, a miss of the first level, and memory.
+BUSY, MISPREDICTED, NEAR_WAIT, MEMORY_WAIT = 0.2, 15, 3, 300
+# Cycles that a prefetch saves, where misses overlap.
+NEAR_SAVING, FAR_SAVING = 5, 40
+
+TYPICAL_IPC = 2.0
+TYPICAL_RATES = {"l1i_mpki": 1.5, "l1d_mpki": 8.0, "branch_mpki": 5.0}
+TYPICAL_SHARES = {"load_share": 0.26, "store_share": 0.11, "branch_share": 0.17}
+INDIRECT = 0.04  # of the branches
+TYPICAL_WORK = Work(
+    {"integer": 0.5, "multiply": 0.004, "divide": 0.0003, "float": 0.0, "float_divide": 0.0, "vector": 0.01},
+    (0.3, 0.42, 0.5, 0.55, 0.62, 0.66, 0.74, 0.8),
+    (0.45, 0.3, 0.21, 0.16, 0.13, 0.11),
+)
+CALLS, TAKEN = 0.07, 0.7  # for each branch
+# Mispredictions at each of HISTORIES, over those of Cachegrind's predictor.
+CONDITIONAL_BY_HISTORY = (1.3, 1.1, 0.95, 0.75, 0.62, 0.55, 0.48, 0.45)
+INDIRECT_BY_HISTORY = (1.0, 0.6, 0.45, 0.33, 0.27, 0.23, 0.2, 0.18)
+INDIRECT_MISSED = 0.4  # by Cachegrind's predictor
+TYPICAL_NEAR = Misses(strided=0.2, stored=0.2, written=0.35)
+TYPICAL_FAR = Misses(strided=0.4, stored=0.35, written=0.5)
+DEPENDENT = 0.4  # the share of misses whose address comes from the miss before
+
+
+def assumed_causes(profile: Profile, geometry: Geometry) -> Causes:
+    """`geometry` has the caches that the profile's own misses are taken to be of."""
+    known = known_figures(profile)
+    figures = _with_typical(known)
+    given = profile.instructions or 0
+    length = given if 0 < given <= LONGEST else USUAL_LENGTH
+    counted = {level: counted_at(profile, level) for level in CACHES}
+    for level in (each for each in CACHES if f"{each}_mpki" in figures):
+        counted[level][getattr(geometry, level)] = figures[f"{level}_mpki"]
+    l1i, l1d, llc = ([anchor(*each) for each in counted[level].items()] for level in CACHES)
+
+    # The last level holds both. Code has what its own curve leads to, but no more than half.
+    code = curve_through(l1i, CODE, length)
+    halves = [(lines, rate / 2) for lines, rate in llc if lines > max(l1i)[0] and code(lines) > rate / 2]
+    code = curve_through(l1i + halves, CODE, length)
+    of_data = l1d + [(lines, max(0, rate - code(lines))) for lines, rate in llc if lines > max(l1d)[0]]
+    length = min(LONGEST, length_for(length, l1i + halves, of_data))
+    code, data = curve_through(l1i + halves, CODE, length), curve_through(of_data, DATA, length)
+
+    beyond_llc = geometry.llc.size / 64
+    counts = {"llc_mpki": code(beyond_llc) + data(beyond_llc)} | figures
+    far_rate = min(data(FAR_BYTES / 64), figures["l1d_mpki"])
+    near, far, shape = _kinds(profile, counts, far_rate)
+    phase = Phase(
+        length,
+        reuses(code, CODE, known.get("itlb_mpki")),
+        reuses(data, shape, known.get("dtlb_mpki")),
+        near,
+        far,
+        _branches(profile, figures),
+        _work(figures),
+        {f"{level}_mpki": counts[f"{level}_mpki"] for level in CACHES},
+    )
+    return Causes((phase,), sampled=0)
+
+
+def _with_typical(known: Mapping[str, float]) -> dict[str, float]:
+    """A slower program is taken to miss more, and a very slow one to wait for memory."""
+    cycles = 1 / known.get("ipc", TYPICAL_IPC)
+    slowness = float(np.clip((cycles - BUSY) / (1 / TYPICAL_IPC - BUSY), 0.05, 2))
+    figures = TYPICAL_SHARES | {name: rate * slowness for name, rate in TYPICAL_RATES.items()} | dict(known)
+    waiting = cycles * known["memory_bound"] / 2 if "memory_bound" in known else cycles - 1
+    if "llc_mpki" not in known and waiting > 0.1:
+        figures["llc_mpki"] = min(1000 * waiting / MEMORY_WAIT, known.get("l1d_mpki", 100))
+    if "l1d_mpki" not in known:
+        figures["l1d_mpki"] += figures.get("llc_mpki", 0)
+    if "load_share" not in known:
+        figures["load_share"] = max(figures["load_share"], min(0.6, figures["l1d_mpki"] / 1000))
+    if "branch_mpki" not in known:
+        figures["branch_mpki"] = min(figures["branch_mpki"], 100 * figures["branch_share"])
+    elif "branch_share" not in known:
+        figures["branch_share"] = max(figures["branch_share"], min(0.5, figures["branch_mpki"] / 400))
+    return {"indirect_share": INDIRECT * figures["branch_share"]} | figures
+
+
+def _kinds(profile: Profile, figures: Mapping[str, float], far_rate: float) -> tuple[Misses, Misses, Shape]:
+    """Where many misses reach memory, the cycles that each takes tell a chase from a stream."""
+    l1d, llc = figures["l1d_mpki"], figures["llc_mpki"]
+    cycles = 1000 / figures.get("ipc", TYPICAL_IPC)
+    left = cycles - 1000 * BUSY - MISPREDICTED * figures["branch_mpki"] - NEAR_WAIT * l1d
+    chased = float(np.clip(left / max(1e-9, llc * MEMORY_WAIT / 2), 0, 1))
+    certainty = llc**2 / (llc**2 + 4) if "ipc" in figures else 0
+    near_rate = l1d - far_rate
+    kinds = []
+    for typical, rate, weight in (
+        (TYPICAL_NEAR, near_rate, certainty * far_rate / max(l1d, 1e-9)),
+        (TYPICAL_FAR, far_rate, certainty),
+    ):
+        strided = typical.strided + weight * (1 - chased - typical.strided)
+        if effect := profile.sensitivities.prefetcher:
+            most_saved = max(1e-9, NEAR_SAVING * near_rate + FAR_SAVING * far_rate)
+            strided = float(np.clip(cycles * effect.gain / most_saved, 0, 1))
+        dependent = min(1 - strided, DEPENDENT + weight * (chased - DEPENDENT))
+        stored = min(typical.stored * (1 - weight * chased), 1000 * figures["store_share"] / max(l1d, 1e-9))
+        written = typical.written * stored / typical.stored
+        in_window = (max(1, rate * (1 - stored) * window / 1000) for window in WINDOWS)
+        serial = tuple(dependent + (1 - dependent) / misses for misses in in_window)
+        kinds.append(Misses(rate, strided, stored, written, serial))
+    return kinds[0], kinds[1], DATA.scattered(certainty * (2 * chased - 1) * far_rate / max(l1d, 1e-9))
+
+
+def _branches(profile: Profile, figures: Mapping[str, float]) -> Branches:
+    """A real predictor's misses are those at the longest history. The clone is judged by the simple one."""
+    simple, real = figures["branch_mpki"], profile.metrics.get("branch_mpki")
+    indirect = min(simple / 2, INDIRECT_MISSED * 1000 * figures["indirect_share"])
+    indirect = max(indirect, simple - 500 * (figures["branch_share"] - figures["indirect_share"]))
+    indirect = min(indirect, simple, 1000 * figures["indirect_share"])
+    parts = np.array([simple - indirect, indirect])[:, None]
+    curves = parts * [CONDITIONAL_BY_HISTORY, INDIRECT_BY_HISTORY]
+    is_cachegrinds = profile.cachegrind and profile.cachegrind.metrics.get("branch_mpki") == real
+    if real is not None and simple and not is_cachegrinds:
+        # What history gains is kept in proportion to how much fewer the real misses are.
+        ends = curves[:, -1:]
+        gained = np.clip((simple - real) / (simple - ends.sum()), 0, 1)
+        curves = parts * real / simple + (curves - ends) * gained
+    by_kind: Sequence[tuple[float, ...]] = [tuple(each) for each in curves.tolist()]
+    return Branches(by_kind[0][: len(HISTORIES)], by_kind[1], simple - indirect, indirect)
+
+
+def _work(figures: Mapping[str, float]) -> Work:
+    """A core that was as fast as the profile's cannot have been held up by typical dependencies."""
+    branches, indirect = figures["branch_share"], min(figures["branch_share"], figures["indirect_share"])
+    mix = {
+        **TYPICAL_WORK.mix,
+        "load": figures["load_share"],
+        "store": figures["store_share"],
+        "conditional": branches - indirect,
+        "indirect": indirect,
+        "call": CALLS * branches,
+        "taken": TAKEN * branches,
+    }
+    quicker = min(1, 0.7 / figures.get("ipc", TYPICAL_IPC) / TYPICAL_WORK.cycles[WINDOWS.index(128)])
+    return replace(TYPICAL_WORK, mix=mix, cycles=tuple(quicker * each for each in TYPICAL_WORK.cycles))

@@ -1,0 +1,143 @@
+"""Reuse at every size of line and number of ways, from a few counts of misses and typical shapes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from calib.clone.figures import USUAL_TLB
+from calib.core.causes import DISTANCES, LINES, MOST_WAYS, PAGE, SET_LINES, Reuse, set_counts
+from calib.core.profile import Cache
+
+# A capacity in lines of 64 bytes, and the misses of a fully associative cache of that size.
+Anchor = tuple[float, float]
+TINY = 1e-9
+LARGEST = (384 << 20) / 64
+MOST_WORSE = 1.3  # than with lines half as long, in a cache of the same size
+LONGEST_CACHE_LINE = 256
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Misses fall as the power `below` of the size under the least counted one, and `above` over the largest.
+
+    Lines twice as long miss `gain` times as often as `reach` times as many of the shorter would, and have
+    `first` times the first touches. The footprint is at most `usual` lines, unless the counts need more.
+    """
+
+    below: float
+    above: float
+    gain: float
+    reach: float
+    first: float
+    usual: float
+
+    def scattered(self, how: float) -> "Shape":
+        """From -1, where all of a line is used at once, to 1, where a longer one brings nothing."""
+        gain, reach = (
+            float(np.interp(how, (-1, 0, 1), ends)) for ends in ((0.5, self.gain, 1), (2, self.reach, 1))
+        )
+        return replace(self, gain=gain, reach=reach, first=min(gain, self.first))
+
+
+CODE = Shape(below=0.9, above=1.3, gain=0.68, reach=1.75, first=0.6, usual=(1 << 20) / 64)
+DATA = Shape(below=0.7, above=0.6, gain=0.8, reach=1.7, first=0.52, usual=(128 << 20) / 64)
+# A cache of one way misses like a fully associative one that is smaller by this share. More ways lose less.
+LOST_TO_CONFLICTS, WAYS_POWER = 0.55, 1.1
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The misses of a fully associative cache of any number of lines. It ends at the first touches."""
+
+    lines: Sequence[float]
+    rates: Sequence[float]
+
+    def __call__(self, lines: float) -> float:
+        return float(self.at(np.array(lines)))
+
+    def at(self, lines: np.ndarray) -> np.ndarray:
+        rates = np.log(np.maximum(self.rates, TINY))
+        return np.asarray(np.exp(np.interp(np.log(lines), np.log(self.lines), rates)))
+
+
+def anchor(cache: Cache, rate: float) -> Anchor:
+    sets = cache.size // cache.ways // cache.line
+    is_counted = sets in set_counts(cache.line) and cache.ways <= MOST_WAYS
+    lines = sets * (_useful(cache.ways) if is_counted else cache.ways) * cache.line / 64
+    return lines, rate
+
+
+def length_for(length: int, *sides: Sequence[Anchor]) -> int:
+    """The nearest number of instructions whose first touches cover what is reused, and fit in memory."""
+    for anchors in sides:
+        farthest, least = max(anchors)[0], min(rate for _, rate in anchors)
+        reused = max((lines for lines, rate in anchors if rate > 1.2 * least), default=0)
+        length = max(length, int(1000 * 1.25 * reused / max(least, TINY)))
+        if 1.25 * farthest > LARGEST:
+            length = min(length, int(1000 * LARGEST / max(least, TINY)))
+    return length
+
+
+def curve_through(anchors: Sequence[Anchor], shape: Shape, length: int) -> Curve:
+    """A footprint is as many lines as are touched first, and no reuse is farther than that."""
+    lines = sorted(dict(anchors))
+    rates = np.minimum.accumulate([dict(anchors)[each] for each in lines]).tolist()
+    last, least, thousands = lines[-1], rates[-1], length / 1000
+    if least * thousands > last:
+        meeting = last * (least * thousands / last) ** (1 / (1 + shape.above))
+        footprint = min(meeting, max(shape.usual, 2 * last), LARGEST)
+        if footprint > last:
+            before = max(last * 1.01, footprint / 1.5)
+            lines += [before, max(before * 1.01, footprint)]
+            rates += [max(footprint / thousands, least * (last / before) ** shape.above), footprint / thousands]
+    else:
+        # The footprint ends short of the last count.
+        footprint = least * thousands
+        reused = max((at for at, rate in zip(lines, rates) if rate > 1.2 * least), default=0)
+        if reused < footprint and (at := int(np.searchsorted(lines, footprint))) and lines[at - 1] == reused:
+            lines.insert(at, footprint)
+            rates.insert(at, rates[at])
+    smallest = min(lines[0] / 2, DISTANCES[0])
+    most = max(rates[0], min(rates[0] * (lines[0] / smallest) ** shape.below, 250))
+    return Curve([smallest, *lines], [most, *rates])
+
+
+def reuses(curve: Curve, shape: Shape, tlb_misses: float | None) -> tuple[Reuse, ...]:
+    """Where TLB misses are known, they say how scattered the lines are."""
+    if tlb_misses is not None:
+        low, high, entries = -1.0, 1.0, USUAL_TLB[0] * _useful(USUAL_TLB[1])
+        for _ in range(20):
+            middle = (low + high) / 2
+            is_short = _by_line(curve, shape.scattered(middle))[PAGE](entries) < tlb_misses
+            low, high = (middle, high) if is_short else (low, middle)
+        shape = shape.scattered(low)
+    curves = _by_line(curve, shape)
+    return tuple(_reuse(line, curves[line]) for line in LINES)
+
+
+def _by_line(curve: Curve, shape: Shape) -> dict[int, Curve]:
+    lines = np.union1d(2 ** np.arange(0, 28, 1 / 8), curve.lines)
+    rates, first = curve.at(lines), curve.rates[-1]
+    again = curve.at(lines / shape.reach) - first
+    shorter = np.clip(first / shape.first + again / shape.gain, *np.outer((1 / MOST_WORSE, 2), curve.at(lines / 2)))
+    curves = {32: Curve(lines.tolist(), np.maximum(shorter, rates).tolist()), 64: curve}
+    for line, longer in pairwise(1 << power for power in range(6, LINES[-1].bit_length())):
+        first, same_size = curves[line].rates[-1], curves[line].at(2 * lines)
+        rates = shape.first * first + shape.gain * (curves[line].at(shape.reach * lines) - first)
+        if longer <= LONGEST_CACHE_LINE:
+            rates = np.minimum(rates, MOST_WORSE * same_size)
+        curves[longer] = Curve(lines.tolist(), rates.tolist())
+    return curves
+
+
+def _useful(ways: int) -> float:
+    return float(ways * (1 - LOST_TO_CONFLICTS / ways**WAYS_POWER))
+
+
+def _reuse(line: int, curve: Curve) -> Reuse:
+    first, beyond = curve(DISTANCES[-1]), curve.at(np.array(DISTANCES))
+    ways = np.array([_useful(each) for each in range(1, MOST_WAYS + 1)])
+    sets = [tuple(curve.at(count * ways).tolist()) for count in set_counts(line)] if line in SET_LINES else []
+    return Reuse(line, first, tuple(beyond[beyond > first * (1 + TINY)].tolist()), tuple(sets))
