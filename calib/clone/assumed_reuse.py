@@ -91,7 +91,10 @@ def curve_through(anchors: Sequence[Anchor], shape: Shape, length: int) -> Curve
         if footprint > last:
             before = max(last * 1.01, footprint / 1.5)
             lines += [before, max(before * 1.01, footprint)]
-            rates += [max(footprint / thousands, least * (last / before) ** shape.above), footprint / thousands]
+            rates += [
+                max(footprint / thousands, least * (last / before) ** shape.above),
+                footprint / thousands,
+            ]
     else:
         # The footprint ends short of the last count.
         footprint = least * thousands
@@ -121,7 +124,9 @@ def _by_line(curve: Curve, shape: Shape) -> dict[int, Curve]:
     lines = np.union1d(2 ** np.arange(0, 28, 1 / 8), curve.lines)
     rates, first = curve.at(lines), curve.rates[-1]
     again = curve.at(lines / shape.reach) - first
-    shorter = np.clip(first / shape.first + again / shape.gain, *np.outer((1 / MOST_WORSE, 2), curve.at(lines / 2)))
+    shorter = np.clip(
+        first / shape.first + again / shape.gain, *np.outer((1 / MOST_WORSE, 2), curve.at(lines / 2))
+    )
     curves = {32: Curve(lines.tolist(), np.maximum(shorter, rates).tolist()), 64: curve}
     for line, longer in pairwise(1 << power for power in range(6, LINES[-1].bit_length())):
         first, same_size = curves[line].rates[-1], curves[line].at(2 * lines)
