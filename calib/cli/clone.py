@@ -9,7 +9,7 @@ from calib.cli.examples import examples
 from calib.cli.options import PATH, folder_option, json_option
 from calib.cli.output import tell
 from calib.cli.progress_bar import progress_on_terminal
-from calib.clone.tables import match_table
+from calib.clone.finished import Clone
 from calib.core.profile import read_profile
 
 
@@ -31,18 +31,30 @@ from calib.core.profile import read_profile
 def command(profile: Path, out: Path, model: str, strict: bool, as_json: bool) -> None:
     """Write an open C program that behaves like the workload of a profile.
 
-    It takes a minute or two, and needs a C compiler, Valgrind and an idle machine.
+    It takes half a minute, and needs a C compiler, Valgrind and an idle machine. It says for which questions
+    the clone may be trusted, and exits 1 if its search did not converge.
     """
-    from calib.clone.cloner import Cloner
-    from calib.clone.outputs import FILES, RECORD, check_folder, write_clone
+    from calib.clone.cloner import clone
+    from calib.clone.outputs import check_folder
 
     original = read_profile(profile)
     check_folder(out, profile)
     with progress_on_terminal() as progress:
-        clone = Cloner(original, chosen_model(model), progress).clone()
-    record = write_clone(clone, out)
-    click.echo(record.rstrip() if as_json else match_table(clone.matches))
-    missed = [each.name for each in clone.matches if each.matched is False]
-    mismatch = [f"these did not match: {', '.join(missed)}"] if missed else []
-    tell([*clone.notes, *mismatch], [out / name for name in (*FILES, RECORD)])
-    raise SystemExit(int(strict and bool(missed)))
+        finished = clone(original, chosen_model(model), progress)
+    raise SystemExit(hand_over(finished, out, strict, as_json))
+
+
+def hand_over(clone: Clone, out: Path, strict: bool, as_json: bool) -> int:
+    """Writes and prints it, and returns the exit status."""
+    from calib.clone.comparison import compare
+    from calib.clone.outputs import FILES, RECORD, write_clone
+    from calib.clone.tables import clone_table, not_converged, not_matched
+
+    comparison = compare(clone.original, clone.got)
+    record = write_clone(clone, comparison, out)
+    click.echo(record.rstrip() if as_json else clone_table(comparison, clone.original))
+    mismatch, failure = not_matched(comparison), not_converged(comparison)
+    tell(filter(None, [*clone.notes, mismatch]), [out / name for name in (*FILES, RECORD)])
+    if failure:
+        click.echo(f"error: {failure}", err=True)
+    return int(bool(failure or (strict and mismatch)))

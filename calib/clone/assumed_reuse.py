@@ -98,7 +98,7 @@ def curve_through(anchors: Sequence[Anchor], shape: Shape, length: int) -> Curve
     else:
         # The footprint ends short of the last count.
         footprint = least * thousands
-        reused = max((at for at, rate in zip(lines, rates) if rate > 1.2 * least), default=0)
+        reused = max((at for at, rate in zip(lines, rates, strict=True) if rate > 1.2 * least), default=0)
         if reused < footprint and (at := int(np.searchsorted(lines, footprint))) and lines[at - 1] == reused:
             lines.insert(at, footprint)
             rates.insert(at, rates[at])

@@ -5,17 +5,19 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from calib.clone.cloner import Clone
-from calib.clone.goals import curve_of
-from calib.clone.runner import TEMPLATES
-from calib.clone.tables import ERROR_NOTE, Match, shown
+from calib.clone import tables
+from calib.clone.charts import chart
+from calib.clone.comparison import Comparison
+from calib.clone.finished import Clone
+from calib.clone.matches import Match, shown
+from calib.clone.trust import never_answered
 from calib.core.errors import BadInput
 from calib.core.keeping import HIDDEN, Results, write_outputs
-from calib.core.profile import CACHES, MISSES, profile_text
+from calib.core.profile import profile_text
 from calib.core.records import to_json
-from calib.report.drawing import Chart, drawn, log_axes, own_style, size_ticks, stroke
 from calib.report.page import template_in
 
+TEMPLATES = Path(__file__).with_name("templates")
 FORMAT = 1
 RECORD = "clone.json"
 FILES = ("clone.c", "Makefile", "clone-profile.json", "report.html", "log.txt")
@@ -37,25 +39,30 @@ def check_folder(out: Path, profile: Path) -> None:
             )
 
 
-def write_clone(clone: Clone, out: Path) -> str:
+def write_clone(clone: Clone, comparison: Comparison, out: Path) -> str:
     """Returns the record."""
-    template, rows = template_in(TEMPLATES, "clone.html.j2"), clone.matches
+    rows, never = comparison.matches, never_answered(clone.original)
+    page = template_in(TEMPLATES, "clone.html.j2")
     texts = (
         clone.source,
         clone.makefile,
         profile_text(clone.got),
-        template.render(clone=clone, rows=rows, charts=_charts(clone), shown=shown, error_note=ERROR_NOTE),
+        page.render(clone=clone, comparison=comparison, never=never, chart=chart, shown=shown, tables=tables),
         "".join(f"{line}\n" for line in clone.log),
     )
     files = dict(zip(FILES, texts, strict=True))
     record = {
         "format": FORMAT,
+        "converged": not comparison.unconverged,
         "matches": [
             {key: getattr(each, key) for key in ("name", "original", "clone", "error", "matched", "verdict")}
             for each in rows
         ],
-        "plan": [{**to_json(step.member), "share": step.share} for step in clone.steps],
-        "nearest": [each.title for each in clone.nearest],
+        "trust": [to_json(each) for each in comparison.answers],
+        "never": never,
+        "kernel_share": clone.original.kernel_share,
+        "plan": [to_json(each) for each in clone.parts],
+        "nearest": [],
         "notes": clone.notes,
         "files": {name: _digest(text.encode()) for name, text in files.items()},
     }
@@ -73,22 +80,6 @@ def _loss(out: Path, rows: Sequence[Match]) -> str:
         return "cannot be read"
     same = all(earlier.get(each.name, each.original) == each.original for each in rows)
     return "" if same else "is of another profile's clone"
-
-
-def _charts(clone: Clone) -> list[Chart]:
-    with own_style():
-        return [_chart(clone, level) for level in CACHES if len(curve_of(clone.original, level)) > 1]
-
-
-def _chart(clone: Clone, level: str) -> Chart:
-    axes, title = log_axes("cache size", "per thousand instructions"), MISSES[f"{level}_mpki"]
-    axes.set_yscale("linear")
-    for ink, profile in (("line0", clone.original), ("line1", clone.got)):
-        curve = curve_of(profile, level)
-        axes.plot([each.size for each in curve], [*curve.values()], "o", ms=3, **stroke(ink, "measured"))
-    axes.set_ylim(0, max(1, axes.get_ylim()[1]))
-    size_ticks(axes)
-    return drawn(axes, title[0].upper() + title[1:])
 
 
 def _digest(data: bytes) -> str:

@@ -1,80 +1,69 @@
 """A profile, and a clone beside its original, as rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from calib.clone.goals import TOLERANCE, Goal, curve_of
-from calib.core.profile import CACHES, MISSES, Profile
-from calib.report.terminal import columns, wrapped
+from calib.clone.comparison import Comparison
+from calib.clone.figures import counted_at
+from calib.clone.matches import CONVERGED, NEAR_GAIN, NEAR_RATE, NEAR_SHARE, Match, shown
+from calib.clone.trust import Answer, never_answered
+from calib.core.profile import CACHES, Profile
+from calib.report.terminal import columns, heading, paint, paragraphs, wrapped
 from calib.report.wording import amount, number
 
-PREFETCHER = "prefetcher_gain"
-# Differences that no program would feel: misses in a thousand instructions, and shares.
-NEAR_RATE, NEAR_SHARE, NEAR_GAIN = 0.2, 0.01, 0.05
-NO_EFFECT = 0.005
+MOST_NAMED = 6
 ERROR_NOTE = (
-    "An error is relative to the original's figure. One that is too large is `near`, and no failure, if the"
-    f" two differ by at most {NEAR_RATE} in a miss rate, {NEAR_SHARE} in a share, or {NEAR_GAIN} in a gain."
+    "An error is relative to the original's figure. `near` is a little too far, or at most"
+    f" {NEAR_RATE} apart in a miss rate, {NEAR_SHARE} in a share or {NEAR_GAIN} in a gain."
 )
 
 
-@dataclass(frozen=True)
-class Match:
-    """`tolerance` is a share of the original's figure, and `slack` is a difference."""
-
-    name: str
-    original: float
-    clone: float | None = None
-    tolerance: float = 0
-    slack: float = 0
-    is_headline: bool = True
-
-    @property
-    def error(self) -> float | None:
-        if self.clone is None or (self.clone and not self.original):
-            return None
-        return (self.clone - self.original) / (abs(self.original) or 1)
-
-    @property
-    def verdict(self) -> str:
-        if self.clone is None:
-            return "skipped"
-        if self.error is not None and abs(self.error) <= self.tolerance:
-            return "pass"
-        return "near" if abs(self.clone - self.original) <= self.slack else "fail"
-
-    @property
-    def matched(self) -> bool | None:
-        return {"pass": True, "fail": False}.get(self.verdict)
+def not_converged(comparison: Comparison) -> str:
+    """Empty if the search did."""
+    gaps = [
+        f"{each.name} could not be measured" if each.clone is None else f"{each.name} is off by {each.gap}"
+        for each in comparison.unconverged
+    ]
+    return f"the search did not converge to within {CONVERGED:.0%}: {'; '.join(gaps)}" if gaps else ""
 
 
-def matches(goals: Sequence[Goal], original: Profile, got: Profile) -> list[Match]:
-    rows = []
-    for goal in (each for each in goals if each.counted):
-        slack = 0 if goal.metric == "ipc" else NEAR_RATE if goal.metric in MISSES else NEAR_SHARE
-        rows.append(Match(goal.title, goal.value, goal.found_in(got), goal.tolerance, slack, goal.is_own))
-    wanted, found = original.sensitivities.prefetcher, got.sensitivities.prefetcher
-    if wanted and found:
-        same_way = wanted.gain * found.gain > 0 or abs(wanted.gain) < NO_EFFECT
-        rows.append(Match(PREFETCHER, wanted.gain, found.gain, TOLERANCE, NEAR_GAIN * same_way))
-    elif wanted:
-        rows.append(Match(PREFETCHER, wanted.gain))
-    sought = {each.name for each in rows}
-    others = ((name, value) for name, value in original.metrics.items() if name not in sought)
-    return rows + [Match(name, value) for name, value in others if value is not None]
+def not_matched(comparison: Comparison) -> str:
+    """The failures that `not_converged` does not name."""
+    told = comparison.unconverged
+    names = [each.name for each in comparison.matches if each.matched is False and each not in told]
+    more = f", and {len(names) - MOST_NAMED} more" if names[MOST_NAMED:] else ""
+    return f"these did not match: {', '.join(names[:MOST_NAMED])}{more}" if names else ""
 
 
-def shown(value: float | None) -> str:
-    """To the digits that an error can be checked by, however small the figure."""
-    return "-" if value is None else number(value)
+def clone_table(comparison: Comparison, original: Profile) -> str:
+    never = wrapped(f"never: {'; '.join(never_answered(original))}")
+    trust = [heading("The clone may be trusted for"), *_trust_rows(comparison.answers), *never]
+    return paragraphs(_match_rows(comparison.own), trust)
 
 
-def match_table(rows: Sequence[Match]) -> str:
+def _match_rows(rows: Sequence[Match]) -> list[str]:
     cells = [("", "original", "clone", "error", "")]
     for each in rows:
         error = "" if each.error is None else f"{each.error:+.1%}"
         cells.append((each.name, shown(each.original), shown(each.clone), error, each.verdict))
-    return "\n".join([*columns(cells, right=[1, 2, 3], statuses=[4]), *wrapped(ERROR_NOTE, "", "")])
+    return [*columns(cells, right=[1, 2, 3], statuses=[4]), *wrapped(ERROR_NOTE, "  ", "  ")]
+
+
+def _trust_rows(answers: Sequence[Answer]) -> list[str]:
+    lines = []
+    known = [each for each in answers if each.trust != "unknown"]
+    width = max((len(each.title) for each in known), default=0)
+    for evidence in dict.fromkeys(each.evidence for each in known):
+        lines.append(f"  by {evidence}")
+        for each in (each for each in known if each.evidence == evidence):
+            first = f"    {each.title:{width}}  {each.trust:7}  "
+            rows = wrapped(each.reason, first, " " * len(first))
+            lines += [
+                rows[0].replace(f"  {each.trust} ", f"  {paint(each.trust, each.trust)} ", 1),
+                *rows[1:],
+            ]
+    if unknown := [each.title for each in answers if each.trust == "unknown"]:
+        lines += wrapped(f"unknown, for lack of figures: {', '.join(unknown)}")
+    return lines
 
 
 def profile_table(profile: Profile) -> str:
@@ -84,7 +73,7 @@ def profile_table(profile: Profile) -> str:
     if missing := [name for name in profile.metrics if name not in counted]:
         lines.append(f"  not counted: {', '.join(missing)}")
     for level in CACHES if profile.sensitivities.caches else ():
-        curve = (f"{amount(at.size, 'B')} {number(rate)}" for at, rate in curve_of(profile, level).items())
+        curve = (f"{amount(at.size, 'B')} {number(rate)}" for at, rate in counted_at(profile, level).items())
         lines.append(f"  {level}_mpki by size: {', '.join(curve)}")
     if effect := profile.sensitivities.prefetcher:
         lines.append(f"  prefetchers change IPC by {effect.gain:+.1%} ({effect.source})")

@@ -23,6 +23,9 @@ _CODES = {
     "pass": _GREEN,
     "fail": _RED,
     "skipped": _YELLOW,
+    "yes": _GREEN,
+    "roughly": _YELLOW,
+    "no": _RED,
 }
 
 
