@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from calib.clone.assumed_reuse import CODE, DATA, Shape, anchor, curve_through, length_for, reuses
+from calib.clone.assumed_reuse import CODE, DATA, Shape, anchors_of, curve_through, length_for, reuses
 from calib.clone.figures import counted_at, known_figures
 from calib.core.causes import FAR_BYTES, HISTORIES, WINDOWS, Branches, Causes, Misses, Phase, Work
 from calib.core.profile import CACHES, Geometry, Profile
@@ -44,7 +44,7 @@ def assumed_causes(profile: Profile, geometry: Geometry) -> Causes:
     counted = {level: counted_at(profile, level) for level in CACHES}
     for level in (each for each in CACHES if f"{each}_mpki" in figures):
         counted[level][getattr(geometry, level)] = figures[f"{level}_mpki"]
-    l1i, l1d, llc = ([anchor(*each) for each in counted[level].items()] for level in CACHES)
+    l1i, l1d, llc = (anchors_of(counted[level]) for level in CACHES)
 
     # The last level holds both. Code has what its own curve leads to, but no more than half.
     code = curve_through(l1i, CODE, length)

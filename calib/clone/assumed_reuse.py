@@ -1,6 +1,7 @@
 """Reuse at every size of line and number of ways, from a few counts of misses and typical shapes."""
 
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -62,11 +63,18 @@ class Curve:
         return np.asarray(np.exp(np.interp(np.log(lines), np.log(self.lines), rates)))
 
 
-def anchor(cache: Cache, rate: float) -> Anchor:
-    sets = cache.size // cache.ways // cache.line
-    is_counted = sets in set_counts(cache.line) and cache.ways <= MOST_WAYS
-    lines = sets * (_useful(cache.ways) if is_counted else cache.ways) * cache.line / 64
-    return lines, rate
+def anchors_of(counts: Mapping[Cache, float]) -> list[Anchor]:
+    """A cache whose sets are not counted is read between two of DISTANCES, so both get its rate."""
+    found = []
+    for cache, rate in counts.items():
+        lines = cache.size // cache.line
+        sets = lines // cache.ways
+        if sets in set_counts(cache.line) and cache.ways <= MOST_WAYS:
+            around: Sequence[float] = [sets * _useful(cache.ways)]
+        else:
+            around = DISTANCES[max(0, bisect_right(DISTANCES, lines) - 1) : bisect_left(DISTANCES, lines) + 1]
+        found += [(each * cache.line / 64, rate) for each in around]
+    return found
 
 
 def length_for(length: int, *sides: Sequence[Anchor]) -> int:

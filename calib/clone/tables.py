@@ -1,6 +1,6 @@
 """A profile, and a clone beside its original, as rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from calib.clone.comparison import Comparison
 from calib.clone.figures import counted_at
@@ -10,7 +10,7 @@ from calib.core.profile import CACHES, Profile
 from calib.report.terminal import columns, heading, paint, paragraphs, wrapped
 from calib.report.wording import amount, number
 
-MOST_NAMED = 6
+MOST_NAMED, MARGIN = 6, 13
 ERROR_NOTE = (
     "An error is relative to the original's figure. `near` is a little too far, or at most"
     f" {NEAR_RATE} apart in a miss rate, {NEAR_SHARE} in a share or {NEAR_GAIN} in a gain."
@@ -35,8 +35,8 @@ def not_matched(comparison: Comparison) -> str:
 
 
 def clone_table(comparison: Comparison, original: Profile) -> str:
-    never = wrapped(f"never: {'; '.join(never_answered(original))}")
-    trust = [heading("The clone may be trusted for"), *_trust_rows(comparison.answers), *never]
+    never = _labelled("never", "; ".join(never_answered(original)), indent=2)
+    trust = [heading("May the clone be trusted?"), *_trust_rows(comparison.answers), *never]
     return paragraphs(_match_rows(comparison.own), trust)
 
 
@@ -48,22 +48,23 @@ def _match_rows(rows: Sequence[Match]) -> list[str]:
     return [*columns(cells, right=[1, 2, 3], statuses=[4]), *wrapped(ERROR_NOTE, "  ", "  ")]
 
 
-def _trust_rows(answers: Sequence[Answer]) -> list[str]:
-    lines = []
-    known = [each for each in answers if each.trust != "unknown"]
-    width = max((len(each.title) for each in known), default=0)
-    for evidence in dict.fromkeys(each.evidence for each in known):
-        lines.append(f"  by {evidence}")
-        for each in (each for each in known if each.evidence == evidence):
-            first = f"    {each.title:{width}}  {each.trust:7}  "
-            rows = wrapped(each.reason, first, " " * len(first))
-            lines += [
-                rows[0].replace(f"  {each.trust} ", f"  {paint(each.trust, each.trust)} ", 1),
-                *rows[1:],
-            ]
+def _trust_rows(answers: Sequence[Answer]) -> Iterator[str]:
+    """Only a doubt is given its reason."""
+    for evidence in dict.fromkeys(each.evidence for each in answers if each.evidence):
+        yield f"  by {evidence}"
+        chosen = [each for each in answers if each.evidence == evidence]
+        if trusted := [each.title for each in chosen if each.trust == "yes"]:
+            yield from _labelled("yes", ", ".join(trusted))
+        for trust in ("roughly", "no"):
+            for each in (each for each in chosen if each.trust == trust):
+                yield from _labelled(trust, f"{each.title}: {each.reason}")
     if unknown := [each.title for each in answers if each.trust == "unknown"]:
-        lines += wrapped(f"unknown, for lack of figures: {', '.join(unknown)}")
-    return lines
+        yield from _labelled("unknown", ", ".join(unknown), indent=2)
+
+
+def _labelled(label: str, text: str, indent: int = 4) -> list[str]:
+    first, *rest = wrapped(text, f"{' ' * indent}{label}".ljust(MARGIN), " " * MARGIN)
+    return [first.replace(label, paint(label, label), 1), *rest]
 
 
 def profile_table(profile: Profile) -> str:

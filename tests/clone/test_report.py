@@ -159,7 +159,7 @@ def test_a_search_that_did_not_converge_says_so_and_writes_its_files(tmp_path, c
     assert hand_over(Clone("", "", parts, synthetic(), synthetic(l1d_mpki=18.0)), tmp_path, False, False) == 1
     said, record = capsys.readouterr(), json.loads((tmp_path / "clone.json").read_text())
     assert "did not converge to within 10%: l1d_mpki is off by +100% (18 for 9)" in said.err
-    assert "which took 25.0% of the time" in said.out.replace("\n   ", "")
+    assert "which took 25.0% of the time" in said.out
     assert (record["converged"], record["kernel_share"], record["plan"][0]["phase"]) == (False, 0.25, 0)
     assert CliRunner().invoke(main, ["validate", str(tmp_path / "clone.json")]).exit_code == 0
     page = (tmp_path / "report.html").read_text()
