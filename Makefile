@@ -21,7 +21,7 @@ figures: .venv/installed-dev  ## the speed and accuracy figures of docs/figures.
 	$(BIN)/python benchmarks/gpu_figures.py
 	$(BIN)/python -m benchmarks.remote_figures
 	$(BIN)/python -m benchmarks.clone_figures outputs/clones
-	$(BIN)/python -m benchmarks.clone_figures outputs/clones --audit
+	$(BIN)/python -m benchmarks.clone_ranking outputs/clones
 	$(BIN)/python -m benchmarks.audit_figures
 	$(BIN)/python -m benchmarks.offload_figures
 	$(BIN)/python -m benchmarks.race

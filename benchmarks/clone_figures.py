@@ -1,176 +1,156 @@
-"""Clones real programs, and holds each clone against its original, also at sizes that its profile lacked.
+"""Clones ten real programs, and holds each clone against its original, on designs that it was not fitted to.
 
-    python -m benchmarks.clone_figures DIR [--only GLOB] [--gem5] [--audit]
+    python -m benchmarks.clone_figures DIR [--only GLOB] [--designs GLOB] [--gap FOLDER]
 
-It needs Debian's perl, gcc, sqlite3, xz-utils, gawk and jq. The inputs are generated, and DIR keeps
-everything. With --audit, it profiles each member of the corpus alone, and asks whether the clones are
-nearer to the originals.
+It needs Debian's perl, gcc, sqlite3, postgresql, gawk, zstd, lua5.4, memcached and libmemcached-tools, and
+the GAP benchmark suite's programs. The inputs are generated, and DIR keeps them and every count.
 """
 
-import argparse
-import json
-import os
-import random
-import shutil
-import subprocess
-import sys
+from argparse import Namespace
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from itertools import pairwise
-from pathlib import Path
-from statistics import mean
+from itertools import groupby
+from math import inf
+from statistics import median
 
-from benchmarks.timed import Timed, timed_calib
+from benchmarks.clone_counts import BEYOND, DESIGNS, MISSES, counted, timed
+from benchmarks.clone_making import clone_of
+from benchmarks.clone_programs import Program, chosen, options
 from calib.backends.cpu.host import describe_host
-from calib.clone import corpus
-from calib.clone.goals import curve_of
-from calib.clone.profilers import cachegrind
-from calib.clone.profilers.workload import Workload
-from calib.clone.runner import MixRunner
-from calib.clone.sizes import FIRST_LEVELS, halfway
-from calib.core.profile import MIX, Cache, Geometry, Profile, profile_text, read_profile
+from calib.clone.profilers.cachegrind import geometry_of
+from calib.core.profile import CACHES
 
-HEADLINES = ("ipc", "l1i_mpki", "l1d_mpki", "branch_mpki")
-OCTAVES = [size << 10 for size in (8, 16, 32, 64, 128)]
-SKIPPED = 20_000_000
-SQL = """
-create table t(a integer primary key, b, c);
-with recursive n(i) as (select 1 union all select i + 1 from n where i < 20000)
-  insert into t select i, i * 7919 % 10007, printf('name %d', i * 31 % 997) from n;
-create index by_b on t(b);
-select c, count(*), sum(b) from t group by c order by 3 desc limit 3;
-select count(*) from t x join t y on x.b = y.a where y.c like '%7%';
-"""
-PERL = (
-    r"$seen{lc $_}++ for /\w+/g; END { print +(sort { $seen{$b} <=> $seen{$a} or $a cmp $b } keys %seen)[0] }"
-)
-AWK = "{ for (i = 1; i <= NF; i++) sum += length($i) * sqrt(i) } END { print sum }"
+PROFILED = "profiled"
+IPC_LIMIT, PROFILED_LIMIT, OTHER_LIMIT = 0.05, 0.03, 0.15
+# Misses for each thousand instructions. Where both figures are below this, they are counted apart.
+FLOOR = 0.05
+# A move of the original's that is less than this share is slight.
+SLIGHT = 0.02
 
 
-def programs(folder: Path) -> dict[str, list[str]]:
-    seeded = random.Random(1)
-    words = ["".join(seeded.choices("etaoinshrdlucmfw", k=seeded.randint(2, 9))) for _ in range(20_000)]
-    text = seeded.choices(words, [1 / (rank + 1) for rank in range(len(words))], k=150_000)
-    (folder / "text").write_text("\n".join(" ".join(text[at : at + 10]) for at in range(0, len(text), 10)))
-    (folder / "short").write_text((folder / "text").read_text()[:250_000])
-    (folder / "rows.json").write_text(
-        json.dumps([{"word": word, "at": at} for at, word in enumerate(text[:15_000])])
+@dataclass(frozen=True)
+class Figure:
+    """`moves` are the original's and the clone's, as shares of their figures on the profiled design."""
+
+    program: str
+    design: str
+    name: str
+    original: float
+    clone: float
+    moves: tuple[float, float] = (0, 0)
+
+    @property
+    def kind(self) -> str:
+        return "ipc" if self.name == "ipc" else self.design.split()[0]
+
+    @property
+    def error(self) -> float:
+        return _change(self.original, self.clone)
+
+    @property
+    def is_within(self) -> bool:
+        return abs(self.error) <= {"ipc": IPC_LIMIT, PROFILED: PROFILED_LIMIT}.get(self.kind, OTHER_LIMIT)
+
+    @property
+    def is_under_floor(self) -> bool:
+        return self.name != "ipc" and max(self.original, self.clone) < FLOOR
+
+    @property
+    def is_wrong_way(self) -> bool:
+        """A clone that stays where its original moves counts too."""
+        theirs, ours = self.moves
+        return theirs * ours < 0 or (not ours and abs(theirs) >= SLIGHT)
+
+    def __str__(self) -> str:
+        mark = "!" if self.is_wrong_way else "." if self.is_under_floor else " " if self.is_within else "*"
+        return f"{self.name} {self.original:8.3f} {self.clone:8.3f} {self.error:+7.1%}{mark}"
+
+
+def judge(original: Program, clone: Program, designs: list[str], arguments: Namespace) -> list[Figure]:
+    both, own = (original, clone), geometry_of(describe_host())
+    wanted, got = (counted(arguments.folder, each, own, True) for each in both)
+    lengths = (
+        f"{wanted['instructions'] / 1e6:.0f} M instructions, and its clone {got['instructions'] / 1e6:.0f} M"
     )
-    source = Path(__file__).parents[1] / "calib/backends/cpu/programs/held_out/fft.c"
-    subprocess.run(["gcc", "-E", source, "-o", folder / "source.i"], check=True)
-    compiler = subprocess.check_output(["gcc", "-print-prog-name=cc1"], text=True).strip()
-    return {
-        "perl": ["perl", "-ne", PERL, f"{folder}/text"],
-        "cc1": [compiler, "-quiet", "-O2", f"{folder}/source.i", "-o", os.devnull],
-        "sqlite3": ["sqlite3", ":memory:", SQL],
-        "xz": ["xz", "-6", "-T1", "-c", f"{folder}/short"],
-        "gawk": ["gawk", AWK, f"{folder}/text"],
-        "jq": ["jq", "group_by(.word) | map(length) | max", f"{folder}/rows.json"],
-    }
-
-
-def calib(*words: object) -> Timed:
-    run = timed_calib(*words, **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL))
-    if run.status:
-        sys.exit(f"calib {' '.join(map(str, words))} failed")
-    return run
-
-
-def error(name: str, got: float, wanted: float) -> float:
-    return (got - wanted) / (wanted if name == "ipc" else max(1, wanted))
-
-
-def held_out(profile: Profile, level: str, low: int) -> Cache:
-    """The size in an octave that is farthest from any that was counted; of equals, where misses fall most."""
-    curve = curve_of(profile, level)
-    gaps = pairwise(cache for cache in curve if low <= cache.size <= 2 * low)
-    return halfway(*max(gaps, key=lambda gap: (gap[1].size - gap[0].size, curve[gap[0]] - curve[gap[1]])))
-
-
-def clone_one(name: str, command: list[str], folder: Path, simulates: bool) -> None:
-    original, clone = folder / f"originals/{name}.json", folder / name
-    calib("profile", "-o", original, *["--gem5", "--skip", SKIPPED] * simulates, "--", *command)
-    took = calib("clone", original, "--out", clone)
-    subprocess.run(["make", "-C", clone], check=True, capture_output=True)
-    calib("profile", "-o", folder / f"clones/{name}.json", "--quick", "--", clone / "clone")
-    wanted, got = read_profile(original), read_profile(folder / f"clones/{name}.json")
-    said = [
-        f"{key} {wanted.metrics[key]:.2f} {error(key, got.metrics[key], wanted.metrics[key]):+.1%}"
-        for key in HEADLINES
-    ]
-    said += [
-        f"{key} {wanted.metrics[key]:.2f} {got.metrics[key] - wanted.metrics[key]:+.2f}" for key in MIX[:3]
-    ]
-    errors = []
-    for low in OCTAVES:
-        caches = {level: held_out(wanted, level, low) for level in FIRST_LEVELS}
-        geometry = Geometry(**caches, llc=wanted.cachegrind.geometry.llc)
-        theirs, ours = (
-            cachegrind.count(Workload(each), geometry).metrics for each in (command, [str(clone / "clone")])
-        )
-        errors += [
-            (error(key, ours[key], theirs[key]), f"{key} at {cache.size >> 10} KiB")
-            for key, cache in zip(HEADLINES[1:3], caches.values(), strict=True)
-        ]
-    worst, within = max(errors, key=lambda pair: abs(pair[0])), sum(abs(each) <= 0.2 for each, _ in errors)
-    said.append(f"held out: {within} of {len(errors)} within 20%, worst {worst[0]:+.0%} ({worst[1]})")
-    if effect := wanted.sensitivities.prefetcher:
-        found = read_profile(clone / "clone-profile.json").sensitivities.prefetcher
-        said.append(f"prefetchers {effect.gain:+.1%}, clone {found.gain:+.1%}")
-    print(f"{name}: {'; '.join(said)}; {took.seconds:.0f} s, {took.megabytes:.0f} MB", flush=True)
-
-
-def audit(folder: Path) -> None:
-    machine, scratch = describe_host(), folder / "corpus-build"
-    for each in (scratch, folder / "corpus"):
-        each.mkdir(exist_ok=True)
-    members = [
-        each for each in corpus.members(corpus.LARGEST_CODE, 4 << 20, {}) if each.kind not in corpus.FRESH
-    ]
-    runner = MixRunner(scratch, machine, members, {})
-    for each in runner.survey():
-        # A fifth of a clone's length is enough for one kernel, and less for a slow one.
-        alone = runner.trial(runner.plan([each], [0.2 / max(1, each.cycles_an_instruction)]))
-        profile = runner.measure(alone, [cachegrind.geometry_of(machine)], 0)
-        (folder / f"corpus/{each.member.kind}-{each.member.size}.json").write_text(profile_text(profile))
-    sets = (
-        f"clones={folder}/clones",
-        f"corpus={folder}/corpus",
-        "--reference",
-        f"originals={folder}/originals",
-    )
-    subprocess.run([sys.executable, "-m", "calib", "audit", *sets, "--out", folder / "audit"], check=True)
-    kernels = [read_profile(path).metrics for path in (folder / "corpus").glob("*.json")]
-    for path in sorted((folder / "originals").glob("*.json")):
-        wanted, clone = read_profile(path).metrics, read_profile(folder / "clones" / path.name).metrics
-        own, *others = (
-            mean(abs(error(key, got[key], wanted[key])) for key in HEADLINES)
-            for got in (clone, *kernels)
-            if got["ipc"]
-        )
+    print(f"{original.name}: {lengths}. The original's figure, the clone's, and the error:")
+    figures = [Figure(original.name, PROFILED, name, wanted[name], got[name]) for name in MISSES]
+    if arguments.runs:
+        (theirs, in_kernel), (ours, _) = timed([original, clone], arguments.runs)
+        # Both ran at one clock, so this error is that of instructions a cycle.
+        rates = wanted["instructions"] / theirs / 1e9, got["instructions"] / ours / 1e9
+        figures.append(Figure(original.name, PROFILED, "ipc", *rates))
         print(
-            f"{path.stem}: mean error {own:.1%}; nearest kernel {min(others):.0%}; random {mean(others):.0%}"
+            f"  {'a nanosecond':13}{figures[-1]} ({theirs:.2f} s, and {in_kernel:.0%} of all in the kernel)"
         )
+    print(f"  {PROFILED:12}", *figures[: len(MISSES)], flush=True)
+    for design in designs:
+        asked, given = (counted(arguments.folder, each, DESIGNS[design], False) for each in both)
+        for name in CACHES:
+            moves = _change(wanted[name], asked[name]), _change(got[name], given[name])
+            figures.append(Figure(original.name, design, name, asked[name], given[name], moves))
+        print(f"  {design:12}", *figures[-len(CACHES) :], flush=True)
+    return figures
+
+
+def summarise(title: str, figures: list[Figure]) -> None:
+    judged = [each for each in figures if not each.is_under_floor]
+    said = [f"{sum(each.is_within for each in judged)} of {len(judged)} within the limit"]
+    if judged:
+        worst = max(judged, key=lambda each: abs(each.error))
+        said.append(f"median {median(abs(each.error) for each in judged):.1%}")
+        said.append(f"worst {worst.error:+.1%} ({worst.program}, {worst.design}, {worst.name})")
+    if under := [each for each in figures if each.is_under_floor]:
+        said.append(
+            f"{len(under)} more under the floor, {sum(each.is_within for each in under)} of them within"
+        )
+    said.append(f"{sum(each.is_wrong_way for each in figures)} the wrong way")
+    print(f"{title}: {'; '.join(said)}")
+
+
+def report(figures: list[Figure]) -> None:
+    print(f"\n* is past the limit, ! went the wrong way, and . is under the floor of {FLOOR}.")
+    print(f"Limits: {IPC_LIMIT:.0%} for ipc, {PROFILED_LIMIT:.0%} as profiled, else {OTHER_LIMIT:.0%}.")
+    for kind in dict.fromkeys(each.kind for each in figures):
+        summarise(kind, [each for each in figures if each.kind == kind])
+    others = [each for each in figures if each.kind not in ("ipc", PROFILED, BEYOND)]
+    for program, its in groupby(others, lambda each: each.program):
+        summarise(f"sizes, ways, lines and TLBs of {program}", list(its))
+    summarise("sizes, ways, lines and TLBs of all", others)
+    for each in (each for each in figures if each.is_wrong_way):
+        theirs, ours = each.moves
+        apart = ", under the floor" * each.is_under_floor + ", slight" * (abs(theirs) < SLIGHT)
+        print(
+            f"wrong way: {each.program}, {each.design}, {each.name}: {theirs:+.1%}, clone {ours:+.1%}{apart}"
+        )
+
+
+def _change(before: float, after: float) -> float:
+    return after / before - 1 if before else inf if after else 0
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("folder", type=Path, metavar="DIR")
-    parser.add_argument("--only", default="*", metavar="GLOB")
-    parser.add_argument("--gem5", action="store_true", help="match the prefetchers' effect too")
-    parser.add_argument("--audit", action="store_true", help="only audit the clones that DIR has")
+    parser = options(__doc__)
+    parser.add_argument("--designs", action="append", metavar="GLOB", help=f"of {', '.join(DESIGNS)}")
+    parser.add_argument("--runs", type=int, default=7, help="of each, for the stopwatch; 0 for no IPC")
+    parser.add_argument("--times", type=float, default=1, help="inputs of this many times the usual size")
+    parser.add_argument("--cost", action="store_true", help="only say what profiling and cloning take")
     arguments = parser.parse_args()
-    folder = arguments.folder.resolve()
-    folder.mkdir(parents=True, exist_ok=True)
-    if arguments.audit:
-        audit(folder)
-        return
-    for name, command in programs(folder).items():
-        if not shutil.which(command[0]):
-            print(f"{name}: it is not installed")
-        elif fnmatchcase(name, arguments.only):
-            clone_one(name, command, folder, arguments.gem5)
+    designs = [name for name in DESIGNS if any(fnmatchcase(name, glob) for glob in arguments.designs or "*")]
+    figures = []
+    for program in chosen(arguments, arguments.times):
+        folder = arguments.folder / f"times-{arguments.times:g}" / program.name
+        if arguments.originals:
+            own = counted(arguments.folder, program, geometry_of(describe_host()), True)
+            for design in designs:
+                counted(arguments.folder, program, DESIGNS[design], False)
+            print(f"{program.name}:", *(f"{name} {value:.3f};" for name, value in own.items()), flush=True)
+        elif (clone := clone_of(program, arguments, folder)) and arguments.cost:
+            ((seconds, in_kernel),) = timed([program], 3)
+            print(f"{program.name}: it runs for {seconds / (1 - in_kernel):.2f} s", flush=True)
+        elif clone:
+            figures += judge(program, clone, designs, arguments)
+    if figures:
+        report(figures)
 
 
 if __name__ == "__main__":
