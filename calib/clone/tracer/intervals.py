@@ -1,0 +1,91 @@
+"""Joins a program's records into intervals, and weighs its windows so that they stand for the whole."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from calib.clone.tracer.raw import ENDED, FULL, MODE, SLICE, STARTED, Places, Records
+from calib.clone.tracer.records import Interval, Numbers
+
+# Counters that are known both for the windows and for the whole run.
+GAUGES = ("executed", "mispredicted", "missed", "moved", "gauged")
+RARE = 2e-5  # events an instruction, below which a gauge says little
+STIFFNESS = 0.003
+STEPS = 12
+
+
+def intervals_of(records: Records, cuts: Sequence[int], least: float) -> Iterator[Interval]:
+    """With no cuts there are up to 64, none much shorter than `least` instructions but the last."""
+    fields, lengths = records.table("record"), records.table("executed")[:, 0]
+    slices, studied = fields[:, SLICE].astype(np.intp), lengths * (fields[:, MODE] == FULL)
+    slice_lengths, slice_studied = np.bincount(slices, lengths), np.bincount(slices, studied)
+    starts = (np.cumsum(slice_lengths) - slice_lengths)[slices]
+    if cuts:
+        groups = np.searchsorted(cuts, starts, side="right")
+    else:
+        length = 2 ** np.ceil(np.log2(max(lengths.sum() / 63, least, 1)))
+        count = max(1, round(lengths.sum() / length))
+        groups = np.minimum((starts + slice_lengths[slices] / 2) // length, count - 1).astype(np.intp)
+    is_sampled = (slice_studied < slice_lengths)[slices]
+    weights = (studied > 0) * slice_lengths[slices] / np.maximum(slice_studied[slices], 1)
+    if is_sampled.any():
+        gauges = np.hstack([records.table(name) for name in GAUGES])
+        # What is cut apart is read apart.
+        for together in [groups == each for each in np.unique(groups)] if cuts else [is_sampled]:
+            rows = np.flatnonzero(together & is_sampled)
+            weights[rows] = _calibrated(weights[rows], gauges[rows], groups[rows])
+    for group in np.unique(groups[lengths > 0]):
+        rows = np.flatnonzero(groups == group)
+        exact = records.summed(rows, np.ones(rows.size))
+        scaled = records.summed(*_windows(rows, weights, studied, lengths[rows].sum()))
+        counts = {name: (scaled if name in records.sampled else exact)[name].copy() for name in exact}
+        counts["first_in_windows"] = scaled["first"].copy()
+        del counts["record"]
+        start_s, end_s = fields[rows[0], STARTED] / 1e6, fields[rows[-1], ENDED] / 1e6
+        yield Interval(counts, start_s, end_s, int(studied[rows].sum()))
+
+
+def _windows(rows: Places, weights: Numbers, studied: Numbers, length: float) -> tuple[Places, Numbers]:
+    """An interval that ended before its first window takes the one before it."""
+    if not studied[rows].any() and studied[: rows[0]].any():
+        rows = np.flatnonzero(studied[: rows[0]])[-1:]
+    return rows, weights[rows] * length / max(1.0, weights[rows] @ studied[rows])
+
+
+def _calibrated(weights: Numbers, gauges: Numbers, groups: Places) -> Numbers:
+    """The nearest positive weights with which the windows' gauges add up to the whole's, or nearly (raking).
+
+    The first gauge is the instructions, and each group keeps its own. Rows with no weight are not windows.
+    """
+    kept = np.isin(groups, groups[weights > 0])
+    windows = np.flatnonzero(weights)
+    if not windows.size:
+        return weights
+    totals, lengths = gauges[kept].sum(axis=0), gauges[windows, 0]
+    scale = totals / totals[0] + RARE
+    rates, goal = gauges[windows] / lengths[:, None] / scale, totals / totals[0] / scale
+    names, group = np.unique(groups[windows], return_inverse=True)
+    members = np.eye(names.size)[group].T
+    parts = np.bincount(groups, gauges[:, 0])[names] / totals[0]
+    before = np.log(weights[windows] * lengths)
+
+    def tilted(tilt: Numbers) -> tuple[Numbers, float]:
+        """Each window's share of the run, and the convex cost whose least is sought."""
+        logs = before + rates @ tilt
+        sums = np.logaddexp.reduceat(logs, np.searchsorted(group, np.arange(names.size)))
+        cost = parts @ sums - goal @ tilt + STIFFNESS / 2 * tilt @ tilt
+        return np.exp(logs - sums[group]) * parts[group], float(cost)
+
+    tilt = np.zeros(goal.size)
+    shares, cost = tilted(tilt)
+    for _ in range(STEPS):
+        within = rates - ((members * shares) @ rates / parts[:, None])[group]
+        curvature = (within.T * shares) @ within + STIFFNESS * np.eye(goal.size)
+        step = np.linalg.solve(curvature, goal - shares @ rates - STIFFNESS * tilt)
+        while tilted(tilt + step)[1] > cost + 1e-9:
+            step /= 2
+        tilt += step
+        shares, cost = tilted(tilt)
+    calibrated = np.zeros(weights.size)
+    calibrated[windows] = np.maximum(shares, 1e-12) * totals[0] / lengths
+    return calibrated

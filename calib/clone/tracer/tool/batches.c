@@ -1,0 +1,122 @@
+/* Unpacks the buffer into flat lists, counts what ran, and hands the lists to each part. */
+#include "parts.h"
+
+#define THREADS 1024 /* later ones share the counters of earlier ones */
+#define TOTAL(totals, which) ((totals) >> (which) * TOTAL_BITS & ((1 << TOTAL_BITS) - 1))
+/* Instructions are 4 bytes apart on AArch64 and 2 on RISC-V. */
+#if defined(VGA_arm64)
+#define ALIGNMENT_BITS 2
+#elif defined(VGA_riscv64)
+#define ALIGNMENT_BITS 1
+#else
+#define ALIGNMENT_BITS 0
+#endif
+
+typedef ULong Four __attribute__((vector_size(32), aligned(8), may_alias));
+enum { INSTRUCTIONS, LOADS, STORES, CONDITIONAL, INDIRECT };
+
+ULong buffer[BUFFER_WORDS + MOST_WORDS + 16], *cursor = buffer;
+UInt running_thread;
+static ULong *executed, *mispredicted, *by_thread;
+static Run runs[COUNT(buffer)];
+static Access data[COUNT(buffer)], code[MOST_IN_BATCH];
+static Branch branches[MOST_IN_BATCH];
+static UInt indirect[COUNT(buffer)]; /* places in `runs` */
+static UChar outcomes[COUNT(buffer)];
+
+void start_batches(void) {
+    executed = counters("executed", 5, EXACT);
+    mispredicted = counters("mispredicted", 2, EXACT);
+    by_thread = counters("threads", THREADS, EXACT);
+}
+
+/* The predictor that Cachegrind's manual describes: two-bit counters chosen by seven bits each of history
+   and address, and the last target of each of 512 indirect branches. */
+static void predict(const Batch *batch, UInt indirects) {
+    static const UChar next[] = {0, 1, 0, 2, 1, 3, 2, 3};
+    static UChar leaning[1 << 14];
+    static Addr target[512];
+    static UInt kept_history;
+    UInt history = kept_history, wrong = 0;
+    for (UInt i = 0, count = batch->branches; i < count; i++) {
+        UInt taken = branches[i] & 1;
+        UChar *counter = &leaning[(history & 127) << 7 | (branches[i] >> (1 + ALIGNMENT_BITS) & 127)];
+        wrong += *counter >> 1 ^ taken;
+        *counter = next[2 * *counter + taken];
+        history = 2 * history + taken;
+    }
+    kept_history = history;
+    mispredicted[0] += wrong;
+    for (UInt i = 0; i < indirects; i++) {
+        const Run *run = &runs[indirect[i]];
+        Addr *last = &target[run->path->instruction[run->path->instructions - 1].address >> ALIGNMENT_BITS & 511];
+        mispredicted[1] += *last != run->target;
+        *last = run->target;
+    }
+}
+
+/* Returns what to take from the totals. */
+static __attribute__((noinline)) ULong drop_unmade(Access *access, Int count) {
+    ULong dropped = 0;
+    for (Access *end = access + count; access < end; access++) {
+        if (ADDRESS_OF(*access)) continue;
+        dropped += 1ULL << (*access & READS ? TOTAL_BITS : 2 * TOTAL_BITS);
+        /* The end of `data` keeps the previous batch's last access. */
+        *access = ACCESS(access > data ? ADDRESS_OF(access[-1]) : ADDRESS_OF(data[COUNT(data) - 1]), 1);
+    }
+    return dropped;
+}
+
+/* Up to the schedule's next step. Lists are copied by whole vectors, so that few loops end unforeseeably. */
+static const ULong *study_from(const ULong *at) {
+    const ULong *end = cursor, most = LESSER(until_next_step(), MOST_FETCHES / 2);
+    ULong totals = 0;
+    Run *run = runs;
+    Access *access = data, *fetch = code;
+    Branch *branch = branches;
+    UInt indirects = 0;
+    while (at < end && TOTAL(totals, INSTRUCTIONS) < most) {
+        Path *path = (Path *)ADDRESS_OF(*at);
+        const ULong *next = at + (*at >> 48);
+        UInt accesses = path->accesses, fetches = path->fetches, conditionals = path->branches;
+        const Four *address = (const Four *)(at + 1), *kind = (const Four *)path->access;
+        ((Four *)access)[0] = address[0] | kind[0];
+        ((Four *)access)[1] = address[1] | kind[1];
+        *(Four *)fetch = *(const Four *)path->fetch;
+        *(Four *)branch = *(const Four *)path->branch;
+        if (RARELY((accesses > 8) | (fetches > 4) | (conditionals > 4) | path->is_guarded)) {
+            for (UInt i = 2; 4 * i < accesses; i++) ((Four *)access)[i] = address[i] | kind[i];
+            for (UInt i = 1; 4 * i < fetches; i++) ((Four *)fetch)[i] = ((const Four *)path->fetch)[i];
+            for (UInt i = 4; i < conditionals; i++) branch[i] = path->branch[i];
+            if (path->is_guarded) totals -= drop_unmade(access, accesses);
+        }
+        indirect[indirects] = run - runs;
+        indirects += path->is_indirect;
+        totals += path->totals;
+        *run++ = (Run){path, next[-1]};
+        access += accesses;
+        fetch += fetches;
+        branch += conditionals;
+        at = next;
+    }
+    if (access > data) data[COUNT(data) - 1] = access[-1];
+    Batch batch = {.mode = mode, .thread = running_thread, .instructions = TOTAL(totals, INSTRUCTIONS),
+                   .runs = run - runs, .accesses = access - data, .fetches = fetch - code,
+                   .branches = branch - branches, .run = runs, .data = data, .code = code, .branch = branches,
+                   .outcome = outcomes};
+    for (Int i = INSTRUCTIONS; i <= STORES; i++) executed[i] += TOTAL(totals, i);
+    executed[CONDITIONAL] += batch.branches;
+    executed[INDIRECT] += indirects;
+    by_thread[running_thread % THREADS] += batch.instructions;
+    predict(&batch, indirects);
+    run_caches(&batch);
+    if (mode != LIGHT) study_reuse(&batch);
+    EACH_STUDY(batch, &batch);
+    advance(batch.instructions);
+    return at;
+}
+
+void drain(void) {
+    for (const ULong *at = buffer; at < cursor;) at = study_from(at);
+    cursor = buffer;
+}

@@ -1,0 +1,130 @@
+/* Reuse distances. Each use takes the next place in a log, and strikes out the line's earlier place.
+   A distance is the places since then, less those that are struck out. A full log is packed. */
+#include "parts.h"
+
+#define LEAST_PLACES 1024
+#define MOST_PLACES (1 << 18)
+#define FIRST_THINNING 6 /* one line in 64 */
+
+typedef UShort Sixteen __attribute__((vector_size(32), aligned(2), may_alias));
+typedef UInt Eight __attribute__((vector_size(32), aligned(4), may_alias));
+typedef struct {
+    UInt line, place; /* places start at 1, so an empty entry has none */
+} Entry;
+
+struct Distances {
+    UInt most, places, next, thinning;
+    Entry *entry; /* a hash table, of twice the places */
+    UInt *log;
+    /* A tree of sixteen branches a node. Each counts those struck out under its later siblings. */
+    UInt in_log[16];
+    UShort in_16384[MOST_PLACES >> 10], in_1024[MOST_PLACES >> 6];
+    ULong struck[MOST_PLACES >> 6];
+};
+
+Distances *new_distances(UInt most, Bool thins) {
+    SizeT places = LESSER(4 * most, MOST_PLACES);
+    Distances *all = zeroed(sizeof *all + places * (2 * sizeof(Entry) + sizeof(UInt)) + 64);
+    all->most = most;
+    all->places = LEAST_PLACES;
+    all->next = 1;
+    all->thinning = thins ? FIRST_THINNING : 0;
+    all->entry = (Entry *)VG_ROUNDUP((Addr)(all + 1), 64);
+    all->log = (UInt *)(all->entry + 2 * places);
+    return all;
+}
+
+/* Eight neighbouring lines have neighbouring entries. */
+static inline UInt home_of(const Distances *all, UInt line) {
+    return (((line >> 3) * 0x9e3779b97f4a7c15ULL >> 40) + line) & (2 * all->places - 1);
+}
+
+static inline Entry *entry_of(const Distances *all, UInt line) {
+    UInt at = home_of(all, line);
+    while (RARELY(all->entry[at].line != line) && all->entry[at].place) at = (at + 9) & (2 * all->places - 1);
+    return &all->entry[at];
+}
+
+/* Exactly one line is sampled of each aligned run, so an array is sampled evenly, and a stride fairly. */
+static inline Bool is_first_sample(UInt line) {
+    return ((line ^ scrambled(line >> FIRST_THINNING) >> (32 - FIRST_THINNING)) & ((1 << FIRST_THINNING) - 1)) == 0;
+}
+
+static Bool is_still_sample(UInt line, UInt thinning) {
+    for (UInt bit = FIRST_THINNING; bit < thinning; bit++)
+        if ((line >> bit ^ scrambled((line >> bit >> 1) + (bit << 26)) >> 31) & 1) return False;
+    return True;
+}
+
+static __attribute__((noinline)) void pack(Distances *all) {
+    UInt live = 0, *log = all->log;
+    for (UInt place = 1; place < all->next; place++) {
+        log[1 + live] = log[place];
+        live += ~all->struck[place >> 6] >> (place & 63) & 1;
+    }
+    while (all->thinning && live > all->most) {
+        UInt before = live;
+        all->thinning++;
+        live = 0;
+        for (UInt place = 1; place <= before; place++)
+            if (is_still_sample(log[place], all->thinning)) log[++live] = log[place];
+    }
+    UInt forgotten = live - LESSER(live, all->most);
+    live -= forgotten;
+    VG_(memset)(all->entry, 0, 2 * all->places * sizeof *all->entry);
+    VG_(memset)(all->struck, 0, all->places >> 3);
+    VG_(memset)(all->in_1024, 0, all->places >> 5);
+    VG_(memset)(all->in_16384, 0, sizeof all->in_16384);
+    VG_(memset)(all->in_log, 0, sizeof all->in_log);
+    while (all->places < 3 * live) all->places *= 2;
+    for (UInt place = 1; place <= live; place++) {
+        log[place] = log[place + forgotten];
+        *entry_of(all, log[place]) = (Entry){log[place], place};
+    }
+    all->next = live + 1;
+}
+
+static inline __attribute__((always_inline)) UInt use(Distances *all, UInt line) {
+    static const UShort short_ones[32] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    static const UInt ones[32] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    Entry *entry = entry_of(all, line);
+    UInt place = entry->place, now = all->next++, distance = NEVER;
+    *entry = (Entry){line, now};
+    all->log[now] = line;
+    if (place) {
+        UInt word = place >> 6, group = place >> 10, top = place >> 14;
+        distance = now - place - 1 - __builtin_popcountll(all->struck[word] >> (place & 63)) - all->in_1024[word] -
+                   all->in_16384[group] - all->in_log[top];
+        all->struck[word] |= 1ULL << (place & 63);
+        *(Sixteen *)&all->in_1024[word & ~15] += *(const Sixteen *)&short_ones[16 - (word & 15)];
+        *(Sixteen *)&all->in_16384[group & ~15] += *(const Sixteen *)&short_ones[16 - (group & 15)];
+        *(Eight *)all->in_log += *(const Eight *)&ones[16 - top];
+        *(Eight *)(all->in_log + 8) += *(const Eight *)&ones[24 - top];
+    }
+    if (RARELY(all->next == all->places)) pack(all);
+    return distance;
+}
+
+void find_distances(Distances *all, const UInt *line, UInt count, UInt *distance) {
+    for (UInt i = 0; i < count; i++) {
+        __builtin_prefetch(&all->entry[home_of(all, line[LESSER(i + 12, count - 1)])]);
+        distance[i] = use(all, line[i]);
+    }
+}
+
+/* Spatial sampling, as in SHARDS (Waldspurger and others, FAST 2015). First uses are left out. */
+void sample_distances(Distances *all, const UInt *granule, UInt count, Int shift, ULong *histogram) {
+    static UInt sampled[2 * MOST_IN_BATCH];
+    UInt found = 0;
+    for (UInt i = 0; i < count; i++) {
+        sampled[found] = granule[i] >> shift;
+        found += is_first_sample(granule[i] >> shift);
+    }
+    for (UInt i = 0; i < found; i++) __builtin_prefetch(&all->entry[home_of(all, sampled[i])]);
+    for (UInt i = 0; i < found; i++) {
+        UInt thinning = all->thinning;
+        if (!is_still_sample(sampled[i], thinning)) continue;
+        UInt distance = use(all, sampled[i]);
+        if (distance != NEVER) histogram[bucket_of(LESSER((ULong)distance << thinning, NEVER))] += 1 << thinning;
+    }
+}

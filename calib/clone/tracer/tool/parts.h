@@ -1,0 +1,99 @@
+/* What the frame's own files ask of each other. */
+#ifndef PARTS_H
+#define PARTS_H
+
+#include "tracer.h"
+
+/* For each run, the buffer has a header, the address of each access, and the target if it is indirect. */
+#define BUFFER_WORDS 2048
+#define MOST_WORDS 1024 /* of one run */
+#define HEADER(path, words) ((ULong)(words) << 48 | (Addr)(path))
+#define TOTAL_BITS 21
+#define MOST_FETCHES 8192
+#define MOST_IN_BATCH (MOST_FETCHES + MOST_WORDS + 16)
+extern ULong buffer[], *cursor;
+
+/* Lines have numbers of 32 bits. Valgrind keeps a program within 128 GiB, which is as many granules. */
+#define GRANULE_BITS 5
+#define LINE_SIZES 7
+extern const Int line_bits[LINE_SIZES];
+enum { CODE, DATA, SIDES };
+
+typedef struct {
+    Long size, ways, line;
+} Shape;
+enum { LLC = SIDES, CACHES };
+
+typedef struct {
+    const HChar *folder;
+    Shape cache[CACHES];
+    Long full, window, period; /* instructions; with no period, the windows thin out */
+    Long *cut;                 /* ends with 0 */
+} Settings;
+extern Settings settings;
+
+extern const Study *const studies[];
+#define EACH_STUDY(hook, ...) \
+    for (const Study *const *each = studies; *each; each++) \
+        if ((*each)->hook) (*each)->hook(__VA_ARGS__)
+
+/* instrument.c */
+IRSB *instrument(VgCallbackClosure *, IRSB *, const VexGuestLayout *, const VexGuestExtents *,
+                 const VexArchInfo *, IRType, IRType);
+
+/* batches.c */
+void start_batches(void);
+extern UInt running_thread;
+
+/* counters.c */
+typedef enum { GOES_ON, ENDS } Ending;
+void open_file(void);
+void write_record(Mode mode, ULong slice, Ending ending);
+void clear_counters(Kind kind);
+
+/* schedule.c */
+extern Mode mode;
+void start_schedule(void);
+ULong until_next_step(void);
+void advance(UInt instructions);
+void write_counts(Ending ending);
+
+/* caches.c */
+void start_caches(void);
+void run_caches(Batch *batch);
+void announce_all(void);
+
+/* stream.c */
+void start_streams(void);
+void follow_stream(Int side, UInt *granule, UInt count);
+void follow_misses(Int side, const Access *access, const UInt *miss, UInt count);
+void clear_filters(Bool both);
+void mark_streams(void);
+void replay_streams(void);
+
+/* reuse.c */
+void start_reuse(void);
+void study_reuse(Batch *batch);
+void warm_reuse(Int side, Int size, const UInt *latest_first, UInt count);
+
+/* distances.c: how many other lines were used since a line last was. */
+#define NEVER 0xffffffffu
+#define BUCKETS 97
+typedef struct Distances Distances;
+/* It remembers at least `most` lines, up to 65,536. One that `thins` samples lines, and forgets none. */
+Distances *new_distances(UInt most, Bool thins);
+void find_distances(Distances *, const UInt *line, UInt count, UInt *distance);
+void sample_distances(Distances *, const UInt *granule, UInt count, Int shift, ULong *histogram);
+
+/* How many of causes.DISTANCES it reaches. */
+static inline UInt bucket_of(UInt distance) {
+    UInt least = GREATER(distance, 7), power = 31 - __builtin_clz(least);
+    return LESSER(4 * power - 11 + (least >> (power - 2) & 3), BUCKETS - 1);
+}
+
+static inline UInt scrambled(UInt number) {
+    number *= 0x9e3779b1u;
+    return (number ^ number >> 15) * 0x85ebca6bu;
+}
+
+#endif

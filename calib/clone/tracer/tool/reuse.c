@@ -1,0 +1,121 @@
+/* Outside LIGHT: how deep each access lies in its set, and in one set of all, at each size of line. */
+#include "parts.h"
+#include "stacks.h"
+
+#define WAYS 16
+#define MOST_SET_COUNTS 10
+#define FAR_LINE 1 /* 64 bytes */
+#define FAR_DISTANCE (1 << 14)
+
+/* As in core/causes.py: LINES, and the powers of two of `set_counts`. */
+const Int line_bits[LINE_SIZES] = {5, 6, 7, 8, 10, 12, 14};
+static const Int least_set_bits[LINE_SIZES] = {4, 3, 2, 1, 0, 1, 0};
+static const Int set_counts[LINE_SIZES] = {10, 10, 10, 10, 0, 8, 0};
+/* As in curves.py. Past these, stream.c's samples take over. */
+static const UInt most_lines[LINE_SIZES] = {1 << 16, 1 << 16, 1 << 15, 1 << 14, 1 << 13, 1 << 12, 1 << 12};
+
+typedef struct {
+    Distances *distances;
+    UShort *sets[MOST_SET_COUNTS]; /* a line is known there by 16 bits of hash */
+    ULong *by_distance, *by_depth;
+} Reuse;
+
+/* Two in a row are of one access if it spans their lines. It counts once, as the deeper. */
+typedef struct {
+    UInt line;
+    UShort tag, access;
+} Use;
+
+static Reuse reuses[SIDES][LINE_SIZES];
+
+static inline UShort tag_of(UInt line) { return GREATER(scrambled(line) >> 16, 1); }
+
+void start_reuse(void) {
+    ULong *by_distance = counters("distances", SIDES * LINE_SIZES * BUCKETS, SAMPLED);
+    Int rows = 0;
+    for (Int size = 0; size < LINE_SIZES; size++) rows += SIDES * set_counts[size];
+    ULong *by_depth = counters("depths", rows * (WAYS + 1), SAMPLED);
+    for (Int i = 0; i < SIDES * LINE_SIZES; i++) {
+        Int size = i % LINE_SIZES;
+        Reuse *reuse = &reuses[i / LINE_SIZES][size];
+        *reuse = (Reuse){new_distances(most_lines[size], False), {0}, by_distance + i * BUCKETS, by_depth};
+        by_depth += set_counts[size] * (WAYS + 1);
+        UShort *sets = zeroed(WAYS * sizeof *sets << (least_set_bits[size] + set_counts[size]));
+        for (Int level = 0; level < set_counts[size]; level++)
+            reuse->sets[level] = sets + (WAYS << (least_set_bits[size] + level));
+    }
+}
+
+/* A line that is on top of its set is also on top when there are more sets, so it is not passed on. */
+static UInt count_depths(UShort *sets, UInt mask, const Use *use, UInt count, Use *deeper, ULong *by_depth) {
+    UInt found = 0, before = 0, previous = NEVER;
+    for (UInt i = 0; i < count; i++) {
+        Use each = use[i];
+        UInt depth = raise_of_16(sets + WAYS * (each.line & mask), each.tag);
+        deeper[found] = each;
+        found += depth != 0;
+        by_depth[depth]++;
+        if (RARELY(each.access == previous)) by_depth[LESSER(depth, before)]--;
+        before = depth;
+        previous = each.access;
+    }
+    return found;
+}
+
+static void study_side(Int side, const Access *access, UInt count, UChar *outcome) {
+    static Use uses[2 * MOST_IN_BATCH], deeper[COUNT(uses)];
+    static UInt lines[COUNT(uses)], distances[COUNT(uses)];
+    UInt left = 0;
+    for (UInt i = 0; i < count; i++) {
+        UInt first = ADDRESS_OF(access[i]) >> GRANULE_BITS;
+        UInt last = (ADDRESS_OF(access[i]) + SIZE_OF(access[i]) - 1) >> GRANULE_BITS;
+        uses[left++] = (Use){first, 0, i};
+        uses[left] = (Use){last, 0, i};
+        left += last != first;
+    }
+    for (Int size = 0; size < LINE_SIZES; size++) {
+        Reuse *reuse = &reuses[side][size];
+        UInt shift = size ? line_bits[size] - line_bits[size - 1] : 0, previous = 0, found = 0;
+        for (UInt i = 0; i < left; i++) {
+            UInt line = lines[found] = uses[i].line >> shift;
+            uses[found] = (Use){line, tag_of(line), uses[i].access};
+            found += line != previous;
+            previous = line;
+        }
+        left = found;
+        find_distances(reuse->distances, lines, left, distances);
+        for (UInt i = 0; i < left; i++) {
+            reuse->by_distance[bucket_of(distances[i])]++;
+            if (RARELY(i && uses[i].access == uses[i - 1].access))
+                reuse->by_distance[bucket_of(LESSER(distances[i], distances[i - 1]))]--;
+        }
+        for (UInt i = 0; i < left && outcome && size == FAR_LINE; i++)
+            if (distances[i] >= FAR_DISTANCE && outcome[uses[i].access]) outcome[uses[i].access] = FAR;
+        for (Int level = 0; level < set_counts[size]; level++)
+            found = count_depths(reuse->sets[level], (1 << (least_set_bits[size] + level)) - 1,
+                                 level ? deeper : uses, found, deeper, reuse->by_depth + level * (WAYS + 1));
+    }
+}
+
+void study_reuse(Batch *batch) {
+    VG_(memset)(batch->outcome, HIT, batch->accesses);
+    for (UInt i = 0; i < batch->misses; i++) batch->outcome[batch->miss[i]] = NEAR;
+    study_side(CODE, batch->code, batch->fetches, NULL);
+    study_side(DATA, batch->data, batch->accesses, batch->outcome);
+}
+
+/* Uses again the distinct lines of a LIGHT stretch: as many as could still be held. */
+void warm_reuse(Int side, Int size, const UInt *latest_first, UInt count) {
+    static UInt lines[1024], distances[COUNT(lines)];
+    Reuse *reuse = &reuses[side][size];
+    for (UInt left = LESSER(count, most_lines[size]); left;) {
+        UInt taken = LESSER(left, COUNT(lines));
+        for (UInt i = 0; i < taken; i++) lines[i] = latest_first[--left];
+        find_distances(reuse->distances, lines, taken, distances);
+    }
+    for (Int level = 0; level < set_counts[size]; level++) {
+        UInt sets = 1 << (least_set_bits[size] + level);
+        for (UInt left = LESSER(count, 2 * WAYS * sets); left--;)
+            raise_of_16(reuse->sets[level] + WAYS * (latest_first[left] & (sets - 1)), tag_of(latest_first[left]));
+    }
+}
