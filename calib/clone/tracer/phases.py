@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from calib.clone.tracer.curves import reuses_of
+from calib.clone.tracer.flow import branches_of, misses_of, work_of
 from calib.clone.tracer.records import Counts, Interval
-from calib.core.causes import Branches, Phase
+from calib.core.causes import Phase
 from calib.core.profile import CACHES
 
 
@@ -31,11 +32,13 @@ def metrics_of(counts: Counts) -> dict[str, float]:
 def phase_of(intervals: Sequence[Interval]) -> Phase:
     counts = summed(intervals)
     instructions, metrics = int(counts["executed"][0]), metrics_of(counts)
-    conditional, indirect = (1000 * counts["mispredicted"] / instructions).tolist()
     return Phase(
         instructions,
         reuses_of(counts, "code"),
         reuses_of(counts, "data"),
-        branches=Branches(simple_conditional=conditional, simple_indirect=indirect),
+        near=misses_of(counts, "near"),
+        far=misses_of(counts, "far"),
+        branches=branches_of(counts),
+        work=work_of(counts),
         counts={f"{name}_mpki": metrics[f"{name}_mpki"] for name in CACHES},
     )

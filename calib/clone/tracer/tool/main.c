@@ -6,7 +6,8 @@
 #include "pub_tool_threadstate.h"
 #include "pub_tool_vkiscnums.h"
 
-const Study *const studies[] = {NULL};
+extern const Study branches_study, work_study, misses_study;
+const Study *const studies[] = {&branches_study, &work_study, &misses_study, NULL};
 
 Settings settings;
 static UInt *serial_of, threads_made;

@@ -78,6 +78,8 @@ void start_schedule(void) {
 
 ULong until_next_step(void) { return next_step - now; }
 
+Bool is_window_within(UInt windows) { return window_start - now <= windows * settings.window; }
+
 void advance(UInt instructions) {
     now += instructions;
     if (now < next_step) return;

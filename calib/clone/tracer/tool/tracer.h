@@ -93,6 +93,9 @@ void drain(void);
 void end_slice(void);
 void start_over(void); /* ends the slice, and samples from here on as if the process had just begun */
 
+/* Whether this slice's window is still to come, within so many times its length. */
+Bool is_window_within(UInt windows);
+
 /* Zeroed, never freed, and costing nothing until it is touched. */
 void *zeroed(SizeT bytes);
 
