@@ -84,26 +84,26 @@ def _own(original: Profile, got: Profile) -> Iterator[Match]:
 
 def _over_time(original: Causes, got: Causes) -> Iterator[Question]:
     """Phases are set side by side only if there are as many of each."""
-    threads = [
-        Match("threads", *(max(len(each.threads) for each in side.phases) for side in (original, got)))
-    ]
+    most = [max(len(each.threads) for each in side.phases) for side in (original, got)]
     pair = whole(original), whole(got)
-    threads.append(Match("the busiest thread's share", *(max(each.threads) for each in pair), limits=SHARES))
-    threads += beside(*map(_shared, pair), limits=OTHER)
+    threads = [
+        Match("threads", most[0], most[1]),
+        Match("the busiest thread's share", max(pair[0].threads), max(pair[1].threads), SHARES),
+        *beside(pair, _shared, OTHER),
+    ]
     yield Question("threads", CAUSES, [Response(TITLES["threads"], threads)])
 
-    responses = [Response("phases", [Match("phases", len(original.phases), len(got.phases))])]
+    points = [Match("phases", len(original.phases), len(got.phases))]
     if len(original.phases) == len(got.phases) > 1:
         for number, (wanted, found) in enumerate(zip(original.phases, got.phases, strict=True), 1):
             shares = wanted.instructions / pair[0].instructions, found.instructions / pair[1].instructions
-            points = [
-                Match("share", *shares, limits=SHARES),
+            own = [
+                Match("share", *shares, SHARES),
                 Match("threads", len(wanted.threads), len(found.threads)),
-                *beside(_rates(wanted), _rates(found), OTHER),
+                *beside((wanted, found), _rates, OTHER),
             ]
-            title = f"phase {number}"
-            responses.append(Response(title, [replace(each, design=title) for each in points]))
-    yield Question("phases", CAUSES, responses)
+            points += [replace(each, metric=f"phase {number}'s {each.metric}") for each in own]
+    yield Question("phases", CAUSES, [Response(TITLES["phases"], points)])
 
 
 def _shared(phase: Phase) -> dict[str, float]:

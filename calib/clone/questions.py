@@ -171,13 +171,16 @@ def _core(pair: Sequence[Phase]) -> Iterator[Question]:
     ]
     yield Question("window", CAUSES, responses if cycles else [])
 
-    strides = beside(*map(_strides, pair), OTHER)
+    strides = beside(pair, _strides, OTHER)
     yield Question("prefetcher", CAUSES, [Response("prefetcher: data misses by kind", strides)])
-    mix = beside(*(each.work.mix for each in pair), WITH_CAUSES.mix)
+    mix = beside(pair, lambda each: each.work.mix, WITH_CAUSES.mix)
     yield Question("mix", CAUSES, [Response(TITLES["mix"], mix, unit="share of the instructions")])
 
 
-def beside(wanted: Mapping[str, float], found: Mapping[str, float], limits: Limits) -> list[Match]:
+def beside(
+    pair: Sequence[Phase], read: Callable[[Phase], Mapping[str, float]], limits: Limits
+) -> list[Match]:
+    wanted, found = map(read, pair)
     return [Match(name, value, found.get(name), limits) for name, value in wanted.items()]
 
 
