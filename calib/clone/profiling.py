@@ -1,8 +1,6 @@
 """Makes a profile: by running a command, by attaching to a process, or from other tools' files."""
 
-import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,107 +8,159 @@ from tempfile import TemporaryDirectory
 from calib.backends.cpu.host import describe_host
 from calib.clone import prefetching
 from calib.clone.counter_file import read_counters
-from calib.clone.profilers import cachegrind, perf
-from calib.clone.profilers.stopwatch import RULER, Stopwatch, Timed
+from calib.clone.figures import misses_with
+from calib.clone.profilers import perf
+from calib.clone.profilers.cachegrind import geometry_of, other_geometries
+from calib.clone.profilers.service import Patience, Service, Window
+from calib.clone.profilers.stopwatch import Stopwatch, Timed, stopwatch_in
+from calib.clone.profilers.timeline import causes_of
+from calib.clone.profilers.timing import HIDES_TIME, NO_LOAD, TIMED, Runs, no_ipc, timed_reading
 from calib.clone.profilers.workload import Workload
-from calib.clone.sizes import next_to_count
-from calib.core.errors import BadInput, MissingTool
+from calib.clone.tracer.building import built_tool, find_valgrind
+from calib.clone.tracer.phases import metrics_of, summed
+from calib.clone.tracer.records import Options, Trace
+from calib.clone.tracer.tracing import trace
+from calib.core.causes import whole
+from calib.core.errors import BadInput, CalibError, MissingTool
 from calib.core.files import decode_text
 from calib.core.machine import Machine
-from calib.core.profile import METRICS, Effect, Profile, Reading, Sensitivities, most_possible
+from calib.core.profile import CACHES, METRICS, Effect, Profile, Reading, Sensitivities
 from calib.core.progress import Progress
 from calib.places.simulated.runner import find_simulator
-from calib.toolchain.compiler import find_compiler
 
-TIMED = "Cachegrind's instructions over a native run's cycles"
-TIMING_S = 6
-SHORTEST_S, NOISY = 0.02, 0.15
+TRACED = "Valgrind, with Cachegrind's model"
+ESTIMATED = "Valgrind, from samples of its reuse"
 MOST_SKIPPED = 100_000_000
-MOST_REFINEMENTS = 5
 DAEMONS = "it left idle processes behind, which were ended after each run"
-HIDES_TIME = "it has no IPC, since it ignores SIGCHLD, and Linux then keeps no account of its children's time"
-PACED = "it has no IPC, since the work that it does depends on how fast it runs, and Valgrind slows it"
+USUAL_CACHES = "the system does not report its caches, so usual ones were counted with"
+NOT_TRACED = "calib's Valgrind tool could not be built, so it has no causes, and its clone assumes them"
 
 
 @dataclass(frozen=True)
 class Choices:
-    """`sweeps` tries other sizes. `simulates` tries prefetchers in gem5, after `skipped` instructions."""
+    """`simulates` tries prefetchers in gem5, after `skipped` instructions. A service has a `window`."""
 
-    sweeps: bool = True
+    timing_s: float = 4
     simulates: bool = False
     skipped: int | None = None
+    window: Window | None = None
+
+
+def profile_of(traced: Trace, timed: Timed | None = None, has_own_cuts: bool = False) -> Profile:
+    """With `has_own_cuts`, each interval of a trace of one process is a phase. Otherwise they are chosen."""
+    counted = Reading(TRACED, metrics_of(summed(traced.intervals)), traced.instructions, traced.geometry)
+    causes = causes_of(traced, [each.end_s for each in traced.intervals[:-1]] if has_own_cuts else None)
+    blend, others = whole(causes), []
+    for geometry in other_geometries(traced.geometry.l1d.line):
+        rates = {f"{level}_mpki": misses_with(blend, level, getattr(geometry, level)) for level in CACHES}
+        if known := {name: float(f"{rate:.4g}") for name, rate in rates.items() if rate is not None}:
+            others.append(Reading(ESTIMATED, known, counted.instructions, geometry))
+    return replace(
+        combined([counted, timed_reading(traced.instructions, timed)] if timed else [counted]),
+        sensitivities=Sensitivities(tuple(others)),
+        kernel_share=round(timed.kernel_share, 4) if timed else None,
+        causes=causes,
+    )
 
 
 def profile_command(workload: Workload, choices: Choices, progress: Progress) -> Profile:
     workload.check()
-    machine, counts = describe_host(), perf.has_counters()
     if choices.simulates:
         find_simulator("gem5")
-    if not counts:
-        cachegrind.require_cachegrind("and perf has no counters here")
-    readings: list[Reading] = []
-    others: list[Reading] = []
+    machine, counts = describe_host(), not choices.window and perf.has_counters()
     with TemporaryDirectory(prefix="calib-") as scratch:
-        stopwatch = None if counts else stopwatch_in(Path(scratch), machine)
-        progress.say("running it")
+        folder = Path(scratch)
         if counts:
-            readings.append(perf.count(workload, shown=True))
-        elif workload.run(shown=True).left_daemons:
-            readings.append(Reading(TIMED, {}, notes=(DAEMONS,)))
-        if cachegrind.has_cachegrind():
-            # A program may start a worker for each core that it sees, so it sees those that it is timed on.
-            with stopwatch.pinned() if stopwatch else nullcontext():
-                first, others = _counted(workload, machine, choices.sweeps, progress)
-                readings.append(first.reading)
-                if stopwatch:
-                    progress.say("timing it")
-                    readings.append(_timed(workload, first, stopwatch))
-    profile = replace(combined(readings), arch=machine.arch, device=machine.device)
-    effect, notes = None, tuple(_doubts(machine, profile.cachegrind, others))
-    if choices.simulates:
-        progress.say("simulating it in gem5, with prefetchers and without")
-        halfway = max(1, min(MOST_SKIPPED, (profile.instructions or 0) // 2))
-        window = prefetching.Window(choices.skipped or halfway)
-        try:
-            effect = Effect(prefetching.gain_in_gem5(workload, window), prefetching.SOURCE)
-        except prefetching.NotSimulated as why:
-            progress.announce(why.cause)  # which may name paths, and so is no note
-            notes += ("gem5 could not run it, so the prefetchers' effect is missing",)
-    return replace(profile, sensitivities=Sensitivities(tuple(others), effect), notes=profile.notes + notes)
+            profile = _with_counters(workload, machine, folder, progress)
+        else:
+            built_tool(find_valgrind(), folder)  # before the long part
+            service = choices.window and Service(workload, choices.window, folder, progress, Patience())
+            stopwatch = stopwatch_in(folder, machine)
+            profile = _with_stopwatch(service or workload, machine, stopwatch, choices.timing_s, progress)
+    notes = (USUAL_CACHES,) * (bool(profile.cachegrind) and "l1d_size" not in machine.facts)
+    profile = replace(profile, arch=machine.arch, device=machine.device, notes=profile.notes + notes)
+    return _with_prefetchers(profile, workload, choices.skipped, progress) if choices.simulates else profile
 
 
-def _counted(
-    workload: Workload, machine: Machine, sweeps: bool, progress: Progress
-) -> tuple[cachegrind.Counted, list[Reading]]:
-    """With the machine's own caches, and with others."""
-    own = cachegrind.geometry_of(machine)
-    geometries = cachegrind.other_geometries(own.l1d.line) if sweeps else []
-    progress.say(f"counting under Cachegrind, 1 of {1 + len(geometries)}")
-    first = cachegrind.count_any(workload, own)
-    readings = [first.reading]
-    for number, geometry in enumerate(geometries, 2):
-        progress.say(f"counting under Cachegrind, {number} of {1 + len(geometries)}")
-        readings.append(first.again(workload, geometry))
-    for _ in range(MOST_REFINEMENTS * sweeps):
-        if closer := next_to_count(readings):
-            progress.say("counting under Cachegrind, where misses fall steeply")
-            readings.append(first.again(workload, closer))
-    return first, readings[1:]
+def _with_counters(workload: Workload, machine: Machine, folder: Path, progress: Progress) -> Profile:
+    progress.say("running it")
+    counted, used = perf.count(workload, shown=True)
+    share = round(used.system / (used.user + used.system), 4) if used.user else None
+    try:
+        built_tool(find_valgrind(), folder)
+    except MissingTool as why:
+        progress.announce(why.render())  # which may name paths, and so is no note
+        return replace(combined([counted, Reading("", {}, notes=(NOT_TRACED,))]), kernel_share=share)
+    return replace(_adding(counted, profile_of(_traced(workload, machine, progress))), kernel_share=share)
 
 
-def _timed(workload: Workload, counted: cachegrind.Counted, stopwatch: Stopwatch) -> Reading:
-    """Instructions and cycles come from different runs, so they make an IPC only if those do the same."""
-    if counted.written.hides_time:
-        return Reading(TIMED, {}, notes=(HIDES_TIME,))
-    if cachegrind.is_paced(workload, counted):
-        return Reading(TIMED, {}, notes=(PACED,))
-    return timed_reading(counted.reading, stopwatch.time(workload, TIMING_S))
+def _with_stopwatch(
+    workload: Workload | Service, machine: Machine, stopwatch: Stopwatch, timing_s: float, progress: Progress
+) -> Profile:
+    if isinstance(workload, Service) and not workload.window.load:
+        traced = _traced(workload, machine, progress, shown=True)
+        return _adding(Reading(TIMED, {}, notes=(NO_LOAD,)), profile_of(traced))
+    progress.say("running it")
+    first = stopwatch.lap(workload, shown=True)
+    traced = _traced(workload, machine, progress)
+    profile = profile_of(traced)
+    is_parallel = any(each.threads[1:] for each in profile.causes.phases) if profile.causes else False
+
+    def again() -> int:
+        progress.say("counting it again, at another speed")
+        with stopwatch.pinned():
+            return trace(workload, traced.geometry, Options(words=("--count-only",))).instructions
+
+    if why := Runs(traced, first.used, is_parallel, again).obstacle():
+        reading, share = no_ipc(why), first.used.system / max(1e-9, first.seconds)
+    else:
+        progress.say("timing it")
+        timed = stopwatch.time(workload, timing_s, is_parallel, [first])
+        reading, share = timed_reading(traced.instructions, timed), timed.kernel_share
+    reading = replace(reading, notes=(DAEMONS,) * first.used.left_daemons + reading.notes)
+    return replace(_adding(reading, profile), kernel_share=None if why == HIDES_TIME else round(share, 4))
+
+
+def _traced(workload: Workload | Service, machine: Machine, progress: Progress, shown: bool = False) -> Trace:
+    progress.say("tracing it under Valgrind")
+    words = (f"--gate={workload.gate}",) if isinstance(workload, Service) else ()
+    traced = trace(workload, geometry_of(machine), Options(words=words), shown)
+    if traced.lost:
+        raise CalibError(
+            "a process of the command was killed before Valgrind could write its counts",
+            "end it with SIGTERM in place of SIGKILL",
+        )
+    return traced
+
+
+def _adding(reading: Reading, profile: Profile) -> Profile:
+    """The reading's metrics come before the trace's."""
+    both = combined([reading, *filter(None, [profile.cachegrind])])
+    return replace(both, sensitivities=profile.sensitivities, causes=profile.causes)
+
+
+def _with_prefetchers(
+    profile: Profile, workload: Workload, skipped: int | None, progress: Progress
+) -> Profile:
+    progress.say("simulating it in gem5, with prefetchers and without")
+    halfway = max(1, min(MOST_SKIPPED, (profile.instructions or 0) // 2))
+    try:
+        effect = Effect(
+            prefetching.gain_in_gem5(workload, prefetching.Window(skipped or halfway)), prefetching.SOURCE
+        )
+    except prefetching.NotSimulated as why:
+        progress.announce(why.cause)  # which may name paths, and so is no note
+        note = "gem5 could not run it, so the prefetchers' effect is missing"
+        return replace(profile, notes=(*profile.notes, note))
+    return replace(profile, sensitivities=replace(profile.sensitivities, prefetcher=effect))
 
 
 def profile_process(pid: int, seconds: float) -> Profile:
     if not perf.has_counters():
         raise MissingTool(
-            "attaching needs perf and a PMU, and they do not work here", "give the command itself"
+            "attaching needs perf and a PMU, and they do not work here; Valgrind cannot attach",
+            "stop the service, and let calib start it: `calib profile -o OUT --load 'LOAD' -- SERVICE...`,"
+            " or with `--after S --seconds S` if its load comes from elsewhere",
         )
     machine = describe_host()
     return replace(combined([perf.attach(pid, seconds)]), arch=machine.arch, device=machine.device)
@@ -162,31 +212,3 @@ def combined(readings: Sequence[Reading]) -> Profile:
         cachegrind=next((each for each in readings if each.geometry), None),
         notes=tuple(dict.fromkeys(note for each in readings for note in each.notes)),
     )
-
-
-def stopwatch_in(folder: Path, machine: Machine) -> Stopwatch:
-    shutil.copy(RULER, folder)
-    find_compiler(machine.arch).run(["-O2", RULER.name, "-o", "ruler"], folder)
-    return Stopwatch(folder / "ruler", machine.core)
-
-
-def timed_reading(counted: Reading, timed: Timed) -> Reading:
-    if timed.seconds < SHORTEST_S / 10:
-        return Reading(TIMED, {}, notes=("it has no IPC, since it ran too briefly to be timed",))
-    ipc = (counted.instructions or 0) / timed.cycles
-    if ipc > most_possible("ipc"):
-        return Reading(TIMED, {}, notes=("it has no IPC, since it did far more work under Valgrind",))
-    doubts = {
-        f"its IPC is rough, since it ran for only {1000 * timed.seconds:.0f} ms": timed.seconds < SHORTEST_S,
-        f"its IPC is the quickest run's, and the median took {timed.spread:.0%} longer": timed.spread > NOISY,
-    }
-    notes = tuple(note for note, holds in doubts.items() if holds)
-    return Reading(TIMED, {"ipc": ipc}, notes=notes)
-
-
-def _doubts(machine: Machine, own: Reading | None, others: Sequence[Reading]) -> Iterator[str]:
-    if own and "l1d_size" not in machine.facts:
-        yield "the system does not report its caches, so usual ones were counted with"
-    counts = [each.instructions or 0 for each in (own, *others) if each]
-    if counts and max(counts) > 1.05 * min(counts):
-        yield "its runs differed in length by over 5%, so they may not have done the same"

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from calib.clone.counter_file import read_counters
-from calib.clone.profilers.workload import Workload
+from calib.clone.profilers.workload import Used, Workload
 from calib.core.errors import CalibError
 from calib.core.profile import Reading
 
@@ -29,28 +29,28 @@ def has_counters() -> bool:
     return bool(shutil.which("perf")) and _counts(NEEDED)
 
 
-def count(workload: Workload, shown: bool) -> Reading:
+def count(workload: Workload, shown: bool) -> tuple[Reading, Used]:
     return _stat(workload, (), shown)
 
 
 def attach(pid: int, seconds: float) -> Reading:
     try:
-        return _stat(Workload(["sleep", str(seconds)]), ("--pid", str(pid)), True)
+        return _stat(Workload(["sleep", str(seconds)]), ("--pid", str(pid)), True)[0]
     except CalibError as error:
         raise CalibError(
             f"perf could not count process {pid}: {error.cause}", "it must be yours, and at work"
         ) from error
 
 
-def _stat(workload: Workload, options: Sequence[str], shown: bool) -> Reading:
+def _stat(workload: Workload, options: Sequence[str], shown: bool) -> tuple[Reading, Used]:
     wanted = (*FURTHER, *(TLBS_ON_ARM if platform.machine() == "aarch64" else TLBS))
     # On each member of a group: perf obeys a modifier after the braces, but leaves it out of the names.
     events = ",".join([NEEDED, *filter(_counts, (re.sub(r"[\w.-]+", r"\g<0>:u", each) for each in wanted))])
     with TemporaryDirectory(prefix="calib-") as scratch:
         counted = Path(scratch, "counted.txt")
         # A semicolon, since the command keeps its locale, whose decimal mark may be a comma.
-        workload.run(["perf", "stat", "-x;", "-o", str(counted), "-e", events, *options, "--"], shown)
-        return read_counters(counted.read_text(errors="replace"))
+        used = workload.run(["perf", "stat", "-x;", "-o", str(counted), "-e", events, *options, "--"], shown)
+        return read_counters(counted.read_text(errors="replace")), used
 
 
 def _counts(events: str) -> bool:

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
+from typing import IO, Protocol
 
 from calib.clone.profilers import reaper
 from calib.core.environment import without_keys
@@ -29,6 +30,31 @@ class Used:
     left_daemons: bool = False
 
 
+class Runnable(Protocol):
+    def run(self, under: Sequence[str] = (), shown: bool = False) -> Used: ...
+
+
+@dataclass(frozen=True)
+class Started:
+    """`reaper` is the ancestor of all of its processes."""
+
+    program: str
+    reaper: "subprocess.Popen[bytes]"
+    report: IO[bytes]
+
+    def outcome(self) -> tuple[int, Used]:
+        """Waits for its end. The status of one that a signal ended is that signal's negative."""
+        self.reaper.wait()
+        self.report.seek(0)
+        status, _, rest = self.report.read().decode().partition(" ")
+        if status == "error":
+            raise BadInput(f"{self.program} cannot be started: {rest}")
+        if not status:
+            return -signal.SIGTERM, Used(0, 0)
+        user, system, ended = rest.split()
+        return int(status), Used(float(user), float(system), ended == "1")
+
+
 @dataclass(frozen=True)
 class Workload:
     """`given` is the file for its standard input. With `any_status`, only a signal is a failure."""
@@ -36,6 +62,7 @@ class Workload:
     command: Sequence[str]
     given: Path = Path(os.devnull)
     any_status: bool = False
+    title: str = "the command"
 
     def check(self) -> None:
         if not shutil.which(self.command[0]):
@@ -43,35 +70,36 @@ class Workload:
 
     def run(self, under: Sequence[str] = (), shown: bool = False) -> Used:
         """`under` are the words of a tool that counts it. What it prints is dropped unless it is `shown`."""
+        with self.started("command", IDLE_S, under, shown) as started:
+            code, used = started.outcome()
+        where = f" under {Path(under[0]).name}" if under else ""
+        if code < 0:
+            raise CalibError(f"{self.title} was ended{where}: {signal.strsignal(-code)}")
+        if code and not self.any_status:
+            remedy = "it is run several times, and must do the same in each; --any-status accepts a failure"
+            raise CalibError(f"{self.title} exited with status {code}{where}", remedy)
+        return used
+
+    @contextmanager
+    def started(self, kind: str, idle_s: float, under: Sequence[str], shown: bool) -> Iterator[Started]:
+        """Nothing of it is left afterwards. A `service` is out of the terminal's reach: calib stops it."""
         output = STANDARD_ERROR if shown else subprocess.DEVNULL
         with self.given.open("rb") as given, TemporaryFile() as report:
-            waiter = [sys.executable, "-I", "-S", reaper.__file__, str(report.fileno()), str(IDLE_S)]
-            started = subprocess.Popen(
+            waiter = [sys.executable, "-I", "-S", reaper.__file__, str(report.fileno()), kind, str(idle_s)]
+            process = subprocess.Popen(
                 [*waiter, *under, *self.command],
                 stdin=given,
                 stdout=output,
                 stderr=output,
                 env=without_keys(),
                 pass_fds=[report.fileno()],
+                start_new_session=kind == "service",
             )
             try:
-                started.wait()
+                yield Started(self.command[0], process, report)
             finally:
-                started.terminate()
-                started.wait()
-            report.seek(0)
-            status, _, rest = report.read().decode().partition(" ")
-        if status == "error":
-            raise BadInput(f"{self.command[0]} cannot be started: {rest}")
-        code = int(status or -signal.SIGTERM)
-        where = f" under {Path(under[0]).name}" if under else ""
-        if code < 0:
-            raise CalibError(f"the command was ended{where}: {signal.strsignal(-code)}")
-        if code and not self.any_status:
-            remedy = "it is run several times, and must do the same in each; --any-status accepts a failure"
-            raise CalibError(f"the command exited with status {code}{where}", remedy)
-        user, system, ended = rest.split()
-        return Used(float(user), float(system), ended == "1")
+                process.terminate()
+                process.wait()
 
 
 @contextmanager

@@ -1,12 +1,14 @@
 """Runs a command under the tracer, and gathers what each of its processes writes."""
 
+import os
+import shutil
 from collections.abc import Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from calib.clone.profilers.workload import Workload
-from calib.clone.tracer.building import built_tool, find_valgrind
+from calib.clone.profilers.workload import Runnable
+from calib.clone.tracer.building import Valgrind, built_tool, find_valgrind
 from calib.clone.tracer.intervals import intervals_of
 from calib.clone.tracer.raw import ENDING, PROCESSOR, read_records
 from calib.clone.tracer.records import Options, Process, Trace
@@ -20,19 +22,26 @@ MOST_INTERVALS = 512
 # Valgrind looks for a tool in its own folder. A path from there survives an exec, and needs no variable.
 TO_ROOT = "../" * 32
 DEFAULTS = Options()
+SHARING_BYTES = 17 << 20  # room for tool/sharing.c's table
 
 
-def trace(workload: Workload, geometry: Geometry, options: Options = DEFAULTS) -> Trace:
+def trace(workload: Runnable, geometry: Geometry, options: Options = DEFAULTS, shown: bool = False) -> Trace:
     valgrind, words = find_valgrind(), _words(geometry, options)
     with TemporaryDirectory(prefix="calib-") as scratch:
         folder = Path(scratch)
         under = [
-            *(str(valgrind.launcher), f"--tool={TO_ROOT}{built_tool(valgrind, folder)}"),
-            *("--command-line-only=yes", "--vgdb=no", "--trace-children=yes", f"--folder={folder}"),
+            *(str(valgrind.launcher), f"--tool={TO_ROOT}{_prepared(valgrind, folder)}"),
+            *(
+                "--command-line-only=yes",
+                "--vgdb=no",
+                "--trace-children=yes",
+                "--fair-sched=yes",
+                f"--folder={folder}",
+            ),
             *(f"--log-file={scratch.replace('%', '%%')}/%p.log", *words, "--"),
         ]
         try:
-            used = workload.run(under)
+            used = workload.run(under, shown)
         finally:
             # Also after a success: a child may have died, unknown to its parent.
             _check_logs(folder)
@@ -40,6 +49,19 @@ def trace(workload: Workload, geometry: Geometry, options: Options = DEFAULTS) -
     if not found.intervals:
         raise CalibError("the tracer counted no instructions")
     return found
+
+
+def _prepared(valgrind: Valgrind, folder: Path) -> Path:
+    """The tool. What root starts may become another user, who must then reach it and write counts."""
+    tool, table = built_tool(valgrind, folder), folder / "sharing"
+    table.touch()
+    os.truncate(table, SHARING_BYTES)
+    if os.geteuid():
+        return tool
+    Path(shutil.copyfile(f"{tool}-{valgrind.platform}", folder / f"tool-{valgrind.platform}")).chmod(0o755)
+    table.chmod(0o666)
+    folder.chmod(0o1733)
+    return folder / "tool"
 
 
 def _words(geometry: Geometry, options: Options) -> list[str]:

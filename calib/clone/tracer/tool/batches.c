@@ -117,6 +117,9 @@ static const ULong *study_from(const ULong *at) {
 }
 
 void drain(void) {
-    for (const ULong *at = buffer; at < cursor;) at = study_from(at);
+    if (!passes_gate()) cursor = buffer;
+    for (const ULong *at = buffer; at < cursor && settings.only_counts; at += *at >> 48)
+        executed[INSTRUCTIONS] += ((const Path *)ADDRESS_OF(*at))->instructions;
+    for (const ULong *at = buffer; at < cursor && !settings.only_counts;) at = study_from(at);
     cursor = buffer;
 }

@@ -6,8 +6,8 @@
 #include "pub_tool_threadstate.h"
 #include "pub_tool_vkiscnums.h"
 
-extern const Study branches_study, work_study, misses_study;
-const Study *const studies[] = {&branches_study, &work_study, &misses_study, NULL};
+extern const Study branches_study, work_study, misses_study, sharing_study, service_study;
+const Study *const studies[] = {&branches_study, &work_study, &misses_study, &sharing_study, &service_study, NULL};
 
 Settings settings;
 static UInt *serial_of, threads_made;
@@ -38,6 +38,8 @@ static const HChar *after(const HChar *word, const HChar *start) {
 static Bool option(const HChar *word) {
     const HChar *value;
     if ((value = after(word, "--folder="))) settings.folder = value;
+    else if ((value = after(word, "--gate="))) settings.gate = value;
+    else if ((value = after(word, "--count-only"))) settings.only_counts = True;
     else if ((value = after(word, "--cuts="))) settings.cut = numbers_in(value);
     else if ((value = after(word, "--caches="))) VG_(memcpy)(settings.cache, numbers_in(value), sizeof settings.cache);
     else if ((value = after(word, "--full="))) settings.full = *numbers_in(value);

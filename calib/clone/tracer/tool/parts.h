@@ -25,7 +25,8 @@ typedef struct {
 enum { LLC = SIDES, CACHES };
 
 typedef struct {
-    const HChar *folder;
+    const HChar *folder, *gate;
+    Bool only_counts; /* of instructions */
     Shape cache[CACHES];
     Long full, window, period; /* instructions; with no period, the windows thin out */
     Long *cut;                 /* ends with 0 */
@@ -57,6 +58,11 @@ void start_schedule(void);
 ULong until_next_step(void);
 void advance(UInt instructions);
 void write_counts(Ending ending);
+
+/* service.c */
+Bool passes_gate(void);
+Bool is_shut_out(void); /* as of the last `passes_gate` */
+void *mapped_by_all(const HChar *path, SizeT bytes, Bool writes);
 
 /* caches.c */
 void start_caches(void);

@@ -52,6 +52,7 @@ static void step(void) {
 }
 
 void write_counts(Ending ending) {
+    if (is_shut_out()) return;
     EACH_STUDY(slice_ends);
     if (mode != FULL) clear_counters(SAMPLED);
     write_record(mode, slice, ending);

@@ -1,0 +1,62 @@
+/* What a service needs: a gate, outside whose window nothing is counted, and its own limit on open files. */
+#include "parts.h"
+#include "pub_tool_aspacemgr.h"
+#include "pub_tool_libcfile.h"
+#include "pub_tool_vki.h"
+#include "pub_tool_vkiscnums.h"
+
+extern Int VG_(fd_hard_limit), VG_(fd_soft_limit);
+
+static const volatile UChar *gate;
+static Bool was_open = True;
+static Int hard_limit;
+
+void *mapped_by_all(const HChar *path, SizeT bytes, Bool writes) {
+    extern SysRes VG_(am_shared_mmap_file_float_valgrind)(SizeT, UInt, Int, Off64T);
+    Int file = VG_(fd_open)(path, writes ? VKI_O_RDWR : VKI_O_RDONLY, 0);
+    tl_assert2(file >= 0, "the counts cannot be written");
+    UInt allowed = VKI_PROT_READ | (writes ? VKI_PROT_WRITE : 0);
+    SysRes mapped = VG_(am_shared_mmap_file_float_valgrind)(bytes, allowed, file, 0);
+    tl_assert2(!sr_isError(mapped), "the counts cannot be written");
+    VG_(close)(file);
+    return (void *)sr_Res(mapped);
+}
+
+Bool is_shut_out(void) { return !was_open; }
+
+/* Within the window a process has a file of its own, which is whole once the window closes. */
+Bool passes_gate(void) {
+    if (!gate || *gate == was_open) return was_open;
+    if (was_open) write_counts(ENDS);
+    else open_file(), start_schedule();
+    return was_open = !was_open;
+}
+
+/* Valgrind keeps the files above the program's limit for itself, and refuses any other hard limit. Many a
+   server sets one, and exits if it cannot. So the call succeeds, and Valgrind's limit stands. */
+static void before_syscall(ThreadId thread, UInt number, UWord *arguments) {
+    if (number == __NR_prlimit64) arguments++;
+    else if (number != __NR_setrlimit) return;
+    const struct vki_rlimit *wanted = (void *)arguments[1];
+    if (arguments[0] != VKI_RLIMIT_NOFILE) return;
+    if (!VG_(am_is_valid_for_client)((Addr)wanted, sizeof *wanted, VKI_PROT_READ) || wanted->rlim_max >> 31) return;
+    hard_limit = VG_(fd_hard_limit);
+    VG_(fd_hard_limit) = wanted->rlim_max;
+}
+
+static void after_syscall(ThreadId thread, UInt number, UWord *arguments, SysRes result) {
+    if (!hard_limit) return;
+    VG_(fd_hard_limit) = hard_limit;
+    VG_(fd_soft_limit) = LESSER(VG_(fd_soft_limit), hard_limit);
+    hard_limit = 0;
+}
+
+/* A new file starts as if the window were open, so that even a process that is never in it ends its file. */
+static void forked(void) { was_open = True; }
+
+static void start(void) {
+    if (settings.gate) gate = mapped_by_all(settings.gate, 1, False);
+}
+
+const Study service_study = {
+    .start = start, .forked = forked, .before_syscall = before_syscall, .after_syscall = after_syscall};
