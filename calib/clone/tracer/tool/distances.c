@@ -1,12 +1,12 @@
 /* Reuse distances. Each use takes the next place in a log, and strikes out the line's earlier place.
    A distance is the places since then, less those that are struck out. A full log is packed. */
 #include "parts.h"
+#include "stacks.h"
 
 #define LEAST_PLACES 1024
 #define MOST_PLACES (1 << 18)
 #define FIRST_THINNING 6 /* one line in 64 */
 
-typedef UShort Sixteen __attribute__((vector_size(32), aligned(2), may_alias));
 typedef UInt Eight __attribute__((vector_size(32), aligned(4), may_alias));
 typedef struct {
     UInt line, place; /* places start at 1, so an empty entry has none */

@@ -46,52 +46,62 @@ void start_reuse(void) {
     }
 }
 
-/* A line that is on top of its set is also on top when there are more sets, so it is not passed on. */
+/* A line that is on top of its set is also on top when there are more sets, so it is not passed on.
+   Loops are kept apart wherever the place of a store would wait for a load: the processor then runs ahead. */
 static UInt count_depths(UShort *sets, UInt mask, const Use *use, UInt count, Use *deeper, ULong *by_depth) {
-    UInt found = 0, before = 0, previous = NEVER;
+    static UChar depths[2 * MOST_IN_BATCH];
+    Sixteen hits = {0};
+    UInt found = 0, previous = NEVER;
+    for (UInt i = 0; i < count; i++) depths[i] = raise_of_16(sets + WAYS * (use[i].line & mask), use[i].tag, &hits);
     for (UInt i = 0; i < count; i++) {
-        Use each = use[i];
-        UInt depth = raise_of_16(sets + WAYS * (each.line & mask), each.tag);
-        deeper[found] = each;
-        found += depth != 0;
-        by_depth[depth]++;
-        if (RARELY(each.access == previous)) by_depth[LESSER(depth, before)]--;
-        before = depth;
+        Use each = deeper[found] = use[i];
+        found += depths[i] != 0;
+        if (RARELY(each.access == previous)) by_depth[LESSER(depths[i], depths[i - 1])]--;
         previous = each.access;
     }
+    for (Int depth = 0; depth < WAYS; depth++) {
+        by_depth[depth] += hits[depth];
+        count -= hits[depth];
+    }
+    by_depth[WAYS] += count;
     return found;
+}
+
+static void count_distances(Reuse *reuse, const Use *use, UInt count, UChar *outcome) {
+    static UInt lines[2 * MOST_IN_BATCH], distances[COUNT(lines)];
+    for (UInt i = 0; i < count; i++) lines[i] = use[i].line;
+    find_distances(reuse->distances, lines, count, distances);
+    for (UInt i = 0; i < count && outcome; i++)
+        if (RARELY(distances[i] >= FAR_DISTANCE) && outcome[use[i].access]) outcome[use[i].access] = FAR;
+    for (UInt i = 0; i < count; i++) {
+        reuse->by_distance[bucket_of(distances[i])]++;
+        if (RARELY(i && use[i].access == use[i - 1].access))
+            reuse->by_distance[bucket_of(LESSER(distances[i], distances[i - 1]))]--;
+    }
 }
 
 static void study_side(Int side, const Access *access, UInt count, UChar *outcome) {
     static Use uses[2 * MOST_IN_BATCH], deeper[COUNT(uses)];
-    static UInt lines[COUNT(uses)], distances[COUNT(uses)];
     UInt left = 0;
     for (UInt i = 0; i < count; i++) {
         UInt first = ADDRESS_OF(access[i]) >> GRANULE_BITS;
         UInt last = (ADDRESS_OF(access[i]) + SIZE_OF(access[i]) - 1) >> GRANULE_BITS;
         uses[left++] = (Use){first, 0, i};
-        uses[left] = (Use){last, 0, i};
-        left += last != first;
+        if (RARELY(last != first)) uses[left++] = (Use){last, 0, i};
     }
     for (Int size = 0; size < LINE_SIZES; size++) {
         Reuse *reuse = &reuses[side][size];
         UInt shift = size ? line_bits[size] - line_bits[size - 1] : 0, previous = 0, found = 0;
         for (UInt i = 0; i < left; i++) {
-            UInt line = lines[found] = uses[i].line >> shift;
-            uses[found] = (Use){line, tag_of(line), uses[i].access};
+            UInt line = uses[i].line >> shift;
+            uses[found] = (Use){line, 0, uses[i].access};
             found += line != previous;
             previous = line;
         }
         left = found;
-        find_distances(reuse->distances, lines, left, distances);
-        for (UInt i = 0; i < left; i++) {
-            reuse->by_distance[bucket_of(distances[i])]++;
-            if (RARELY(i && uses[i].access == uses[i - 1].access))
-                reuse->by_distance[bucket_of(LESSER(distances[i], distances[i - 1]))]--;
-        }
-        for (UInt i = 0; i < left && outcome && size == FAR_LINE; i++)
-            if (distances[i] >= FAR_DISTANCE && outcome[uses[i].access]) outcome[uses[i].access] = FAR;
-        for (Int level = 0; level < set_counts[size]; level++)
+        count_distances(reuse, uses, left, size == FAR_LINE ? outcome : NULL);
+        for (UInt i = 0; i < left && set_counts[size]; i++) uses[i].tag = tag_of(uses[i].line);
+        for (Int level = 0; level < set_counts[size] && found; level++)
             found = count_depths(reuse->sets[level], (1 << (least_set_bits[size] + level)) - 1,
                                  level ? deeper : uses, found, deeper, reuse->by_depth + level * (WAYS + 1));
     }
@@ -114,8 +124,9 @@ void warm_reuse(Int side, Int size, const UInt *latest_first, UInt count) {
         find_distances(reuse->distances, lines, taken, distances);
     }
     for (Int level = 0; level < set_counts[size]; level++) {
+        Sixteen hits = {0};
         UInt sets = 1 << (least_set_bits[size] + level);
         for (UInt left = LESSER(count, 2 * WAYS * sets); left--;)
-            raise_of_16(reuse->sets[level] + WAYS * (latest_first[left] & (sets - 1)), tag_of(latest_first[left]));
+            raise_of_16(reuse->sets[level] + WAYS * (latest_first[left] & (sets - 1)), tag_of(latest_first[left]), &hits);
     }
 }

@@ -4,6 +4,8 @@
 
 #include "tracer.h"
 
+typedef UShort Sixteen __attribute__((vector_size(32), aligned(2), may_alias));
+
 #ifdef __AVX2__
 #define _MM_MALLOC_H_INCLUDED /* there is no C library */
 #define __MM_MALLOC_H
@@ -20,15 +22,16 @@ static inline UInt raise_of_8(UInt *stack, UInt line, UInt first) {
     return depth;
 }
 
-/* Returns the place of `tag` among sixteen, or 16, and puts it on top. */
-static inline UInt raise_of_16(UShort *stack, UShort tag) {
-    static const Short moves[32] = {-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
-    static const Short *const none_but_top = moves + 16;
+/* Returns the place of `tag` among sixteen, or 16, and puts it on top. A hit is counted at its place. */
+static inline UInt raise_of_16(UShort *stack, UShort tag, Sixteen *hits) {
     __m256i old = _mm256_loadu_si256((__m256i *)stack), tags = _mm256_set1_epi16(tag);
-    UInt depth = __builtin_ctzll((UInt)_mm256_movemask_epi8(_mm256_cmpeq_epi16(old, tags)) | 1ULL << 32) / 2;
+    __m256i same = _mm256_cmpeq_epi16(old, tags);
+    UInt depth = __builtin_ctzll((UInt)_mm256_movemask_epi8(same) | 1ULL << 32) / 2;
     __m256i moved = _mm256_alignr_epi8(old, _mm256_inserti128_si256(tags, _mm256_castsi256_si128(old), 1), 14);
-    __m256i mask = _mm256_loadu_si256((const __m256i *)(none_but_top - depth));
-    _mm256_storeu_si256((__m256i *)stack, _mm256_blendv_epi8(old, moved, mask));
+    __m256i stays = _mm256_cmpgt_epi16((__m256i)(Sixteen){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
+                                       _mm256_set1_epi16(depth));
+    _mm256_storeu_si256((__m256i *)stack, _mm256_blendv_epi8(moved, old, stays));
+    *hits -= (Sixteen)same;
     return depth;
 }
 
@@ -45,7 +48,13 @@ static inline UInt raise_of_16(UShort *stack, UShort tag) {
     return most
 
 static inline UInt raise_of_8(UInt *stack, UInt line, UInt first) { RAISE(UInt, 8, stack, line, first); }
-static inline UInt raise_of_16(UShort *stack, UShort tag) { RAISE(UShort, 16, stack, tag, tag); }
+static inline UInt raise_tag(UShort *stack, UShort tag) { RAISE(UShort, 16, stack, tag, tag); }
+
+static inline UInt raise_of_16(UShort *stack, UShort tag, Sixteen *hits) {
+    UInt depth = raise_tag(stack, tag);
+    if (depth < 16) (*hits)[depth]++;
+    return depth;
+}
 
 #endif
 #endif
