@@ -8,7 +8,7 @@ from calib.clone.tracer.raw import ENDED, FULL, MODE, SLICE, STARTED, Places, Re
 from calib.clone.tracer.records import Interval, Numbers
 
 # Counters that are known both for the windows and for the whole run.
-GAUGES = ("executed", "mispredicted", "missed", "moved", "gauged")
+GAUGES = ("executed", "mispredicted", "missed", "gauged")
 RARE = 2e-5  # events an instruction, below which a gauge says little
 STIFFNESS = 0.003
 STEPS = 12

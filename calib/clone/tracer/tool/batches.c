@@ -1,28 +1,21 @@
 /* Unpacks the buffer into flat lists, counts what ran, and hands the lists to each part. */
 #include "parts.h"
+#include "stacks.h"
 
 #define THREADS 1024 /* later ones share the counters of earlier ones */
 #define TOTAL(totals, which) ((totals) >> (which) * TOTAL_BITS & ((1 << TOTAL_BITS) - 1))
-/* Instructions are 4 bytes apart on AArch64 and 2 on RISC-V. */
-#if defined(VGA_arm64)
-#define ALIGNMENT_BITS 2
-#elif defined(VGA_riscv64)
-#define ALIGNMENT_BITS 1
-#else
-#define ALIGNMENT_BITS 0
-#endif
 
-typedef ULong Four __attribute__((vector_size(32), aligned(8), may_alias));
 enum { INSTRUCTIONS, LOADS, STORES, CONDITIONAL, INDIRECT };
 
 ULong buffer[BUFFER_WORDS + MOST_WORDS + 16], *cursor = buffer;
 UInt running_thread;
 static ULong *executed, *mispredicted, *by_thread;
 static Run runs[COUNT(buffer)];
-static Access data[COUNT(buffer)], code[MOST_IN_BATCH];
+static Access data[COUNT(buffer)];
+static Fetch code[MOST_IN_BATCH];
 static Branch branches[MOST_IN_BATCH];
 static UInt indirect[COUNT(buffer)]; /* places in `runs` */
-static UChar outcomes[COUNT(buffer)];
+static UChar outcomes[COUNT(buffer) + sizeof(Four)];
 
 void start_batches(void) {
     executed = counters("executed", 5, EXACT);
@@ -49,7 +42,7 @@ static void predict(const Batch *batch, UInt indirects) {
     mispredicted[0] += wrong;
     for (UInt i = 0; i < indirects; i++) {
         const Run *run = &runs[indirect[i]];
-        Addr *last = &target[run->path->instruction[run->path->instructions - 1].address >> ALIGNMENT_BITS & 511];
+        Addr *last = &target[run->path->site & 511];
         mispredicted[1] += *last != run->target;
         *last = run->target;
     }
@@ -67,27 +60,36 @@ static __attribute__((noinline)) ULong drop_unmade(Access *access, Int count) {
     return dropped;
 }
 
+static inline void unpack_four(Access *access, const ULong *address, const UShort *kind) {
+#ifdef __AVX2__
+    Four kinds = (Four)_mm256_cvtepu16_epi64(_mm_loadl_epi64((const __m128i *)kind));
+#else
+    Four kinds = {kind[0], kind[1], kind[2], kind[3]};
+#endif
+    *(Four *)access = *(const Four *)address | kinds << 48;
+}
+
 /* Up to the schedule's next step. Lists are copied by whole vectors, so that few loops end unforeseeably. */
 static const ULong *study_from(const ULong *at) {
     const ULong *end = cursor, most = LESSER(until_next_step(), MOST_FETCHES / 2);
     ULong totals = 0;
     Run *run = runs;
-    Access *access = data, *fetch = code;
+    Access *access = data;
+    Fetch *fetch = code;
     Branch *branch = branches;
     UInt indirects = 0;
     while (at < end && TOTAL(totals, INSTRUCTIONS) < most) {
         Path *path = (Path *)ADDRESS_OF(*at);
         const ULong *next = at + (*at >> 48);
         UInt accesses = path->accesses, fetches = path->fetches, conditionals = path->branches;
-        const Four *address = (const Four *)(at + 1), *kind = (const Four *)path->access;
-        ((Four *)access)[0] = address[0] | kind[0];
-        ((Four *)access)[1] = address[1] | kind[1];
-        *(Four *)fetch = *(const Four *)path->fetch;
-        *(Four *)branch = *(const Four *)path->branch;
-        if (RARELY((accesses > 8) | (fetches > 4) | (conditionals > 4) | path->is_guarded)) {
-            for (UInt i = 2; 4 * i < accesses; i++) ((Four *)access)[i] = address[i] | kind[i];
-            for (UInt i = 1; 4 * i < fetches; i++) ((Four *)fetch)[i] = ((const Four *)path->fetch)[i];
-            for (UInt i = 4; i < conditionals; i++) branch[i] = path->branch[i];
+        unpack_four(access, at + 1, path->first_kinds);
+        unpack_four(access + 4, at + 5, path->first_kinds + 4);
+        __builtin_memcpy(fetch, path->first_fetches, sizeof path->first_fetches);
+        __builtin_memcpy(branch, path->first_branches, sizeof path->first_branches);
+        if (RARELY(path->is_long)) {
+            for (UInt i = 8; i < accesses; i += 4) unpack_four(access + i, at + 1 + i, path->kind + i);
+            for (UInt i = 4; i < fetches; i += 8) *(Eight *)&fetch[i] = *(const Eight *)&path->fetch[i];
+            for (UInt i = 2; i < conditionals; i += 4) *(Four *)&branch[i] = *(const Four *)&path->branch[i];
             if (path->is_guarded) totals -= drop_unmade(access, accesses);
         }
         indirect[indirects] = run - runs;

@@ -1,33 +1,132 @@
-/* The machine's own caches, counted exactly: an access that spans two lines is one miss if either misses. */
+/* The machine's own caches, counted exactly: an access that spans two lines is one miss if either misses.
+   Nearly all hit the first level, so there a hit only finds its way by a hint, and notes the time. */
 #include "parts.h"
 #include "stacks.h"
 
-#define SLOTS 64
+#define HINTS 4096
 
 typedef struct {
     UInt *lines; /* each set has `room` of them, which is its ways rounded up to whole vectors */
     UInt line_bits, set_mask, ways, room;
 } Cache;
 
+/* A unit is a granule, or a line that is shorter. */
+typedef struct {
+    struct Hint {
+        UInt unit, way;
+    } hint[HINTS];
+    UInt *used, *is_way; /* for each of the cache's `lines`, when; and for one set, all ones or none */
+    UInt now, announced, misses;
+    UInt granule[2 * MOST_IN_BATCH + 8]; /* those that had no hint */
+    UInt place[MOST_IN_BATCH], first_unit[MOST_IN_BATCH], last_unit[MOST_IN_BATCH]; /* of the misses */
+} Level;
+
 static Cache caches[CACHES];
-/* The latest granule of each group of a first level's sets. To use it again changes nothing. */
-static UInt latest[SIDES][SLOTS];
-static ULong *missed, *moved;
+static Level levels[SIDES];
+static ULong *missed;
 
 void start_caches(void) {
     for (Int i = 0; i < CACHES; i++) {
         Shape shape = settings.cache[i];
         SizeT sets = shape.size / shape.ways / shape.line, room = (shape.ways + 7) & ~7;
         caches[i] = (Cache){zeroed(sets * room * sizeof(UInt)), __builtin_ctz(shape.line), sets - 1, shape.ways, room};
+        if (i == LLC) break;
+        levels[i].used = zeroed(sets * room * sizeof(UInt));
+        levels[i].is_way = VG_(memset)(zeroed(room * sizeof(UInt)), -1, shape.ways * sizeof(UInt));
+        levels[i].now = 1;
     }
     missed = counters("missed", CACHES, EXACT);
-    moved = counters("moved", SIDES, EXACT);
 }
 
-void announce_all(void) { VG_(memset)(latest, 0, sizeof latest); }
+void announce_all(void) {
+    for (Int side = 0; side < SIDES; side++) clear(levels[side].hint, sizeof levels[side].hint);
+}
+
+static inline UInt oldest_way(const Level *level, const Cache *cache, UInt set, UInt now) {
+    UInt way = set, oldest = 0;
+    for (UInt at = 0; at < cache->room; at += 8) {
+        Eight ages = (now - *(Eight *)&level->used[set + at]) & *(Eight *)&level->is_way[at];
+        UInt age = greatest_of_8(ages);
+        way = age > oldest ? set + at + place_of_8(ages, age) : way;
+        oldest = GREATER(oldest, age);
+    }
+    return way;
+}
+
+static inline Bool misses_unit(Int side, UInt unit, UInt now) {
+    Level *level = &levels[side];
+    const Cache *cache = &caches[side];
+    UInt shift = cache->line_bits - unit_bits(side), line = unit >> shift;
+    UInt set = (line & cache->set_mask) * cache->room, way = NEVER;
+    for (UInt at = set; at < set + cache->room; at += 8) {
+        UInt place = place_of_8(*(Eight *)&cache->lines[at], line);
+        way = place < 8 && way == NEVER ? at + place : way;
+    }
+    Bool is_miss = way == NEVER;
+    if (is_miss) {
+        way = oldest_way(level, cache, set, now);
+        for (UInt i = 0, gone = cache->lines[way] << shift; i < LESSER(1u << shift, HINTS); i++) {
+            struct Hint *hint = &level->hint[(gone + i) % HINTS];
+            hint->unit &= -(hint->way != way);
+        }
+        cache->lines[way] = line;
+    }
+    level->used[way] = now;
+    level->hint[unit % HINTS] = (struct Hint){unit, way};
+    level->granule[level->announced++] = unit >> (GRANULE_BITS - unit_bits(side));
+    return is_miss;
+}
+
+static inline void note_miss(Level *level, Bool is_miss, UInt place, UInt first, UInt last) {
+    level->place[level->misses] = place;
+    level->first_unit[level->misses] = first;
+    level->last_unit[level->misses] = last;
+    level->misses += is_miss;
+}
+
+static inline __attribute__((always_inline)) void run_data(const Access *access, UInt count, UInt bits) {
+    Level *level = &levels[DATA];
+    UInt *used = level->used, now = level->now;
+    for (const Access *each = access, *end = access + count; each < end; each++) {
+        UInt first = *each >> bits, last = (*each + ((const UChar *)each)[6] - 1) >> bits; /* with its size */
+        const struct Hint *hint = &level->hint[first % HINTS];
+        now += 2;
+        if (RARELY(hint->unit != last)) {
+            Bool is_miss = misses_unit(DATA, first, now);
+            if (RARELY(last != first)) is_miss |= misses_unit(DATA, last, now + 1);
+            note_miss(level, is_miss, each - access, first, last);
+        } else {
+            used[hint->way] = now;
+        }
+    }
+    level->now = now;
+}
+
+static void run_code(const Fetch *fetch, UInt count) {
+    Level *level = &levels[CODE];
+    UInt *used = level->used, now = level->now;
+    for (const Fetch *each = fetch, *end = fetch + count; each < end; each++) {
+        UInt unit = *each >> 1;
+        const struct Hint *hint = &level->hint[unit % HINTS];
+        now++;
+        if (RARELY(hint->unit != unit)) {
+            UInt is_joined = *each & 1, place = each - fetch - is_joined;
+            if (RARELY(is_joined) && level->misses && level->place[level->misses - 1] == place) {
+                misses_unit(CODE, unit, now);
+                level->last_unit[level->misses - 1] = unit;
+            } else {
+                note_miss(level, misses_unit(CODE, unit, now), place, unit - is_joined, unit);
+            }
+        } else {
+            used[hint->way] = now;
+        }
+    }
+    level->now = now;
+}
 
 static inline UInt *set_of(Cache cache, UInt line) { return cache.lines + (SizeT)(line & cache.set_mask) * cache.room; }
 
+/* The last level keeps each set in order. */
 static inline Bool misses_line(Cache cache, UInt line) {
     UInt *set = set_of(cache, line), first = line;
     for (UInt above = 0;; above += 8) {
@@ -37,53 +136,31 @@ static inline Bool misses_line(Cache cache, UInt line) {
     }
 }
 
-static inline Bool misses(Cache cache, Access access) {
-    UInt first = ADDRESS_OF(access) >> cache.line_bits;
-    UInt last = (ADDRESS_OF(access) + SIZE_OF(access) - 1) >> cache.line_bits;
-    Bool is_miss = misses_line(cache, first);
-    return RARELY(last != first) ? misses_line(cache, last) | is_miss : is_miss;
-}
-
-/* The places of the accesses that may change the cache. */
-static UInt find_moves(Int side, const Access *access, UInt count, UInt *place) {
-    UInt line_bits = caches[side].line_bits, bits = LESSER(line_bits, GRANULE_BITS), found = 0;
-    UInt mask = caches[side].set_mask & (SLOTS - 1), *slot = latest[side];
-    for (UInt i = 0; i < count; i++) {
-        Addr address = ADDRESS_OF(access[i]), end = address + SIZE_OF(access[i]) - 1;
-        UInt granule = address >> bits, *own = &slot[address >> line_bits & mask], before = *own;
-        *own = granule;
-        place[found] = i;
-        if (RARELY((UInt)(end >> bits) != granule)) before = slot[end >> line_bits & mask] = 0;
-        found += before != granule;
+static void pass_on(Int side) {
+    Level *level = &levels[side];
+    const Cache cache = caches[LLC];
+    UInt bits = unit_bits(side), far = 0;
+#define LINE(unit) ((UInt)((ULong)(unit) << bits >> cache.line_bits))
+    for (UInt i = 0; i < level->misses; i++) __builtin_prefetch(set_of(cache, LINE(level->first_unit[i])));
+    follow_stream(side, level->granule, level->announced);
+    follow_misses(side, level->first_unit, level->misses);
+    for (UInt i = 0; i < level->misses; i++) {
+        UInt first = LINE(level->first_unit[i]), last = LINE(level->last_unit[i]);
+        Bool is_miss = misses_line(cache, first);
+        far += RARELY(last != first) ? misses_line(cache, last) | is_miss : is_miss;
     }
-    return found;
-}
-
-static UInt run_side(Int side, const Access *access, UInt count, UInt *place) {
-    static UInt granules[2 * MOST_IN_BATCH];
-    const Cache first = caches[side], last = caches[LLC];
-    UInt moves = find_moves(side, access, count, place), found = 0, announced = 0, far = 0;
-    for (UInt i = 0; i < moves; i++) {
-        Access each = access[place[found] = place[i]];
-        granules[announced++] = ADDRESS_OF(each) >> GRANULE_BITS;
-        granules[announced] = (ADDRESS_OF(each) + SIZE_OF(each) - 1) >> GRANULE_BITS;
-        announced += granules[announced] != granules[announced - 1];
-        found += misses(first, each);
-    }
-    for (UInt i = 0; i < found; i++) __builtin_prefetch(set_of(last, ADDRESS_OF(access[place[i]]) >> last.line_bits));
-    follow_stream(side, granules, announced);
-    follow_misses(side, access, place, found);
-    for (UInt i = 0; i < found; i++) far += misses(last, access[place[i]]);
-    moved[side] += moves;
-    missed[side] += found;
+    missed[side] += level->misses;
     missed[LLC] += far;
-    return found;
 }
 
 /* The last level sees a batch's code before its data, which is a few thousand instructions out of turn. */
 void run_caches(Batch *batch) {
-    static UInt places[MOST_IN_BATCH];
-    run_side(CODE, batch->code, batch->fetches, places);
-    batch->misses = run_side(DATA, batch->data, batch->accesses, places);
-    batch->miss = places;
+    for (Int side = 0; side < SIDES; side++) levels[side].announced = levels[side].misses = 0;
+    run_code(batch->code, batch->fetches);
+    if (unit_bits(DATA) == GRANULE_BITS) run_data(batch->data, batch->accesses, GRANULE_BITS);
+    else run_data(batch->data, batch->accesses, GRANULE_BITS - 1);
+    for (Int side = 0; side < SIDES; side++)
+        if (levels[side].announced) pass_on(side);
+    batch->misses = levels[DATA].misses;
+    batch->miss = levels[DATA].place;
 }

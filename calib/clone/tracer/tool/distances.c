@@ -1,13 +1,11 @@
 /* Reuse distances. Each use takes the next place in a log, and strikes out the line's earlier place.
    A distance is the places since then, less those that are struck out. A full log is packed. */
 #include "parts.h"
-#include "stacks.h"
 
 #define LEAST_PLACES 1024
 #define MOST_PLACES (1 << 18)
 #define FIRST_THINNING 6 /* one line in 64 */
 
-typedef UInt Eight __attribute__((vector_size(32), aligned(4), may_alias));
 typedef struct {
     UInt line, place; /* places start at 1, so an empty entry has none */
 } Entry;
@@ -46,9 +44,8 @@ static inline Entry *entry_of(const Distances *all, UInt line) {
 }
 
 /* Exactly one line is sampled of each aligned run, so an array is sampled evenly, and a stride fairly. */
-static inline Bool is_first_sample(UInt line) {
-    return ((line ^ scrambled(line >> FIRST_THINNING) >> (32 - FIRST_THINNING)) & ((1 << FIRST_THINNING) - 1)) == 0;
-}
+#define IS_FIRST_SAMPLE(line) \
+    ((((line) ^ SCRAMBLED((line) >> FIRST_THINNING) >> (32 - FIRST_THINNING)) & ((1 << FIRST_THINNING) - 1)) == 0)
 
 static Bool is_still_sample(UInt line, UInt thinning) {
     for (UInt bit = FIRST_THINNING; bit < thinning; bit++)
@@ -71,11 +68,11 @@ static __attribute__((noinline)) void pack(Distances *all) {
     }
     UInt forgotten = live - LESSER(live, all->most);
     live -= forgotten;
-    VG_(memset)(all->entry, 0, 2 * all->places * sizeof *all->entry);
-    VG_(memset)(all->struck, 0, all->places >> 3);
-    VG_(memset)(all->in_1024, 0, all->places >> 5);
-    VG_(memset)(all->in_16384, 0, sizeof all->in_16384);
-    VG_(memset)(all->in_log, 0, sizeof all->in_log);
+    clear(all->entry, 2 * all->places * sizeof *all->entry);
+    clear(all->struck, all->places >> 3);
+    clear(all->in_1024, all->places >> 5);
+    clear(all->in_16384, sizeof all->in_16384);
+    clear(all->in_log, sizeof all->in_log);
     while (all->places < 3 * live) all->places *= 2;
     for (UInt place = 1; place <= live; place++) {
         log[place] = log[place + forgotten];
@@ -112,19 +109,37 @@ void find_distances(Distances *all, const UInt *line, UInt count, UInt *distance
     }
 }
 
-/* Spatial sampling, as in SHARDS (Waldspurger and others, FAST 2015). First uses are left out. */
-void sample_distances(Distances *all, const UInt *granule, UInt count, Int shift, ULong *histogram) {
-    static UInt sampled[2 * MOST_IN_BATCH];
-    UInt found = 0;
+static void sample_lines(Distances *all, const UInt *line, UInt count, ULong *histogram) {
+    for (UInt i = 0; i < count; i++) __builtin_prefetch(&all->entry[home_of(all, line[i])]);
     for (UInt i = 0; i < count; i++) {
-        sampled[found] = granule[i] >> shift;
-        found += is_first_sample(granule[i] >> shift);
-    }
-    for (UInt i = 0; i < found; i++) __builtin_prefetch(&all->entry[home_of(all, sampled[i])]);
-    for (UInt i = 0; i < found; i++) {
         UInt thinning = all->thinning;
-        if (!is_still_sample(sampled[i], thinning)) continue;
-        UInt distance = use(all, sampled[i]);
+        if (!is_still_sample(line[i], thinning)) continue;
+        UInt distance = use(all, line[i]);
         if (distance != NEVER) histogram[bucket_of(LESSER((ULong)distance << thinning, NEVER))] += 1 << thinning;
+    }
+}
+
+/* Spatial sampling, as in SHARDS (Waldspurger and others, FAST 2015). First uses are left out. */
+void sample_distances(Distances *const *each_size, const UInt *granule, UInt count, ULong *histograms) {
+    static UInt sizes[2 * MOST_IN_BATCH], kept[COUNT(sizes)], lines[COUNT(sizes)];
+    UInt left = 0, any = 0;
+    for (UInt i = 0; i < count; i += 8) {
+        Eight granules = *(const Eight *)&granule[i], found = {0};
+        for (Int size = 0; size < LINE_SIZES; size++)
+            found |= (Eight)IS_FIRST_SAMPLE(granules >> (line_bits[size] - GRANULE_BITS)) & 1u << size;
+        *(Eight *)&sizes[i] = found;
+    }
+    for (UInt i = 0; i < count; i++) {
+        kept[left] = i;
+        left += sizes[i] != 0;
+        any |= sizes[i];
+    }
+    for (; any; any &= any - 1) {
+        UInt size = __builtin_ctz(any), found = 0;
+        for (UInt i = 0; i < left; i++) {
+            lines[found] = granule[kept[i]] >> (line_bits[size] - GRANULE_BITS);
+            found += sizes[kept[i]] >> size & 1;
+        }
+        sample_lines(each_size[size], lines, found, histograms + size * BUCKETS);
     }
 }

@@ -9,8 +9,8 @@ static IRExpr *base; /* where this run's header goes */
 static Path so_far, *paths;
 static Int path_count;
 static Instruction instructions[MOST_WORDS];
-static Access accesses[MOST_WORDS], fetches[MOST_WORDS];
-static UShort makers[MOST_WORDS];
+static Fetch fetches[MOST_WORDS];
+static UShort kinds[MOST_WORDS], makers[MOST_WORDS];
 static Branch passed[MOST_WORDS];
 static IRExpr *just_read; /* the address, if the instruction's latest access was a plain read */
 static Addr fetched;      /* the latest granule */
@@ -40,11 +40,11 @@ static void make_room(void) {
 }
 
 static void add_instruction(Addr address, UInt length) {
-    Int bits = settings.cache[CODE].line < 1 << GRANULE_BITS ? GRANULE_BITS - 1 : GRANULE_BITS;
     length = GREATER(length, 1); /* one that Valgrind does not know has none */
-    Addr first = address >> bits, last = (address + length - 1) >> bits;
-    if (first != fetched) fetches[so_far.fetches++] = ACCESS(address, length);
-    else if (last != fetched) fetches[so_far.fetches++] = ACCESS(last << bits, 1);
+    Addr first = address >> unit_bits(CODE), last = (address + length - 1) >> unit_bits(CODE);
+    tl_assert(so_far.fetches < 254);
+    if (first != fetched) fetches[so_far.fetches++] = FETCH(first, False);
+    if (last != first) fetches[so_far.fetches++] = FETCH(last, first != fetched);
     fetched = last;
     instructions[so_far.instructions++] = (Instruction){address, length, NULL};
     so_far.totals++;
@@ -57,15 +57,15 @@ static void add_access(IRExpr *address, Int size, Access kind, IRExpr *guard) {
     for (Int cache = 0; cache < CACHES; cache++) size = LESSER(size, settings.cache[cache].line);
     size = LESSER(size, 1 << GRANULE_BITS);
     if (kind == WRITES && !is_guarded && just_read && eqIRAtom(just_read, address) &&
-        SIZE_OF(accesses[so_far.accesses - 1]) == size) {
-        accesses[so_far.accesses - 1] |= WRITES;
+        SIZE_OF((Access)kinds[so_far.accesses - 1] << 48) == size) {
+        kinds[so_far.accesses - 1] |= WRITES >> 48;
         just_read = NULL;
         return;
     }
     tl_assert(so_far.accesses < MOST_WORDS - 2);
     just_read = kind == READS && !is_guarded ? address : NULL;
     makers[so_far.accesses] = so_far.instructions - 1;
-    accesses[so_far.accesses++] = ACCESS(0, size) | kind;
+    kinds[so_far.accesses++] = (ACCESS(0, size) | kind) >> 48;
     so_far.totals += 1ULL << (kind & READS ? TOTAL_BITS : 2 * TOTAL_BITS);
     so_far.is_guarded |= is_guarded;
     store(place(so_far.accesses), is_guarded ? computed(Ity_I64, IRExpr_ITE(guard, address, word(0))) : address);
@@ -126,16 +126,22 @@ static void *kept(const void *from, SizeT bytes) {
 }
 
 /* A later exit writes over this one's note. A fault leaves that of the latest exit that was passed. */
-static Path *add_path(IRExpr *target) {
+static void add_path(IRExpr *target) {
     Path *path = &paths[path_count++];
     Int words = 1 + so_far.accesses + (target != NULL);
     *path = so_far;
     path->is_indirect = target != NULL;
+    path->site = instructions[so_far.instructions - 1].address >> ALIGNMENT_BITS;
+    path->is_long = path->is_guarded || path->accesses > COUNT(path->first_kinds) ||
+                    path->fetches > COUNT(path->first_fetches) || path->branches > COUNT(path->first_branches);
+    path->branch = kept(passed, so_far.branches * sizeof *passed);
+    __builtin_memcpy(path->first_kinds, kinds, sizeof path->first_kinds);
+    __builtin_memcpy(path->first_fetches, fetches, sizeof path->first_fetches);
+    __builtin_memcpy(path->first_branches, passed, sizeof path->first_branches);
     if (target) store(place(words - 1), target);
     store(base, word(HEADER(path, words)));
     store(word((Addr)&cursor), place(words));
     just_read = NULL;
-    return path;
 }
 
 static void add_exit(const IRStmt *exit) {
@@ -145,7 +151,7 @@ static void add_exit(const IRStmt *exit) {
     /* VEX may turn a branch round, so that to leave is to fall through. */
     Bool is_taken = exit->Ist.Exit.dst->Ico.U64 != latest->address + latest->length;
     if (is_branch) passed[so_far.branches++] = BRANCH(latest->address, is_taken);
-    add_path(NULL)->branch = kept(passed, so_far.branches * sizeof *passed);
+    add_path(NULL);
     if (is_branch) passed[so_far.branches - 1] ^= 1;
 }
 
@@ -157,7 +163,7 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
     while (at < in->stmts_used && in->stmts[at]->tag != Ist_IMark) addStmtToIRSB(out, in->stmts[at++]);
     if (at == in->stmts_used) return out;
     for (Int i = at; i < in->stmts_used; i++) exits += in->stmts[i]->tag == Ist_Exit;
-    paths = kept(NULL, (exits + 1) * sizeof *paths);
+    paths = (Path *)VG_ROUNDUP((Addr)kept(NULL, (exits + 1) * sizeof *paths + 56), 64);
     so_far = (Path){0};
     path_count = 0;
     fetched = -1;
@@ -170,13 +176,13 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *lay
         addStmtToIRSB(out, statement);
     }
     Bool is_indirect = in->next->tag != Iex_Const && (in->jumpkind == Ijk_Boring || in->jumpkind == Ijk_Call);
-    add_path(is_indirect ? in->next : NULL)->branch = kept(passed, so_far.branches * sizeof *passed);
-    so_far.access = kept(accesses, so_far.accesses * sizeof *accesses);
+    add_path(is_indirect ? in->next : NULL);
+    so_far.kind = kept(kinds, so_far.accesses * sizeof *kinds);
     so_far.fetch = kept(fetches, so_far.fetches * sizeof *fetches);
     so_far.maker = kept(makers, so_far.accesses * sizeof *makers);
     so_far.instruction = kept(instructions, so_far.instructions * sizeof *instructions);
     for (Path *path = paths; path < paths + path_count; path++) {
-        path->access = so_far.access;
+        path->kind = so_far.kind;
         path->fetch = so_far.fetch;
         path->maker = so_far.maker;
         path->instruction = so_far.instruction;

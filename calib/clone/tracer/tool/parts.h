@@ -33,6 +33,27 @@ typedef struct {
 } Settings;
 extern Settings settings;
 
+/* Granules are halved for a cache whose lines are shorter. */
+static inline UInt unit_bits(Int side) { return GRANULE_BITS - (settings.cache[side].line < 1 << GRANULE_BITS); }
+
+/* Instructions are 4 bytes apart on AArch64 and 2 on RISC-V. */
+#if defined(VGA_arm64)
+#define ALIGNMENT_BITS 2
+#elif defined(VGA_riscv64)
+#define ALIGNMENT_BITS 1
+#else
+#define ALIGNMENT_BITS 0
+#endif
+
+typedef UShort Sixteen __attribute__((vector_size(32), aligned(2), may_alias));
+typedef UInt Eight __attribute__((vector_size(32), aligned(4), may_alias));
+typedef ULong Four __attribute__((vector_size(32), aligned(8), may_alias));
+
+/* Whole vectors. Valgrind's memset is several times slower. */
+static inline void clear(void *memory, SizeT bytes) {
+    for (SizeT i = 0; i < bytes / sizeof(Four); i++) ((volatile Four *)memory)[i] = (Four){0};
+}
+
 extern const Study *const studies[];
 #define EACH_STUDY(hook, ...) \
     for (const Study *const *each = studies; *each; each++) \
@@ -72,7 +93,7 @@ void announce_all(void);
 /* stream.c */
 void start_streams(void);
 void follow_stream(Int side, UInt *granule, UInt count);
-void follow_misses(Int side, const Access *access, const UInt *miss, UInt count);
+void follow_misses(Int side, const UInt *granule, UInt count);
 void clear_filters(Bool both);
 void mark_streams(void);
 void replay_streams(void);
@@ -89,7 +110,7 @@ typedef struct Distances Distances;
 /* It remembers at least `most` lines, up to 65,536. One that `thins` samples lines, and forgets none. */
 Distances *new_distances(UInt most, Bool thins);
 void find_distances(Distances *, const UInt *line, UInt count, UInt *distance);
-void sample_distances(Distances *, const UInt *granule, UInt count, Int shift, ULong *histogram);
+void sample_distances(Distances *const *each_size, const UInt *granule, UInt count, ULong *histograms);
 
 /* How many of causes.DISTANCES it reaches. */
 static inline UInt bucket_of(UInt distance) {
@@ -97,9 +118,8 @@ static inline UInt bucket_of(UInt distance) {
     return LESSER(4 * power - 11 + (least >> (power - 2) & 3), BUCKETS - 1);
 }
 
-static inline UInt scrambled(UInt number) {
-    number *= 0x9e3779b1u;
-    return (number ^ number >> 15) * 0x85ebca6bu;
-}
+/* Of a number or a vector. Its top bits are the best. */
+#define SCRAMBLED(number) (((number) * 0x9e3779b1u ^ (number) * 0x9e3779b1u >> 15) * 0x85ebca6bu)
+static inline UInt scrambled(UInt number) { return SCRAMBLED(number); }
 
 #endif

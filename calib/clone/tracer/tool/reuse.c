@@ -80,15 +80,8 @@ static void count_distances(Reuse *reuse, const Use *use, UInt count, UChar *out
     }
 }
 
-static void study_side(Int side, const Access *access, UInt count, UChar *outcome) {
-    static Use uses[2 * MOST_IN_BATCH], deeper[COUNT(uses)];
-    UInt left = 0;
-    for (UInt i = 0; i < count; i++) {
-        UInt first = ADDRESS_OF(access[i]) >> GRANULE_BITS;
-        UInt last = (ADDRESS_OF(access[i]) + SIZE_OF(access[i]) - 1) >> GRANULE_BITS;
-        uses[left++] = (Use){first, 0, i};
-        if (RARELY(last != first)) uses[left++] = (Use){last, 0, i};
-    }
+static void study_side(Int side, Use *uses, UInt left, UChar *outcome) {
+    static Use deeper[2 * MOST_IN_BATCH];
     for (Int size = 0; size < LINE_SIZES; size++) {
         Reuse *reuse = &reuses[side][size];
         UInt shift = size ? line_bits[size] - line_bits[size - 1] : 0, previous = 0, found = 0;
@@ -108,10 +101,19 @@ static void study_side(Int side, const Access *access, UInt count, UChar *outcom
 }
 
 void study_reuse(Batch *batch) {
-    VG_(memset)(batch->outcome, HIT, batch->accesses);
+    static Use uses[2 * MOST_IN_BATCH];
+    UInt count = 0, shift = 1 + GRANULE_BITS - unit_bits(CODE);
+    for (UInt i = 0; i < batch->fetches; i++) uses[i] = (Use){batch->code[i] >> shift, 0, i - (batch->code[i] & 1)};
+    study_side(CODE, uses, batch->fetches, NULL);
+    for (UInt i = 0; i < batch->accesses; i++) {
+        Access access = batch->data[i];
+        UInt first = access >> GRANULE_BITS, last = (access + SIZE_OF(access) - 1) >> GRANULE_BITS;
+        uses[count++] = (Use){first, 0, i};
+        if (RARELY(last != first)) uses[count++] = (Use){last, 0, i};
+    }
+    clear(batch->outcome, batch->accesses + sizeof(Four) - 1);
     for (UInt i = 0; i < batch->misses; i++) batch->outcome[batch->miss[i]] = NEAR;
-    study_side(CODE, batch->code, batch->fetches, NULL);
-    study_side(DATA, batch->data, batch->accesses, batch->outcome);
+    study_side(DATA, uses, count, batch->outcome);
 }
 
 /* Uses again the distinct lines of a LIGHT stretch: as many as could still be held. */

@@ -2,20 +2,28 @@
 #ifndef STACKS_H
 #define STACKS_H
 
-#include "tracer.h"
-
-typedef UShort Sixteen __attribute__((vector_size(32), aligned(2), may_alias));
+#include "parts.h"
 
 #ifdef __AVX2__
 #define _MM_MALLOC_H_INCLUDED /* there is no C library */
 #define __MM_MALLOC_H
 #include <immintrin.h>
 
+/* The place of `number` among eight, or 8. */
+static inline UInt place_of_8(Eight numbers, UInt number) {
+    return __builtin_ctz(_mm256_movemask_ps((__m256)(numbers == number)) | 1 << 8);
+}
+
+static inline UInt greatest_of_8(Eight numbers) {
+    __m128i most = _mm_max_epu32(_mm256_castsi256_si128((__m256i)numbers), _mm256_extracti128_si256((__m256i)numbers, 1));
+    most = _mm_max_epu32(most, _mm_shuffle_epi32(most, 0x4e));
+    return _mm_cvtsi128_si32(_mm_max_epu32(most, _mm_shuffle_epi32(most, 0xb1)));
+}
+
 /* Returns the place of `line` among eight, or 8. Those before it move down, and `first` goes on top. */
 static inline UInt raise_of_8(UInt *stack, UInt line, UInt first) {
     __m256i old = _mm256_loadu_si256((__m256i *)stack), places = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
-    __m256i same = _mm256_cmpeq_epi32(old, _mm256_set1_epi32(line));
-    UInt depth = __builtin_ctz(_mm256_movemask_ps(_mm256_castsi256_ps(same)) | 1 << 8);
+    UInt depth = place_of_8((Eight)old, line);
     __m256i from = _mm256_add_epi32(places, _mm256_cmpgt_epi32(_mm256_set1_epi32(depth + 1), places));
     __m256i moved = _mm256_permutevar8x32_epi32(old, from);
     _mm256_storeu_si256((__m256i *)stack, _mm256_blend_epi32(moved, _mm256_set1_epi32(first), 1));
@@ -36,6 +44,18 @@ static inline UInt raise_of_16(UShort *stack, UShort tag, Sixteen *hits) {
 }
 
 #else
+
+static inline UInt place_of_8(Eight numbers, UInt number) {
+    UInt found = 8;
+    for (Int place = 7; place >= 0; place--) found = numbers[place] == number ? place : found;
+    return found;
+}
+
+static inline UInt greatest_of_8(Eight numbers) {
+    UInt most = 0;
+    for (Int place = 0; place < 8; place++) most = GREATER(most, numbers[place]);
+    return most;
+}
 
 #define RAISE(Type, most, stack, line, first) \
     Type carried = first; \

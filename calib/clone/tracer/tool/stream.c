@@ -1,19 +1,20 @@
-/* What is always known of reuse, from the granules that a small filter has not seen lately: first touches,
+/* What is always known of reuse, from the granules that are new to the first level: first touches,
    the longest distances, and the order of recent uses, which brings reuse.c up to date before a window. */
 #include "parts.h"
 
 #define PIECE_BITS 15
+#define FILTER_BITS 14
 #define GAUGES 6
 
 /* A bit for each line, in pieces that are made as they are needed. */
 typedef ULong *Bits[1 << (32 - PIECE_BITS)];
 
-/* A direct-mapped cache, and a ring of its misses. */
+/* The first ring has all those granules, and the second those that also miss a direct-mapped filter. */
 typedef struct {
-    UInt *held, *ring;
+    UInt *granule;
     ULong written, marked;
-} Filter;
-static const UInt filter_bits[] = {11, 14}, ring_size[] = {1 << 17, 1 << 20};
+} Ring;
+static const UInt ring_size[] = {1 << 17, 1 << 20};
 
 /* Direct-mapped caches behind the first level: of 128 KiB to 2 MiB, and of 32 to 2,048 pages.
    Their misses tell how unlike the whole run the windows were. */
@@ -22,7 +23,8 @@ static const struct {
 } gauge_shape[GAUGES] = {{6, 11}, {6, 13}, {6, 15}, {12, 5}, {12, 8}, {12, 11}};
 
 static struct {
-    Filter filter[2];
+    Ring ring[2];
+    UInt filter[1 << FILTER_BITS];
     UInt *gauge[GAUGES];
     Distances *distances[LINE_SIZES];
     Bits touched;
@@ -34,8 +36,7 @@ void start_streams(void) {
     by_distance = counters("long_distances", SIDES * LINE_SIZES * BUCKETS, EXACT);
     gauged = counters("gauged", SIDES * GAUGES, EXACT);
     for (Int side = 0; side < SIDES; side++) {
-        for (Int i = 0; i < 2; i++)
-            streams[side].filter[i] = (Filter){zeroed(sizeof(UInt) << filter_bits[i]), zeroed(sizeof(UInt) * ring_size[i])};
+        for (Int i = 0; i < 2; i++) streams[side].ring[i].granule = zeroed(sizeof(UInt) * ring_size[i]);
         for (Int i = 0; i < GAUGES; i++) streams[side].gauge[i] = zeroed(sizeof(UInt) << gauge_shape[i].bits);
         for (Int size = 0; size < LINE_SIZES; size++) streams[side].distances[size] = new_distances(1 << 15, True);
     }
@@ -59,11 +60,10 @@ static inline UInt keep_misses(UInt *held, UInt bits, UInt *line, UInt count) {
     return found;
 }
 
-static inline UInt pass(Int side, Int level, UInt *granule, UInt count) {
-    Filter *filter = &streams[side].filter[level];
-    count = keep_misses(filter->held, filter_bits[level], granule, count);
-    for (UInt i = 0; i < count; i++) filter->ring[filter->written++ & (ring_size[level] - 1)] = granule[i];
-    return count;
+static inline void note(Int side, Int level, const UInt *granule, UInt count) {
+    Ring *ring = &streams[side].ring[level];
+    for (UInt i = 0; i < count; i++) ring->granule[(ring->written + i) & (ring_size[level] - 1)] = granule[i];
+    ring->written += count;
 }
 
 static void touch_first(Int side, UInt granule, ULong *word) {
@@ -78,22 +78,21 @@ static void touch_first(Int side, UInt granule, ULong *word) {
 }
 
 void follow_stream(Int side, UInt *granule, UInt count) {
-    count = pass(side, 0, granule, count);
-    for (Int size = 0; size < LINE_SIZES && count; size++)
-        sample_distances(streams[side].distances[size], granule, count, line_bits[size] - GRANULE_BITS,
-                         by_distance + (side * LINE_SIZES + size) * BUCKETS);
-    count = pass(side, 1, granule, count);
+    note(side, 0, granule, count);
+    sample_distances(streams[side].distances, granule, count, by_distance + side * LINE_SIZES * BUCKETS);
+    count = keep_misses(streams[side].filter, FILTER_BITS, granule, count);
+    note(side, 1, granule, count);
     for (UInt i = 0; i < count; i++) {
         ULong *word = word_of(streams[side].touched, granule[i]);
         if (!(*word >> (granule[i] & 63) & 1)) touch_first(side, granule[i], word);
     }
 }
 
-void follow_misses(Int side, const Access *access, const UInt *miss, UInt count) {
+void follow_misses(Int side, const UInt *granule, UInt count) {
     static UInt lines[MOST_IN_BATCH];
     for (UInt gauge = 0, left = 0; gauge < GAUGES; gauge++) {
         if (gauge % (GAUGES / 2) == 0)
-            for (left = 0; left < count; left++) lines[left] = ADDRESS_OF(access[miss[left]]) >> gauge_shape[gauge].line_bits;
+            for (left = 0; left < count; left++) lines[left] = granule[left] >> (gauge_shape[gauge].line_bits - GRANULE_BITS);
         left = keep_misses(streams[side].gauge[gauge], gauge_shape[gauge].bits, lines, left);
         gauged[side * GAUGES + gauge] += left;
     }
@@ -103,16 +102,14 @@ void follow_misses(Int side, const Access *access, const UInt *miss, UInt count)
 void clear_filters(Bool both) {
     announce_all();
     for (Int side = 0; side < SIDES; side++)
-        for (Int level = 0; level <= both; level++)
-            VG_(memset)(streams[side].filter[level].held, 0, sizeof(UInt) << filter_bits[level]);
+        if (both) clear(streams[side].filter, sizeof streams[side].filter);
 }
 
 /* reuse.c has seen everything up to here. */
 void mark_streams(void) {
     clear_filters(True);
     for (Int side = 0; side < SIDES; side++)
-        for (Filter *filter = streams[side].filter; filter < streams[side].filter + 2; filter++)
-            filter->marked = filter->written;
+        for (Ring *ring = streams[side].ring; ring < streams[side].ring + 2; ring++) ring->marked = ring->written;
 }
 
 static UInt keep_distinct(UInt *line, UInt count, Int shift) {
@@ -134,10 +131,10 @@ void replay_streams(void) {
     for (Int side = 0; side < SIDES; side++) {
         UInt count = 0;
         for (Int level = 0; level < 2; level++) {
-            const Filter *filter = &streams[side].filter[level];
-            ULong fresh = filter->written - filter->marked;
+            const Ring *ring = &streams[side].ring[level];
+            ULong fresh = ring->written - ring->marked;
             for (UInt back = 1; back <= LESSER(fresh, ring_size[level]); back++)
-                lines[count++] = filter->ring[(filter->written - back) & (ring_size[level] - 1)];
+                lines[count++] = ring->granule[(ring->written - back) & (ring_size[level] - 1)];
             if (fresh <= ring_size[level]) break;
         }
         for (Int size = 0; size < LINE_SIZES; size++) {

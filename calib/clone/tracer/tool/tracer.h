@@ -32,14 +32,25 @@ typedef struct {
     void *flow; /* null, until a Study fills it in */
 } Instruction;
 
-/* One way through a superblock: from its start to one of its exits. */
-typedef struct {
+/* A granule of code that is entered, and whether the same instruction began in the granule before. */
+typedef UInt Fetch;
+#define FETCH(granule, is_joined) ((UInt)(granule) << 1 | (is_joined))
+
+/* One way through a superblock: from its start to one of its exits. Most runs read only its first 64 bytes. */
+typedef struct __attribute__((aligned(64))) {
     ULong totals; /* instructions, loads and stores, packed to be added at once */
-    UShort instructions, accesses, fetches, branches;
-    UChar is_indirect; /* it ends in an indirect jump or call, but not a return */
-    UChar is_guarded;  /* some of its accesses may not happen */
-    const Access *access; /* without their addresses */
-    const Access *fetch;  /* the instructions that enter a new line */
+    UShort accesses, site;
+    UChar fetches, branches;
+    UChar is_indirect; /* it ends in an indirect jump or call, but not a return; `site` is where, in part */
+    UChar is_long;     /* it is guarded, or the lists below do not fit in these */
+    UShort first_kinds[8];
+    Fetch first_fetches[4];
+    Branch first_branches[2];
+
+    UShort instructions;
+    UChar is_guarded;   /* some of its accesses may not happen */
+    const UShort *kind; /* the top 16 bits of each Access */
+    const Fetch *fetch;
     const Branch *branch;
     Instruction *instruction;
     const UShort *maker; /* for each access, its place in `instruction` */
@@ -63,7 +74,8 @@ typedef struct {
     UInt thread; /* from 0, in the order that the process made them */
     UInt instructions, runs, accesses, fetches, branches, misses;
     const Run *run;
-    const Access *data, *code;
+    const Access *data;
+    const Fetch *code;
     const Branch *branch;
     const UInt *miss; /* the places in `data` of the first level's misses */
     UChar *outcome;   /* for each of `data`, outside LIGHT */
