@@ -53,7 +53,7 @@ static inline UInt oldest_way(const Level *level, const Cache *cache, UInt set, 
     return way;
 }
 
-static inline Bool misses_unit(Int side, UInt unit, UInt now) {
+static __attribute__((noinline)) Bool misses_unit(Int side, UInt unit, UInt now) {
     Level *level = &levels[side];
     const Cache *cache = &caches[side];
     UInt shift = cache->line_bits - unit_bits(side), line = unit >> shift;
@@ -87,7 +87,8 @@ static inline void note_miss(Level *level, Bool is_miss, UInt place, UInt first,
 static inline __attribute__((always_inline)) void run_data(const Access *access, UInt count, UInt bits) {
     Level *level = &levels[DATA];
     UInt *used = level->used, now = level->now;
-    for (const Access *each = access, *end = access + count; each < end; each++) {
+#pragma GCC unroll 4
+    for (const Access *each = access, *end = access + count; each != end; each++) {
         UInt first = *each >> bits, last = (*each + ((const UChar *)each)[6] - 1) >> bits; /* with its size */
         const struct Hint *hint = &level->hint[first % HINTS];
         now += 2;
@@ -105,7 +106,8 @@ static inline __attribute__((always_inline)) void run_data(const Access *access,
 static void run_code(const Fetch *fetch, UInt count) {
     Level *level = &levels[CODE];
     UInt *used = level->used, now = level->now;
-    for (const Fetch *each = fetch, *end = fetch + count; each < end; each++) {
+#pragma GCC unroll 4
+    for (const Fetch *each = fetch, *end = fetch + count; each != end; each++) {
         UInt unit = *each >> 1;
         const struct Hint *hint = &level->hint[unit % HINTS];
         now++;
