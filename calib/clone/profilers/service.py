@@ -163,7 +163,9 @@ class Service:
         if started.reaper.poll() is not None:
             where = f" under {Path(under[0]).name}" if under else ""
             cause = f"the service ended{where}, with status {started.outcome()[0]}, before {until}"
-            raise CalibError(cause, "calib starts and stops it, so no other copy may be running")
+            raise CalibError(
+                cause + started.last_words(), "calib starts and stops it, so no other copy may be running"
+            )
 
 
 def _spent(started: Started) -> Used:

@@ -18,6 +18,7 @@ from calib.core.environment import without_keys
 from calib.core.errors import BadInput, CalibError
 
 STANDARD_ERROR = 2
+LAST_BYTES = 300
 IDLE_S = 3.0  # after which the processes that outlive the command are ended
 
 
@@ -41,6 +42,13 @@ class Started:
     program: str
     reaper: "subprocess.Popen[bytes]"
     report: IO[bytes]
+    errors: IO[bytes]
+
+    def last_words(self) -> str:
+        """What it last wrote to standard error, where that was not shown, as a clause."""
+        size = os.fstat(self.errors.fileno()).st_size
+        text = os.pread(self.errors.fileno(), LAST_BYTES, max(0, size - LAST_BYTES)).decode(errors="replace")
+        return f", and last said {text.strip()!r}" if text.strip() else ""
 
     def outcome(self) -> tuple[int, Used]:
         """Waits for its end. The status of one that a signal ended is that signal's negative."""
@@ -71,32 +79,31 @@ class Workload:
     def run(self, under: Sequence[str] = (), shown: bool = False) -> Used:
         """`under` are the words of a tool that counts it. What it prints is dropped unless it is `shown`."""
         with self.started("command", IDLE_S, under, shown) as started:
-            code, used = started.outcome()
+            (code, used), said = started.outcome(), started.last_words()
         where = f" under {Path(under[0]).name}" if under else ""
         if code < 0:
             raise CalibError(f"{self.title} was ended{where}: {signal.strsignal(-code)}")
         if code and not self.any_status:
             remedy = "it is run several times, and must do the same in each; --any-status accepts a failure"
-            raise CalibError(f"{self.title} exited with status {code}{where}", remedy)
+            raise CalibError(f"{self.title} exited with status {code}{where}{said}", remedy)
         return used
 
     @contextmanager
     def started(self, kind: str, idle_s: float, under: Sequence[str], shown: bool) -> Iterator[Started]:
         """Nothing of it is left afterwards. A `service` is out of the terminal's reach: calib stops it."""
-        output = STANDARD_ERROR if shown else subprocess.DEVNULL
-        with self.given.open("rb") as given, TemporaryFile() as report:
+        with self.given.open("rb") as given, TemporaryFile() as report, TemporaryFile() as errors:
             waiter = [sys.executable, "-I", "-S", reaper.__file__, str(report.fileno()), kind, str(idle_s)]
             process = subprocess.Popen(
                 [*waiter, *under, *self.command],
                 stdin=given,
-                stdout=output,
-                stderr=output,
+                stdout=STANDARD_ERROR if shown else subprocess.DEVNULL,
+                stderr=STANDARD_ERROR if shown else errors,
                 env=without_keys(),
                 pass_fds=[report.fileno()],
                 start_new_session=kind == "service",
             )
             try:
-                yield Started(self.command[0], process, report)
+                yield Started(self.command[0], process, report, errors)
             finally:
                 process.terminate()
                 process.wait()

@@ -1,14 +1,15 @@
-/* What a service needs: a gate, outside whose window nothing is counted, and its own limit on open files. */
+/* What a service needs: a gate that shuts out all but its window, a change of user, and its own limit on files. */
 #include "parts.h"
 #include "pub_tool_aspacemgr.h"
 #include "pub_tool_libcfile.h"
+#include "pub_tool_libcproc.h"
 #include "pub_tool_vki.h"
 #include "pub_tool_vkiscnums.h"
 
 extern Int VG_(fd_hard_limit), VG_(fd_soft_limit);
 
 static const volatile UChar *gate;
-static Bool was_open = True;
+static Bool was_open = True, has_moved_log;
 static Int hard_limit;
 
 void *mapped_by_all(const HChar *path, SizeT bytes, Bool writes) {
@@ -32,9 +33,21 @@ Bool passes_gate(void) {
     return was_open = !was_open;
 }
 
+/* After an exec Valgrind opens a log of the same name, which it cannot if the process has changed its user. */
+static void move_log(void) {
+    static HChar from[VKI_PATH_MAX], to[VKI_PATH_MAX];
+    struct vki_timespec time;
+    VG_(clock_gettime)(&time, VKI_CLOCK_MONOTONIC);
+    VG_(snprintf)(from, sizeof from, "%s/%d.log", settings.folder, VG_(getpid)());
+    VG_(snprintf)(to, sizeof to, "%s/%d-%ld.log", settings.folder, VG_(getpid)(), (long)time.tv_nsec);
+    VG_(rename)(from, to);
+    has_moved_log = True;
+}
+
 /* Valgrind keeps the files above the program's limit for itself, and refuses any other hard limit. Many a
    server sets one, and exits if it cannot. So the call succeeds, and Valgrind's limit stands. */
 static void before_syscall(ThreadId thread, UInt number, UWord *arguments) {
+    if (!has_moved_log) move_log();
     if (number == __NR_prlimit64) arguments++;
     else if (number != __NR_setrlimit) return;
     const struct vki_rlimit *wanted = (void *)arguments[1];
@@ -52,7 +65,7 @@ static void after_syscall(ThreadId thread, UInt number, UWord *arguments, SysRes
 }
 
 /* A new file starts as if the window were open, so that even a process that is never in it ends its file. */
-static void forked(void) { was_open = True; }
+static void forked(void) { was_open = True, has_moved_log = False; }
 
 static void start(void) {
     if (settings.gate) gate = mapped_by_all(settings.gate, 1, False);
