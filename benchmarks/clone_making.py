@@ -7,6 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from benchmarks.clone_programs import ENVIRONMENT, Program
+from benchmarks.clone_servers import AS_USER, prepared
 from benchmarks.timed import Timed, timed_calib
 
 # What calib itself needs, which the program then sees too.
@@ -29,7 +30,7 @@ def _make(program: Program, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "clone/clone").unlink(missing_ok=True)
     profile = folder / "profile.json"
-    steps = {"profile": _calib(folder, "profile", "-o", profile, "--", *program.command)}
+    steps = {"profile": _profile(program, profile)}
     if not steps["profile"].status:
         steps["clone"] = _calib(folder, "clone", profile, "--out", folder / "clone")
         # A search that did not converge exits 1, and its clone is judged all the same. Bad input exits 2.
@@ -41,6 +42,13 @@ def _make(program: Program, folder: Path) -> None:
         for name, took in steps.items()
     )
     print(f"{program.name}: {'; '.join(said)}", flush=True)
+
+
+def _profile(program: Program, out: Path) -> Timed:
+    if not program.server:
+        return _calib(out.parent, "profile", "-o", out, "--", *program.command)
+    with prepared(program.server) as (command, load, _, _):
+        return _calib(out.parent, "profile", "-o", out, "--load", shlex.join(load), "--", *AS_USER, *command)
 
 
 def _calib(folder: Path, *words: object) -> Timed:
