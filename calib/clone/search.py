@@ -1,61 +1,152 @@
-"""Measures a mix, says what is off, changes the mix, and measures again."""
+"""Finishes a clone: measures it, says what is off, corrects for that, and measures again."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
 
-from calib.clone.goals import Goal, overall_error, unmet
-from calib.clone.mixer import Mixer
-from calib.clone.runner import MixRunner, Step
-from calib.core.profile import Geometry, Profile
+import numpy as np
 
-MOST_TRIES, FEWEST_TRIES, PATIENCE = 10, 3, 3
-CLOSE_ENOUGH = 0.3  # of each tolerance
-TIMING_S = 2
-TOLD = 4
+from calib.clone.runner import Runner
+from calib.clone.synthesis.branches import simple_of
+from calib.clone.synthesis.extent import USUAL
+from calib.clone.synthesis.program import Program
+from calib.clone.synthesis.synthesis import Synthesis
+from calib.core.causes import Causes, Phase, whole
+from calib.core.profile import MIX
+from calib.report.wording import number
+
+MOST_POLISHES, MOST_PACES = 4, 5
+CLOSE_IN_MISSES, CLOSE_IN_IPC = 0.012, 0.015
+SMALLEST_RATE, SMALLEST_SHARE = 0.1, 0.2  # a gap in a smaller figure is weighed against these
+OWN_DESIGN = 2.5
+FASTEST, SLOWEST, USUAL_SLOPE = -2.0, 4.0, 0.3
+PACING, TIMED_CYCLES = 0.25, 3e8
+# For a figure that is too low, and for one that is too high.
+MEANINGS = {
+    "l1i_mpki": ("the front end is too efficient", "the front end misses too often"),
+    "branch_mpki": ("the branches are too predictable", "the branches are too erratic"),
+    "l1d_mpki": ("the data is too local", "the data is too scattered"),
+    "llc_mpki": ("too little reaches memory", "too much reaches memory"),
+    **dict.fromkeys(MIX, ("the mix has too few of these", "the mix has too many of these")),
+}
 
 
 @dataclass(frozen=True)
 class Try:
-    runner: MixRunner
-    steps: Sequence[Step]
-    got: Profile
-    error: float
+    """`found` is what it should measure at its full length. `elsewhere` is its usual error on other designs."""
+
+    program: Program
+    wanted: Mapping[str, float]
+    found: Mapping[str, float]
+    elsewhere: float
+
+    @property
+    def errors(self) -> dict[str, float]:
+        return {
+            name: (self.found[name] - value) / max(value, SMALLEST_SHARE if name in MIX else SMALLEST_RATE)
+            for name, value in self.wanted.items()
+            if name in self.found
+        }
+
+    @property
+    def misfit(self) -> float:
+        weighed = (error * (0.05 if name in MIX else 1) for name, error in self.errors.items())
+        return math.hypot(0.4 * self.elsewhere, *weighed)
+
+    @property
+    def is_close(self) -> bool:
+        return all(abs(error) < CLOSE_IN_MISSES for name, error in self.errors.items() if name not in MIX)
+
+    def gaps(self) -> list[str]:
+        return [
+            f"{MEANINGS[name][int(error > 0)]}: {name} is {number(self.found[name])}, for {number(self.wanted[name])}"
+            for name, error in self.errors.items()
+            if abs(error) > (0.15 if name in MIX else CLOSE_IN_MISSES)
+        ]
 
 
-def search(
-    runner: MixRunner,
-    mixer: Mixer,
-    geometries: Sequence[Geometry],
-    strided: float,
-    log: Callable[[str], None],
-) -> Try:
-    """The best of its tries."""
-    shares, tries = mixer.solve(strided), []
-    for number in count(1):
-        steps = runner.plan(mixer.corpus, shares)
-        got = runner.measure(runner.trial(steps), geometries, TIMING_S)
-        tries.append(Try(runner, steps, got, overall_error(mixer.goals, got)))
-        mixer.learn(shares, got)
-        best, gaps = min(tries, key=lambda each: each.error), unmet(mixer.goals, got, CLOSE_ENOUGH)
-        log(f"try {number}: {len(steps)} steps, with a weighted misfit of {tries[-1].error:.3f}")
-        for goal in gaps[:TOLD]:
-            log(f"  diagnosis: {goal.diagnosis(got)}")
-        is_improving = any(each is best for each in tries[-PATIENCE:])
-        goes_on = is_improving and any(_is_worth_a_try(goal, got) for goal in gaps)
-        if number == MOST_TRIES or (number >= FEWEST_TRIES and not goes_on):
-            break
-        before, shares = shares, mixer.solve(strided, shares)
-        changes = sorted(
-            zip(mixer.corpus, before, shares, strict=True), key=lambda each: -abs(each[2] - each[1])
+class Search:
+    """`wanted` has the figures that the profile really gives."""
+
+    def __init__(
+        self, synthesis: Synthesis, runner: Runner, wanted: Mapping[str, float], log: Callable[[str], None]
+    ) -> None:
+        self.synthesis, self._runner, self._wanted, self._log = synthesis, runner, wanted, log
+        self._tries, self._slower, self._ipc = 0, 0.0, wanted.get("ipc", 1)
+        self._trial = min(USUAL, synthesis.instructions)
+
+    def draft(self) -> None:
+        """The first try shows what the model of the walks leaves out, and they are then chosen again."""
+        self.synthesis.choose_walks(10)
+        self.synthesis.write_routines(0)
+        self.measure()
+        self.synthesis.choose_walks(3)
+        self.synthesis.write_routines(0)
+        self._log("  remedy: choose the walks again, allowing for that")
+
+    def pace(self, ipc: float) -> float:
+        """Lengthens or shortens the chains of dependence until the clone has that IPC. Returns what it has."""
+        tried: dict[float, float] = {}
+        while len(tried) < MOST_PACES and self._slower not in tried:
+            self.synthesis.write_routines(self._slower)
+            self._ipc = self.ipc_of(
+                self.synthesis.program(), int(min(self._trial, TIMED_CYCLES * ipc)), PACING
+            )
+            tried[self._slower] = math.log(self._ipc / ipc)
+            self._log(
+                f"with its chains at {self._slower:+.2f}, its IPC is {number(self._ipc)}, for {number(ipc)}"
+            )
+            if abs(tried[self._slower]) < CLOSE_IN_IPC:
+                break
+            self._slower = round(float(np.clip(_root(tried), FASTEST, SLOWEST)), 3)
+        self._slower = min(tried, key=lambda each: abs(tried[each]))
+        self.synthesis.write_routines(self._slower)
+        return ipc * math.exp(tried[self._slower])
+
+    def repace(self) -> None:
+        if "ipc" in self._wanted:
+            self.pace(self._wanted["ipc"])
+
+    def ipc_of(self, program: Program, instructions: int, share: float) -> float:
+        return self.synthesis.excess * instructions / self._runner.timed(program, instructions, share).cycles
+
+    def polish(self, most: int = MOST_POLISHES) -> Try:
+        """Only rates change, so the code and the walks stay where they were measured."""
+        tries = [self.measure()]
+        while len(tries) < most and not (tries[-1].is_close and len(tries) > 1):
+            self._log("  remedy: change the rates of the walks and the branches")
+            self.synthesis.choose_rates(OWN_DESIGN)
+            tries.append(self.measure())
+        return min(tries, key=lambda each: each.misfit)
+
+    def measure(self) -> Try:
+        program = self.synthesis.program()
+        phases = self._runner.phases(program, self._trial)
+        self.synthesis.learn(program, self._trial, phases)
+        expected = self.synthesis.expected()
+        found = Try(program, self._wanted, _figures(phases) | expected[0], expected[1])
+        self._tries += 1
+        self._log(
+            f"try {self._tries}: off by {found.elsewhere:.1%} on other designs, with a misfit of {found.misfit:.3f}"
         )
-        for each, then, now in changes[:TOLD]:
-            if abs(now - then) >= 5e-5:
-                change = f"{'more' if now > then else 'less'} of {each.member.title}"
-                log(f"  remedy: {change}, from {then:.2%} to {now:.2%}")
-    return best
+        for gap in found.gaps():
+            self._log(f"  diagnosis: {gap}")
+        return found
 
 
-def _is_worth_a_try(goal: Goal, got: Profile) -> bool:
-    """The leading figures are brought close, and the curves only well within their tolerance."""
-    return goal.weight > 1 and (goal.is_own or abs(goal.error(got)) > 2 * CLOSE_ENOUGH * goal.tolerance)
+def _figures(phases: Sequence[Phase]) -> dict[str, float]:
+    got = whole(Causes(tuple(phases)))
+    mix = {name: got.work.mix.get(name, 0) for name in ("load", "store", "conditional", "indirect")}
+    shares = mix["load"], mix["store"], mix["conditional"] + mix["indirect"], mix["indirect"]
+    return {"branch_mpki": simple_of(got.branches), **dict(zip(MIX, shares, strict=True))}
+
+
+def _root(tried: Mapping[float, float]) -> float:
+    """Timings are noisy, so it trusts no slope that is far from the usual one, unless the root is bracketed."""
+    fast, slow = [x for x in tried if tried[x] > 0], [x for x in tried if tried[x] < 0]
+    if fast and slow:
+        low, high = min(fast, key=tried.__getitem__), max(slow, key=tried.__getitem__)
+        return low + (high - low) * min(0.85, max(0.15, tried[low] / (tried[low] - tried[high])))
+    last, *earlier = sorted(tried, reverse=bool(fast))
+    slope = (tried[earlier[0]] - tried[last]) / (last - earlier[0]) if earlier else USUAL_SLOPE
+    return last + float(np.clip(tried[last] / max(slope, USUAL_SLOPE / 4), -1.2, 1.2))

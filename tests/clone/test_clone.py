@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import click
 import pytest
+from calib.clone.corpus import Member, Surveyed
+from calib.clone.goals import Goal, goals_of
+from calib.clone.mixer import Mixer, rate_of
 from click.testing import CliRunner
 
 from calib.backends.cpu.host import describe_host
 from calib.cli import main
 from calib.clone import cloner, corpus, proposals, runner, search
-from calib.clone.corpus import Member, Surveyed
-from calib.clone.goals import Goal, goals_of
-from calib.clone.mixer import Mixer, rate_of
 from calib.clone.profilers import cachegrind
 from calib.clone.profilers.workload import Workload
 from calib.clone.tables import match_table, matches

@@ -1,0 +1,58 @@
+"""How long a clone runs, and how finely its parts take turns. Times are in thousands of instructions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from calib.clone.synthesis.branches import simple_of
+from calib.clone.synthesis.designs import FLOOR, Vector
+from calib.clone.synthesis.footprints import Backdrop, Clock
+from calib.clone.synthesis.locality import Side
+from calib.clone.synthesis.walks import DATA_TILE, LINE, Walk
+from calib.core.causes import PAGE, Phase
+from calib.core.profile import Geometry
+
+SHORTEST, USUAL, LONGEST = 1_000_000, 200_000_000, 6_400_000_000  # instructions
+SHORTEST_TICK, USUAL_TICK, LONGEST_TICK = 20, 80, 1000
+CODE_TILE, LONGEST_CODE_TILE = 32, 1024
+LONGEST_TAPE, SHORTEST_TAPE = 8192, 256
+
+
+def length_of(whole: Phase, geometry: Geometry) -> int:
+    """In a run much shorter than the original's, the first touches alone would be too many misses."""
+    most, length = min(LONGEST, max(SHORTEST, whole.instructions)), USUAL
+
+    def too_many(line: int, capacity: float) -> bool:
+        reuses = [whole.reuse(side, line) for side in ("code", "data")]
+        touched = sum(Clock(each).lines_in(length / 1000) for each in reuses)
+        missed = sum(each.at_distance(capacity) for each in reuses)
+        return bool(1000 * touched / length > 1.01 * missed + FLOOR / 4)
+
+    while length < most and (too_many(LINE, max(geometry.llc.size, 32 << 20) / LINE) or too_many(PAGE, 2048)):
+        length *= 2
+    return min(length, most)
+
+
+def tick_of(phases: Sequence[Phase], lengths: Vector, mispredicts: float) -> float:
+    """Each tick costs so many `mispredicts`, which a very regular program has no room for."""
+    simple = lengths @ [simple_of(each.branches) for each in phases] / lengths.sum()
+    wanted = np.clip(3 * mispredicts / max(1e-3, simple), USUAL_TICK, LONGEST_TICK)
+    return float(round(max(SHORTEST_TICK, min(wanted, lengths.min() / 12))))
+
+
+def code_side(whole: Phase, tick: float) -> Side:
+    """Each visit is likely to be mispredicted, so where the original seldom is, they are long."""
+    lines = whole.reuse("code", LINE).at_distance(96)
+    tile = np.clip(3 * lines / max(1e-3, simple_of(whole.branches)), CODE_TILE, LONGEST_CODE_TILE)
+    return Side("code", int(tile) // 8 * 8, 15, 4, Backdrop((4, 2), (80, 3), (450, 30), 0, tick))
+
+
+def data_side(tick: float) -> Side:
+    return Side("data", DATA_TILE, 14, 4, Backdrop((6, 3), (24, 3), (300, 16), 1, tick))
+
+
+def tape_length(walks: Sequence[Walk], rates: Vector, length: float) -> int:
+    """Long enough that one visit is a small part of the rarest misses, and short enough to come round."""
+    visits = float(rates @ [1 / each.visited for each in walks])
+    period = np.mean([each.visited for each in walks if not each.shape.rivals] or [DATA_TILE]) * 10 / FLOOR
+    return int(np.clip(visits * min(period, length), SHORTEST_TAPE, LONGEST_TAPE))

@@ -1,0 +1,116 @@
+"""Gives each walk its place in memory, and says whether threads share it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from calib.clone.synthesis.designs import Vector
+from calib.clone.synthesis.walks import DATA_TILE, LINE, PAGE_LINES, Walk
+from calib.core.causes import FAR_BYTES, Phase
+from calib.core.sweep import KIB
+
+PRIVATE, READ, WRITTEN = "private", "read", "written"
+# A thread's records come first. Those that are hot end where its quickest walks begin, in a cache of 32 KiB.
+RECORDS_LINES = 38 * KIB // LINE
+# No two steps in a row are alike, and few are to the next line.
+SCRAMBLED = (5, 12, 1, 9, 15, 3, 10, 0, 7, 13, 2, 14, 6, 11, 4, 8)
+BOTH_HALVES = 16  # a second access comes 24 bytes after the first, so from here it is in the other half
+TIME_SLICE = 1000  # what Valgrind lets a thread run for, in thousands of instructions
+
+
+@dataclass(frozen=True)
+class Placed:
+    """In bytes. Each visit adds `step` to a position, takes it round at `size`, and masks it with `keep`."""
+
+    walk: Walk
+    start: int
+    size: int
+    step: int
+    keep: int
+    sharing: str = PRIVATE
+
+    @property
+    def end(self) -> int:
+        return self.start + self.size + self.walk.shape.place(self.walk.tile) * LINE
+
+    @property
+    def eighths(self) -> int:
+        """Of the lines of code, those that use both halves. A tile's first is one of them, if any is."""
+        return round(8 * (self.walk.halves - 1))
+
+    @property
+    def offsets(self) -> list[int]:
+        """Of a visit's accesses to data, in words."""
+        walk, halves = self.walk, round(DATA_TILE * (self.walk.halves - 1))
+        lines = [walk.shape.place(min(at, walk.visited - 1) % walk.tile) for at in range(DATA_TILE)]
+        if walk.shape.rivals:  # their order matters, and they are read as SCRAMBLED says
+            lines = [lines[SCRAMBLED.index(at)] for at in range(DATA_TILE)]
+        wide = sorted(set(lines))[: round(halves * len(set(lines)) / DATA_TILE)]
+        return [(line * LINE + BOTH_HALVES * (line in wide)) // 8 for line in lines]
+
+
+def sharing_of(
+    walks: Sequence[Walk], rates: Vector, distances: Vector, first_level: int, whole: Phase
+) -> list[str]:
+    """Whole walks, so that the shares of the near and the far misses come out as the original's."""
+    found = [PRIVATE] * len(walks)
+    for misses, least, most in (
+        (whole.near, first_level / LINE, FAR_BYTES / LINE),
+        (whole.far, FAR_BYTES / LINE, math.inf),
+    ):
+        among = [at for at, distance in enumerate(distances) if least < distance <= most]
+        total = sum(rates[at] for at in among)
+        owed = {WRITTEN: misses.shared_written * total, READ: misses.shared_read * total}
+        for at in sorted(among, key=lambda at: -rates[at]):
+            kind = max(owed, key=owed.__getitem__)
+            if not walks[at].endless and owed[kind] > rates[at] * 0.6 > 0:
+                found[at], owed[kind] = kind, owed[kind] - rates[at]
+    return found
+
+
+def of_one_thread(walk: Walk, rate: float, threads: float) -> Walk:
+    """Those of a slow private walk's lines that fall to each: the others' come between two of its laps."""
+    if walk.shape.rivals or walk.endless or walk.lines < rate * TIME_SLICE * threads or threads == 1:
+        return walk
+    return replace(walk, tiles=max(1, round(walk.tiles / walk.shape.columns / threads)) * walk.shape.columns)
+
+
+def placed(walks: Sequence[Walk], sharing: Sequence[str], is_code: bool) -> list[Placed]:
+    """Walks of one shape lie in a row, quickest first, so those that fit in a cache do not conflict by chance.
+
+    Endless ones come after the others, since their sizes change as the search goes on.
+    """
+    found: dict[int, Placed] = {}
+    ends = {True: 0 if is_code else RECORDS_LINES * LINE, False: 0}
+    for at in sorted(
+        (at for at, walk in enumerate(walks) if not walk.shape.rivals),
+        key=lambda at: (walks[at].endless, walks[at].shape.pitch / walks[at].shape.run, walks[at].shape),
+    ):
+        shape, is_private = walks[at].shape, sharing[at] == PRIVATE
+        unit = LINE * (
+            PAGE_LINES if shape.columns > 1 else shape.run if is_code or not shape.is_dense else DATA_TILE
+        )
+        found[at] = _at(walks[at], -(-ends[is_private] // unit) * unit, sharing[at])
+        ends[is_private] = found[at].start + -(-found[at].size // unit) * unit
+    # The data's conflicts lie over other walks, and add no pages. Code cannot, and takes the first free lines.
+    first = -(-ends[True] // (LINE * PAGE_LINES)) * PAGE_LINES if is_code else RECORDS_LINES
+    taken: set[int] = set()
+    for at in (at for at in range(len(walks)) if at not in found):
+        lines, start = [walks[at].shape.place(line) for line in range(walks[at].lines)], first
+        while taken.intersection(start + line for line in lines):
+            start += walks[at].shape.run
+        taken.update(start + line for line in lines)
+        found[at] = _at(walks[at], start * LINE, PRIVATE)
+    return [found[at] for at in range(len(walks))]
+
+
+def _at(walk: Walk, start: int, sharing: str) -> Placed:
+    shape, span = walk.shape, walk.shape.place(walk.tile) * LINE
+    if shape.columns == 1:
+        return Placed(walk, start, walk.tiles * span, span, 0xFFFFFFFF, sharing)
+    # The low bits count columns, and the bit above them is cleared so that they carry nothing.
+    carry, tiles = shape.columns * shape.run * LINE, walk.tiles // shape.columns
+    span = -(-span // (2 * carry)) * 2 * carry
+    # Each visit takes the next column, and going round makes up a jump that leaves neighbours far apart in time.
+    column, jump = shape.run * LINE, ((round(0.382 * shape.columns) | 1) - tiles) % shape.columns
+    return Placed(walk, start, tiles * span - jump * column, span + column, 0xFFFFFFFF ^ carry, sharing)

@@ -1,0 +1,200 @@
+"""Writes one phase's code. Its instructions go first to the accesses and branches that it needs, then to padding."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from calib.clone.synthesis import lanes
+from calib.clone.synthesis.branches import DISPATCH, PATTERNS, Mispredicts, Pattern
+from calib.clone.synthesis.lanes import CHASE, HOT, NEAR, SCATTER, STREAM, Kind, Lane
+from calib.clone.synthesis.padding import (
+    Chains,
+    Counts,
+    Op,
+    Padding,
+    added,
+    cost_of,
+    counts_of,
+    remaining_mix,
+)
+from calib.clone.synthesis.walks import DATA_TILE
+from calib.core.causes import WINDOWS, Phase
+
+DATA_SLOTS, CODE_SLOTS = 32, 8
+BLOCKS = 8
+# Instructions that fit in half a line and in a whole one, with the jump to the next.
+HALF_BLOCK, WHOLE_BLOCK = 5, 9
+SPACING = {HOT: 6, STREAM: 40, NEAR: 20, CHASE: 40}
+PATTERN_PADDING, FILLER = 5, 320
+FILLED = 0.8  # of the instructions that are to spare; the filler has the rest
+COIN_BIAS = 0.25
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Slows a clone down or speeds it up, without changing what it misses. At 0 it is as the profile says."""
+
+    slower: float
+
+    def dependent(self, share: float) -> float:
+        return (
+            share + (1 - share) * min(1, self.slower) if self.slower > 0 else share * max(0, 1 + self.slower)
+        )
+
+    def chains(self, phase: Phase) -> Chains:
+        cycles = dict(zip(WINDOWS, phase.work.cycles or (0.6, 0.4, 0.25, 0.18, 0.14, 0.12), strict=True))
+        carried = cycles[256] * max(0, 1 + min(0, self.slower)) + 0.3 * (2 ** max(0, self.slower) - 1)
+        return Chains(max(4, 24 * cycles[32] * 2 ** min(1.5, self.slower)), carried, phase.work.dependencies)
+
+    @property
+    def eased(self) -> float:
+        """When nothing waits any more, this share of the misses and mispredictions becomes foreseeable."""
+        return min(1, max(0, -1 - self.slower))
+
+
+@dataclass(frozen=True)
+class Demand:
+    """What a phase must do in a thousand instructions. Code is in lines of one half and of two, and visits."""
+
+    phase: Phase
+    accesses: dict[Kind, float]
+    twice: bool
+    code_lines: tuple[float, float]
+    code_visits: float
+    mispredicts: Mispredicts
+
+
+@dataclass(frozen=True)
+class Routines:
+    lanes: Sequence[Lane]
+    slots: Sequence[int]
+    patterns: dict[Pattern, Sequence[Op]]
+    filler: Sequence[Op]
+
+    @property
+    def data_trip(self) -> Counts:
+        visits = [(self.lanes[at].counts, times) for at, times in Counter(self.slots).items()]
+        return added([*visits, (cost_of("NEXT"), 1)])
+
+
+def code_counts(lines: Sequence[float], visits: float, blocks: Sequence[Sequence[Sequence[Op]]]) -> Counts:
+    """A block ends in a jump, and a visit's last in its return."""
+    terms = [
+        (counts_of(block), rate / BLOCKS)
+        for rate, sized in zip(lines, blocks, strict=True)
+        for block in sized
+    ]
+    jump_in = Counter({"indirect": 1, "taken": 0})
+    return added(
+        [
+            *terms,
+            (cost_of("JUMP"), sum(lines)),
+            (cost_of("VISIT") + jump_in, visits),
+            (cost_of("NEXT"), visits / CODE_SLOTS),
+        ]
+    )
+
+
+def pattern_counts(pattern: Pattern, ops: Sequence[Op]) -> Counts:
+    return counts_of([Op("DISPATCH" if pattern == DISPATCH else "PATTERN"), *ops, Op("NEXT")])
+
+
+class Designer:
+    """`budget` is the instructions that stand for a thousand, since some instruction sets need more."""
+
+    def __init__(self, demand: Demand, pace: Pace, budget: float) -> None:
+        self._demand, self._pace, self._budget = demand, pace, budget
+        phase = demand.phase
+        self._chains, self._far = pace.chains(phase), lanes.overlap_of(phase.far)
+        self._slots = lanes.slots_for([*demand.accesses.values()], DATA_SLOTS)
+        self._trips = max(
+            load / DATA_TILE / self._slots.count(at) for at, load in enumerate(demand.accesses.values())
+        )
+        self._wanted = {name: 1000 * share for name, share in phase.work.mix.items()}
+        self._wanted["coin"] = max(demand.mispredicts.coins, 0.02 * demand.mispredicts.simple) / COIN_BIAS
+        self._twice, self._mix = demand.twice, {"integer": 1.0}
+        if self._bare()["instructions"] > budget:
+            self._twice = False
+        bare = self._bare()
+        spare = max(0, budget - bare["instructions"])
+        self._mix = remaining_mix(self._wanted, bare, spare)
+        padded = self._counts(self._routines(1), self.blocks(1))["instructions"] - bare["instructions"]
+        self.room = min(1, FILLED * spare / max(1e-9, padded))
+
+    def blocks(self, room: float) -> list[list[list[Op]]]:
+        """Of half a line, and of a whole one."""
+        mix = {kind: share for kind, share in self._mix.items() if kind not in ("coin", "taken")}
+        mix["integer"] += (
+            self._mix.get("taken", 0) + self._mix.get("coin", 0) * cost_of("COIN")["instructions"]
+        )
+        found = []
+        for most in (HALF_BLOCK, WHOLE_BLOCK):
+            padding = Padding(mix, self._chains, most)
+            found.append(
+                [padding.take(max(1, min(most, int(room * WHOLE_BLOCK + 0.5)))) for _ in range(BLOCKS)]
+            )
+        return found
+
+    def routines(self, blocks: Sequence[Sequence[Sequence[Op]]]) -> Routines:
+        """The filler makes up for what the short routines could not have of the mix."""
+        made = self._routines(self.room)
+        done = self._counts(made, blocks)
+        mix = remaining_mix(self._wanted, done, max(1, self._budget - done["instructions"]))
+        filler = Padding(mix, self._chains, 0).take(FILLER)
+        has_coin = any(op.name == "COIN" for op in filler)
+        return Routines(
+            made.lanes,
+            made.slots,
+            made.patterns,
+            [*filler, *[Op("COIN", ("R0",))] * int(not has_coin and self._wanted["coin"] > 0.05)],
+        )
+
+    def _bare(self) -> Counts:
+        return self._counts(self._routines(0), self.blocks(0))
+
+    def _routines(self, room: float) -> Routines:
+        made = [self._lane(kind, room, seed) for seed, kind in enumerate(self._demand.accesses)]
+        straight = {kind: self._mix.get(kind, 0) for kind in ("load", "store", "float", "vector")}
+        straight["integer"] = 1 - sum(straight.values())
+        patterns: dict[Pattern, Sequence[Op]] = {
+            each: [
+                *[Op("TEST", ("ZERO",))] * each.spacers,
+                *Padding(straight, self._chains, 1).take(room * PATTERN_PADDING),
+            ]
+            for each in PATTERNS
+        }
+        return Routines(made, self._slots, patterns, [])
+
+    def _lane(self, kind: Kind, room: float, seed: int) -> Lane:
+        phase, spacing = self._demand.phase, room * SPACING.get(kind.order, max(0, self._far.spacing - 4))
+        is_far = kind.order in (SCATTER, CHASE) or (
+            kind.order == STREAM
+            and phase.far.rate * phase.far.strided > 0.1 * phase.near.rate * phase.near.strided
+        )
+        misses = phase.far if is_far else phase.near
+        dependent = (self._far if is_far else lanes.overlap_of(misses, [SPACING[NEAR] + 4])).dependent
+        shares = {
+            STREAM: max(0, dependent - 1 + misses.strided)
+            / max(1e-3, misses.strided)
+            * max(0, 1 + min(0, self._pace.slower)),
+            NEAR: self._pace.dependent(lanes.irregular_share(dependent, misses)),
+            HOT: 0,
+            SCATTER: 0,
+            CHASE: 1,
+        }
+        return lanes.lane_of(
+            kind, misses, shares[kind.order], self._twice, spacing, Padding(self._mix, self._chains, seed)
+        )
+
+    def _counts(self, routines: Routines, blocks: Sequence[Sequence[Sequence[Op]]]) -> Counts:
+        demand = self._demand
+        return added(
+            [
+                (routines.data_trip, self._trips),
+                (code_counts(demand.code_lines, demand.code_visits, blocks), 1),
+                *(
+                    (pattern_counts(each, ops), demand.mispredicts.patterns[each] / each.share)
+                    for each, ops in routines.patterns.items()
+                ),
+            ]
+        )

@@ -1,0 +1,78 @@
+"""A tape says which walk each visit is to. A trip along it makes one visit through each of its slots' lanes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from calib.clone.synthesis.designs import Vector
+from calib.clone.synthesis.walks import Walk
+
+Key = TypeVar("Key")
+IDLE = -1  # a visit that stays in one line
+GOLDEN = 0.6180339887
+
+
+@dataclass(frozen=True)
+class Tape:
+    """`visits` has a walk's number, or IDLE. `trips` are in a thousand instructions, and give those `rates`."""
+
+    visits: Sequence[int]
+    trips: float
+    rates: Vector
+
+    @property
+    def switches(self) -> float:
+        """The share of the visits that are not to the walk before."""
+        return sum(this != that for this, that in pairwise(self.visits)) / max(1, len(self.visits))
+
+
+def spread(counts: Mapping[Key, int]) -> list[Key]:
+    """Each key as often as its count, and as evenly as can be."""
+    turns = [
+        ((turn + number * GOLDEN % 1) / count, number, key)
+        for number, (key, count) in enumerate(counts.items(), 1)
+        for turn in range(count)
+    ]
+    return [key for *_, key in sorted(turns, key=lambda each: each[:2])]
+
+
+def tape_for(
+    walks: Sequence[Walk],
+    rates: Vector,
+    lanes: Sequence[Mapping[int, float]],
+    slots: Sequence[int],
+    length: int,
+) -> Tape:
+    """`lanes` has, for each walk, the share of its visits that goes through each lane."""
+    visited = np.array([each.visited for each in walks])
+    wanted, loads = rates / visited, dict.fromkeys(slots, 0.0)
+    for shares, rate in zip(lanes, wanted, strict=True):
+        for lane, share in shares.items():
+            loads[lane] += share * rate
+    trips = max(load / slots.count(lane) for lane, load in loads.items())
+    if not trips:
+        return Tape([], 0, np.zeros(len(walks)))
+    period = max(1, length // len(slots)) / trips
+    # Rounding the running sum keeps the total of the slower walks right, and they are what large caches see.
+    counts = np.diff(np.round(np.cumsum(wanted[::-1]) * period), prepend=0)[::-1].astype(int)
+    bursts = {at: -(-count // walks[at].burst) for at, count in enumerate(counts) if count}
+    queues: dict[int, list[int]] = {lane: [] for lane in loads}
+    done, owed = dict.fromkeys(bursts, 0), dict.fromkeys(loads, 0.0)
+    for at in spread(bursts):
+        visits = (done[at] + 1) * counts[at] // bursts[at] - done[at] * counts[at] // bursts[at]
+        done[at] += 1
+        for lane, share in lanes[at].items():
+            owed[lane] += share * visits
+        lane = max(lanes[at], key=owed.__getitem__)
+        owed[lane] -= visits
+        queues[lane] += [at] * visits
+    in_tape = max(-(-len(queue) // slots.count(lane)) for lane, queue in queues.items())
+    tape = [IDLE] * (in_tape * len(slots))
+    for lane, queue in queues.items():
+        places = [at for at in range(len(tape)) if slots[at % len(slots)] == lane]
+        for turn, walk in enumerate(queue):
+            tape[places[turn * len(places) // len(queue)]] = walk
+    return Tape(tape, in_tape / period, counts * visited / period)

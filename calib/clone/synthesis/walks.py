@@ -1,0 +1,113 @@
+"""A walk goes round its own lines, a tile at each visit. Lengths are in lines, and times in thousands of instructions."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+from calib.core.sweep import KIB
+from calib.report.wording import amount
+
+LINE, PAGE_LINES = 64, 64
+DATA_TILE = 16
+WIDEST_TILE = 512 * KIB // LINE  # what a tile's 16-bit offsets reach
+LAPS_A_BURST = 24  # so that few of a conflict's accesses are first ones
+DENSE_BURST = 4  # tiles, which make a page
+
+
+@dataclass(frozen=True, order=True)
+class Shape:
+    """Runs of `run` lines, `pitch` apart.
+
+    With `columns`, each pass takes another place within the pitch, until all have been used.
+    With `rivals`, there are just that many runs, and the pitch is a power of two: they share their sets.
+    """
+
+    run: int
+    pitch: int
+    columns: int = 1
+    rivals: int = 0
+
+    @property
+    def is_dense(self) -> bool:
+        return self.run == self.pitch
+
+    def place(self, line: int) -> int:
+        return line // self.run * self.pitch + line % self.run
+
+
+# A pitch is an odd number of runs, so that the runs fall evenly on the sets.
+PLAIN = (
+    Shape(1, 1),
+    *(Shape(run, run * odd) for run, odd in ((1, 3), (2, 3), (4, 3), (1, 9), (2, 9), (8, 9))),
+    *(Shape(run, PAGE_LINES + run) for run in (1, 2, 4)),
+    Shape(1, 4 * PAGE_LINES + 1),
+)
+IN_COLUMNS = (
+    Shape(1, 4, 4),
+    Shape(2, 8, 4),
+    Shape(1, 16, 16),
+    Shape(1, PAGE_LINES + 1, PAGE_LINES),
+    *(Shape(run, PAGE_LINES, PAGE_LINES // run) for run in (2, 4)),
+)
+
+
+def conflicts(own_ways: int) -> list[Shape]:
+    """One rival more than each usual number of ways, at each size of a way."""
+    return [
+        Shape(run, pitch, rivals=ways + 1)
+        for ways in sorted({1, 2, 4, 8, 16, min(own_ways, 16)})
+        for pitch in (16 << power for power in range(9))
+        for run in (1, 2, 4)
+        if ways * pitch < WIDEST_TILE and (ways + 1) * pitch > 64
+    ]
+
+
+@dataclass(frozen=True)
+class Walk:
+    """It has `tiles` of `tile` lines. A visit takes one of them `laps` times, and `burst` visits come together.
+
+    `halves` is how many halves of each line it uses. One that is `endless` never comes round.
+    """
+
+    shape: Shape
+    tile: int
+    tiles: int
+    halves: float
+    laps: int = 1
+    burst: int = 1
+    endless: bool = False
+
+    @property
+    def lines(self) -> int:
+        return self.tile * self.tiles
+
+    @property
+    def visited(self) -> int:
+        return self.tile * self.laps
+
+    @cached_property
+    def figures(self) -> tuple[float, ...]:
+        """Its run, pitch, columns, rivals and halves, and the lines that a burst visits and spans."""
+        shape, rivals = self.shape, self.lines // self.shape.run * bool(self.shape.rivals)
+        bursts = self.visited * self.burst, shape.place(self.tile) * self.burst
+        return shape.run, shape.pitch, shape.columns, rivals, self.halves, *bursts
+
+    @property
+    def title(self) -> str:
+        shape, runs = self.shape, f"runs of {amount(self.shape.run * LINE, 'B')}"
+        if shape.rivals:
+            return f"{self.lines // shape.run} {runs} that conflict, {amount(shape.pitch * LINE, 'B')} apart"
+        extent = "new lines" if self.endless else amount(self.lines * LINE, "B")
+        if shape.is_dense:
+            return f"{extent}, side by side"
+        return f"{extent} in {runs}, " + (
+            "scattered" if shape.columns > 1 else f"{shape.pitch * LINE:,} B apart"
+        )
+
+
+def conflict_walk(shape: Shape, halves: float, most: int | None) -> Walk:
+    """`most` is the accesses of a visit, where those are fixed."""
+    tiles = math.ceil(shape.rivals / (most // shape.run)) if most else 1
+    tile = math.ceil(shape.rivals / tiles) * shape.run
+    laps = most // tile if most else 1
+    return Walk(shape, tile, tiles, halves, laps, tiles * math.ceil(LAPS_A_BURST / laps))
