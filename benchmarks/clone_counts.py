@@ -8,6 +8,8 @@ import subprocess
 import tempfile
 from collections import Counter
 from collections.abc import Callable
+from functools import reduce
+from operator import and_
 from pathlib import Path
 from typing import Any
 
@@ -94,7 +96,7 @@ def _time(program: Program) -> tuple[float, float]:
     with served(program.server, [], ENVIRONMENT, False) as idle:
         pass
     with served(program.server, [], ENVIRONMENT, True) as loaded:
-        return loaded[2] - idle[2], loaded[3] - idle[3]
+        return loaded[1] - idle[1], loaded[2] - idle[2]
 
 
 def _run(command: list[str], folder: str) -> tuple[float, float]:
@@ -109,27 +111,28 @@ def _run(command: list[str], folder: str) -> tuple[float, float]:
 def _count_command(program: Program, words: list[str]) -> Counter[str]:
     with tempfile.TemporaryDirectory() as folder:
         _run([*words, *program.command], folder)
-        (only,) = _events(Path(folder)).values()
+        (only,) = _events(Path(folder))
         return only
 
 
 def _count_server(program: Program, words: list[str]) -> Counter[str]:
     """A run under load, less one with none. A forked process starts with the counts of its parent's start."""
-    with served(program.server, words, ENVIRONMENT, False) as (first, folder, *_):
+    with served(program.server, words, ENVIRONMENT, False) as (folder, *_):
         idle = _events(folder)
-    with served(program.server, words, ENVIRONMENT, True) as (_, folder, *_):
+    with served(program.server, words, ENVIRONMENT, True) as (folder, *_):
         loaded = _events(folder)
-    inherited = [idle[first]] * (len(loaded) - len(idle))
-    total = sum(loaded.values(), Counter())
-    total.subtract(sum([*idle.values(), *inherited], Counter()))
+    # The least of any idle process is nearest to that start: the parent's own has its end too.
+    inherited = [reduce(and_, idle)] * (len(loaded) - len(idle))
+    total = sum(loaded, Counter())
+    total.subtract(sum([*idle, *inherited], Counter()))
     return total
 
 
-def _events(folder: Path) -> dict[int, Counter[str]]:
-    """By process."""
-    found = {}
+def _events(folder: Path) -> list[Counter[str]]:
+    """Of each process."""
+    found = []
     for path in folder.glob("cachegrind.out.*"):
         with path.open(errors="replace") as file:
             names, totals = (line.split()[1:] for line in file if line.startswith(("events:", "summary:")))
-        found[int(path.suffix[1:])] = Counter(dict(zip(names, map(int, totals), strict=True)))
+        found.append(Counter(dict(zip(names, map(int, totals), strict=True))))
     return found

@@ -69,8 +69,8 @@ def prepared(server: Server) -> Iterator[tuple[list[str], list[str], int, Path]]
 @contextmanager
 def served(
     server: Server, before: list[str], environment: dict[str, str], is_loaded: bool
-) -> Iterator[tuple[int, Path, float, float]]:
-    """Starts it after the words `before`, and stops it: its id, its folder, and its user and system time."""
+) -> Iterator[tuple[Path, float, float]]:
+    """Starts it after the words `before`, and stops it: its folder, and its user and system time."""
     with prepared(server) as (command, load, port, folder):
         yield _serve([*before, *command], load, port, server.stop, folder, environment, is_loaded)
 
@@ -103,7 +103,7 @@ def _serve(
     folder: Path,
     environment: dict[str, str] | None,
     is_loaded: bool,
-) -> tuple[int, Path, float, float]:
+) -> tuple[Path, float, float]:
     with (folder / "log").open("w") as log:
         server = subprocess.Popen([*AS_USER, *command], cwd=folder, env=environment, stdout=log, stderr=log)
     try:
@@ -120,7 +120,7 @@ def _serve(
             os.kill(server.pid, stop)
             used = os.wait4(server.pid, 0)[2]
             server.returncode = 0
-    return server.pid, folder, used.ru_utime, used.ru_stime
+    return folder, used.ru_utime, used.ru_stime
 
 
 def _is_ready(port: int, folder: Path) -> bool:
