@@ -1,4 +1,4 @@
-"""Clones ten real programs, and holds each clone against its original, on designs that it was not fitted to.
+"""Clones real programs, and holds each clone against its original, on designs that it was not fitted to.
 
     python -m benchmarks.clone_figures DIR [--only GLOB] [--designs GLOB] [--gap FOLDER]
 

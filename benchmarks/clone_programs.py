@@ -23,6 +23,7 @@ SIZES = {
     "cc1": (9, 1),  # functions
     "sqlite3": (40_000, 100),  # rows
     "bfs": (1 << 24, 1 << 14),  # vertices
+    "bc": (1 << 22, None),
     "postgres": (1_000, None),  # transactions
     "gawk": (150_000, 400),  # words
     "zstd": (400_000, 1_000),
@@ -45,7 +46,7 @@ def options(description: str | None) -> argparse.ArgumentParser:
     )
     parser.add_argument("folder", type=lambda text: Path(text).resolve(), metavar="DIR")
     parser.add_argument("--only", action="append", metavar="GLOB", help="these programs; may be repeated")
-    parser.add_argument("--gap", type=Path, metavar="FOLDER", help="holds GAP's converter, bfs and pr")
+    parser.add_argument("--gap", type=Path, metavar="FOLDER", help="holds GAP's converter, bfs, bc and pr")
     parser.add_argument("--originals", action="store_true", help="only measure the originals, and keep that")
     parser.add_argument("--clone", type=Path, metavar="BINARY", help="judge this clone, and make none")
     parser.add_argument("--again", action="store_true", help="judge the clones that DIR has, and make none")
@@ -68,11 +69,11 @@ def _program(name: str, size: int, inputs: Path, gap: Path | None) -> Program:
     if name in ("postgres", "memcached"):
         server = (postgres if name == "postgres" else memcached)(size, inputs)
         return Program(name, server.command, server)
-    if name in ("bfs", "pr"):
+    if name in ("bfs", "bc", "pr"):
         if not gap:
             raise FileNotFoundError("--gap")
         graph = _graph(size, inputs, gap)
-        words = [gap.resolve() / name, "-f", graph, "-n", 1, *["-i", 1] * (name == "pr")]
+        words = [gap.resolve() / name, "-f", graph, "-n", 1, *["-i", 1] * (name != "bfs")]
     elif name == "cc1":
         compiler = subprocess.check_output(["gcc", "-print-prog-name=cc1"], text=True).strip()
         words = [compiler, "-quiet", "-O2", _filled("functions.c", size, inputs), "-o", "/dev/null"]

@@ -69,7 +69,7 @@ def simulate(program: Program, design: Design) -> dict[str, Any]:
     job = {"command": program.command, "environment": environment, "design": asdict(design)}
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "job.json").write_text(json.dumps(job))
-        words = [find_simulator("gem5").executable, "--quiet", SCRIPT]
+        words = [find_simulator("gem5").executable, "--quiet", str(SCRIPT)]
         run = subprocess.run(words, cwd=folder, capture_output=True, text=True, check=False)
         if run.returncode:
             why = re.search(r"(?:fatal|panic): (.*)", run.stderr)
