@@ -37,7 +37,8 @@ def misses_of(counts: Counts, kind: str) -> Misses:
     if not missed:
         return Misses()
     rate = 1000 * counts["missed"][1] / counts["executed"][0] * missed / traits[:, 0].sum()
-    serial = np.minimum(_times(counts, kind) / (missed - stored), 1).tolist() if missed > stored else ()
+    loads = counts["load_misses"][CORES.index(kind)]
+    serial = np.minimum(_times(counts, kind) / loads, 1).tolist() if loads else ()
     return Misses(float(rate), strided / missed, stored / missed, min(written / missed, 1), tuple(serial))
 
 

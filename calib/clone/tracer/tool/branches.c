@@ -2,7 +2,7 @@
 // an entry when the shorter ones get it wrong. No table depends on a longer one, so one pass scores them all.
 #include "operations.h"
 
-enum { LENGTHS = 8, REMEMBERED = 128, TABLE_BITS = 14, SITE_BITS = 16, SURE = 3, LONG_STREAK = 200 };
+enum { LENGTHS = 8, REMEMBERED = 128, TABLE_BITS = 14, SITE_BITS = 16, SURE = 3, LONG_STREAK = 64 };
 // The tables learn slowly, so they are trained for LEAD times a window's length before it.
 enum { LEAD = 6, THREADS = 1024 };
 static const UChar HISTORIES[LENGTHS] = {0, 2, 4, 8, 12, 16, 32, 64}; // as in core/causes.py
@@ -51,7 +51,7 @@ static inline void predict(Predictor *predictor, const History *history, Addr ad
                            UInt plain_confidence, ULong *missed) {
     Site *site = &predictor->sites[HASHED(address, SITE_BITS)];
     UInt guess = site->plain.outcome, confidence = site->plain.confidence;
-    // Half of all branches always go one way, and need no tables.
+    // Most branches have gone one way for longer than any history, and need no tables.
     if (guess == outcome && site->streak == LONG_STREAK) return;
     site->streak = guess == outcome ? site->streak + 1 : 0;
     learn(&site->plain, outcome, plain_confidence);
@@ -89,7 +89,7 @@ static inline void remember(History *history, ULong event) {
     history->hashes[history->count % REMEMBERED] = hash;
 }
 
-static void study(const Batch *batch) {
+static void predict_batch(const Batch *batch) {
     if (batch->mode == LIGHT && !is_window_within(LEAD)) return;
     History *history = &histories[batch->thread % THREADS];
     ULong missed[2 * LENGTHS] = {0};
@@ -118,4 +118,4 @@ static void start(void) {
     wrong = counters("mispredicted_with_history", 2 * LENGTHS, SAMPLED);
 }
 
-const Study branches_study = {.start = start, .batch = study};
+const Study branches_study = {.start = start, .batch = predict_batch};

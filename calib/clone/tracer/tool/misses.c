@@ -33,7 +33,7 @@ static inline void note(Addr instruction, Access access, UInt outcome) {
     last->address = address, last->stride = stride;
 }
 
-static void study(const Batch *batch) {
+static void sort_misses(const Batch *batch) {
     if (batch->mode == LIGHT) return;
     const Access *data = batch->data;
     const UChar *outcome = batch->outcome;
@@ -55,4 +55,4 @@ static void start(void) {
     traits = counters("miss_traits", 2 * TRAITS, SAMPLED);
 }
 
-const Study misses_study = {.start = start, .batch = study};
+const Study misses_study = {.start = start, .batch = sort_misses};

@@ -5,6 +5,8 @@
 
 enum { WINDOWS = 6, NARROWEST = 16, WIDEST = 512, CORES = 4, FARTHEST = 32, LOAD_LATENCY = 4 };
 enum { CALLS = KINDS, TAKEN, ALL, MIX_COUNTERS, TABLE_BITS = 11 };
+// After the first instructions, one burst in so many is studied, and the bursts are run end to end.
+enum { UNSKIPPED = 1 << 21, BURST = 1 << 13, ONE_IN = 6, CROWDED = 3 };
 static const UChar LATENCIES[KINDS] = {
     [INTEGER] = 1, [VECTOR] = 1, [MULTIPLY] = 3, [FLOAT] = 4, [DIVIDE] = 16, [FLOAT_DIVIDE] = 12};
 
@@ -29,7 +31,7 @@ typedef struct {
 static Moment done[2 * WIDEST], retired[WIDEST], arrived[WIDEST], counted;
 static Producer registers[REGISTERS], now = 4 * WIDEST;
 static Latest stores[1 << TABLE_BITS], missed_lines[1 << TABLE_BITS];
-static ULong *mix, *distances, *times;
+static ULong *mix, *distances, *times, *load_misses, weight;
 
 static inline void wait_for(Moment *moment, const Moment *other) {
     EACH_PART {
@@ -75,6 +77,7 @@ static inline void access_memory(Moment *ready, const Batch *batch, UInt from, U
             Latest *line = &missed_lines[HASHED(LINE_OF(access), TABLE_BITS)];
             if (batch->outcome[place] != HIT) {
                 waits |= ON_CORE(batch->outcome[place], 1);
+                load_misses[batch->outcome[place]] += weight;
                 has_missed = True;
                 *line = (Latest){LINE_OF(access), now};
             } else if (line->key == LINE_OF(access) && is_in_flight(line->producer) && line->producer != now) {
@@ -95,7 +98,7 @@ static inline void access_memory(Moment *ready, const Batch *batch, UInt from, U
 static void count_time(void) {
     const Moment *last = &retired[(now / 2 - 1) % WIDEST];
     for (Int lane = 0; lane < WINDOWS * CORES; lane++)
-        times[lane] += (UShort)(last->part[lane / 8][lane % 8] - counted.part[lane / 8][lane % 8]);
+        times[lane] += weight * (UShort)(last->part[lane / 8][lane % 8] - counted.part[lane / 8][lane % 8]);
     counted = *last;
 }
 
@@ -119,7 +122,7 @@ static inline void execute(const Operation *operation, const Batch *batch, UInt 
         produce(&operation->results, now);
         produce(&operation->stepped, now + 1);
     }
-    distances[LESSER(now / 2 - latest / 2, FARTHEST + 1)]++;
+    distances[LESSER(now / 2 - latest / 2, FARTHEST + 1)] += weight;
     done[now % (2 * WIDEST)] = ready;
     wait_for(&ready, &retired[(now / 2 - 1) % WIDEST]);
     retired[now / 2 % WIDEST] = ready;
@@ -127,8 +130,23 @@ static inline void execute(const Operation *operation, const Batch *batch, UInt 
     if (RARELY(now % (2 * WIDEST) == 0)) count_time();
 }
 
-static void study(const Batch *batch) {
-    if (batch->mode == LIGHT) return;
+// How many bursts this one stands for. Far misses come in crowds, which are too few to skip any.
+static void weigh(const Batch *batch) {
+    static ULong seen, far_seen, burst_end, bursts;
+    ULong far = 0;
+    for (UInt index = 0; index < batch->misses; index++) far += batch->outcome[batch->miss[index]] == FAR;
+    if (seen >= burst_end) {
+        Bool is_crowded = far * seen > CROWDED * far_seen * batch->instructions;
+        weight = seen < UNSKIPPED || is_crowded ? 1 : bursts++ % ONE_IN ? 0 : ONE_IN;
+        burst_end = seen + BURST;
+    }
+    seen += batch->instructions, far_seen += far;
+}
+
+static void time_batch(const Batch *batch) {
+    if (batch->mode != FULL) return;
+    weigh(batch);
+    if (!weight) return;
     UInt first = 0, calls = 0, taken = 0;
     Addr next = 0;
     for (const Run *run = batch->run; run < batch->run + batch->runs; run++) {
@@ -142,21 +160,22 @@ static void study(const Batch *batch) {
             UInt from = made;
             while (made < path->accesses && path->maker[made] == index) made++;
             execute(operation, batch, first + from, first + made);
-            mix[operation->kind]++;
+            mix[operation->kind] += weight;
             calls += operation->is_call;
             taken += next && instruction->address != next;
             next = instruction->address + instruction->length;
         }
         first += path->accesses;
     }
-    mix[CALLS] += calls, mix[TAKEN] += taken, mix[ALL] += batch->instructions;
+    mix[CALLS] += weight * calls, mix[TAKEN] += weight * taken, mix[ALL] += weight * batch->instructions;
     count_time();
 }
 
 static void start(void) {
     mix = counters("mix", MIX_COUNTERS, SAMPLED);
     distances = counters("dependencies", FARTHEST + 2, SAMPLED);
+    load_misses = counters("load_misses", CORES, SAMPLED);
     times = counters("times", WINDOWS * CORES, SAMPLED);
 }
 
-const Study work_study = {.start = start, .batch = study};
+const Study work_study = {.start = start, .batch = time_batch};
