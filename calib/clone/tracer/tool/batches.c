@@ -7,7 +7,7 @@
 
 enum { INSTRUCTIONS, LOADS, STORES, CONDITIONAL, INDIRECT };
 
-ULong buffer[BUFFER_WORDS + MOST_WORDS + 16], *cursor = buffer;
+ULong buffer[BUFFER_ROOM], *cursor = buffer;
 UInt running_thread;
 static ULong *executed, *mispredicted, *by_thread;
 static Run runs[COUNT(buffer)];

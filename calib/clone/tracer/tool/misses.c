@@ -1,58 +1,65 @@
 // What the near and the far misses are like: foreseeable or not, by a load or a store, and written or not.
 #include "operations.h"
+#include "parts.h"
 
-enum { ALL, STRIDED, STORED, WRITTEN, TRAITS, STRIDE_BITS = 14, LINE_BITS = 16 };
+enum { ALL, STRIDED, STORED, WRITTEN, TRAITS, STRIDE_BITS = 13, LINE_BITS = 16 };
+typedef UShort Slots __attribute__((vector_size(32), aligned(2), may_alias));
+#define AT_ONCE (sizeof(Slots) / sizeof(UShort))
 
+// By instruction, as a prefetcher keeps them. The low half of an address is enough.
 static struct {
-    Addr address;
-    Long stride;
-} *strides;
+    UInt address, stride;
+} strides[1 << STRIDE_BITS];
 // A line's number, and then a bit for NEAR and one for FAR if it has not been written since such a miss.
-static ULong *lines;
-static ULong *traits;
+static ULong lines[1 << LINE_BITS], *traits;
 
-static inline void note(Addr instruction, Access access, UInt outcome) {
-    __auto_type last = &strides[HASHED(instruction, STRIDE_BITS)];
-    Addr address = ADDRESS_OF(access), line = LINE_OF(access);
-    Long stride = address - last->address;
-    ULong *clean = &lines[HASHED(line, LINE_BITS)];
+// Each access's place in `strides`. An instruction that makes several has a stride for each.
+static UShort *slots_of(const Path *path) {
+    UShort *slots = VG_(calloc)("slots", path->accesses + AT_ONCE, sizeof *slots);
+    for (ULong place = 0, repeats = 0; place < path->accesses; place++) {
+        repeats = place && path->maker[place] == path->maker[place - 1] ? repeats + 1 : 0;
+        slots[place] = HASHED(path->instruction[path->maker[place]].address | repeats << 48, STRIDE_BITS);
+    }
+    return slots;
+}
+
+static inline void note(UInt slot, Access access, UInt outcome) {
+    Addr line = LINE_OF(access);
+    Int stride = (UInt)access - strides[slot].address;
     if (RARELY(outcome != HIT)) {
-        ULong *count = traits + (outcome == FAR) * TRAITS;
-        Long lines_moved = line - ((last->address + SIZE_OF(access) - 1) >> 6);
+        ULong *count = traits + (outcome == FAR) * TRAITS, *clean = &lines[HASHED(line, LINE_BITS)];
+        Long moved = line - ((END_OF(access) - stride) >> 6);
         count[ALL]++;
-        count[STRIDED] += (stride && stride == last->stride) || lines_moved == 1 || lines_moved == -1;
+        count[STRIDED] += (stride && stride == strides[slot].stride) || moved == 1 || moved == -1;
         count[STORED] += !(access & READS);
         // After a near miss, the line has still not left the larger cache.
         *clean = line << 2 | outcome | (*clean >> 2 == line ? *clean & FAR : 0);
     }
-    if (access & WRITES && RARELY(*clean & (NEAR | FAR) && *clean >> 2 == line)) {
+    strides[slot].address = access, strides[slot].stride = stride;
+    // A load looks for line 0, which saves a branch that the host would often get wrong.
+    Addr written = line & -(ULong)!!(access & WRITES);
+    ULong *clean = &lines[HASHED(written, LINE_BITS)];
+    if (RARELY((*clean ^ written << 2) - 1 < (NEAR | FAR))) {
         traits[WRITTEN] += !!(*clean & NEAR);
         traits[TRAITS + WRITTEN] += !!(*clean & FAR);
         *clean = 0;
     }
-    last->address = address, last->stride = stride;
 }
 
 static void sort_misses(const Batch *batch) {
+    static UShort slots[BUFFER_ROOM + AT_ONCE];
     if (batch->mode == LIGHT) return;
-    const Access *data = batch->data;
-    const UChar *outcome = batch->outcome;
-    ULong repeats = 0;
-    for (const Run *run = batch->run; run < batch->run + batch->runs; run++) {
-        const Path *path = run->path;
-        for (UInt place = 0; place < path->accesses; place++, data++, outcome++) {
-            // Each access of an instruction that makes several has a stride of its own.
-            UInt maker = path->maker[place];
-            repeats = place && maker == path->maker[place - 1] ? repeats + 1 : 0;
-            if (*data & (READS | WRITES)) note(path->instruction[maker].address | repeats << 48, *data, *outcome);
-        }
+    UShort *slot = slots;
+    for (const Run *run = batch->run; run < batch->run + batch->runs; slot += run++->path->accesses) {
+        Path *path = run->path;
+        if (RARELY(!path->flow)) path->flow = slots_of(path);
+        for (UInt part = 0; part * AT_ONCE <= path->accesses; part++)
+            ((Slots *)slot)[part] = ((Slots *)path->flow)[part];
     }
+    for (UInt place = 0, count = batch->accesses; place < count; place++)
+        if (batch->data[place] & (READS | WRITES)) note(slots[place], batch->data[place], batch->outcome[place]);
 }
 
-static void start(void) {
-    strides = zeroed(sizeof *strides << STRIDE_BITS);
-    lines = zeroed(sizeof *lines << LINE_BITS);
-    traits = counters("miss_traits", 2 * TRAITS, SAMPLED);
-}
+static void start(void) { traits = counters("miss_traits", 2 * TRAITS, SAMPLED); }
 
 const Study misses_study = {.start = start, .batch = sort_misses};

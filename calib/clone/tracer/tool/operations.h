@@ -24,7 +24,8 @@ typedef struct {
 const Operation *operation_at(Addr address, UInt length);
 
 // The line of 64 bytes that an access ends in, which is the new one if a stream straddles two.
-#define LINE_OF(access) ((ADDRESS_OF(access) + SIZE_OF(access) - 1) >> 6)
+#define END_OF(access) (ADDRESS_OF(access) + SIZE_OF(access) - 1)
+#define LINE_OF(access) (END_OF(access) >> 6)
 #define GOLDEN 0x9e3779b97f4a7c15ULL
 #define HASHED(value, bits) ((ULong)(value) * GOLDEN >> (64 - (bits)))
 

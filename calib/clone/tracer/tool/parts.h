@@ -7,6 +7,7 @@
 /* For each run, the buffer has a header, the address of each access, and the target if it is indirect. */
 #define BUFFER_WORDS 2048
 #define MOST_WORDS 1024 /* of one run */
+#define BUFFER_ROOM (BUFFER_WORDS + MOST_WORDS + 16) /* so no batch has more runs or accesses */
 #define HEADER(path, words) ((ULong)(words) << 48 | (Addr)(path))
 #define TOTAL_BITS 21
 #define MOST_FETCHES 8192
