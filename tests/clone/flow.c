@@ -1,4 +1,4 @@
-// Loops whose branches, dependencies and misses are known. The first argument names one.
+// Loops whose branches, dependencies and misses are known. The arguments are one's name and its number.
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,14 +9,14 @@
 #define LOOP(trips) _Pragma("GCC unroll 1") for (long trip = 0; trip < (trips); trip++)
 #define BRANCH(condition) if (condition) __asm__ volatile("nop")
 
-enum { FAR_LINES = 1 << 16, NEAR_LINES = 1 << 12, TRIPS = 400000 };
+enum { MOST_LINES = 1 << 15, TRIPS = 1 << 17 };
 static struct line {
     struct line *next;
     long value, rest[6];
-} __attribute__((aligned(64))) lines[FAR_LINES];
+} __attribute__((aligned(64))) lines[MOST_LINES];
 static unsigned long seed = 1;
 
-static inline unsigned long draw(void) { return (seed = seed * 6364136223846793005UL + 1442695040888963407UL) >> 33; }
+static inline unsigned long draw(void) { return (seed = seed * 6364136223846793005UL + 1) >> 33; }
 
 // It visits each of a power of two of lines once, with no stride.
 static inline long after(long index, long count) { return (index * 1229 + 1) & (count - 1); }
@@ -46,15 +46,7 @@ static void chases(long count) {
     LOOP(count) at[trip / (count / 8)] = &lines[index], index = after(index, count);
     struct line *a = at[0], *b = at[1], *c = at[2], *d = at[3], *e = at[4], *f = at[5], *g = at[6], *h = at[7];
 #define STEP(name) name = name->next; HIDE(name);
-    LOOP(TRIPS / 4) { STEP(a) STEP(b) STEP(c) STEP(d) STEP(e) STEP(f) STEP(g) STEP(h) }
-}
-
-static void gather(long count) {
-    long index = 0, sum = 0;
-    LOOP(TRIPS) {
-        sum += ((volatile struct line *)lines)[index = after(index, count)].value;
-        HIDE(sum);
-    }
+    LOOP(TRIPS / 8) { STEP(a) STEP(b) STEP(c) STEP(d) STEP(e) STEP(f) STEP(g) STEP(h) }
 }
 
 static void update(long count) {
@@ -66,17 +58,37 @@ static void update(long count) {
     }
 }
 
-static void stream(long count) { LOOP(TRIPS) ((volatile struct line *)lines)[3 * trip & (count - 1)].value = trip; }
-
-static void products(long factor) {
-    long product = 3;
-    LOOP(TRIPS / 4) { SIXTEEN(product *= factor; HIDE(product);) }
+static void stream(long count) {
+    LOOP(TRIPS) ((volatile struct line *)lines)[3 * trip & (count - 1)].value = trip;
 }
 
 static void four_products(long factor) {
     long a = 3, b = 5, c = 7, d = 9;
 #define TIMES(name) name *= factor; HIDE(name);
     LOOP(TRIPS / 16) { SIXTEEN(TIMES(a) TIMES(b) TIMES(c) TIMES(d)) }
+}
+
+#ifdef __x86_64__
+#define MOVE(to, from) __asm__ volatile("mov %1, %0" : "=&r"(to) : "r"(from))
+#define CLEAR(value) __asm__ volatile("xor %k0, %k0" : "+r"(value))
+#else
+#define MOVE(to, from) __asm__ volatile("mov %0, %1" : "=&r"(to) : "r"(from))
+#define CLEAR(value) __asm__ volatile("mov %0, 0" : "+r"(value))
+#endif
+
+static void long_products(long factor) {
+    long product = 3;
+    LOOP(10 * TRIPS / 4) { SIXTEEN(TIMES(product)) }
+}
+
+static void moved_products(long factor) {
+    long product = 3, copy;
+    LOOP(TRIPS / 4) { SIXTEEN(TIMES(product) MOVE(copy, product); MOVE(product, copy);) }
+}
+
+static void cleared_products(long factor) {
+    long product = 3;
+    LOOP(TRIPS / 4) { SIXTEEN(TIMES(product) CLEAR(product);) }
 }
 
 static void quotients(long divisor) {
@@ -116,8 +128,8 @@ static void dispatch(long by_chance) {
 
 int main(int count, char **words) {
 #define OFFER(name) if (!strcmp(words[1], #name)) return name(atol(words[2])), 0;
-    OFFER(chase) OFFER(chase_by_second_load) OFFER(chases) OFFER(gather) OFFER(update) OFFER(stream)
-    OFFER(products) OFFER(four_products) OFFER(quotients) OFFER(through_memory) OFFER(calls)
-    OFFER(pattern) OFFER(coin) OFFER(dispatch)
+    OFFER(chase) OFFER(chase_by_second_load) OFFER(chases) OFFER(update) OFFER(stream)
+    OFFER(long_products) OFFER(four_products) OFFER(quotients) OFFER(through_memory) OFFER(calls)
+    OFFER(moved_products) OFFER(cleared_products) OFFER(pattern) OFFER(coin) OFFER(dispatch)
     return 1;
 }

@@ -174,14 +174,15 @@ static Operation summary(Bool is_call) {
     Operation operation = {listed(found.address), listed(all.from | found.steering), listed(results),
                            listed(stepped & ~ONLY(STACK)), all.kind, found.loads, is_call};
     Bool is_vector = (ULong)results >> FIRST_VECTOR != 0;
-    operation.is_move = all.kind == COPY && !accesses && operation.data.count == 1 && operation.results.count == 1;
+    operation.is_move = all.kind == COPY && !accesses &&
+                        operation.data.count == 1 && operation.results.count == 1;
     if (all.kind <= RESIZE && (accesses || is_call)) operation.kind = NOTHING;
     else if (all.kind != NOTHING && all.kind <= INTEGER) operation.kind = is_vector ? VECTOR : INTEGER;
     return operation;
 }
 
 static Bool never_chase(void *unused, Addr address) { return False; }
-static UInt no_self_check(void *unused, VexRegisterUpdates *updates, const VexGuestExtents *extents) { return 0; }
+static UInt no_self_check(void *unused, VexRegisterUpdates *updates, const VexGuestExtents *code) { return 0; }
 
 static Operation lifted(const UChar *bytes) {
     VexGuestExtents extents;

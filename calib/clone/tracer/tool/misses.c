@@ -57,7 +57,8 @@ static void sort_misses(const Batch *batch) {
             ((Slots *)slot)[part] = ((Slots *)path->flow)[part];
     }
     for (UInt place = 0, count = batch->accesses; place < count; place++)
-        if (batch->data[place] & (READS | WRITES)) note(slots[place], batch->data[place], batch->outcome[place]);
+        if (batch->data[place] & (READS | WRITES))
+            note(slots[place], batch->data[place], batch->outcome[place]);
 }
 
 static void start(void) { traits = counters("miss_traits", 2 * TRAITS, SAMPLED); }
