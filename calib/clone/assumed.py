@@ -1,13 +1,22 @@
 """Causes for a profile that has only counts. They give its figures, and the rest is typical of programs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from calib.clone.assumed_reuse import CODE, DATA, Shape, anchors_of, curve_through, length_for, reuses
+from calib.clone.assumed_reuse import (
+    CODE,
+    DATA,
+    Shape,
+    anchors_of,
+    curve_through,
+    length_for,
+    reaching,
+    reuses,
+)
 from calib.clone.figures import counted_at, known_figures
-from calib.core.causes import FAR_BYTES, HISTORIES, WINDOWS, Branches, Causes, Misses, Phase, Work
+from calib.core.causes import FAR_BYTES, WINDOWS, Branches, Causes, Misses, Phase, Work
 from calib.core.profile import CACHES, Geometry, Profile
 
 USUAL_LENGTH, LONGEST = 200_000_000, 10_000_000_000
@@ -17,22 +26,21 @@ BUSY, MISPREDICTED, NEAR_WAIT, MEMORY_WAIT = 0.2, 15, 3, 300
 NEAR_SAVING, FAR_SAVING = 5, 40
 
 TYPICAL_IPC = 2.0
-TYPICAL_RATES = {"l1i_mpki": 1.5, "l1d_mpki": 8.0, "branch_mpki": 5.0}
-TYPICAL_SHARES = {"load_share": 0.26, "store_share": 0.11, "branch_share": 0.17}
-INDIRECT = 0.04  # of the branches
+# The rest are medians of perl, xz, PostgreSQL and GAP's bfs, as traced.
+TYPICAL_RATES = {"l1i_mpki": 2.5, "l1d_mpki": 9.0, "branch_mpki": 13.0}
+TYPICAL_SHARES = {"load_share": 0.28, "store_share": 0.12, "branch_share": 0.14}
+INDIRECT, CALLS, TAKEN = 0.05, 0.07, 0.75  # for each branch
 TYPICAL_WORK = Work(
-    {"integer": 0.5, "multiply": 0.004, "divide": 0.0003, "float": 0.0, "float_divide": 0.0, "vector": 0.01},
-    (0.3, 0.42, 0.5, 0.55, 0.62, 0.66, 0.74, 0.8),
-    (0.45, 0.3, 0.21, 0.16, 0.13, 0.11),
+    {"integer": 0.49, "multiply": 0.001, "divide": 0.0, "float": 0.0, "float_divide": 0.0, "vector": 0.002},
+    (0.33, 0.42, 0.47, 0.5, 0.54, 0.56, 0.65, 0.73),
+    (0.4, 0.27, 0.19, 0.135, 0.1, 0.085),
 )
-CALLS, TAKEN = 0.07, 0.7  # for each branch
 # Mispredictions at each of HISTORIES, over those of Cachegrind's predictor.
-CONDITIONAL_BY_HISTORY = (1.3, 1.1, 0.95, 0.75, 0.62, 0.55, 0.48, 0.45)
-INDIRECT_BY_HISTORY = (1.0, 0.6, 0.45, 0.33, 0.27, 0.23, 0.2, 0.18)
-INDIRECT_MISSED = 0.4  # by Cachegrind's predictor
-TYPICAL_NEAR = Misses(strided=0.2, stored=0.2, written=0.35)
-TYPICAL_FAR = Misses(strided=0.4, stored=0.35, written=0.5)
-DEPENDENT = 0.4  # the share of misses whose address comes from the miss before
+CONDITIONAL_BY_HISTORY = (0.93, 0.78, 0.74, 0.66, 0.62, 0.6, 0.56, 0.53)
+INDIRECT_BY_HISTORY = (0.88, 0.62, 0.5, 0.36, 0.31, 0.3, 0.29, 0.26)
+INDIRECT_MISSED = 0.34  # by Cachegrind's predictor
+TYPICAL_NEAR = Misses(strided=0.1, stored=0.07, written=0.37, serial=(0.8, 0.72, 0.64, 0.57, 0.48, 0.42))
+TYPICAL_FAR = Misses(strided=0.26, stored=0.16, written=0.55, serial=(0.91, 0.87, 0.76, 0.66, 0.55, 0.44))
 
 
 def assumed_causes(profile: Profile, geometry: Geometry) -> Causes:
@@ -45,12 +53,14 @@ def assumed_causes(profile: Profile, geometry: Geometry) -> Causes:
     for level in (each for each in CACHES if f"{each}_mpki" in figures):
         counted[level][getattr(geometry, level)] = figures[f"{level}_mpki"]
     l1i, l1d, llc = (anchors_of(counted[level]) for level in CACHES)
+    l1i = reaching(l1i, CODE, length, known.get("itlb_mpki", 0))
 
     # The last level holds both. Code has what its own curve leads to, but no more than half.
     code = curve_through(l1i, CODE, length)
     halves = [(lines, rate / 2) for lines, rate in llc if lines > max(l1i)[0] and code(lines) > rate / 2]
     code = curve_through(l1i + halves, CODE, length)
     of_data = l1d + [(lines, max(0, rate - code(lines))) for lines, rate in llc if lines > max(l1d)[0]]
+    of_data = reaching(of_data, DATA, length, known.get("dtlb_mpki", 0))
     length = min(LONGEST, length_for(length, l1i + halves, of_data))
     code, data = curve_through(l1i + halves, CODE, length), curve_through(of_data, DATA, length)
 
@@ -107,12 +117,12 @@ def _kinds(profile: Profile, figures: Mapping[str, float], far_rate: float) -> t
         if effect := profile.sensitivities.prefetcher:
             most_saved = max(1e-9, NEAR_SAVING * near_rate + FAR_SAVING * far_rate)
             strided = float(np.clip(cycles * effect.gain / most_saved, 0, 1))
-        dependent = min(1 - strided, DEPENDENT + weight * (chased - DEPENDENT))
+        dependent = min(1 - strided, chased**2)
         stored = min(typical.stored * (1 - weight * chased), 1000 * figures["store_share"] / max(l1d, 1e-9))
         written = typical.written * stored / typical.stored
-        in_window = (max(1, rate * (1 - stored) * window / 1000) for window in WINDOWS)
-        serial = tuple(dependent + (1 - dependent) / misses for misses in in_window)
-        kinds.append(Misses(rate, strided, stored, written, serial))
+        in_window = np.maximum(1, rate * (1 - stored) * np.array(WINDOWS) / 1000)
+        serial = weight * (dependent + (1 - dependent) / in_window) + (1 - weight) * np.array(typical.serial)
+        kinds.append(Misses(rate, strided, stored, written, tuple(serial.tolist())))
     return kinds[0], kinds[1], DATA.scattered(certainty * (2 * chased - 1) * far_rate / max(l1d, 1e-9))
 
 
@@ -130,8 +140,7 @@ def _branches(profile: Profile, figures: Mapping[str, float]) -> Branches:
         ends = curves[:, -1:]
         gained = np.clip((simple - real) / (simple - ends.sum()), 0, 1)
         curves = parts * real / simple + (curves - ends) * gained
-    by_kind: Sequence[tuple[float, ...]] = [tuple(each) for each in curves.tolist()]
-    return Branches(by_kind[0][: len(HISTORIES)], by_kind[1], simple - indirect, indirect)
+    return Branches(tuple(curves[0].tolist()), tuple(curves[1].tolist()), simple - indirect, indirect)
 
 
 def _work(figures: Mapping[str, float]) -> Work:

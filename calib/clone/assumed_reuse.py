@@ -14,7 +14,9 @@ from calib.core.profile import Cache
 # A capacity in lines of 64 bytes, and the misses of a fully associative cache of that size.
 Anchor = tuple[float, float]
 TINY = 1e-9
-LARGEST = (384 << 20) / 64
+# Lines, and the most misses that are assumed there. Below the first, they rise as the power STEEP.
+SMALL_CACHES, STEEP = ((128, 50), (32, 70), (8, 120)), 1.1
+LARGEST = (288 << 20) / 64
 MOST_WORSE = 1.3  # than with lines half as long, in a cache of the same size
 LONGEST_CACHE_LINE = 256
 
@@ -24,28 +26,32 @@ class Shape:
     """Misses fall as the power `below` of the size under the least counted one, and `above` over the largest.
 
     Lines twice as long miss `gain` times as often as `reach` times as many of the shorter would, and have
-    `first` times the first touches. The footprint is at most `usual` lines, unless the counts need more.
+    `first` times the first touches. Past LONGEST_CACHE_LINE the reach is `page_reach`. The footprint is at
+    most `usual` lines, unless the counts need more.
     """
 
     below: float
     above: float
     gain: float
     reach: float
+    page_reach: float
     first: float
     usual: float
 
     def scattered(self, how: float) -> "Shape":
         """From -1, where all of a line is used at once, to 1, where a longer one brings nothing."""
-        gain, reach = (
-            float(np.interp(how, (-1, 0, 1), ends)) for ends in ((0.5, self.gain, 1), (2, self.reach, 1))
+        gain, reach, page_reach = (
+            float(np.interp(how, (-1, 0, 1), ends))
+            for ends in ((0.5, self.gain, 1), (2, self.reach, 1), (2, self.page_reach, 1))
         )
-        return replace(self, gain=gain, reach=reach, first=min(gain, self.first))
+        return replace(self, gain=gain, reach=reach, page_reach=page_reach, first=min(gain, self.first))
 
 
-CODE = Shape(below=0.9, above=1.3, gain=0.68, reach=1.75, first=0.6, usual=(1 << 20) / 64)
-DATA = Shape(below=0.7, above=0.6, gain=0.8, reach=1.7, first=0.52, usual=(128 << 20) / 64)
+# Fitted to perl, xz, PostgreSQL and GAP's bfs, as traced, among the shapes that gain from longer lines.
+CODE = Shape(below=1.5, above=1.45, gain=0.76, reach=1.9, page_reach=1.3, first=0.63, usual=(1 << 20) / 64)
+DATA = Shape(below=0.7, above=0.3, gain=0.87, reach=1.9, page_reach=1.2, first=0.54, usual=(128 << 20) / 64)
 # A cache of one way misses like a fully associative one that is smaller by this share. More ways lose less.
-LOST_TO_CONFLICTS, WAYS_POWER = 0.55, 1.1
+LOST_TO_CONFLICTS, WAYS_POWER = 0.72, 0.7
 
 
 @dataclass(frozen=True)
@@ -75,6 +81,14 @@ def anchors_of(counts: Mapping[Cache, float]) -> list[Anchor]:
             around = DISTANCES[max(0, bisect_right(DISTANCES, lines) - 1) : bisect_left(DISTANCES, lines) + 1]
         found += [(each * cache.line / 64, rate) for each in around]
     return found
+
+
+def reaching(anchors: Sequence[Anchor], shape: Shape, length: int, tlb_misses: float) -> list[Anchor]:
+    """A TLB misses no more than a cache of as many lines. That is allowed for where nothing was counted."""
+    lines, rate = 2.0 * USUAL_TLB[0] * USUAL_TLB[1], 1.5 * tlb_misses
+    is_free = min(anchors)[0] < lines and not any(lines / 2 < at < 2 * lines for at, _ in anchors)
+    rate = min([rate, *(each for at, each in anchors if at < lines)])
+    return [*anchors, *[(lines, rate)] * (is_free and curve_through(anchors, shape, length)(lines) < rate)]
 
 
 def length_for(length: int, *sides: Sequence[Anchor]) -> int:
@@ -110,9 +124,12 @@ def curve_through(anchors: Sequence[Anchor], shape: Shape, length: int) -> Curve
         if reused < footprint and (at := int(np.searchsorted(lines, footprint))) and lines[at - 1] == reused:
             lines.insert(at, footprint)
             rates.insert(at, rates[at])
-    smallest = min(lines[0] / 2, DISTANCES[0])
-    most = max(rates[0], min(rates[0] * (lines[0] / smallest) ** shape.below, 250))
-    return Curve([smallest, *lines], [most, *rates])
+    for smaller, most in SMALL_CACHES:
+        if smaller < lines[0] / 1.1:
+            slope = shape.below if smaller == SMALL_CACHES[0][0] else STEEP
+            rates.insert(0, max(rates[0], min(most, rates[0] * (lines[0] / smaller) ** slope)))
+            lines.insert(0, smaller)
+    return Curve(lines, rates)
 
 
 def reuses(curve: Curve, shape: Shape, tlb_misses: float | None) -> tuple[Reuse, ...]:
@@ -138,7 +155,8 @@ def _by_line(curve: Curve, shape: Shape) -> dict[int, Curve]:
     curves = {32: Curve(lines.tolist(), np.maximum(shorter, rates).tolist()), 64: curve}
     for line, longer in pairwise(1 << power for power in range(6, LINES[-1].bit_length())):
         first, same_size = curves[line].rates[-1], curves[line].at(2 * lines)
-        rates = shape.first * first + shape.gain * (curves[line].at(shape.reach * lines) - first)
+        reach = shape.reach if longer <= LONGEST_CACHE_LINE else shape.page_reach
+        rates = shape.first * first + shape.gain * (curves[line].at(reach * lines) - first)
         if longer <= LONGEST_CACHE_LINE:
             rates = np.minimum(rates, MOST_WORSE * same_size)
         curves[longer] = Curve(lines.tolist(), rates.tolist())

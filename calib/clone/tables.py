@@ -1,14 +1,12 @@
-"""A profile, and a clone beside its original, as rows."""
+"""A clone beside its original, as rows."""
 
 from collections.abc import Iterator, Sequence
 
 from calib.clone.comparison import Comparison
-from calib.clone.figures import counted_at
 from calib.clone.matches import CONVERGED, NEAR_GAIN, NEAR_RATE, NEAR_SHARE, Match, shown
 from calib.clone.trust import Answer, never_answered
-from calib.core.profile import CACHES, Profile
+from calib.core.profile import Profile
 from calib.report.terminal import columns, heading, paint, paragraphs, wrapped
-from calib.report.wording import amount, number
 
 MOST_NAMED, MARGIN = 6, 13
 ERROR_NOTE = (
@@ -65,17 +63,3 @@ def _trust_rows(answers: Sequence[Answer]) -> Iterator[str]:
 def _labelled(label: str, text: str, indent: int = 4) -> list[str]:
     first, *rest = wrapped(text, f"{' ' * indent}{label}".ljust(MARGIN), " " * MARGIN)
     return [first.replace(label, paint(label, label), 1), *rest]
-
-
-def profile_table(profile: Profile) -> str:
-    counted = {name: value for name, value in profile.metrics.items() if value is not None}
-    rows = [(name, number(value), profile.sources.get(name) or "") for name, value in counted.items()]
-    lines = [*columns(rows, right=[1])]
-    if missing := [name for name in profile.metrics if name not in counted]:
-        lines.append(f"  not counted: {', '.join(missing)}")
-    for level in CACHES if profile.sensitivities.caches else ():
-        curve = (f"{amount(at.size, 'B')} {number(rate)}" for at, rate in counted_at(profile, level).items())
-        lines.append(f"  {level}_mpki by size: {', '.join(curve)}")
-    if effect := profile.sensitivities.prefetcher:
-        lines.append(f"  prefetchers change IPC by {effect.gain:+.1%} ({effect.source})")
-    return "\n".join(lines)
