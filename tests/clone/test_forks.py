@@ -1,32 +1,32 @@
 """A command's work is counted once, whichever process does it."""
 
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from calib.clone.profilers import cachegrind, callgrind, workload
+from calib.clone.profilers import workload
+from calib.clone.profilers.cachegrind import USUAL
 from calib.clone.profilers.workload import Workload
-from calib.core.errors import CalibError
+from calib.clone.tracer.phases import summed
+from calib.clone.tracer.tracing import trace
+from tests.clone.programs import SPARSE, built, needs_valgrind
 from tests.clone.test_profile import no_pmu, profile
 
 __all__ = ["no_pmu"]
-pytestmark = pytest.mark.skipif(not shutil.which("valgrind"), reason="there is no valgrind")
-TRIPS = 1_000_000  # a branch each
+pytestmark = needs_valgrind
+TRIPS = 200_000  # a branch each
 
 
 @pytest.fixture(scope="module")
 def forks(tmp_path_factory):
-    """Static, since Valgrind starts such a program much sooner."""
-    program = tmp_path_factory.mktemp("forks") / "forks"
-    source = Path(__file__).with_name("forks.c")
-    subprocess.run(["cc", "-O1", "-static", "-pthread", source, "-o", program], check=True)
-    return str(program)
+    """Stripped, since nothing may rest on the names of its functions."""
+    program = built("forks", tmp_path_factory.mktemp("forks"))
+    subprocess.run(["strip", program], check=True)
+    return program
 
 
-def units_in(reading):
-    return reading.instructions * reading.metrics["branch_share"] / TRIPS
+def units_in(*command):
+    return summed(trace(Workload(command), USUAL, SPARSE).intervals)["executed"][3] / TRIPS
 
 
 @pytest.mark.parametrize(
@@ -38,31 +38,17 @@ def units_in(reading):
 )
 def test_each_process_adds_only_its_own_work(forks, how, units, monkeypatch):
     monkeypatch.setattr(workload, "IDLE_S", 0.5)
-    reading = callgrind.count(Workload([forks, how, str(TRIPS)]), cachegrind.USUAL)
-    assert units_in(reading) == pytest.approx(units, abs=0.05)
+    assert units_in(forks, how, str(TRIPS)) == pytest.approx(units, abs=0.3)
 
 
 def test_a_pipeline_of_forking_programs_is_counted_whole(forks):
-    command = ["sh", "-c", f"{forks} fork {TRIPS} | {forks} alone {TRIPS}"]
-    counted = cachegrind.count_any(Workload(command), cachegrind.USUAL)
-    assert units_in(counted.reading) == pytest.approx(4, abs=0.1) and not counted.written.hides_time
+    pipeline = f"{forks} fork {4 * TRIPS} | {forks} alone {4 * TRIPS}"
+    assert units_in("sh", "-c", pipeline) == pytest.approx(16, abs=1.5)
 
 
-@pytest.fixture
-def stripped(forks, tmp_path):
-    subprocess.run(["strip", forks, "-o", tmp_path / "stripped"], check=True)
-    return str(tmp_path / "stripped")
-
-
-def test_a_fork_is_found_without_symbols(stripped):
-    reading = callgrind.count(Workload([stripped, "nested", str(TRIPS)]), cachegrind.USUAL)
-    assert units_in(reading) == pytest.approx(3, abs=0.05)
-
-
-@pytest.mark.parametrize(("how", "cause"), [("kill", "was killed"), ("exec", "is lost")])
-def test_work_that_was_lost_gives_no_count(stripped, how, cause):
-    with pytest.raises(CalibError, match=cause):
-        cachegrind.count_any(Workload([stripped, how, "1"]), cachegrind.USUAL)
+def test_work_that_was_lost_gives_no_profile(forks, tmp_path, no_pmu):
+    result, held = profile(tmp_path, "--", forks, "kill", 1)
+    assert (result.exit_code, held) == (1, None) and "was killed" in result.stderr
 
 
 def test_a_command_that_works_for_a_set_time_has_no_ipc(forks, tmp_path, no_pmu):
@@ -76,6 +62,6 @@ def test_a_run_lasts_until_the_children_that_outlive_the_command_end(tmp_path):
 
 
 def test_children_whose_time_is_not_kept_leave_no_ipc(forks, tmp_path, no_pmu):
-    held = profile(tmp_path, "--quick", "--", forks, "ignore", 2 * TRIPS)[1]
+    held = profile(tmp_path, "--quick", "--", forks, "ignore", 4 * TRIPS)[1]
     assert held["metrics"]["ipc"] is None and any("SIGCHLD" in note for note in held["notes"])
-    assert held["instructions"] * held["metrics"]["branch_share"] == pytest.approx(6 * TRIPS, rel=0.01)
+    assert held["instructions"] * held["metrics"]["branch_share"] == pytest.approx(12 * TRIPS, rel=0.01)

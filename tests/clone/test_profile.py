@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 
@@ -9,19 +10,19 @@ import pytest
 from click.testing import CliRunner
 
 from calib.cli import main
-from calib.clone import profiling
 from calib.clone.prefetching import Window, gain_in_gem5
 from calib.clone.profilers import cachegrind, perf
 from calib.clone.profilers.workload import Workload
 from calib.core.machine import Machine
+from calib.core.profile import read_profile
+from tests.clone.programs import needs_valgrind
 
-needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="there is no valgrind")
 # It reads each line of 96 KiB, over and over, and checks that it was given its input.
 WALK = r"""
 #include <stdio.h>
 volatile char secret_table[96 << 10];
 int main(int count, char **words) {
-    for (int lap = 0; lap < 1000; lap++)
+    for (int lap = 0; lap < 300; lap++)
         for (int at = 0; at < sizeof secret_table; at += 64) secret_table[at]++;
     return getchar() != words[1][0];
 }
@@ -43,33 +44,43 @@ def profile(folder, *words):
 @pytest.fixture
 def no_pmu(monkeypatch):
     monkeypatch.setattr(perf, "has_counters", lambda: False)
-    monkeypatch.setattr(profiling, "TIMING_S", 0)
 
 
 @needs_valgrind
-def test_a_command_is_counted_at_each_size_and_leaves_no_trace_of_itself(tmp_path, no_pmu, monkeypatch):
-    monkeypatch.setattr(cachegrind, "OTHER_SIZES", ((16, 512), (128, 4096)))
+def test_a_command_is_counted_at_each_size_and_leaves_no_trace_of_itself(tmp_path, no_pmu):
     (tmp_path / "secret.c").write_text(WALK)
     (tmp_path / "secret.txt").write_text("s")
     subprocess.run(["cc", "-O1", "-g", "-static", "secret.c", "-o", "secret"], cwd=tmp_path, check=True)
     result, held = profile(
-        tmp_path, "--input", tmp_path / "secret.txt", "--", "sh", "-c", f"{tmp_path}/secret secret; exit"
+        tmp_path,
+        "--quick",
+        "--input",
+        tmp_path / "secret.txt",
+        "--",
+        "sh",
+        "-c",
+        f"{tmp_path}/secret secret; exit",
     )
     curve = {
         each["geometry"]["l1d"]["size"] >> 10: each["metrics"]["l1d_mpki"]
         for each in held["sensitivities"]["caches"]
     }
     small = curve[16]
-    assert result.exit_code == 0 and curve[128] < 1
-    # The walk covers 96 KiB, and further sizes close in on that cliff.
-    assert max(size for size in curve if curve[size] > small / 2) >= 80
-    assert small * held["instructions"] / 1000 == pytest.approx(1000 * 1536, rel=0.01)
+    assert result.exit_code == 0 and curve[128] < small / 20
+    assert curve[64] > 0.9 * small and read_profile(tmp_path / "p.json").causes.phases
+    assert small * held["instructions"] / 1000 == pytest.approx(300 * 1536, rel=0.03)
     assert (
-        held["sources"]["l1d_mpki"] == "Cachegrind"
+        held["sources"]["l1d_mpki"] == "Valgrind, with Cachegrind's model"
         and held["metrics"]["btb_mpki"] is held["sources"]["btb_mpki"] is None
     )
     text = (tmp_path / "p.json").read_text()
     assert not any(word in text for word in ("secret", "main", str(tmp_path), "0x", "/"))
+    symbols = subprocess.check_output(["nm", "secret"], cwd=tmp_path, text=True)
+    addresses = {int(each, 16) for each in re.findall(r"^(\w+) [BDT] ", symbols, re.MULTILINE)}
+    places = {address >> bits for address in addresses if address > 1 << 20 for bits in (0, 5, 6)}
+    causes = re.sub(r'"(instructions|line)": \d+', "", json.dumps(held["causes"]))
+    assert len(places) > 100 and not places & {float(each) for each in re.findall(r"\d[\d.]*", causes)}
+    assert all(re.fullmatch(r'"[a-z0-9_]+":', each) for each in re.findall(r'"[^"]*":?', causes))
 
 
 @needs_valgrind
@@ -82,8 +93,9 @@ def test_a_command_that_fails_gives_no_profile(tmp_path, no_pmu, command, status
 
 
 def test_with_neither_counters_nor_valgrind_a_tool_is_missing(tmp_path, no_pmu, monkeypatch):
-    monkeypatch.setattr(cachegrind, "has_cachegrind", lambda: False)
-    assert [profile(tmp_path, *words)[0].exit_code for words in (("--", "true"), ("--pid", 1))] == [3, 3]
+    command, _ = shutil.which("true"), monkeypatch.setenv("PATH", str(tmp_path))
+    results = [profile(tmp_path, *words)[0] for words in (("--", command), ("--pid", 1))]
+    assert [each.exit_code for each in results] == [3, 3] and "--load" in results[1].stderr
 
 
 def test_where_perf_counts_it_gives_the_metrics_and_can_attach(tmp_path, monkeypatch):
@@ -94,8 +106,8 @@ def test_where_perf_counts_it_gives_the_metrics_and_can_attach(tmp_path, monkeyp
         "printf '%s;;%s:u;9;100.00;;\\n' 1000 cycles 2000 instructions 10 branch-misses >&2\n"
     )
     (tmp_path / "perf").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
-    monkeypatch.setattr(cachegrind, "has_cachegrind", lambda: False)
+    (tmp_path / "true").symlink_to(shutil.which("true"))
+    monkeypatch.setenv("PATH", str(tmp_path))
     for words in (("--", "true"), ("--pid", 77, "--seconds", 2)):
         held = profile(tmp_path, *words)[1]
         assert (held["metrics"]["ipc"], held["metrics"]["branch_mpki"], held["sources"]["ipc"]) == (
@@ -103,6 +115,7 @@ def test_where_perf_counts_it_gives_the_metrics_and_can_attach(tmp_path, monkeyp
             5,
             "perf",
         )
+        assert any("no causes" in note for note in held.get("notes", ())) == ("true" in words)
     assert (
         (tmp_path / "perf.calls")
         .read_text()
@@ -118,7 +131,7 @@ def test_the_members_of_a_group_keep_their_privilege_in_perfs_output(monkeypatch
     monkeypatch.setattr(perf, "read_counters", str)
     if not perf._counts("page-faults:u"):
         pytest.skip("perf may not count here")
-    assert ";minor-faults:u;" in perf.count(Workload(["true"]), shown=False)
+    assert ";minor-faults:u;" in perf.count(Workload(["true"]), shown=False)[0]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -19,6 +19,7 @@ static long now_ns(void) {
 int main(void) {
     long sum = 0, step = 1;
     HIDE(step);
+    setvbuf(stdout, NULL, _IOLBF, 0);  // several write to one file
     do {
         long adds = 1L << 60, no_ops = adds;
         for (int try = 0; try < TRIES; try++) {

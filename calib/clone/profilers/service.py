@@ -5,7 +5,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from calib.clone.profilers.reaper import Idleness, Seen, family
@@ -14,6 +14,7 @@ from calib.core.errors import CalibError
 from calib.core.progress import Progress
 
 POLL_S = 0.1
+NOTHING = Used(0, 0)
 KILLED = "the service heeded neither SIGTERM nor SIGINT, so it was killed once it was idle"
 STOPPING = "the service is still stopping, and is left to finish. If it waits for its clients, give --stop"
 
@@ -43,10 +44,14 @@ class Patience:
 
 @dataclass(frozen=True)
 class Served(Used):
-    """Within the window, which lasted `elapsed` seconds. `load` is the load's own processor time."""
+    """Within the window, which lasted `elapsed` seconds. `load` is the load's own processor time.
+
+    `life` is the service's, from its start to its end.
+    """
 
     elapsed: float = 0
     load: float = 0
+    life: Used = NOTHING
 
 
 class Service:
@@ -70,9 +75,9 @@ class Service:
                 self._require_running(started, under, "its window closed")
             finally:
                 self._stop(started)
-            if started.outcome()[1].left_daemons:
+            if (life := started.outcome()[1]).left_daemons:
                 self._progress.announce(KILLED)
-        return served
+        return replace(served, life=life)
 
     def _wait_until_ready(self, started: Started, under: Sequence[str]) -> None:
         """One that cannot have its port has left before it is idle, so no load goes to the port's owner."""
@@ -106,7 +111,7 @@ class Service:
         self._sleep(started, self.window.after)
         if not self.window.load:
             self._progress.announce(f"the window is open for {self.window.seconds:g} s")
-        load, before, start = Used(0, 0), _spent(started), time.monotonic()
+        load, before, start = NOTHING, _spent(started), time.monotonic()
         with self._opened():
             if self.window.load:
                 words = ["sh", "-c", self.window.load]

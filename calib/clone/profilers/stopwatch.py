@@ -1,12 +1,13 @@
 """A command's cycles where there is no PMU: its processor time, at the clock that a chain of adds shows."""
 
+import fcntl
 import os
 import shutil
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean, median
 from tempfile import TemporaryFile
@@ -18,6 +19,7 @@ from calib.toolchain.compiler import find_compiler
 
 RULER = Path(__file__).with_name("ruler.c")
 FEWEST_RUNS, MOST_RUNS = 3, 200
+MOST_RULERS = 4
 OF_FREE_RATE = 0.95
 QUIET = 0.1  # of a run, with a neighbour on the core
 MOST_TAKEN = 0.5  # of the core, by that neighbour
@@ -26,7 +28,7 @@ OVERTIME = 1.5  # of the budget, while no run has been quiet
 
 @dataclass(frozen=True)
 class Lap:
-    """One run. `no_op_rates` were sampled on its core meanwhile, so there are none unless it kept to one."""
+    """One run. `no_op_rates` were sampled meanwhile on each core that it could use, if those were few."""
 
     used: Used
     hertz: float
@@ -61,8 +63,9 @@ class Stopwatch:
     def time(
         self, workload: Runnable, budget_s: float, parallel: bool = False, earlier: Sequence[Lap] = ()
     ) -> Timed:
-        """It is held to one core, unless it is `parallel`. `earlier` runs count too."""
-        laps, start = list(earlier), time.monotonic()
+        """It is held to one core, unless it is `parallel`. `earlier` runs, on any core, count too."""
+        laps = [each if parallel else replace(each, no_op_rates=()) for each in earlier]
+        start = time.monotonic()
         with machine_turn() if parallel else self.pinned():
             while len(laps) < MOST_RUNS:
                 laps.append(self.lap(workload))
@@ -74,14 +77,19 @@ class Stopwatch:
         return concluded(laps)
 
     def lap(self, workload: Runnable, shown: bool = False) -> Lap:
+        cores = os.sched_getaffinity(0)
         with TemporaryFile() as printed:
-            with subprocess.Popen([self._ruler], stdin=subprocess.PIPE, stdout=printed, env={}):
+            fcntl.fcntl(printed, fcntl.F_SETFL, os.O_APPEND)
+            with ExitStack() as rulers:
+                for core in sorted(cores)[:MOST_RULERS]:
+                    ruler = subprocess.Popen([self._ruler], stdin=subprocess.PIPE, stdout=printed, env={})
+                    os.sched_setaffinity(rulers.enter_context(ruler).pid, {core})
                 used = workload.run((), shown)
             printed.seek(0)
             clocks, rates = zip(*(map(float, line.split()) for line in printed), strict=True)
         usual = median(clocks)
         hertz = fmean([each for each in clocks if abs(each / usual - 1) < 0.25] or clocks)
-        return Lap(used, hertz, rates if len(os.sched_getaffinity(0)) == 1 else ())
+        return Lap(used, hertz, rates if len(cores) <= MOST_RULERS else ())
 
     @contextmanager
     def pinned(self) -> Iterator[None]:

@@ -8,14 +8,17 @@ from itertools import combinations, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.clone.profilers.service import Served
 from calib.clone.profilers.threads import lanes_of, shares_of
 from calib.clone.tracer.phases import phase_of
-from calib.clone.tracer.records import Interval, Trace
+from calib.clone.tracer.records import Interval, Process, Trace
 from calib.core.causes import MOST_PHASES, Causes, Phase
 
 Table = NDArray[np.float64]
 STEPS = 64
-SHORTEST = 0.045  # of the run
+# Of the run. A service's window opens with cold caches and new connections, which are no phase of its load.
+SHORTEST, SHORTEST_SERVED = 0.045, 0.2
+TURN_INSTRUCTIONS, MOST_TURNS = 1_000_000, 128
 FACTOR = 1.8  # by which some figure differs between neighbouring phases
 EXPLAINED = 0.5  # of the variation, by the phases: what alternates quickly is one phase
 # For each thousand instructions. They are added to the rates, so that a change in a small one is none.
@@ -24,17 +27,23 @@ FLOORS = {"executed": (0, 100, 60, 60, 20), "missed": (2, 3, 2), "mispredicted":
 
 def causes_of(trace: Trace, cuts_s: Sequence[float] | None = None) -> Causes:
     """`cuts_s` are the times at which phases end, if they are not to be chosen."""
-    processes = [[each for each in process.intervals if each.instructions] for process in trace.processes]
-    cuts = cuts_in(processes) if cuts_s is None else cuts_s
+    shortest = SHORTEST_SERVED if isinstance(trace.used, Served) else SHORTEST
+    cuts = cuts_in(trace.processes, shortest) if cuts_s is None else cuts_s
     phases = []
     for number in range(len(cuts) + 1):
         parts = [
-            [each for each in intervals if bisect_left(cuts, (each.start_s + each.end_s) / 2) == number]
-            for intervals in processes
+            replace(
+                process, intervals=tuple(each for each in process.intervals if _place(each, cuts) == number)
+            )
+            for process in trace.processes
         ]
-        if any(parts):
-            phases.append(_phase([each for part in parts for each in part], shares_of(lanes_of(parts))))
+        if intervals := [each for part in parts for each in part.intervals]:
+            phases.append(_phase(intervals, shares_of(lanes_of(parts))))
     return Causes(tuple(phases), trace.sampled)
+
+
+def _place(interval: Interval, cuts_s: Sequence[float]) -> int:
+    return bisect_left(cuts_s, (interval.start_s + interval.end_s) / 2)
 
 
 def _phase(intervals: Sequence[Interval], threads: tuple[float, ...]) -> Phase:
@@ -47,16 +56,19 @@ def _phase(intervals: Sequence[Interval], threads: tuple[float, ...]) -> Phase:
     return replace(phase, near=kinds[0], far=kinds[1], threads=threads)
 
 
-def cuts_in(processes: Sequence[Sequence[Interval]]) -> list[float]:
+def cuts_in(processes: Sequence[Process], shortest: float = SHORTEST) -> list[float]:
     """The most phases that all differ from their neighbours."""
-    edges, counts = _steps([each for intervals in processes for each in intervals])
+    edges, counts = _steps([each for process in processes for each in process.intervals])
     spans = [(each.start_s, each.end_s) for lane in lanes_of(processes) for each in lane]
     starts, ends = np.sort(np.array(spans), axis=0).T
     middles = (edges[1:] + edges[:-1]) / 2
     threads = np.maximum(1, np.searchsorted(starts, middles) - np.searchsorted(ends, middles))
+    # Valgrind gives each thread a turn before the next is made, so they seem to start one by one.
+    if TURN_INSTRUCTIONS * min(MOST_TURNS, threads.max() ** 2 / 2) > shortest * counts[:, 0].sum():
+        threads[:] = 1
     floors = np.concatenate(list(FLOORS.values()))
     figures = np.log(np.column_stack([(1000 * counts / counts[:, :1] + floors)[:, 1:], threads]))
-    steps = _Steps(counts[:, 0] / counts[:, 0].sum(), figures)
+    steps = _Steps(counts[:, 0] / counts[:, 0].sum(), figures, shortest)
     for phases in range(MOST_PHASES, 1, -1):
         if bounds := steps.best(phases):
             return [float(edges[each]) for each in bounds[1:-1]]
@@ -78,13 +90,13 @@ def _steps(intervals: Sequence[Interval]) -> tuple[Table, Table]:
 class _Steps:
     """`figures` are logarithms, and `weights` add up to 1."""
 
-    def __init__(self, weights: Table, figures: Table) -> None:
+    def __init__(self, weights: Table, figures: Table, shortest: float) -> None:
         self._last = len(weights)
         self._means: dict[tuple[int, int], Table] = {}
         self._variation: dict[tuple[int, int], float] = {}
         for start, end in combinations(range(self._last + 1), 2):
             part, within = weights[start:end], figures[start:end]
-            if part.sum() >= SHORTEST:
+            if part.sum() >= shortest:
                 mean = self._means[start, end] = part @ within / part.sum()
                 self._variation[start, end] = float(part @ ((within - mean) ** 2).sum(axis=1))
 
@@ -102,5 +114,9 @@ class _Steps:
             return None
         left, bounds = ways[self._last]
         means = [self._means[span] for span in pairwise(bounds)]
+        for before, own, after, steps in zip(means, means[1:], means[2:], np.diff(bounds)[1:], strict=False):
+            beyond = np.abs(own - own.clip(np.minimum(before, after), np.maximum(before, after)))
+            if steps <= 2 and beyond.max() < np.log(FACTOR):  # it only straddles a change
+                return None
         differ = all(np.abs(one - other).max() > np.log(FACTOR) for one, other in pairwise(means))
         return bounds if differ and left < (1 - EXPLAINED) * self._variation[0, self._last] else None

@@ -13,6 +13,7 @@ TIMED = "Valgrind's instructions over a native run's cycles"
 SHORTEST_S, NOISY, CROWDED = 0.02, 0.15, 0.3
 MOST_UNACCOUNTED = 0.02
 LEAST_SLOWDOWN = 6  # of a command under the tracer, unless it waits for memory or watches a clock
+STARTING_S = 1
 OTHER_LENGTH = 0.2
 HIDES_TIME = "it ignores SIGCHLD, and Linux then keeps no account of its children's time"
 PACED = "the work that it does depends on how fast it runs, and Valgrind slows it"
@@ -34,14 +35,15 @@ class Runs:
     def obstacle(self) -> str | None:
         """Why the trace's instructions and the native cycles do not make an IPC."""
         slow, fast = self.traced.used, self.native
+        life = slow.life if isinstance(slow, Served) else slow
+        traced_s = sum(each.processor_s for each in self.traced.processes)
+        if traced_s > (1 + MOST_UNACCOUNTED) * (life.user + life.system):
+            return HIDES_TIME
         if isinstance(slow, Served) and isinstance(fast, Served):
             is_paced = slow.elapsed < 1.25 * fast.elapsed or slow.load < fast.load / 3 - 0.05
             return PACED_LOAD if is_paced else None
-        traced_s = sum(each.processor_s for each in self.traced.processes)
-        if traced_s > (1 + MOST_UNACCOUNTED) * (slow.user + slow.system):
-            return HIDES_TIME
         # Threads and processes may spin as they wait for each other.
-        if not self.is_parallel and slow.user > LEAST_SLOWDOWN * fast.user:
+        if not self.is_parallel and slow.user > STARTING_S + LEAST_SLOWDOWN * fast.user:
             return None
         return PACED if abs(self.again() / self.traced.instructions - 1) > OTHER_LENGTH else None
 

@@ -18,6 +18,8 @@ from calib.core.environment import without_keys
 from calib.core.errors import BadInput, CalibError
 
 STANDARD_ERROR = 2
+# Under Valgrind, OpenMP's threads would spin for far longer than they do natively.
+SLEEPING = {"OMP_WAIT_POLICY": "passive"}
 LAST_BYTES = 300
 IDLE_S = 3.0  # after which the processes that outlive the command are ended
 
@@ -98,7 +100,7 @@ class Workload:
                 stdin=given,
                 stdout=STANDARD_ERROR if shown else subprocess.DEVNULL,
                 stderr=STANDARD_ERROR if shown else errors,
-                env=without_keys(),
+                env=SLEEPING | without_keys(),
                 pass_fds=[report.fileno()],
                 start_new_session=kind == "service",
             )
