@@ -5,16 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from calib.clone.assumed_reuse import (
-    CODE,
-    DATA,
-    Shape,
-    anchors_of,
-    curve_through,
-    length_for,
-    reaching,
-    reuses,
-)
+from calib.clone.assumed_reuse import CODE, DATA, Shape, anchors_of, curves_of, reaching, reuses
 from calib.clone.figures import counted_at, known_figures
 from calib.core.causes import FAR_BYTES, WINDOWS, Branches, Causes, Misses, Phase, Work
 from calib.core.profile import CACHES, Geometry, Profile
@@ -54,15 +45,8 @@ def assumed_causes(profile: Profile, geometry: Geometry) -> Causes:
         counted[level][getattr(geometry, level)] = figures[f"{level}_mpki"]
     l1i, l1d, llc = (anchors_of(counted[level]) for level in CACHES)
     l1i = reaching(l1i, CODE, length, known.get("itlb_mpki", 0))
-
-    # The last level holds both. Code has what its own curve leads to, but no more than half.
-    code = curve_through(l1i, CODE, length)
-    halves = [(lines, rate / 2) for lines, rate in llc if lines > max(l1i)[0] and code(lines) > rate / 2]
-    code = curve_through(l1i + halves, CODE, length)
-    of_data = l1d + [(lines, max(0, rate - code(lines))) for lines, rate in llc if lines > max(l1d)[0]]
-    of_data = reaching(of_data, DATA, length, known.get("dtlb_mpki", 0))
-    length = min(LONGEST, length_for(length, l1i + halves, of_data))
-    code, data = curve_through(l1i + halves, CODE, length), curve_through(of_data, DATA, length)
+    l1d = reaching(l1d, DATA, length, known.get("dtlb_mpki", 0), llc)
+    length, code, data = curves_of(l1i, l1d, llc, length, LONGEST)
 
     beyond_llc = geometry.llc.size / 64
     counts = {"llc_mpki": code(beyond_llc) + data(beyond_llc)} | figures

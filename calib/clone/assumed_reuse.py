@@ -7,13 +7,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from calib.clone.figures import USUAL_TLB
+from calib.clone.figures import USUAL_TLB, held_by_code
 from calib.core.causes import DISTANCES, LINES, MOST_WAYS, PAGE, SET_LINES, Reuse, set_counts
 from calib.core.profile import Cache
 
 # A capacity in lines of 64 bytes, and the misses of a fully associative cache of that size.
 Anchor = tuple[float, float]
 TINY = 1e-9
+SHARING_ROUNDS = 6
 # Lines, and the most misses that are assumed there. Below the first, they rise as the power STEEP.
 SMALL_CACHES, STEEP = ((128, 50), (32, 70), (8, 120)), 1.1
 LARGEST = (288 << 20) / 64
@@ -83,12 +84,36 @@ def anchors_of(counts: Mapping[Cache, float]) -> list[Anchor]:
     return found
 
 
-def reaching(anchors: Sequence[Anchor], shape: Shape, length: int, tlb_misses: float) -> list[Anchor]:
-    """A TLB misses no more than a cache of as many lines. That is allowed for where nothing was counted."""
-    lines, rate = 2.0 * USUAL_TLB[0] * USUAL_TLB[1], 1.5 * tlb_misses
-    is_free = min(anchors)[0] < lines and not any(lines / 2 < at < 2 * lines for at, _ in anchors)
-    rate = min([rate, *(each for at, each in anchors if at < lines)])
-    return [*anchors, *[(lines, rate)] * (is_free and curve_through(anchors, shape, length)(lines) < rate)]
+def reaching(
+    first_level: list[Anchor], shape: Shape, length: int, tlb_misses: float, last_level: Sequence[Anchor] = ()
+) -> list[Anchor]:
+    """A TLB misses no more than a cache of as many lines. Adds that size, unless it was counted."""
+    lines, (largest, least) = 2.0 * USUAL_TLB[0] * USUAL_TLB[1], max(first_level)
+    anchors, rate = [*first_level, *last_level], min(1.5 * tlb_misses, least)
+    is_free = largest < lines / 2 and all(at > 2 * lines for at, _ in last_level)
+    return first_level + [(lines, rate)] * (is_free and curve_through(anchors, shape, length)(lines) < rate)
+
+
+def curves_of(
+    l1i: list[Anchor], l1d: list[Anchor], llc: Sequence[Anchor], length: int, longest: int
+) -> tuple[int, Curve, Curve]:
+    """The length, the code's curve and the data's.
+
+    Of the last level's misses, code has what its own curve leads to: at most half, unless counted.
+    """
+    held = [lines / 4 for lines, _ in llc]
+    for _ in range(SHARING_ROUNDS):
+        shared = [(own, lines - own, rate) for own, (lines, rate) in zip(held, llc, strict=True)]
+        code = curve_through(l1i, CODE, length)
+        of_code = l1i + [
+            (own, rate / 2) for own, _, rate in shared if own > max(l1i)[0] and code(own) > rate / 2
+        ]
+        code = curve_through(of_code, CODE, length)
+        of_data = l1d + [(rest, max(0, rate - code(own))) for own, rest, rate in shared if rest > max(l1d)[0]]
+        length = min(longest, length_for(length, of_code, of_data))
+        code, data = curve_through(of_code, CODE, length), curve_through(of_data, DATA, length)
+        held = [(own + 2 * held_by_code(code, data, own + rest)) / 3 for own, rest, _ in shared]
+    return length, code, data
 
 
 def length_for(length: int, *sides: Sequence[Anchor]) -> int:

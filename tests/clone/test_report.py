@@ -12,11 +12,12 @@ from calib.cli import main
 from calib.cli.clone import hand_over
 from calib.clone.assumed import assumed_causes
 from calib.clone.comparison import compare
+from calib.clone.figures import misses_with
 from calib.clone.finished import Clone, Part
 from calib.clone.matches import WITH_CAUSES, Match
 from calib.clone.questions import COUNTED, TITLES, Question, Response
 from calib.clone.trust import answer
-from calib.core.causes import Branches, Causes, Misses, Work, set_counts
+from calib.core.causes import DISTANCES, Branches, Causes, Misses, Phase, Reuse, Work, set_counts
 from calib.core.profile import Cache, Effect, Geometry, Profile, Reading, Sensitivities, read_profile
 
 GEOMETRY = Geometry(Cache(32 << 10, 8, 64), Cache(32 << 10, 8, 64), Cache(8 << 20, 16, 64))
@@ -179,3 +180,10 @@ def test_only_the_clone_of_another_profile_is_kept(tmp_path):
     for source, ipc in ("first", 1), ("again", 1), ("other", 2):
         hand_over(Clone(source, "", (), Profile({"ipc": ipc}), Profile({"ipc": ipc})), tmp_path, False, False)
     assert [path.read_text() for path in tmp_path.glob(".earlier-*/clone.c")] == ["again"]
+
+
+def test_loops_over_code_and_data_that_each_fit_the_last_level_miss_if_both_do_not():
+    loop = Reuse(64, 0.01, (10,) * DISTANCES.index(3072))
+    phase = Phase(10**9, (loop,), (loop,))
+    missed = [misses_with(phase, "llc", Cache(64 * lines, lines, 64)) for lines in (4096, 8192)]
+    assert missed == pytest.approx([20, 0.02])
