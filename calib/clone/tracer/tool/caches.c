@@ -4,6 +4,7 @@
 #include "stacks.h"
 
 #define HINTS 4096
+#define ROOM (WAITING + MOST_IN_BATCH)
 
 typedef struct {
     UInt *lines; /* each set has `room` of them, which is its ways rounded up to whole vectors */
@@ -17,8 +18,8 @@ typedef struct {
     } hint[HINTS];
     UInt *used, *is_way; /* for each of the cache's `lines`, when; and for one set, all ones or none */
     UInt now, announced, misses;
-    UInt granule[2 * MOST_IN_BATCH + 8]; /* those that had no hint */
-    UInt place[MOST_IN_BATCH], first_unit[MOST_IN_BATCH], last_unit[MOST_IN_BATCH]; /* of the misses */
+    UInt granule[MOST_GRANULES]; /* those that had no hint */
+    UInt place[ROOM], first_unit[ROOM], last_unit[ROOM]; /* of the misses */
 } Level;
 
 static Cache caches[CACHES];
@@ -105,7 +106,7 @@ static inline __attribute__((always_inline)) void run_data(const Access *access,
 
 static void run_code(const Fetch *fetch, UInt count) {
     Level *level = &levels[CODE];
-    UInt *used = level->used, now = level->now;
+    UInt *used = level->used, now = level->now, earlier = level->misses;
 #pragma GCC unroll 4
     for (const Fetch *each = fetch, *end = fetch + count; each != end; each++) {
         UInt unit = *each >> 1;
@@ -113,7 +114,7 @@ static void run_code(const Fetch *fetch, UInt count) {
         now++;
         if (RARELY(hint->unit != unit)) {
             UInt is_joined = *each & 1, place = each - fetch - is_joined;
-            if (RARELY(is_joined) && level->misses && level->place[level->misses - 1] == place) {
+            if (RARELY(is_joined) && level->misses > earlier && level->place[level->misses - 1] == place) {
                 misses_unit(CODE, unit, now);
                 level->last_unit[level->misses - 1] = unit;
             } else {
@@ -153,16 +154,20 @@ static void pass_on(Int side) {
     }
     missed[side] += level->misses;
     missed[LLC] += far;
+    level->announced = level->misses = 0;
 }
 
-/* The last level sees a batch's code before its data, which is a few thousand instructions out of turn. */
+/* The last level sees code before data, which is a few hundred misses out of turn. */
+void pass_on_misses(void) {
+    for (Int side = 0; side < SIDES; side++) pass_on(side);
+}
+
 void run_caches(Batch *batch) {
-    for (Int side = 0; side < SIDES; side++) levels[side].announced = levels[side].misses = 0;
+    if (levels[CODE].announced + levels[DATA].announced >= WAITING) pass_on_misses();
+    UInt earlier = levels[DATA].misses;
     run_code(batch->code, batch->fetches);
     if (unit_bits(DATA) == GRANULE_BITS) run_data(batch->data, batch->accesses, GRANULE_BITS);
     else run_data(batch->data, batch->accesses, GRANULE_BITS - 1);
-    for (Int side = 0; side < SIDES; side++)
-        if (levels[side].announced) pass_on(side);
-    batch->misses = levels[DATA].misses;
-    batch->miss = levels[DATA].place;
+    batch->misses = levels[DATA].misses - earlier;
+    batch->miss = levels[DATA].place + earlier;
 }

@@ -32,14 +32,14 @@ Distances *new_distances(UInt most, Bool thins) {
     return all;
 }
 
-/* Eight neighbouring lines have neighbouring entries. */
+/* Neighbouring lines have neighbouring entries. */
 static inline UInt home_of(const Distances *all, UInt line) {
-    return (((line >> 3) * 0x9e3779b97f4a7c15ULL >> 40) + line) & (2 * all->places - 1);
+    return (((line >> 6) * 0x9e3779b97f4a7c15ULL >> 40) + line) & (2 * all->places - 1);
 }
 
 static inline Entry *entry_of(const Distances *all, UInt line) {
     UInt at = home_of(all, line);
-    while (RARELY(all->entry[at].line != line) && all->entry[at].place) at = (at + 9) & (2 * all->places - 1);
+    while (RARELY(all->entry[at].line != line) && all->entry[at].place) at = (at + 67) & (2 * all->places - 1);
     return &all->entry[at];
 }
 
@@ -121,7 +121,7 @@ static void sample_lines(Distances *all, const UInt *line, UInt count, ULong *hi
 
 /* Spatial sampling, as in SHARDS (Waldspurger and others, FAST 2015). First uses are left out. */
 void sample_distances(Distances *const *each_size, const UInt *granule, UInt count, ULong *histograms) {
-    static UInt sizes[2 * MOST_IN_BATCH], kept[COUNT(sizes)], lines[COUNT(sizes)];
+    static UInt sizes[MOST_GRANULES], kept[COUNT(sizes)], lines[COUNT(sizes)];
     UInt left = 0, any = 0;
     for (UInt i = 0; i < count; i += 8) {
         Eight granules = *(const Eight *)&granule[i], found = {0};

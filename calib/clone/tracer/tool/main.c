@@ -71,7 +71,10 @@ static void thread_runs(ThreadId thread, ULong blocks) {
     running_thread = serial_of[thread];
 }
 
-static void before_fork(ThreadId thread) { drain(); }
+static void before_fork(ThreadId thread) {
+    drain();
+    pass_on_misses();
+}
 
 /* The child keeps what is in the caches, and none of the counts. */
 static void in_child(ThreadId thread) {

@@ -12,6 +12,8 @@
 #define TOTAL_BITS 21
 #define MOST_FETCHES 8192
 #define MOST_IN_BATCH (MOST_FETCHES + MOST_WORDS + 16)
+#define WAITING 512 /* granules that gather before the parts behind the first level see them */
+#define MOST_GRANULES (WAITING + 2 * MOST_IN_BATCH + 8)
 extern ULong buffer[], *cursor;
 
 /* Lines have numbers of 32 bits. Valgrind keeps a program within 128 GiB, which is as many granules. */
@@ -89,6 +91,7 @@ void *mapped_by_all(const HChar *path, SizeT bytes, Bool writes);
 /* caches.c */
 void start_caches(void);
 void run_caches(Batch *batch);
+void pass_on_misses(void);
 void announce_all(void);
 
 /* stream.c */

@@ -3,7 +3,7 @@
 #include "stacks.h"
 
 #define WAYS 16
-#define MOST_SET_COUNTS 10
+#define SHORTEST 8 /* of causes.DISTANCES */
 #define FAR_LINE 1 /* 64 bytes */
 #define FAR_DISTANCE (1 << 14)
 
@@ -16,7 +16,8 @@ static const UInt most_lines[LINE_SIZES] = {1 << 16, 1 << 16, 1 << 15, 1 << 14, 
 
 typedef struct {
     Distances *distances;
-    UShort *sets[MOST_SET_COUNTS]; /* a line is known there by 16 bits of hash */
+    /* The cache of n sets has those from n on. A line is known there by 16 bits of hash. */
+    UShort *stacks, *tops;
     ULong *by_distance, *by_depth;
 } Reuse;
 
@@ -37,46 +38,61 @@ void start_reuse(void) {
     ULong *by_depth = counters("depths", rows * (WAYS + 1), SAMPLED);
     for (Int i = 0; i < SIDES * LINE_SIZES; i++) {
         Int size = i % LINE_SIZES;
-        Reuse *reuse = &reuses[i / LINE_SIZES][size];
-        *reuse = (Reuse){new_distances(most_lines[size], False), {0}, by_distance + i * BUCKETS, by_depth};
+        SizeT sets = 1 << (least_set_bits[size] + set_counts[size]);
+        reuses[i / LINE_SIZES][size] = (Reuse){new_distances(most_lines[size], False), zeroed(sets * WAYS * sizeof(UShort)),
+                                               zeroed(sets * sizeof(UShort)), by_distance + i * BUCKETS, by_depth};
         by_depth += set_counts[size] * (WAYS + 1);
-        UShort *sets = zeroed(WAYS * sizeof *sets << (least_set_bits[size] + set_counts[size]));
-        for (Int level = 0; level < set_counts[size]; level++)
-            reuse->sets[level] = sets + (WAYS << (least_set_bits[size] + level));
     }
 }
 
-/* A line that is on top of its set is also on top when there are more sets, so it is not passed on.
-   Loops are kept apart wherever the place of a store would wait for a load: the processor then runs ahead. */
-static UInt count_depths(UShort *sets, UInt mask, const Use *use, UInt count, Use *deeper, ULong *by_depth) {
-    static UChar depths[2 * MOST_IN_BATCH];
-    Sixteen hits = {0};
-    UInt found = 0, previous = NEVER;
-    for (UInt i = 0; i < count; i++) depths[i] = raise_of_16(sets + WAYS * (use[i].line & mask), use[i].tag, &hits);
+/* A line that is on top of its set is also on top when there are more sets, so only the others are kept.
+   In one loop, each load would wait to learn where the store before it goes. */
+static UInt keep_deeper(UShort *tops, UInt mask, const Use *use, UInt count, Use *deeper) {
+    static UChar is_deeper[2 * MOST_IN_BATCH];
+    UInt found = 0;
     for (UInt i = 0; i < count; i++) {
-        Use each = deeper[found] = use[i];
-        found += depths[i] != 0;
-        if (RARELY(each.access == previous)) by_depth[LESSER(depths[i], depths[i - 1])]--;
-        previous = each.access;
+        UShort *top = &tops[use[i].line & mask], tag = use[i].tag;
+        is_deeper[i] = *top != tag;
+        *top = tag;
+    }
+    for (UInt i = 0; i < count; i++) {
+        deeper[found] = use[i];
+        found += is_deeper[i];
+    }
+    return found;
+}
+
+static void count_depths(UShort *sets, UInt mask, const Use *use, UInt count, ULong *by_depth) {
+    Sixteen hits = {0};
+    for (UInt i = 0, previous = NEVER, before = 0; i < count; i++) {
+        UInt depth = raise_of_16(sets + WAYS * (use[i].line & mask), use[i].tag, &hits);
+        if (RARELY(use[i].access == previous)) by_depth[LESSER(depth, before)]--;
+        previous = use[i].access;
+        before = depth;
     }
     for (Int depth = 0; depth < WAYS; depth++) {
         by_depth[depth] += hits[depth];
         count -= hits[depth];
     }
     by_depth[WAYS] += count;
-    return found;
 }
 
 static void count_distances(Reuse *reuse, const Use *use, UInt count, UChar *outcome) {
     static UInt lines[2 * MOST_IN_BATCH], distances[COUNT(lines)];
     for (UInt i = 0; i < count; i++) lines[i] = use[i].line;
     find_distances(reuse->distances, lines, count, distances);
-    for (UInt i = 0; i < count && outcome; i++)
-        if (RARELY(distances[i] >= FAR_DISTANCE) && outcome[use[i].access]) outcome[use[i].access] = FAR;
+    UInt found = 0;
     for (UInt i = 0; i < count; i++) {
-        reuse->by_distance[bucket_of(distances[i])]++;
-        if (RARELY(i && use[i].access == use[i - 1].access))
-            reuse->by_distance[bucket_of(LESSER(distances[i], distances[i - 1]))]--;
+        lines[found] = i;
+        found += distances[i] >= SHORTEST;
+    }
+    for (UInt i = 0, previous = NEVER, before = 0; i < found; i++) {
+        UInt distance = distances[lines[i]], access = use[lines[i]].access;
+        reuse->by_distance[bucket_of(distance)]++;
+        if (RARELY(access == previous)) reuse->by_distance[bucket_of(LESSER(distance, before))]--;
+        if (outcome && distance >= FAR_DISTANCE && outcome[access]) outcome[access] = FAR;
+        previous = access;
+        before = distance;
     }
 }
 
@@ -94,9 +110,11 @@ static void study_side(Int side, Use *uses, UInt left, UChar *outcome) {
         left = found;
         count_distances(reuse, uses, left, size == FAR_LINE ? outcome : NULL);
         for (UInt i = 0; i < left && set_counts[size]; i++) uses[i].tag = tag_of(uses[i].line);
-        for (Int level = 0; level < set_counts[size] && found; level++)
-            found = count_depths(reuse->sets[level], (1 << (least_set_bits[size] + level)) - 1,
-                                 level ? deeper : uses, found, deeper, reuse->by_depth + level * (WAYS + 1));
+        for (Int level = 0; level < set_counts[size] && found; level++) {
+            UInt sets = 1 << (least_set_bits[size] + level);
+            found = keep_deeper(reuse->tops + sets, sets - 1, level ? deeper : uses, found, deeper);
+            count_depths(reuse->stacks + WAYS * sets, sets - 1, deeper, found, reuse->by_depth + level * (WAYS + 1));
+        }
     }
 }
 
@@ -128,7 +146,9 @@ void warm_reuse(Int side, Int size, const UInt *latest_first, UInt count) {
     for (Int level = 0; level < set_counts[size]; level++) {
         Sixteen hits = {0};
         UInt sets = 1 << (least_set_bits[size] + level);
-        for (UInt left = LESSER(count, 2 * WAYS * sets); left--;)
-            raise_of_16(reuse->sets[level] + WAYS * (latest_first[left] & (sets - 1)), tag_of(latest_first[left]), &hits);
+        for (UInt left = LESSER(count, 2 * WAYS * sets); left--;) {
+            UInt set = sets + (latest_first[left] & (sets - 1));
+            raise_of_16(reuse->stacks + WAYS * set, reuse->tops[set] = tag_of(latest_first[left]), &hits);
+        }
     }
 }

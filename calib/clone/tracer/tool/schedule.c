@@ -38,6 +38,7 @@ static void plan_slice(void) {
 
 static void step(void) {
     Mode next = now >= window_end || now + WARMING < window_start ? LIGHT : now < window_start ? WARM : FULL;
+    pass_on_misses();
     if (mode == LIGHT && next != LIGHT) replay_streams();
     if (mode != LIGHT && next == LIGHT) mark_streams();
     mode = next;
@@ -52,6 +53,7 @@ static void step(void) {
 }
 
 void write_counts(Ending ending) {
+    pass_on_misses();
     if (is_shut_out()) return;
     EACH_STUDY(slice_ends);
     if (mode != FULL) clear_counters(SAMPLED);

@@ -89,7 +89,7 @@ void follow_stream(Int side, UInt *granule, UInt count) {
 }
 
 void follow_misses(Int side, const UInt *granule, UInt count) {
-    static UInt lines[MOST_IN_BATCH];
+    static UInt lines[MOST_GRANULES];
     for (UInt gauge = 0, left = 0; gauge < GAUGES; gauge++) {
         if (gauge % (GAUGES / 2) == 0)
             for (left = 0; left < count; left++) lines[left] = granule[left] >> (gauge_shape[gauge].line_bits - GRANULE_BITS);
