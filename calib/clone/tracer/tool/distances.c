@@ -3,7 +3,7 @@
 #include "parts.h"
 
 #define LEAST_PLACES 1024
-#define MOST_PLACES (1 << 18)
+#define MOST_PLACES (1 << 17)
 #define FIRST_THINNING 6 /* one line in 64 */
 
 typedef struct {
@@ -15,13 +15,13 @@ struct Distances {
     Entry *entry; /* a hash table, of twice the places */
     UInt *log;
     /* A tree of sixteen branches a node. Each counts those struck out under its later siblings. */
-    UInt in_log[16];
+    UInt in_log[8];
     UShort in_16384[MOST_PLACES >> 10], in_1024[MOST_PLACES >> 6];
     ULong struck[MOST_PLACES >> 6];
 };
 
 Distances *new_distances(UInt most, Bool thins) {
-    SizeT places = LESSER(4 * most, MOST_PLACES);
+    SizeT places = 2 * most;
     Distances *all = zeroed(sizeof *all + places * (2 * sizeof(Entry) + sizeof(UInt)) + 64);
     all->most = most;
     all->places = LEAST_PLACES;
@@ -55,10 +55,9 @@ static Bool is_still_sample(UInt line, UInt thinning) {
 
 static __attribute__((noinline)) void pack(Distances *all) {
     UInt live = 0, *log = all->log;
-    for (UInt place = 1; place < all->next; place++) {
-        log[1 + live] = log[place];
-        live += ~all->struck[place >> 6] >> (place & 63) & 1;
-    }
+    all->struck[0] |= 1;
+    for (UInt word = 0; word < all->places / 64; word++)
+        for (ULong left = ~all->struck[word]; left; left &= left - 1) log[++live] = log[64 * word + __builtin_ctzll(left)];
     while (all->thinning && live > all->most) {
         UInt before = live;
         all->thinning++;
@@ -68,22 +67,22 @@ static __attribute__((noinline)) void pack(Distances *all) {
     }
     UInt forgotten = live - LESSER(live, all->most);
     live -= forgotten;
-    clear(all->entry, 2 * all->places * sizeof *all->entry);
     clear(all->struck, all->places >> 3);
     clear(all->in_1024, all->places >> 5);
     clear(all->in_16384, sizeof all->in_16384);
     clear(all->in_log, sizeof all->in_log);
-    while (all->places < 3 * live) all->places *= 2;
+    clear(all->entry, 2 * all->places * sizeof *all->entry);
+    while (all->places < 3 * live && all->places < 2 * all->most) all->places *= 2;
     for (UInt place = 1; place <= live; place++) {
-        log[place] = log[place + forgotten];
-        *entry_of(all, log[place]) = (Entry){log[place], place};
+        UInt line = log[place] = log[place + forgotten];
+        *entry_of(all, line) = (Entry){line, place};
     }
     all->next = live + 1;
 }
 
 static inline __attribute__((always_inline)) UInt use(Distances *all, UInt line) {
     static const UShort short_ones[32] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
-    static const UInt ones[32] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    static const UInt ones[16] = {1, 1, 1, 1, 1, 1, 1, 1};
     Entry *entry = entry_of(all, line);
     UInt place = entry->place, now = all->next++, distance = NEVER;
     *entry = (Entry){line, now};
@@ -95,8 +94,7 @@ static inline __attribute__((always_inline)) UInt use(Distances *all, UInt line)
         all->struck[word] |= 1ULL << (place & 63);
         *(Sixteen *)&all->in_1024[word & ~15] += *(const Sixteen *)&short_ones[16 - (word & 15)];
         *(Sixteen *)&all->in_16384[group & ~15] += *(const Sixteen *)&short_ones[16 - (group & 15)];
-        *(Eight *)all->in_log += *(const Eight *)&ones[16 - top];
-        *(Eight *)(all->in_log + 8) += *(const Eight *)&ones[24 - top];
+        *(Eight *)all->in_log += *(const Eight *)&ones[8 - top];
     }
     if (RARELY(all->next == all->places)) pack(all);
     return distance;
@@ -104,7 +102,7 @@ static inline __attribute__((always_inline)) UInt use(Distances *all, UInt line)
 
 void find_distances(Distances *all, const UInt *line, UInt count, UInt *distance) {
     for (UInt i = 0; i < count; i++) {
-        __builtin_prefetch(&all->entry[home_of(all, line[LESSER(i + 12, count - 1)])]);
+        if (all->places > 1 << 13) __builtin_prefetch(&all->entry[home_of(all, line[LESSER(i + 12, count - 1)])]);
         distance[i] = use(all, line[i]);
     }
 }
