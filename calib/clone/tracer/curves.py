@@ -9,6 +9,7 @@ SIDES = ("code", "data")
 # As in tool/reuse.c: for each of LINES, the longest distance that the windows measure.
 MOST_LINES = (1 << 16, 1 << 16, 1 << 15, 1 << 14, 1 << 13, 1 << 12, 1 << 12)
 DIGITS = 5
+MOST_FACTOR = 2
 
 
 def reuses_of(counts: Counts, side: str) -> tuple[Reuse, ...]:
@@ -20,11 +21,16 @@ def reuses_of(counts: Counts, side: str) -> tuple[Reuse, ...]:
 
     first, first_seen = of_side("first", -1), of_side("first_in_windows", -1)
     near, far = (_misses(of_side(name, len(LINES), -1)) for name in ("distances", "long_distances"))
+    # What the windows' weights left of the difference from the machine's own cache.
+    own_line = LINES.index(64)
+    exact, seen = (counts[name][index] * per_thousand for name in ("missed", "missed_in_windows"))
+    exact, seen = exact - first[own_line], seen - first_seen[own_line]
+    factor = exact / seen if seen > 0 and 1 / MOST_FACTOR < exact / seen < MOST_FACTOR else 1
     rows, reuses = _misses(of_side("depths", -1, MOST_WAYS + 1)), []
     for size, line in enumerate(LINES):
         own, rows = np.split(rows, [len(set_counts(line)) if line in SET_LINES else 0])
         # First touches come in bursts, which windows miss, and are known exactly.
-        sets, beyond = (np.maximum(each - first_seen[size], 0) for each in (own, near[size]))
+        sets, beyond = (factor * np.maximum(each - first_seen[size], 0) for each in (own, near[size]))
         measured = DISTANCES.index(MOST_LINES[size]) + 1
         beyond[measured:] = np.minimum(far[size, measured:], beyond[measured - 1])
         reuses.append(_reuse(line, first[size], beyond, sets))

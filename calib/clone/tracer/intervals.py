@@ -6,11 +6,11 @@ import numpy as np
 
 from calib.clone.tracer.raw import ENDED, FULL, MODE, SLICE, STARTED, Places, Records
 from calib.clone.tracer.records import Interval, Numbers
+from calib.core.causes import LINES, PAGE
 
-# Counters that are known both for the windows and for the whole run.
 GAUGES = ("executed", "mispredicted", "missed", "gauged")
 RARE = 2e-5  # events an instruction, below which a gauge says little
-STIFFNESS = 0.003
+STIFFNESS = 0.01  # how much of a gauge's error is left, rather than bend the weights further
 STEPS = 12
 
 
@@ -29,7 +29,7 @@ def intervals_of(records: Records, cuts: Sequence[int], least: float) -> Iterato
     is_sampled = (slice_studied < slice_lengths)[slices]
     weights = (studied > 0) * slice_lengths[slices] / np.maximum(slice_studied[slices], 1)
     if is_sampled.any():
-        gauges = np.hstack([records.table(name) for name in GAUGES])
+        gauges = _gauges(records)
         # What is cut apart is read apart.
         for together in [groups == each for each in np.unique(groups)] if cuts else [is_sampled]:
             rows = np.flatnonzero(together & is_sampled)
@@ -39,10 +39,16 @@ def intervals_of(records: Records, cuts: Sequence[int], least: float) -> Iterato
         exact = records.summed(rows, np.ones(rows.size))
         scaled = records.summed(*_windows(rows, weights, studied, lengths[rows].sum()))
         counts = {name: (scaled if name in records.sampled else exact)[name].copy() for name in exact}
-        counts["first_in_windows"] = scaled["first"].copy()
+        counts |= {f"{name}_in_windows": scaled[name].copy() for name in ("first", "missed")}
         del counts["record"]
         start_s, end_s = fields[rows[0], STARTED] / 1e6, fields[rows[-1], ENDED] / 1e6
         yield Interval(counts, start_s, end_s, int(studied[rows].sum()))
+
+
+def _gauges(records: Records) -> Numbers:
+    """What is known both for the windows and for the whole run."""
+    first = records.table("first").reshape(records.count, -1, len(LINES))[:, :, [LINES.index(64), LINES.index(PAGE)]]
+    return np.hstack([*map(records.table, GAUGES), first.reshape(records.count, -1)])
 
 
 def _windows(rows: Places, weights: Numbers, studied: Numbers, length: float) -> tuple[Places, Numbers]:

@@ -22,9 +22,9 @@ class Options:
     """
 
     cuts: tuple[int, ...] = ()
-    full: int = 1 << 24
+    full: int = 1 << 22
     share: float | None = None
-    window: int = 150_000
+    window: int = 24_000
     words: tuple[str, ...] = ()
 
 

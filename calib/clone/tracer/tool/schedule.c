@@ -1,8 +1,8 @@
 /* Cuts the run into slices. The first are studied in full. Each later one has one window that is. */
 #include "parts.h"
 
-#define SHORTEST_SLICE (1 << 18)
-#define WARMING 24576
+#define SHORTEST_SLICE (1 << 17)
+#define WARMING 4096
 #define CLEARING (1 << 22) /* instructions between clearings of the filters, far from a window */
 
 Mode mode = FULL;
@@ -13,12 +13,11 @@ static const Long *next_cut;
 
 static Int log2_of(ULong number) { return 63 - __builtin_clzll(number | 1); }
 
-/* Powers of two, so that slices join into intervals of equal length. They grow as the root of the run, which
-   spreads the windows more evenly than a fixed number an octave, until there are 256 an octave. */
+/* Powers of two, so that slices join into intervals of equal length. Each doubling of the run has 128 windows. */
 static ULong slice_length(ULong done) {
     Int power = log2_of(done);
     if (done < settings.full) return GREATER(1ULL << power >> 4, SHORTEST_SLICE);
-    return settings.period ? settings.period : 1ULL << GREATER(power / 2 + 8, GREATER(power - 8, 20));
+    return settings.period ? settings.period : GREATER(1ULL << power >> 7, SHORTEST_SLICE);
 }
 
 static void plan_slice(void) {
@@ -49,7 +48,7 @@ static void step(void) {
     /* The nearer the window, the more exactly the order of uses must be known. */
     ULong goal = now < window_start ? window_start - WARMING : slice_end, left = goal - now;
     clear_filters(left >= CLEARING / 8);
-    next_step = left < WARMING ? goal : now + LESSER(left / 2, CLEARING);
+    next_step = left < 4 * WARMING ? goal : now + LESSER(left - left / 3, CLEARING);
 }
 
 void write_counts(Ending ending) {
