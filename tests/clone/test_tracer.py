@@ -40,8 +40,15 @@ def mixed(habits):
 def cachegrind(workload, geometry):
     caches = zip(("I1", "D1", "LL"), astuple(geometry), strict=True)
     with tempfile.NamedTemporaryFile("r") as out:
-        words = ["--tool=cachegrind", "--cache-sim=yes", "--branch-sim=yes", f"--cachegrind-out-file={out.name}"]
-        workload.run(["valgrind", *words, *(f"--{name}={size},{ways},{line}" for name, (size, ways, line) in caches)])
+        words = [
+            "--tool=cachegrind",
+            "--cache-sim=yes",
+            "--branch-sim=yes",
+            f"--cachegrind-out-file={out.name}",
+        ]
+        workload.run(
+            ["valgrind", *words, *(f"--{name}={size},{ways},{line}" for name, (size, ways, line) in caches)]
+        )
         return reading_of([events_in(out.read())], geometry)
 
 
@@ -108,7 +115,9 @@ def test_intervals_end_at_the_cuts_and_add_up(habits, mixed):
     lengths = [each.instructions for each in found.intervals]
     assert lengths[:2] == pytest.approx([300_000, 700_000], abs=200) and len(lengths) == 3
     assert sum(lengths) == pytest.approx(mixed.instructions, rel=0.01)
-    assert phase_of(found.intervals).data[1].sets[3] == pytest.approx(phase_of(mixed.intervals).data[1].sets[3], rel=0.01)
+    assert phase_of(found.intervals).data[1].sets[3] == pytest.approx(
+        phase_of(mixed.intervals).data[1].sets[3], rel=0.01
+    )
 
 
 @pytest.mark.parametrize(("how", "processes"), [("fails-to-exec", 1), ("child-aborts", 2)])

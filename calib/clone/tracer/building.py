@@ -21,7 +21,7 @@ ARCHES = {"x86_64": "amd64", "aarch64": "arm64"}
 COMPILING = (
     *("-O2", "-std=gnu11", "-fno-strict-aliasing", "-fno-stack-protector", "-fno-pie", "-U_FORTIFY_SOURCE"),
     *("-static", "-no-pie", "-nodefaultlibs", "-nostartfiles", "-u", "_start", "-Wl,--build-id=none"),
-    "-Wl,--wrap=vgPlain_di_notify_mmap",
+    "-Wl,--wrap=vgPlain_di_notify_mmap,--wrap=sanityCheckIRSB,--wrap=cprop_BB",
 )
 VECTORS = {"avx2": "-mavx2", "bmi1": "-mbmi", "bmi2": "-mbmi2", "popcnt": "-mpopcnt", "abm": "-mlzcnt"}
 

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from calib.clone.tracer.curves import own_and_seen
 from calib.clone.tracer.raw import ENDED, FULL, MODE, SLICE, STARTED, Places, Records
 from calib.clone.tracer.records import Interval, Numbers
 from calib.core.causes import LINES, PAGE
+from calib.core.profile import Geometry
 
 GAUGES = ("executed", "mispredicted", "missed", "gauged")
 RARE = 2e-5  # events an instruction, below which a gauge says little
@@ -14,7 +16,9 @@ STIFFNESS = 0.01  # how much of a gauge's error is left, rather than bend the we
 STEPS = 12
 
 
-def intervals_of(records: Records, cuts: Sequence[int], least: float) -> Iterator[Interval]:
+def intervals_of(
+    records: Records, geometry: Geometry, cuts: Sequence[int], least: float
+) -> Iterator[Interval]:
     """With no cuts there are up to 64, none much shorter than `least` instructions but the last."""
     fields, lengths = records.table("record"), records.table("executed")[:, 0]
     slices, studied = fields[:, SLICE].astype(np.intp), lengths * (fields[:, MODE] == FULL)
@@ -39,7 +43,8 @@ def intervals_of(records: Records, cuts: Sequence[int], least: float) -> Iterato
         exact = records.summed(rows, np.ones(rows.size))
         scaled = records.summed(*_windows(rows, weights, studied, lengths[rows].sum()))
         counts = {name: (scaled if name in records.sampled else exact)[name].copy() for name in exact}
-        counts |= {f"{name}_in_windows": scaled[name].copy() for name in ("first", "missed")}
+        counts["first_in_windows"] = scaled["first"].copy()
+        counts["own_and_seen"] = own_and_seen(exact, scaled, geometry)
         del counts["record"]
         start_s, end_s = fields[rows[0], STARTED] / 1e6, fields[rows[-1], ENDED] / 1e6
         yield Interval(counts, start_s, end_s, int(studied[rows].sum()))
@@ -47,7 +52,9 @@ def intervals_of(records: Records, cuts: Sequence[int], least: float) -> Iterato
 
 def _gauges(records: Records) -> Numbers:
     """What is known both for the windows and for the whole run."""
-    first = records.table("first").reshape(records.count, -1, len(LINES))[:, :, [LINES.index(64), LINES.index(PAGE)]]
+    first = records.table("first").reshape(records.count, -1, len(LINES))[
+        :, :, [LINES.index(64), LINES.index(PAGE)]
+    ]
     return np.hstack([*map(records.table, GAUGES), first.reshape(records.count, -1)])
 
 

@@ -15,14 +15,14 @@ Counts = Mapping[str, Numbers]
 
 @dataclass(frozen=True)
 class Options:
-    """A process's `full` first instructions are studied in full, and then windows of `window` instructions.
+    """The run's `full` first instructions are studied in full, and then windows of `window` instructions.
 
     They make up `share` of the rest, or with None ever less of it. Intervals end at `cuts`, which are counts
     of a process's instructions, and at its end. `words` are further options for the tool.
     """
 
     cuts: tuple[int, ...] = ()
-    full: int = 1 << 22
+    full: int = 1 << 23
     share: float | None = None
     window: int = 24_000
     words: tuple[str, ...] = ()

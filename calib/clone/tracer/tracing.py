@@ -45,7 +45,7 @@ def trace(workload: Runnable, geometry: Geometry, options: Options = DEFAULTS, s
         finally:
             # Also after a success: a child may have died, unknown to its parent.
             _check_logs(folder)
-        found = Trace(_processes(folder, options.cuts), geometry, used)
+        found = Trace(_processes(folder, geometry, options.cuts), geometry, used)
     if not found.intervals:
         raise CalibError("the tracer counted no instructions")
     return found
@@ -95,7 +95,7 @@ def _check_logs(folder: Path) -> None:
             raise CalibError(f"Valgrind failed: {said.strip()}")
 
 
-def _processes(folder: Path, cuts: Sequence[int]) -> tuple[Process, ...]:
+def _processes(folder: Path, geometry: Geometry, cuts: Sequence[int]) -> tuple[Process, ...]:
     """A file's name has its start, its process and that one's parent. An exec starts another file."""
     files = sorted((tuple(map(int, path.stem.split("-"))), path) for path in folder.glob("*.counts"))
     total = sum(each.table("executed")[:, 0].sum() for _, path in files if (each := read_records(path)))
@@ -104,7 +104,7 @@ def _processes(folder: Path, cuts: Sequence[int]) -> tuple[Process, ...]:
         process = replace(processes.get(pid, Process(pid, parent, (), 0, False)), is_whole=False)
         if records := read_records(path):
             last = records.table("record")[-1]
-            intervals = (*process.intervals, *intervals_of(records, cuts, total / MOST_INTERVALS))
+            intervals = (*process.intervals, *intervals_of(records, geometry, cuts, total / MOST_INTERVALS))
             process = Process(pid, process.parent, intervals, last[PROCESSOR] / 1e6, bool(last[ENDING]))
         processes[pid] = process
     return tuple(processes.values())

@@ -23,6 +23,10 @@ void *zeroed(SizeT bytes) {
 /* The linker sends Valgrind here in place of reading a file's symbols, which is most of its start-up. */
 ULong __wrap_vgPlain_di_notify_mmap(Addr address, Bool may_share, Int file) { return 0; }
 
+/* And in place of VEX's checks of its own work, and its folding of the constants that a tool adds. */
+void __wrap_sanityCheckIRSB(const IRSB *block, const HChar *caller, Bool is_flat, IRType word) {}
+IRSB *__wrap_cprop_BB(IRSB *block) { return block; }
+
 /* Those of a list with commas, and then 0. */
 static Long *numbers_in(const HChar *text) {
     Long *numbers = VG_(calloc)("numbers", VG_(strlen)(text) + 3, sizeof *numbers);

@@ -6,30 +6,27 @@
 #define CLEARING (1 << 22) /* instructions between clearings of the filters, far from a window */
 
 Mode mode = FULL;
-/* In instructions. Sampling counts from `origin`, and the cuts from the start of the process. */
-static ULong now, origin, slice_end, window_start, window_end, next_step;
+static ULong now, slice_end, window_start, window_end, next_step; /* in the process's instructions */
 static ULong slice;
 static const Long *next_cut;
 
-static Int log2_of(ULong number) { return 63 - __builtin_clzll(number | 1); }
-
-/* Powers of two, so that slices join into intervals of equal length. Each doubling of the run has 128 windows. */
-static ULong slice_length(ULong done) {
-    Int power = log2_of(done);
-    if (done < settings.full) return GREATER(1ULL << power >> 4, SHORTEST_SLICE);
-    return settings.period ? settings.period : GREATER(1ULL << power >> 7, SHORTEST_SLICE);
+/* A power of two, so that slices join into intervals of equal length. A doubling has 2^bits of them. */
+static ULong part_of(ULong done, Int bits) {
+    return GREATER(1ULL << (63 - __builtin_clzll(done | 1)) >> bits, SHORTEST_SLICE);
 }
 
+/* Windows thin out as all processes together go on, but even a short one that starts late has a few. */
 static void plan_slice(void) {
-    ULong done = now - origin, length = slice_length(done);
+    ULong all = GREATER(now, instructions_of_all());
+    Bool is_full = all < settings.full || now < LESSER(settings.full, SHORTEST_SLICE);
+    ULong length = is_full ? part_of(now, 4) : settings.period ? settings.period : LESSER(part_of(all, 7), part_of(now, 2));
     slice++;
-    slice_end = now + length - done % length;
-    if (done < settings.full) slice_end = LESSER(slice_end, origin + settings.full);
+    slice_end = now + length - now % length;
     while (*next_cut && *next_cut <= now) next_cut++;
     if (*next_cut) slice_end = LESSER(slice_end, *next_cut);
     window_start = now;
     window_end = slice_end;
-    if (done < settings.full || slice_end - now <= settings.window + WARMING) return;
+    if (is_full || slice_end - now <= settings.window + WARMING) return;
     ULong room = slice_end - now - settings.window - WARMING;
     window_start = now + WARMING + (ULong)((__uint128_t)room * scrambled(slice) >> 32);
     window_end = window_start + settings.window;
@@ -59,20 +56,9 @@ void write_counts(Ending ending) {
     write_record(mode, slice, ending);
 }
 
-void end_slice(void) {
-    write_counts(GOES_ON);
-    plan_slice();
-    step();
-}
-
-void start_over(void) {
-    origin = now;
-    end_slice();
-}
-
 void start_schedule(void) {
     static const Long no_cuts[] = {0};
-    now = origin = slice = 0;
+    now = slice = 0;
     next_cut = settings.cut ? settings.cut : no_cuts;
     plan_slice();
     step();
@@ -85,7 +71,7 @@ Bool is_window_within(UInt windows) { return window_start - now <= windows * set
 void advance(UInt instructions) {
     now += instructions;
     if (now < next_step) return;
-    if (now >= slice_end) return end_slice();
-    if (mode != LIGHT) write_counts(GOES_ON);
+    if (mode != LIGHT || now >= slice_end) write_counts(GOES_ON);
+    if (now >= slice_end) plan_slice();
     step();
 }

@@ -36,6 +36,8 @@ static Bool has_threads;
 static Region regions[MOST_REGIONS];
 static Int region_count;
 
+ULong instructions_of_all(void) { return table->instructions; }
+
 static ULong mixed(ULong value) {
     value *= 0x9e3779b97f4a7c15ULL;
     return (value ^ value >> 32) * 0xd6e8feb86659fd93ULL;

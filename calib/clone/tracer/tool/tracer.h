@@ -101,9 +101,10 @@ ULong *counters(const HChar *name, Int count, Kind kind);
 /* batches.c: studies what is in the buffer. */
 void drain(void);
 
-/* schedule.c. Call `drain` first, and neither from a Study's `batch`. */
-void end_slice(void);
-void start_over(void); /* ends the slice, and samples from here on as if the process had just begun */
+/* sharing.c: what all processes have run so far. */
+ULong instructions_of_all(void);
+
+/* schedule.c */
 
 /* Whether this slice's window is still to come, within so many times its length. */
 Bool is_window_within(UInt windows);
