@@ -8,7 +8,10 @@
 
 #define IS(how) !strcmp(words[1], how)
 
+static volatile char table[1 << 20];
+
 static void work(long units) {
+    for (long at = 0; at < sizeof table; at += 2048) table[at];
     for (volatile long trip = 0; trip < units * 100000; trip++) {}
 }
 

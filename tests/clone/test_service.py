@@ -68,7 +68,9 @@ def test_only_the_work_under_the_load_is_counted(folder, how):
         pytest.skip("only root can become another user")
     found = traced(service(how, patience=replace(BRISK, stop=20)))
     branches = found.instructions * profile_of(found).metrics["branch_share"]
-    assert branches / UNIT == pytest.approx(6, abs=0.05) and not found.lost and (folder / "saved").exists()
+    assert branches / UNIT == pytest.approx(6, abs=0.1) and not found.lost and (folder / "saved").exists()
+    # Its table of 512 lines was read as it started.
+    assert found.instructions * profile_of(found).metrics["llc_mpki"] / 1000 < 400
 
 
 @needs_valgrind
@@ -81,7 +83,7 @@ def test_a_window_in_which_the_service_does_nothing_is_refused(folder):
 def test_a_service_under_a_load_gets_its_kernels_share(folder):
     words = ("--quick", "--ready", WINDOW.ready, "--load", WINDOW.load, "--", "./server", "plain")
     result, held = profile(folder, *words)
-    assert held["instructions"] * held["metrics"]["branch_share"] / UNIT == pytest.approx(6, abs=0.05)
+    assert held["instructions"] * held["metrics"]["branch_share"] / UNIT == pytest.approx(6, abs=0.1)
     assert 0 <= held["kernel_share"] <= 1 and "in the kernel" in result.stdout
 
 

@@ -14,6 +14,7 @@ from calib.core.errors import CalibError
 from calib.core.progress import Progress
 
 POLL_S = 0.1
+NOT_YET, OPEN, OVER = range(3)
 NOTHING = Used(0, 0)
 KILLED = "the service heeded neither SIGTERM nor SIGINT, so it was killed once it was idle"
 STOPPING = "the service is still stopping, and is left to finish. If it waits for its clients, give --stop"
@@ -55,7 +56,7 @@ class Served(Used):
 
 
 class Service:
-    """It runs as a Workload does. The first byte of `gate` is 1 while the window is open."""
+    """It runs as a Workload does. The first byte of `gate` tells the tracer the state of the window."""
 
     def __init__(
         self, workload: Workload, window: Window, folder: Path, progress: Progress, patience: Patience
@@ -63,11 +64,12 @@ class Service:
         self.window, self.gate = window, folder / "gate"
         self._workload, self._progress, self._patience = workload, progress, patience
         self._cores = os.sched_getaffinity(0)
-        self.gate.write_bytes(b"\0")
+        self.gate.touch()
         self.gate.chmod(0o644)  # the service may change its user
         folder.chmod(0o711)
 
     def run(self, under: Sequence[str] = (), shown: bool = False) -> Served:
+        self._set_gate(NOT_YET)
         with self._workload.started("service", self._patience.stop, under, shown) as started:
             try:
                 self._wait_until_ready(started, under)
@@ -112,15 +114,14 @@ class Service:
         if not self.window.load:
             self._progress.announce(f"the window is open for {self.window.seconds:g} s")
         load, before, start = NOTHING, _spent(started), time.monotonic()
-        with self._opened():
-            if self.window.load:
-                words = ["sh", "-c", self.window.load]
-                with self._on_other_cores():
-                    load = Workload(words, any_status=self._workload.any_status, title="the load").run(
-                        (), shown
-                    )
-            else:
-                self._sleep(started, self.window.seconds)
+        self._set_gate(OPEN)
+        if self.window.load:
+            words = ["sh", "-c", self.window.load]
+            with self._on_other_cores():
+                load = Workload(words, any_status=self._workload.any_status, title="the load").run((), shown)
+        else:
+            self._sleep(started, self.window.seconds)
+        self._set_gate(OVER)
         elapsed, after = time.monotonic() - start, _spent(started)
         user, system = max(0, after.user - before.user), max(0, after.system - before.system)
         return Served(user, system, elapsed=elapsed, load=load.user + load.system)
@@ -133,15 +134,10 @@ class Service:
         if started.reaper.poll() is None:
             self._progress.announce(STOPPING)
 
-    @contextmanager
-    def _opened(self) -> Iterator[None]:
+    def _set_gate(self, state: int) -> None:
         """In place, since each process has the file mapped."""
-        with self.gate.open("r+b", buffering=0) as gate:
-            os.pwrite(gate.fileno(), b"\1", 0)
-            try:
-                yield
-            finally:
-                os.pwrite(gate.fileno(), b"\0", 0)
+        with self.gate.open("r+b") as gate:
+            gate.write(bytes([state]))
 
     @contextmanager
     def _on_other_cores(self) -> Iterator[None]:

@@ -16,7 +16,7 @@ from calib.core.causes import MOST_PHASES, Causes, Phase
 
 Table = NDArray[np.float64]
 STEPS = 64
-# Of the run. A service's window opens with cold caches and new connections, which are no phase of its load.
+# Of the run. A service's window opens with new connections, which are no phase of its load.
 SHORTEST, SHORTEST_SERVED = 0.045, 0.2
 TURN_INSTRUCTIONS, MOST_TURNS = 1_000_000, 128
 FACTOR = 1.8  # by which some figure differs between neighbouring phases

@@ -25,8 +25,8 @@ static void plan_slice(void) {
     while (*next_cut && *next_cut <= now) next_cut++;
     if (*next_cut) slice_end = LESSER(slice_end, *next_cut);
     window_start = now;
-    window_end = slice_end;
-    if (is_full || slice_end - now <= settings.window + WARMING) return;
+    window_end = is_shut_out() ? now : slice_end;
+    if (is_shut_out() || is_full || slice_end - now <= settings.window + WARMING) return;
     ULong room = slice_end - now - settings.window - WARMING;
     window_start = now + WARMING + (ULong)((__uint128_t)room * scrambled(slice) >> 32);
     window_end = window_start + settings.window;

@@ -8,6 +8,8 @@
 
 extern Int VG_(fd_hard_limit), VG_(fd_soft_limit);
 
+enum { NOT_YET, OPEN, OVER };
+
 static const volatile UChar *gate;
 static Bool was_open = True, has_moved_log;
 static Int hard_limit;
@@ -25,12 +27,17 @@ void *mapped_by_all(const HChar *path, SizeT bytes, Bool writes) {
 
 Bool is_shut_out(void) { return !was_open; }
 
-/* Within the window a process has a file of its own, which is whole once the window closes. */
+/* What comes before the window passes, to warm the caches, and its counts are dropped. Within the window a
+   process has a file of its own, which is whole once the window closes. */
 Bool passes_gate(void) {
-    if (!gate || *gate == was_open) return was_open;
-    if (was_open) write_counts(ENDS);
-    else open_file(), start_schedule();
-    return was_open = !was_open;
+    UChar state = gate ? *gate : OPEN;
+    if (was_open != (state == OPEN)) {
+        write_counts(ENDS);
+        clear_counters(EXACT), clear_counters(SAMPLED);
+        if ((was_open = !was_open)) open_file();
+        start_schedule();
+    }
+    return state != OVER;
 }
 
 /* After an exec Valgrind opens a log of the same name, which it cannot if the process has changed its user. */

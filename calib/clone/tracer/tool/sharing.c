@@ -96,6 +96,7 @@ static const Region *region_of(Addr address) {
 }
 
 static void study(const Batch *batch) {
+    if (is_shut_out()) return;
     UInt now = ((table->instructions += batch->instructions) >> TICK_BITS) + 1;
     __typeof__(*births) *birth = &births[batch->thread % COUNT(births)];
     if (birth->thread != batch->thread + 1) birth->thread = batch->thread + 1, birth->at = now;
