@@ -6,7 +6,7 @@
 enum { WINDOWS = 6, NARROWEST = 16, WIDEST = 512, CORES = 4, FARTHEST = 32, LOAD_LATENCY = 4 };
 enum { CALLS = KINDS, TAKEN, ALL, MIX_COUNTERS, TABLE_BITS = 11 };
 // After the first instructions, one burst in so many is studied, and the bursts are run end to end.
-enum { UNSKIPPED = 1 << 21, BURST = 1 << 13, ONE_IN = 6, CROWDED = 3 };
+enum { UNSKIPPED = 1 << 21, BURST = 1 << 13, ONE_IN = 6, PLENTY = 1 << 25, CROWDED = 3 };
 static const UChar LATENCIES[KINDS] = {
     [INTEGER] = 1, [VECTOR] = 1, [MULTIPLY] = 3, [FLOAT] = 4, [DIVIDE] = 16, [FLOAT_DIVIDE] = 12};
 
@@ -137,7 +137,8 @@ static void weigh(const Batch *batch) {
     for (UInt index = 0; index < batch->misses; index++) far += batch->outcome[batch->miss[index]] == FAR;
     if (seen >= burst_end) {
         Bool is_crowded = far * seen > CROWDED * far_seen * batch->instructions;
-        weight = seen < UNSKIPPED || is_crowded ? 1 : bursts++ % ONE_IN ? 0 : ONE_IN;
+        ULong one_in = seen < UNSKIPPED || is_crowded ? 1 : seen < PLENTY ? ONE_IN : 3 * ONE_IN;
+        weight = one_in > 1 && bursts++ % one_in ? 0 : one_in;
         burst_end = seen + BURST;
     }
     seen += batch->instructions, far_seen += far;
