@@ -38,8 +38,9 @@ def assumed_causes(profile: Profile, geometry: Geometry) -> Causes:
     """`geometry` has the caches that the profile's own misses are taken to be of."""
     known = known_figures(profile)
     figures = _with_typical(known)
-    given = profile.instructions or 0
-    length = given if 0 < given <= LONGEST else USUAL_LENGTH
+    # Another tool may have counted a short stretch of a run, and a clone so short could not be timed.
+    given, shortest = profile.instructions or 0, 1 if profile.cachegrind else USUAL_LENGTH
+    length = given if shortest <= given <= LONGEST else USUAL_LENGTH
     counted = {level: counted_at(profile, level) for level in CACHES}
     for level in (each for each in CACHES if f"{each}_mpki" in figures):
         counted[level][getattr(geometry, level)] = figures[f"{level}_mpki"]

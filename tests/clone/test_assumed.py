@@ -84,9 +84,11 @@ def test_an_ordinary_program_gets_worse_with_fewer_ways_gains_from_longer_lines_
         usual, few, long = (misses_with(phase, level, Cache(32 * KIB, *shape)) for shape in shapes)
         assert 0.6 * usual < long < usual < 1.08 * usual < few < 2 * usual
     assert 0.2 < misses_with(phase, "dtlb", Cache(64 * PAGE, 4, PAGE)) < 8
-    assert (
-        phase.instructions == assumed(10**14, ipc=1.8, l1d_mpki=8.49, llc_mpki=0.2).instructions == 2 * 10**8
-    )
+
+
+@pytest.mark.parametrize(("given", "length"), [(None, 2e8), (10**6, 2e8), (10**9, 1e9), (10**14, 2e8)])
+def test_a_length_is_kept_if_a_clone_could_have_it(given, length):
+    assert assumed(given, ipc=1.8, l1d_mpki=8.49, llc_mpki=0.2).instructions == length
 
 
 @pytest.mark.parametrize(("itlb", "dtlb"), [(0.002, 0.05), (0.05, 0.5), (0.5, 5)])
