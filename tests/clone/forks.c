@@ -17,6 +17,14 @@ static void *work(void *unused) {
     return unused;
 }
 
+static volatile long turn;
+
+static void *take_turns(void *own) {
+    for (long next = (long)own; next < 12; next += 2, turn++)
+        while (turn != next) {}
+    return 0;
+}
+
 #define IS(how) !strcmp(words[1], how)
 
 int main(int count, char **words) {
@@ -26,6 +34,7 @@ int main(int count, char **words) {
     trips = atol(words[2]);
     work(0);
     for (clock_t start = clock(); IS("paced") && clock() - start < CLOCKS_PER_SEC / 5;) work(0);
+    if (IS("spin")) pthread_create(&thread, 0, take_turns, (void *)1), take_turns(0), pthread_join(thread, 0);
     if (IS("ignore")) signal(SIGCHLD, SIG_IGN);
     if (IS("fork") || IS("ignore"))
         for (int each = 0; each < 2; each++)

@@ -51,8 +51,9 @@ def test_work_that_was_lost_gives_no_profile(forks, tmp_path, no_pmu):
     assert (result.exit_code, held) == (1, None) and "was killed" in result.stderr
 
 
-def test_a_command_that_works_for_a_set_time_has_no_ipc(forks, tmp_path, no_pmu):
-    held = profile(tmp_path, "--quick", "--", forks, "paced", 10_000)[1]
+@pytest.mark.parametrize("how", ["paced", "spin"])
+def test_a_command_that_works_for_a_set_time_or_spins_has_no_ipc(forks, how, tmp_path, no_pmu):
+    held = profile(tmp_path, "--quick", "--", forks, how, 10_000)[1]
     assert held["metrics"]["ipc"] is None and any("how fast it runs" in note for note in held["notes"])
 
 

@@ -1,5 +1,8 @@
 /* Unpacks the buffer into flat lists, counts what ran, and hands the lists to each part. */
 #include "parts.h"
+#include "pub_tool_guest.h"
+#include "pub_tool_machine.h"
+#include "pub_tool_threadstate.h"
 #include "stacks.h"
 
 #define THREADS 1024 /* later ones share the counters of earlier ones */
@@ -118,10 +121,19 @@ static const ULong *study_from(const ULong *at) {
     return at;
 }
 
+/* It also cuts threads' turns short, so that one which spins until its turn ends gives another count. */
+static void only_count(void) {
+    static UInt calls, no_blocks_left;
+    for (const ULong *at = buffer; at < cursor; at += *at >> 48)
+        executed[INSTRUCTIONS] += ((const Path *)ADDRESS_OF(*at))->instructions;
+    if (cursor - buffer < BUFFER_WORDS / 2 || ++calls % 32 || !VG_(get_running_tid)()) return;
+    VG_(set_shadow_regs_area)(VG_(get_running_tid)(), 0, offsetof(VexGuestArchState, host_EvC_COUNTER),
+                              sizeof no_blocks_left, (const UChar *)&no_blocks_left);
+}
+
 void drain(void) {
     if (!passes_gate()) cursor = buffer;
-    for (const ULong *at = buffer; at < cursor && settings.only_counts; at += *at >> 48)
-        executed[INSTRUCTIONS] += ((const Path *)ADDRESS_OF(*at))->instructions;
-    for (const ULong *at = buffer; at < cursor && !settings.only_counts;) at = study_from(at);
+    if (settings.only_counts) only_count();
+    else for (const ULong *at = buffer; at < cursor;) at = study_from(at);
     cursor = buffer;
 }
