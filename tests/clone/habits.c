@@ -29,7 +29,7 @@ ALL(ONE)
 static void (*const steps[])(void) = {ALL(NAME)};
 
 /* Reuse at every distance, conflicts, loads that span two lines, and writes to what was just read. */
-static void mixed(long trips) {
+static __attribute__((noinline)) void mixed(long trips) {
     for (long trip = 0; trip < trips; trip++) {
         long word;
         memcpy(&word, memory + any(1024 << any(12)), sizeof word);
@@ -45,7 +45,9 @@ static void sweeps(long lines) {
 }
 
 int main(int count, char **words) {
-    long trips = atol(words[2]);
+    /* The stack then falls on the same sets, whatever is in the environment. */
+    volatile char gap[1 + (unsigned long)__builtin_frame_address(0) % (1 << 18)];
+    long trips = atol(words[2]) + (gap[0] = 0);
     if (!strcmp(words[1], "sweeps")) sweeps(trips);
     else mixed(trips);
     if (!strcmp(words[1], "fails-to-exec")) {

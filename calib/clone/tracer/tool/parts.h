@@ -100,7 +100,7 @@ void follow_stream(Int side, UInt *granule, UInt count);
 void follow_misses(Int side, const UInt *granule, UInt count);
 void clear_filters(Bool both);
 void mark_streams(void);
-void replay_streams(void);
+ULong replay_streams(void);
 
 /* reuse.c */
 void start_reuse(void);

@@ -7,7 +7,8 @@
 
 Mode mode = FULL;
 static ULong now, slice_end, window_start, window_end, next_step; /* in the process's instructions */
-static ULong slice;
+static ULong slice, marked_at;
+static Bool is_dear; /* it misses so often that to warm a window costs more than to study it */
 static const Long *next_cut;
 
 /* A power of two, so that slices join into intervals of equal length. A doubling has 2^bits of them. */
@@ -19,7 +20,7 @@ static ULong part_of(ULong done, Int bits) {
 static void plan_slice(void) {
     ULong all = GREATER(now, instructions_of_all());
     Bool is_full = all < settings.full || now < LESSER(settings.full, SHORTEST_SLICE);
-    ULong length = is_full ? part_of(now, 4) : settings.period ? settings.period : LESSER(part_of(all, 7), part_of(now, 2));
+    ULong length = is_full ? part_of(now, 4) : settings.period ? settings.period : LESSER(part_of(all, is_dear ? 5 : 7), part_of(now, 2));
     slice++;
     slice_end = now + length - now % length;
     while (*next_cut && *next_cut <= now) next_cut++;
@@ -35,8 +36,8 @@ static void plan_slice(void) {
 static void step(void) {
     Mode next = now >= window_end || now + WARMING < window_start ? LIGHT : now < window_start ? WARM : FULL;
     pass_on_misses();
-    if (mode == LIGHT && next != LIGHT) replay_streams();
-    if (mode != LIGHT && next == LIGHT) mark_streams();
+    if (mode == LIGHT && next != LIGHT) is_dear = replay_streams() > GREATER((now - marked_at) / 16, 1 << 15);
+    if (mode != LIGHT && next == LIGHT) mark_streams(), marked_at = now;
     mode = next;
     if (mode != LIGHT) {
         next_step = mode == WARM ? window_start : window_end;
@@ -58,7 +59,7 @@ void write_counts(Ending ending) {
 
 void start_schedule(void) {
     static const Long no_cuts[] = {0};
-    now = slice = 0;
+    now = slice = marked_at = 0;
     next_cut = settings.cut ? settings.cut : no_cuts;
     plan_slice();
     step();

@@ -125,8 +125,9 @@ static UInt keep_distinct(UInt *line, UInt count, Int shift) {
     return found;
 }
 
-/* The second ring reaches further back than the first, and is less sure of the order. */
-void replay_streams(void) {
+/* The second ring reaches further back than the first, and is less sure of the order.
+   Returns how many granules of data were new since the mark. */
+ULong replay_streams(void) {
     static UInt lines[(1 << 17) + (1 << 20)];
     for (Int side = 0; side < SIDES; side++) {
         UInt count = 0;
@@ -142,4 +143,5 @@ void replay_streams(void) {
             warm_reuse(side, size, lines, count);
         }
     }
+    return streams[DATA].ring[0].written - streams[DATA].ring[0].marked;
 }
