@@ -102,7 +102,7 @@ def _over_time(original: Causes, got: Causes) -> Iterator[Question]:
                 Match("threads", len(wanted.threads), len(found.threads)),
                 *beside((wanted, found), _rates, OTHER),
             ]
-            points += [replace(each, metric=f"phase {number}'s {each.metric}") for each in own]
+            points += [replace(each, design=f"phase {number}") for each in own]
     yield Question("phases", CAUSES, [Response(TITLES["phases"], points)])
 
 

@@ -7,6 +7,7 @@ from calib.report.wording import number
 # Differences that no program would feel: misses in a thousand instructions, and shares.
 NEAR_RATE, NEAR_SHARE, NEAR_GAIN = 0.2, 0.01, 0.05
 CONVERGED = 0.1
+MANY_TIMES = 10  # past which a percentage says less than the figures do
 HEADLINES = ("ipc", "l1i_mpki", "l1d_mpki", "llc_mpki", "branch_mpki")
 
 
@@ -76,9 +77,15 @@ class Match:
         return {"pass": True, "fail": False}.get(self.verdict)
 
     @property
+    def percent(self) -> str:
+        if self.error is None:
+            return ""
+        return f">+{MANY_TIMES:.0%}" if self.error > MANY_TIMES else f"{self.error:+.1%}"
+
+    @property
     def gap(self) -> str:
         figures = f"{shown(self.clone)} for {shown(self.original)}"
-        return figures if self.error is None else f"{self.error:+.0%} ({figures})"
+        return figures if self.error is None or self.error > MANY_TIMES else f"{self.error:+.0%} ({figures})"
 
 
 def shown(value: float | None) -> str:

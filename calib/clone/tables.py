@@ -18,7 +18,7 @@ ERROR_NOTE = (
 def not_converged(comparison: Comparison) -> str:
     """Empty if the search did."""
     gaps = [
-        f"{each.name} could not be measured" if each.clone is None else f"{each.name} is off by {each.gap}"
+        f"{each.name} could not be measured" if each.clone is None else f"{each.name} is {each.gap}"
         for each in comparison.unconverged
     ]
     return f"the search did not converge to within {CONVERGED:.0%}: {'; '.join(gaps)}" if gaps else ""
@@ -41,8 +41,7 @@ def clone_table(comparison: Comparison, original: Profile) -> str:
 def _match_rows(rows: Sequence[Match]) -> list[str]:
     cells = [("", "original", "clone", "error", "")]
     for each in rows:
-        error = "" if each.error is None else f"{each.error:+.1%}"
-        cells.append((each.name, shown(each.original), shown(each.clone), error, each.verdict))
+        cells.append((each.name, shown(each.original), shown(each.clone), each.percent, each.verdict))
     return [*columns(cells, right=[1, 2, 3], statuses=[4]), *wrapped(ERROR_NOTE, "  ", "  ")]
 
 

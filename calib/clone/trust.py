@@ -10,7 +10,7 @@ from calib.clone.questions import TITLES, Question, Response
 from calib.core.profile import Profile
 
 # Shares of a figure: a change that would sway a choice of design, and one that is no change.
-MATTERS, LEVEL = 0.05, 0.01
+MATTERS, LEVEL = 0.05, 0.02
 # The share of a figure's slack under which a difference counts for nothing.
 TRIFLE = 0.1
 
@@ -49,7 +49,8 @@ def answer(question: Question) -> Answer:
     if worst:
         reasons.append(f"worst {worst.gap} {_place(worst, points)}")
     else:
-        reasons.append(f"at most {shown(max(map(_apart, measured)))} apart")
+        widest = max(map(_apart, measured))
+        reasons.append(f"at most {shown(widest)} apart" if widest else "the same in both")
     if turns:
         reasons.append(_turn(*max(turns, key=lambda turn: abs(turn[1].original - turn[0].original))))
     elif has_direction:

@@ -82,8 +82,9 @@ def test_a_clone_that_could_not_be_timed_has_not_converged():
         ((10.42, 8.49), (8.6, 8.56), "roughly", False),
         ((10.42, 8.49), (8.3, 8.56), "no", True),
         ((9, 8.5), (8.3, 8.56), "no", True),
+        ((18.3, 18.5), (20.5, 18.9), "yes", False),
         ((8.6, 8.4), (8.4, 8.6), "yes", False),
-        ((9, 8.7, 8.4), (8.5, 8.57, 8.64), "no", True),
+        ((9, 8.7, 8.4), (8.5, 8.6, 8.7), "no", True),
         ((1.72, 0.3), (0.078, 0.005), "no", False),
         ((0.15, 0.1), (0.01, 0.005), "roughly", False),
         ((0.01, 0), (0.001, 0.004), "yes", False),
@@ -159,7 +160,7 @@ def test_a_search_that_did_not_converge_says_so_and_writes_its_files(tmp_path, c
     parts = [Part(0, "walk", 64, "a <walk>", 1)]
     assert hand_over(Clone("", "", parts, synthetic(), synthetic(l1d_mpki=18.0)), tmp_path, False, False) == 1
     said, record = capsys.readouterr(), json.loads((tmp_path / "clone.json").read_text())
-    assert "did not converge to within 10%: l1d_mpki is off by +100% (18 for 9)" in said.err
+    assert "did not converge to within 10%: l1d_mpki is +100% (18 for 9)" in said.err
     assert "which took 25.0% of the time" in said.out
     assert (record["converged"], record["kernel_share"], record["plan"][0]["phase"]) == (False, 0.25, 0)
     assert CliRunner().invoke(main, ["validate", str(tmp_path / "clone.json")]).exit_code == 0
