@@ -18,6 +18,7 @@ Table = NDArray[np.float64]
 STEPS = 64
 # Of the run. A service's window opens with new connections, which are no phase of its load.
 SHORTEST, SHORTEST_SERVED = 0.045, 0.2
+FEWEST_INSTRUCTIONS = 1_000_000  # a briefer phase is mostly first touches
 TURN_INSTRUCTIONS, MOST_TURNS = 1_000_000, 128
 FACTOR = 1.8  # by which some figure differs between neighbouring phases
 EXPLAINED = 0.5  # of the variation, by the phases: what alternates quickly is one phase
@@ -28,7 +29,7 @@ FLOORS = {"executed": (0, 100, 60, 60, 20), "missed": (2, 3, 2), "mispredicted":
 def causes_of(trace: Trace, cuts_s: Sequence[float] | None = None) -> Causes:
     """`cuts_s` are the times at which phases end, if they are not to be chosen."""
     shortest = SHORTEST_SERVED if isinstance(trace.used, Served) else SHORTEST
-    cuts = cuts_in(trace.processes, shortest) if cuts_s is None else cuts_s
+    cuts = cuts_in(trace.processes, max(shortest, FEWEST_INSTRUCTIONS / trace.instructions)) if cuts_s is None else cuts_s
     phases = []
     for number in range(len(cuts) + 1):
         parts = [
