@@ -29,7 +29,11 @@ FLOORS = {"executed": (0, 100, 60, 60, 20), "missed": (2, 3, 2), "mispredicted":
 def causes_of(trace: Trace, cuts_s: Sequence[float] | None = None) -> Causes:
     """`cuts_s` are the times at which phases end, if they are not to be chosen."""
     shortest = SHORTEST_SERVED if isinstance(trace.used, Served) else SHORTEST
-    cuts = cuts_in(trace.processes, max(shortest, FEWEST_INSTRUCTIONS / trace.instructions)) if cuts_s is None else cuts_s
+    cuts = (
+        cuts_in(trace.processes, max(shortest, FEWEST_INSTRUCTIONS / trace.instructions))
+        if cuts_s is None
+        else cuts_s
+    )
     phases = []
     for number in range(len(cuts) + 1):
         parts = [
