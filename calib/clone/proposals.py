@@ -93,7 +93,7 @@ def with_kernel(
 
 def _length_of(body: str, program: Program, runner: Runner) -> float:
     """Its instructions. It must end, and give one answer whatever was left in memory. Raises Refused."""
-    stage = replace(program.stages[0], share=1, threads=(1,), steps=[Step("proposal", "", TRIAL_CALLS, 1)])
+    stage = replace(program.stages[0], share=1, threads=(1,), steps=[Step("proposal", "", TRIAL_CALLS)])
     alone = replace(program, instructions=program.tick, stages=[stage], data=(), code=(), proposal=body)
     path = Path(runner.built(alone).command[0])
     command = [*sandbox(path.parent), *limited(TRIAL_S, TRIAL_BYTES), str(path)]

@@ -18,7 +18,7 @@ from calib.core.templates import fill
 from calib.toolchain.compiler import CompileFailed, find_compiler
 
 # A clone is steady, so less of it need be studied than of an original.
-STUDIED_FIRST, STUDIED = 3_000_000, 12_000_000
+STUDIED_FIRST, STUDIED = 1_000_000, 9_000_000
 
 
 class Runner:

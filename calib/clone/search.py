@@ -8,7 +8,6 @@ import numpy as np
 
 from calib.clone.runner import Runner
 from calib.clone.synthesis.branches import simple_of
-from calib.clone.synthesis.extent import USUAL
 from calib.clone.synthesis.program import Program
 from calib.clone.synthesis.synthesis import Synthesis
 from calib.core.causes import Causes, Phase, whole
@@ -19,6 +18,7 @@ MOST_POLISHES, MOST_PACES = 4, 5
 CLOSE_IN_MISSES, CLOSE_IN_IPC = 0.012, 0.015
 SMALLEST_RATE, SMALLEST_SHARE = 0.1, 0.2  # a gap in a smaller figure is weighed against these
 OWN_DESIGN = 2.5
+TRIAL = 100_000_000
 FASTEST, SLOWEST, USUAL_SLOPE = -2.0, 4.0, 0.3
 PACING, TIMED_CYCLES = 0.25, 3e8
 # For a figure that is too low, and for one that is too high.
@@ -73,13 +73,13 @@ class Search:
     ) -> None:
         self.synthesis, self._runner, self._wanted, self._log = synthesis, runner, wanted, log
         self._tries, self._slower, self._ipc = 0, 0.0, wanted.get("ipc", 1)
-        self._trial = min(USUAL, synthesis.instructions)
+        self._trial = min(TRIAL, synthesis.instructions)
 
     def draft(self) -> None:
         """The first try shows what the model of the walks leaves out, and they are then chosen again."""
         self.synthesis.choose_walks(10)
         self.synthesis.write_routines(0)
-        self.measure()
+        self.measure(is_first=True)
         self.synthesis.choose_walks(3)
         self.synthesis.write_routines(0)
         self._log("  remedy: choose the walks again, allowing for that")
@@ -119,10 +119,12 @@ class Search:
             tries.append(self.measure())
         return min(tries, key=lambda each: each.misfit)
 
-    def measure(self) -> Try:
+    def measure(self, is_first: bool = False) -> Try:
         program = self.synthesis.program()
         phases = self._runner.phases(program, self._trial)
         self.synthesis.learn(program, self._trial, phases)
+        for planner, phase in zip(self.synthesis.planners, phases if is_first else (), strict=False):
+            planner.learn_traits(phase)
         expected = self.synthesis.expected()
         found = Try(program, self._wanted, _figures(phases) | expected[0], expected[1])
         self._tries += 1

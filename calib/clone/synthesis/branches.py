@@ -7,30 +7,31 @@ from calib.core.causes import HISTORIES, Branches
 
 @dataclass(frozen=True)
 class Pattern:
-    """Its bits repeat. With its loop's branch and `spacers` more in each trip, a predictor needs that `history`.
+    """A predictor that cannot learn it misses that `share` of its trips, each of which has `spacers` more branches."""
 
-    One that has less misses that `share` of the trips.
-    """
-
-    history: int
-    bits: int
+    name: str
+    title: str
+    macro: str = "PATTERN"
+    bits: int = 0
     spacers: int = 0
     share: float = 0.5
 
-    @property
-    def title(self) -> str:
-        return (
-            f"a branch that {self.history} bits of history predict"
-            if self.history
-            else "a jump with four targets"
-        )
+
+def _repeating(history: int, bits: int, spacers: int = 0, share: float = 0.5) -> Pattern:
+    title = f"a branch that {history} bits of history predict"
+    return Pattern(f"history{history}", title, bits=bits, spacers=spacers, share=share)
 
 
-# De Bruijn sequences, in which only the last 2, 4 or 6 bits tell the next.
-SHORT, MIDDLING = Pattern(4, 0x3333333333333333, share=0.7), Pattern(8, 0x09AF09AF09AF09AF)
-LONG, LONGEST = Pattern(16, 0x0218A392CD3D5DBF), Pattern(32, 0x0218A392CD3D5DBF, spacers=3)
-DISPATCH = Pattern(0, 0, share=1)
-PATTERNS = (SHORT, MIDDLING, LONG, LONGEST, DISPATCH)
+# De Bruijn sequences, in which only the last 2, 4 or 6 bits tell the next. The loop's branch takes as many again.
+SHORT, MIDDLING = _repeating(4, 0x3333333333333333, share=0.7), _repeating(8, 0x09AF09AF09AF09AF)
+LONG, LONGEST = _repeating(16, 0x0218A392CD3D5DBF), _repeating(32, 0x0218A392CD3D5DBF, spacers=3)
+DISPATCH = Pattern("dispatch", "a jump with four targets in turn", "DISPATCH", share=1)
+ALIASES = Pattern(
+    "aliases", "two branches that share a small predictor's counter", "ALIASES", spacers=6, share=1
+)
+PATTERNS = (SHORT, MIDDLING, LONG, LONGEST, DISPATCH, ALIASES)
+# A two-bit counter misses a biased coin more often than the best predictor does.
+COIN_FOR_SIMPLE = 1.15
 UNLEARNT_SWITCHES = 0.5
 
 
@@ -54,7 +55,7 @@ def simple_of(branches: Branches) -> float:
 def share_out(branches: Branches, best: float, simple: float, switches: float) -> Mispredicts:
     """`best` and `simple` are sought. `switches` are the jumps to other code that the clone makes anyway."""
     at = dict(zip(HISTORIES, branches.conditional or [0.0] * len(HISTORIES), strict=True))
-    coins = max(0, min(best - UNLEARNT_SWITCHES * switches, (simple - switches) / 1.15))
+    coins = max(0, min(best - UNLEARNT_SWITCHES * switches, (simple - switches) / COIN_FOR_SIMPLE))
     unforeseen = branches.indirect[-1] if branches.indirect else 0
     beyond_simple = {
         MIDDLING: max(0, at[4] - at[8]),
@@ -62,10 +63,9 @@ def share_out(branches: Branches, best: float, simple: float, switches: float) -
         LONGEST: max(0, at[16] - at[64]),
         DISPATCH: max(0, branches.simple_indirect - unforeseen - switches),
     }
-    # A two-bit counter misses a biased coin a little more often than the best predictor does.
-    left = max(0, simple - switches - 1.15 * coins)
+    left = max(0, simple - switches - COIN_FOR_SIMPLE * coins)
     scale = min(1, left / max(1e-9, sum(beyond_simple.values())))
     patterns = {each: rate * scale for each, rate in beyond_simple.items()}
-    patterns[MIDDLING] += max(0, left - sum(patterns.values()))
-    patterns[SHORT] = max(0, at[0] - at[64] - sum(rate for each, rate in patterns.items() if each.history))
+    patterns[ALIASES] = max(0, left - sum(patterns.values()))
+    patterns[SHORT] = max(0, at[0] - at[64] - sum(patterns[each] for each in (MIDDLING, LONG, LONGEST)))
     return Mispredicts(coins, patterns, max(simple, switches))

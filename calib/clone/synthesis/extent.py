@@ -14,6 +14,7 @@ from calib.core.profile import Geometry
 
 SHORTEST, USUAL, LONGEST = 1_000_000, 200_000_000, 6_400_000_000  # instructions
 SHORTEST_TICK, USUAL_TICK, LONGEST_TICK = 20, 80, 1000
+TICK_INSTRUCTIONS, TICK_MISPREDICTS = 400, 12
 CODE_TILE, LONGEST_CODE_TILE = 32, 1024
 LONGEST_TAPE, SHORTEST_TAPE = 8192, 256
 
@@ -33,17 +34,18 @@ def length_of(whole: Phase, geometry: Geometry) -> int:
     return min(length, most)
 
 
-def tick_of(phases: Sequence[Phase], lengths: Vector, mispredicts: float) -> float:
-    """Each tick costs so many `mispredicts`, which a very regular program has no room for."""
+def tick_of(phases: Sequence[Phase], lengths: Vector) -> float:
+    """Each tick costs some mispredictions, which a very regular program has no room for."""
     simple = lengths @ [simple_of(each.branches) for each in phases] / lengths.sum()
-    wanted = np.clip(3 * mispredicts / max(1e-3, simple), USUAL_TICK, LONGEST_TICK)
+    wanted = np.clip(3 * TICK_MISPREDICTS / max(1e-3, simple), USUAL_TICK, LONGEST_TICK)
     return float(round(max(SHORTEST_TICK, min(wanted, lengths.min() / 12))))
 
 
 def code_side(whole: Phase, tick: float) -> Side:
     """Each visit is likely to be mispredicted, so where the original seldom is, they are long."""
     lines = whole.reuse("code", LINE).at_distance(96)
-    tile = np.clip(3 * lines / max(1e-3, simple_of(whole.branches)), CODE_TILE, LONGEST_CODE_TILE)
+    tile = np.clip(3 * lines / max(1e-3, simple_of(whole.branches)), TICK_INSTRUCTIONS, TICK_MISPREDICTS = 400, 12
+CODE_TILE, LONGEST_CODE_TILE)
     return Side("code", int(tile) // 8 * 8, 15, 4, Backdrop((4, 2), (80, 3), (450, 30), 0, tick))
 
 

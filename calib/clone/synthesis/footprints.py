@@ -12,12 +12,11 @@ from numpy.typing import NDArray
 from scipy.special import expit, gammainc
 
 from calib.clone.synthesis.designs import Design, Vector
-from calib.clone.synthesis.walks import LINE, Walk
+from calib.clone.synthesis.walks import LINE, PAGE_LINES, WIDEST_TILE, Walk
 from calib.core.causes import DISTANCES, Reuse
 
 Matrix = NDArray[np.float64]
 UNEVEN = 0.12  # the share of the walks' lines that fall on the sets as if by chance
-SHARED_PAGES = 0.25  # conflicts lie in the same few pages
 MOST_WAYS_COUNTED = 32
 STEPS = 4  # in an octave of time
 _MEANS = np.geomspace(1e-4, 4 * MOST_WAYS_COUNTED, 600)
@@ -115,90 +114,122 @@ class Footprints:
     def _predict(
         self, turns: Turns, rates: Vector, length: float, clocks: Mapping[int, Clock] | None, has_slopes: bool
     ) -> Prediction:
-        columns, backdrop = _Columns(turns.walks), self._backdrop
+        columns = _Columns(turns, rates)
         misses, slopes = np.zeros(len(self._lines)), np.zeros((len(self._lines), len(rates)))
-        growth, filled = [np.zeros((0, len(rates)))], [np.zeros(0)]
+        growth, filled = [], []
         for line in map(int, np.unique(self._lines)):
-            rows = self._lines == line
+            rows, level = self._lines == line, _Level(columns, line, self._backdrop, length, clocks)
             sets, ways = self._sets[rows, None], self._ways[rows, None]
-            lap, new, lapped, resumed = columns.reuse(line, turns, backdrop.records)
-            spans = np.concatenate([lap, np.minimum(turns.intervals, lap), [backdrop.tick]])
-            rounded = 2 ** (np.round(STEPS * np.log2(spans)) / STEPS)
-            is_exact = np.concatenate([turns.is_exact, turns.is_exact, [True]])
-            times, index = np.unique(np.where(is_exact, spans, rounded), return_inverse=True)
-            (of_lap, of_burst), ticked = (
-                index[:-1].reshape(2, -1),
-                _at_size(backdrop.each_tick, line) / backdrop.tick,
-            )
-
-            touched = np.bincount(index, np.concatenate([rates * lapped, rates * resumed, [ticked]]))
-            resident = _at_size(backdrop.hot, line) + np.cumsum(touched * times)
-            footprint = own_footprint = resident + times * (touched.sum() - np.cumsum(touched))
-            if clocks:
-                footprint = np.interp(times, clocks[line].times, clocks[line].lines)
-                resident = np.maximum(0, footprint - times * clocks[line].missing(times))
-            chance, cold = (
-                _missing(footprint, resident, sets, ways),
-                np.minimum(1, turns.untouched * lap / length),
-            )
-            thrashing = columns.thrashing(sets * line, ways)
-            own = new * thrashing + resumed * chance[:, of_burst]
-            own += lapped * (cold + (1 - cold) * chance[:, of_lap]) * (1 - thrashing)
-            misses[rows] = (
-                own @ rates + ticked * chance[:, index[-1]] + _at_size(backdrop.at_start, line) / length
-            )
-            if not has_slopes:
-                continue
-
-            # Bursts that come more often touch the same lines, and add nothing over times longer than theirs.
-            def grown(at: Vector) -> Matrix:
-                over_lap, over_burst = (np.minimum.outer(at, times[each]) for each in (of_lap, of_burst))
-                over_lap *= (over_lap < times[of_lap]) | (rates == 0) | (columns.rivals == 0)
-                over_burst *= (over_burst < times[of_burst]) | (rates == 0)
-                return np.asarray(lapped * over_lap + resumed * over_burst)
-
-            reused = touched - np.bincount(of_lap, rates * lapped * cold, len(times))
-            at = np.flatnonzero(reused * (not clocks))
-            more, fewer = (_missing(by * footprint[at], by * resident[at], sets, ways) for by in (1.1, 0.9))
-            slopes[rows] = own + ((more - fewer) / (0.2 * footprint[at]) * reused[at]) @ grown(times[at])
-            marks = np.unique(np.floor(np.log2(times)), return_index=True)[1]
-            marks = marks[(footprint[marks] > (sets * ways).min() / 2) & (times[marks] < 2 * length)]
-            growth.append(grown(times[marks]) / footprint[marks, None])
-            filled.append((own_footprint / footprint)[marks])
-        return Prediction(misses, slopes, np.vstack(growth), np.concatenate(filled))
+            own, fixed = level.misses(sets, ways)
+            misses[rows] = own @ rates + fixed
+            if has_slopes:
+                slopes[rows] = own if clocks else own + level.crowding(sets, ways)
+                marks = level.marks((sets * ways).min() / 2, 2 * length)
+                growth.append(level.growth(marks) / level.footprint[marks, None])
+                filled.append(level.filled[marks])
+        return Prediction(misses, slopes, np.vstack(growth or [[]]), np.concatenate(filled or [[]]))
 
 
 class _Columns:
     """Walks as arrays."""
 
-    def __init__(self, walks: Sequence[Walk]) -> None:
-        table = np.array([each.figures for each in walks], dtype=float).T
-        self._run, self._pitch, self._columns, self.rivals, self._halves, self._burst, self._span = table
+    def __init__(self, turns: Turns, rates: Vector) -> None:
+        table = np.array([each.figures for each in turns.walks], dtype=float).T
+        self.run, self.pitch, self.columns, self.rivals, self.halves, self.burst, self.span = table
+        self.turns, self.rates = turns, rates
 
-    def reuse(self, line: int, turns: Turns, records: float) -> tuple[Vector, Vector, Vector, Vector]:
-        """The time of a lap, at this size of line. Then, for each line that is visited, those of this size that
-        are new to the visit, that were last used a lap ago, and that were last used a burst ago.
-        """
-        size, run, pitch, is_conflict = max(1, line // LINE), self._run, self._pitch, self.rivals > 0
-        new = np.where(size <= run, 1 / size, np.where(size <= pitch, 1 / run, pitch / run / size))
-        lap = np.where(
-            is_conflict, turns.intervals, turns.periods / np.where(self._columns > 1, size * new, 1)
-        )
-        new = new * (self._halves if line < LINE else 1)
-        first_lap = self.rivals * run / self._burst * (SHARED_PAGES if size > 4 else 1)
-        # A burst that ends within a line takes it up again at the next.
-        resumed = (1 - np.gcd(self._span.astype(int), size) / size) * ~is_conflict + records * (
-            size <= 4
-        ) / size
-        return lap, new, new * np.where(is_conflict, first_lap, 1), resumed / self._burst
+    def page_intervals(self, size: int) -> Vector:
+        """Between uses of a conflict's pages, by it or by any other."""
+        at = np.flatnonzero(self.rivals)
+        used = np.zeros((len(at), (WIDEST_TILE + size) // size))
+        for row, walk in zip(used, (self.turns.walks[each] for each in at), strict=True):
+            row[[page * PAGE_LINES // size for page in walk.pages]] = 1
+        often, is_running = 1 / self.turns.intervals[at, None], self.rates[at, None] > 0
+        uses = (used * often * is_running).sum(axis=0) + often * ~is_running
+        found = self.turns.intervals.copy()
+        found[at] = (used / np.maximum(uses, 1e-30)).sum(axis=1) / used.sum(axis=1)
+        return found
 
     def thrashing(self, way_bytes: Matrix, ways: Matrix) -> Matrix:
         """The share of a conflict's lines that lie in sets with more of them than ways."""
         found, at = np.zeros((len(ways), len(self.rivals))), np.flatnonzero(self.rivals)
-        crowded = self.rivals[at] * np.minimum(1, self._pitch[at] * LINE / way_bytes)
-        crowded *= np.maximum(1, self._run[at] * LINE / way_bytes)
+        crowded = self.rivals[at] * np.minimum(1, self.pitch[at] * LINE / way_bytes)
+        crowded *= np.maximum(1, self.run[at] * LINE / way_bytes)
         found[:, at] = np.clip((crowded - ways) * (ways + 1) / np.maximum(crowded, 1), 0, 1)
         return found
+
+
+class _Level:
+    """The walks' reuse at one size of line.
+
+    For each line that a walk visits, some of this size are `new` to the visit. Some were last used a lap ago,
+    and some a burst ago.
+    """
+
+    def __init__(
+        self,
+        walks: _Columns,
+        line: int,
+        backdrop: Backdrop,
+        length: float,
+        clocks: Mapping[int, Clock] | None,
+    ) -> None:
+        self._walks, self._line, turns = walks, line, walks.turns
+        size, run, pitch, is_conflict = max(1, line // LINE), walks.run, walks.pitch, walks.rivals > 0
+        new = np.where(size <= run, 1 / size, np.where(size <= pitch, 1 / run, pitch / run / size))
+        between = walks.page_intervals(size) if size >= PAGE_LINES else turns.intervals
+        lap = np.where(is_conflict, between, turns.periods / np.where(walks.columns > 1, size * new, 1))
+        self._new = new * (walks.halves if line < LINE else 1)
+        self._lapped = self._new * np.where(is_conflict, walks.rivals * run / walks.burst, 1)
+        self._cold = np.minimum(1, turns.untouched * lap / length)
+        # A burst that ends within a line takes it up again at the next.
+        unfinished = (1 - np.gcd(walks.span.astype(int), size) / size) * ~is_conflict
+        self._resumed = (unfinished + backdrop.records * (size <= 4) / size) / walks.burst
+        self._ticked = _at_size(backdrop.each_tick, line) / backdrop.tick
+        self._at_start = _at_size(backdrop.at_start, line) / length
+
+        spans = np.concatenate([lap, np.minimum(turns.intervals, lap), [backdrop.tick]])
+        is_exact = np.concatenate([turns.is_exact, turns.is_exact, [True]])
+        spans = np.where(is_exact, spans, 2 ** (np.round(STEPS * np.log2(spans)) / STEPS))
+        self._times, index = np.unique(spans, return_inverse=True)
+        (self._of_lap, self._of_burst), self._of_tick = index[:-1].reshape(2, -1), index[-1]
+        masses = [walks.rates * self._lapped, walks.rates * self._resumed, [self._ticked]]
+        self._touched = np.bincount(index, np.concatenate(masses))
+        self._resident = _at_size(backdrop.hot, line) + np.cumsum(self._touched * self._times)
+        self.footprint = own = self._resident + self._times * (self._touched.sum() - np.cumsum(self._touched))
+        if clocks:
+            self.footprint = np.interp(self._times, clocks[line].times, clocks[line].lines)
+            self._resident = np.maximum(0, self.footprint - self._times * clocks[line].missing(self._times))
+        self.filled = own / self.footprint
+
+    def misses(self, sets: Matrix, ways: Matrix) -> tuple[Matrix, Vector]:
+        """Each design's: for a unit of each walk's rate, and of the backdrop."""
+        chance = _missing(self.footprint, self._resident, sets, ways)
+        thrashing = self._walks.thrashing(sets * self._line, ways)
+        own = self._new * thrashing + self._resumed * chance[:, self._of_burst]
+        own += self._lapped * (self._cold + (1 - self._cold) * chance[:, self._of_lap]) * (1 - thrashing)
+        return own, self._ticked * chance[:, self._of_tick] + self._at_start
+
+    def crowding(self, sets: Matrix, ways: Matrix) -> Matrix:
+        """The misses that a unit of each walk's rate causes the others."""
+        first = np.bincount(self._of_lap, self._walks.rates * self._lapped * self._cold, len(self._times))
+        at = np.flatnonzero(self._touched - first)
+        footprint, resident = self.footprint[at], self._resident[at]
+        more, fewer = (_missing(by * footprint, by * resident, sets, ways) for by in (1.1, 0.9))
+        return np.asarray((more - fewer) / (0.2 * footprint) * (self._touched - first)[at] @ self.growth(at))
+
+    def growth(self, at: NDArray[np.intp]) -> Matrix:
+        """Bursts that come more often touch the same lines, and add nothing over times longer than theirs."""
+        laps, bursts, is_idle = self._times[self._of_lap], self._times[self._of_burst], self._walks.rates == 0
+        over_lap, over_burst = (np.minimum.outer(self._times[at], each) for each in (laps, bursts))
+        over_lap *= (over_lap < laps) | is_idle | (self._walks.rivals == 0)
+        over_burst *= (over_burst < bursts) | is_idle
+        return np.asarray(self._lapped * over_lap + self._resumed * over_burst)
+
+    def marks(self, least_footprint: float, longest: float) -> NDArray[np.intp]:
+        """A time in each octave."""
+        marks = np.unique(np.floor(np.log2(self._times)), return_index=True)[1]
+        return np.asarray(marks[(self.footprint[marks] > least_footprint) & (self._times[marks] < longest)])
 
 
 def _at_size(lines_and_pages: tuple[float, float], line: int) -> float:

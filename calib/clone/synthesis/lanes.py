@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from calib.clone.synthesis.layout import READ, SCRAMBLED, WRITTEN
 from calib.clone.synthesis.padding import Counts, Op, Padding, added, cost_of, counts_of
 from calib.clone.synthesis.tapes import spread
 from calib.clone.synthesis.walks import DATA_TILE, LINE, PAGE_LINES, Walk
-from calib.core.causes import FAR_BYTES, WINDOWS, Misses, Phase
+from calib.core.causes import FAR_BYTES, WINDOWS, Misses
 
 HOT, STREAM, NEAR, SCATTER, CHASE = "hot", "stream", "near", "scatter", "chase"
 TITLES = {
@@ -83,7 +84,8 @@ def kinds_of(
     rates: Vector,
     distances: Vector,
     sharing: Sequence[str],
-    phase: Phase,
+    near: Misses,
+    far: Misses,
     chased: float,
 ) -> list[dict[Kind, float]]:
     """The share of each walk's visits that is of each kind. The densest walks are the first to be streams."""
@@ -92,8 +94,8 @@ def kinds_of(
         [each.shape.rivals > 5 and each.shape.pitch >= PAGE_LINES for each in walks], 512, distances
     )
     edges = (HELD, 2048, FAR_BYTES / LINE, np.inf)
-    for least, most in zip(edges, edges[1:], strict=False):
-        misses = phase.far if most == np.inf else phase.near
+    for least, most in pairwise(edges):
+        misses = far if most == np.inf else near
         among = [at for at, distance in enumerate(distances) if least < distance <= most]
         owed = misses.strided * sum(rates[at] for at in among)
         for at in sorted(among, key=lambda at: walks[at].shape.pitch / walks[at].shape.run):
@@ -141,18 +143,24 @@ def lane_of(
     """Each access is followed by `spacing` instructions. With `twice`, a line that is read gets a second load."""
     order = range(DATA_TILE) if kind.order == STREAM else SCRAMBLED
     waits = [round((turn + 1) * dependent) > round(turn * dependent) for turn in range(DATA_TILE)]
-    stored = misses.stored / max(1e-9, misses.written) * kind.writes * (1 - dependent)
+    stored = misses.stored / max(1e-9, misses.written) * kind.writes
     second = [Op("REWRITE")] if kind.writes else [Op("AGAIN")] * twice
     ops = []
     if spacing > LONGEST_INLINE or (kind.order == STREAM and spacing > 3):
         for at, is_waiting in zip(order, waits, strict=True):
             ops += [*[Op("WAIT")] * is_waiting, Op("OFFSET", (at,)), Op("ACCESS")]
-        first = Op("WRITE" if stored > 0.5 else "TOUCH")
+        first = Op("WRITE" if stored > 0.5 and dependent < 0.5 else "TOUCH")
         return Lane(kind, ops, [first, *second, *padding.take(spacing - 2 - dependent, True)])
-    for turn, (at, is_waiting) in enumerate(zip(order, waits, strict=True)):
+    for turn, at in enumerate(order):
         # The load before a wait is added to the pointer. The last is kept for the next visit.
         is_chased = turn + 1 < DATA_TILE and waits[turn + 1]
-        first = Op("CHASE" if is_chased else "WRITE" if (turn + 0.5) / DATA_TILE < stored else "TOUCH")
+        first = Op(
+            "CHASE"
+            if is_chased
+            else "WRITE"
+            if (turn + 0.5) / DATA_TILE < stored and turn + 1 < DATA_TILE + (not dependent)
+            else "TOUCH"
+        )
         ops += [*[Op("WAIT")] * (any(waits) and not turn), Op("OFFSET", (at,)), first, *second]
         ops += padding.take(round((turn + 1) * spacing) - round(turn * spacing), not is_chased)
     return Lane(kind, ops, [])

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from calib.clone.synthesis.designs import Vector
-from calib.clone.synthesis.walks import DATA_TILE, LINE, PAGE_LINES, Walk
+from calib.clone.synthesis.walks import DATA_TILE, LINE, PAGE_LINES, WIDEST_TILE, Shape, Walk
 from calib.core.causes import FAR_BYTES, Phase
+from calib.core.profile import Cache
 from calib.core.sweep import KIB
 
 PRIVATE, READ, WRITTEN = "private", "read", "written"
@@ -50,13 +51,13 @@ class Placed:
 
 
 def sharing_of(
-    walks: Sequence[Walk], rates: Vector, distances: Vector, first_level: int, whole: Phase
+    walks: Sequence[Walk], rates: Vector, distances: Vector, first_level: Cache, phase: Phase
 ) -> list[str]:
     """Whole walks, so that the shares of the near and the far misses come out as the original's."""
     found = [PRIVATE] * len(walks)
     for misses, least, most in (
-        (whole.near, first_level / LINE, FAR_BYTES / LINE),
-        (whole.far, FAR_BYTES / LINE, math.inf),
+        (phase.near, first_level.size / LINE, FAR_BYTES / LINE),
+        (phase.far, FAR_BYTES / LINE, math.inf),
     ):
         among = [at for at, distance in enumerate(distances) if least < distance <= most]
         total = sum(rates[at] for at in among)
@@ -75,32 +76,33 @@ def of_one_thread(walk: Walk, rate: float, threads: float) -> Walk:
     return replace(walk, tiles=max(1, round(walk.tiles / walk.shape.columns / threads)) * walk.shape.columns)
 
 
-def placed(walks: Sequence[Walk], sharing: Sequence[str], is_code: bool) -> list[Placed]:
-    """Walks of one shape lie in a row, quickest first, so those that fit in a cache do not conflict by chance.
+def placed(walks: Sequence[Walk], sharing: Sequence[str] | None) -> list[Placed]:
+    """Code has no `sharing`.
 
-    Endless ones come after the others, since their sizes change as the search goes on.
+    Conflicts come first, and lie among each other. Then walks of one shape lie in a row, quickest first, so
+    that those which fit in a cache do not conflict by chance. Endless ones are last, as their sizes change.
     """
     found: dict[int, Placed] = {}
-    ends = {True: 0 if is_code else RECORDS_LINES * LINE, False: 0}
-    for at in sorted(
-        (at for at, walk in enumerate(walks) if not walk.shape.rivals),
-        key=lambda at: (walks[at].endless, walks[at].shape.pitch / walks[at].shape.run, walks[at].shape),
-    ):
-        shape, is_private = walks[at].shape, sharing[at] == PRIVATE
-        unit = LINE * (
-            PAGE_LINES if shape.columns > 1 else shape.run if is_code or not shape.is_dense else DATA_TILE
-        )
-        found[at] = _at(walks[at], -(-ends[is_private] // unit) * unit, sharing[at])
-        ends[is_private] = found[at].start + -(-found[at].size // unit) * unit
-    # The data's conflicts lie over other walks, and add no pages. Code cannot, and takes the first free lines.
-    first = -(-ends[True] // (LINE * PAGE_LINES)) * PAGE_LINES if is_code else RECORDS_LINES
-    taken: set[int] = set()
-    for at in (at for at in range(len(walks)) if at not in found):
-        lines, start = [walks[at].shape.place(line) for line in range(walks[at].lines)], first
+    first, taken = RECORDS_LINES if sharing else 0, set[int]()
+    for at, walk in ((at, each) for at, each in enumerate(walks) if each.shape.rivals):
+        lines = [walk.shape.place(line) for line in range(walk.lines)]
+        start = -(-first // PAGE_LINES) * PAGE_LINES + walk.shape.first_page * PAGE_LINES
         while taken.intersection(start + line for line in lines):
-            start += walks[at].shape.run
+            start += walk.shape.run
         taken.update(start + line for line in lines)
-        found[at] = _at(walks[at], start * LINE, PRIVATE)
+        found[at] = _at(walk, start * LINE, PRIVATE)
+
+    def order(at: int) -> tuple[bool, float, Shape]:
+        return walks[at].endless, walks[at].shape.pitch / walks[at].shape.run, walks[at].shape
+
+    ends = {True: (first + WIDEST_TILE) * LINE, False: 0}
+    for at in sorted((at for at in range(len(walks)) if at not in found), key=order):
+        shape, shared = walks[at].shape, sharing[at] if sharing else PRIVATE
+        unit = LINE * (
+            PAGE_LINES if shape.columns > 1 else DATA_TILE if sharing and shape.is_dense else shape.run
+        )
+        found[at] = _at(walks[at], -(-ends[shared == PRIVATE] // unit) * unit, shared)
+        ends[shared == PRIVATE] = found[at].start + found[at].size
     return [found[at] for at in range(len(walks))]
 
 

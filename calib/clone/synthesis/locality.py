@@ -53,7 +53,7 @@ class Locality:
         self._clocks = {line: Clock(whole.reuse(side.name, line)) for line in LINES}
         self._reuses = [each.reuse(side.name, LINE) for each in phases]
         most = DATA_TILE if side.name == "data" else None
-        own_ways = self.designs[0].ways
+        self._used, own_ways = 1.0, self.designs[0].ways
         self._conflicts = [walks.conflict_walk(x, self._halves(0), most) for x in walks.conflicts(own_ways)]
         self._candidates, self._periods = self._candidates_for(float(lengths.sum()))
         self._grown: Vector | None = None
@@ -66,7 +66,7 @@ class Locality:
         Sizes are whole tiles. The coarsest shapes are rounded first, and the others make up for that.
         """
         every, length = [*self._candidates, *self._conflicts], float(self._lengths.sum())
-        periods = np.concatenate([self._periods, np.ones(len(self._conflicts))])
+        periods = np.concatenate([self._periods, np.full(len(self._conflicts), 1e-3)])
         usual = 0.1 * self._clocks[LINE].missing(periods)
         usual[len(self._candidates) :] = 0.03 * self.wanted[:, 0].mean() + 1e-6
 
@@ -91,6 +91,17 @@ class Locality:
             )
             self._grown = solved(rows, changes, none, aim.free)
         rates = self._grown = descend(model, self._grown, aim, steps)
+        # The 32-byte lines say how much of each line is used, which the rates cannot change.
+        errors, weights = aim.errors(model.misses(rates))[0], aim.weights[0] * np.minimum(1, aim.misses[0])
+        half, full = (
+            np.average(errors, weights=1e-9 + weights * [each.line == line for each in self.designs])
+            for line in (LINE // 2, LINE)
+        )
+        self._used *= math.exp(full - half)
+        every[:] = [
+            replace(walk, halves=self._halves(period)) for walk, period in zip(every, periods, strict=True)
+        ]
+        self._candidates, self._conflicts = every[: len(self._candidates)], every[len(self._candidates) :]
         chosen = {}
         for is_next in (
             lambda x: x.columns > 4,
@@ -116,7 +127,7 @@ class Locality:
             + 1e-6
         )
         self.rates *= missed / (self._shares @ missed)
-        self.choose_rates(3 if len(self._lengths) == 1 else 3, 1)
+        self.choose_rates(3, 1)
 
     def choose_rates(self, steps: int, own: float) -> None:
         """The walks keep their sizes and places. `own` weighs the design that was profiled the more."""
@@ -235,7 +246,7 @@ class Locality:
         """As the original's lines that come back after about that time."""
         around = max(period, self._clocks[LINE].time_for(128)) * np.array([0.4, 2.5])
         halves, lines = (self._clocks[line].missing(around) @ [1, -0.8] for line in (LINE // 2, LINE))
-        return float(np.clip(halves / lines, 1, 2))
+        return float(np.clip(self._used * halves / lines, 1, 2))
 
     def _rounded(self, among: Sequence[int], rates: Vector) -> dict[int, tuple[Walk, float]]:
         """Quickest first. What is too little for a walk goes to the next of its shape, if that is not far off."""

@@ -1,4 +1,4 @@
-"""Instructions with a given mix and chains of dependence. They touch only two lines, and every value is zero."""
+"""Instructions with a given mix and chains of dependence. They touch two lines, and every value is zero."""
 
 import random
 from collections import Counter
@@ -26,6 +26,7 @@ COSTS: Mapping[str, Mapping[str, float]] = {
     "CALL": {"instructions": 2, "call": 1, "taken": 2, "load": 1, "store": 1},
     "INDIRECT": {"instructions": 3, "indirect": 1, "taken": 1},
     "DISPATCH": {"instructions": 5, "indirect": 1, "taken": 1},
+    "ALIASES": {"instructions": 5, "conditional": 2, "taken": 2},
     "VISIT": {"instructions": 14, "call": 1, "taken": 2, "load": 8, "store": 2},
     "NEXT": {"instructions": 4, "conditional": 1, "taken": 1},
 }
@@ -54,7 +55,7 @@ def counts_of(ops: Iterable[Op]) -> Counts:
     return added((cost_of(name), times) for name, times in Counter(op.name for op in ops).items())
 
 
-def added(terms: Iterable[tuple[Counts, float]]) -> Counts:
+def added(terms: Iterable[tuple[Mapping[str, float], float]]) -> Counts:
     total: Counts = Counter()
     for counts, times in terms:
         total.update({name: count * times for name, count in counts.items()})  # type: ignore[misc]
@@ -97,11 +98,15 @@ def remaining_mix(wanted: Mapping[str, float], done: Counts, instructions: float
 
 @dataclass(frozen=True)
 class Chains:
-    """Short chains end at `depth` cycles. One never ends, and takes `carried` cycles an instruction."""
+    """Short chains end at `depth` cycles. One never ends, and takes `carried` cycles an instruction.
+
+    `floating` is the share of the arithmetic that is not on integers.
+    """
 
     depth: float
     carried: float
     dependencies: tuple[float, ...]
+    floating: float
 
 
 class Padding:
@@ -112,9 +117,7 @@ class Padding:
             random.Random(seed),
         )
         self._owed = {kind: self._random.random() - 0.5 for kind in self._mix}
-        floating = sum(mix.get(kind, 0) for kind in FLOATING)
-        self._floating = floating / max(1e-9, floating + mix.get("integer", 0) + mix.get("conditional", 0))
-        self._carries_floats = self._floating > 0.6 or chains.carried > MOST_BY_INTEGERS
+        self._carries_floats = chains.floating > 0.5 or chains.carried > MOST_BY_INTEGERS
         self._now, self._cycles_owed = 0.0, 0.0
         self._written, self._depth = (
             dict.fromkeys(INTEGERS + FLOATS, -1.0),
@@ -141,7 +144,9 @@ class Padding:
         return ops
 
     def _op(self, kind: str) -> Op:
-        is_float = kind in FLOATING or (kind in ("load", "store") and self._random.random() < self._floating)
+        is_float = kind in FLOATING or (
+            kind in ("load", "store") and self._random.random() < self._chains.floating
+        )
         registers, slot = FLOATS if is_float else INTEGERS, 8 * self._random.randrange(8)
         if kind not in LATENCIES:
             name = "FSTORE" if is_float else MACROS[kind]

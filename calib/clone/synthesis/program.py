@@ -24,10 +24,10 @@ class Step:
     routine: str
     title: str
     trips: float
-    share: float
     tape: Sequence[int] = ()
     width: int = 0
     bits: int = 0
+    share: float = 0
 
 
 @dataclass(frozen=True)

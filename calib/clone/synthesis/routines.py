@@ -1,14 +1,14 @@
-"""Writes one phase's code. Its instructions go first to the accesses and branches that it needs, then to padding."""
+"""Writes one phase's code: first the accesses and branches that it needs, and then their padding."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from calib.clone.synthesis import lanes
-from calib.clone.synthesis.branches import DISPATCH, PATTERNS, Mispredicts, Pattern
+from calib.clone.synthesis.branches import PATTERNS, Mispredicts, Pattern
 from calib.clone.synthesis.lanes import CHASE, HOT, NEAR, SCATTER, STREAM, Kind, Lane
+from calib.clone.synthesis.pace import Pace
 from calib.clone.synthesis.padding import (
-    Chains,
     Counts,
     Op,
     Padding,
@@ -18,7 +18,7 @@ from calib.clone.synthesis.padding import (
     remaining_mix,
 )
 from calib.clone.synthesis.walks import DATA_TILE
-from calib.core.causes import WINDOWS, Phase
+from calib.core.causes import Phase
 
 DATA_SLOTS, CODE_SLOTS = 32, 8
 BLOCKS = 8
@@ -28,33 +28,12 @@ SPACING = {HOT: 6, STREAM: 40, NEAR: 20, CHASE: 40}
 PATTERN_PADDING, FILLER = 5, 320
 FILLED = 0.8  # of the instructions that are to spare; the filler has the rest
 COIN_BIAS = 0.25
-
-
-@dataclass(frozen=True)
-class Pace:
-    """Slows a clone down or speeds it up, without changing what it misses. At 0 it is as the profile says."""
-
-    slower: float
-
-    def dependent(self, share: float) -> float:
-        return (
-            share + (1 - share) * min(1, self.slower) if self.slower > 0 else share * max(0, 1 + self.slower)
-        )
-
-    def chains(self, phase: Phase) -> Chains:
-        cycles = dict(zip(WINDOWS, phase.work.cycles or (0.6, 0.4, 0.25, 0.18, 0.14, 0.12), strict=True))
-        carried = cycles[256] * max(0, 1 + min(0, self.slower)) + 0.3 * (2 ** max(0, self.slower) - 1)
-        return Chains(max(4, 24 * cycles[32] * 2 ** min(1.5, self.slower)), carried, phase.work.dependencies)
-
-    @property
-    def eased(self) -> float:
-        """When nothing waits any more, this share of the misses and mispredictions becomes foreseeable."""
-        return min(1, max(0, -1 - self.slower))
+Blocks = Sequence[Sequence[Sequence[Op]]]
 
 
 @dataclass(frozen=True)
 class Demand:
-    """What a phase must do in a thousand instructions. Code is in lines of one half and of two, and visits."""
+    """What a phase must do in a thousand instructions. Lines of code use one half, or both."""
 
     phase: Phase
     accesses: dict[Kind, float]
@@ -77,14 +56,14 @@ class Routines:
         return added([*visits, (cost_of("NEXT"), 1)])
 
 
-def code_counts(lines: Sequence[float], visits: float, blocks: Sequence[Sequence[Sequence[Op]]]) -> Counts:
+def code_counts(lines: Sequence[float], visits: float, blocks: Blocks) -> Counts:
     """A block ends in a jump, and a visit's last in its return."""
     terms = [
         (counts_of(block), rate / BLOCKS)
         for rate, sized in zip(lines, blocks, strict=True)
         for block in sized
     ]
-    jump_in = Counter({"indirect": 1, "taken": 0})
+    jump_in = Counter({"indirect": 1})
     return added(
         [
             *terms,
@@ -96,7 +75,7 @@ def code_counts(lines: Sequence[float], visits: float, blocks: Sequence[Sequence
 
 
 def pattern_counts(pattern: Pattern, ops: Sequence[Op]) -> Counts:
-    return counts_of([Op("DISPATCH" if pattern == DISPATCH else "PATTERN"), *ops, Op("NEXT")])
+    return counts_of([Op(pattern.macro), *ops, Op("NEXT")])
 
 
 class Designer:
@@ -135,7 +114,7 @@ class Designer:
             )
         return found
 
-    def routines(self, blocks: Sequence[Sequence[Sequence[Op]]]) -> Routines:
+    def routines(self, blocks: Blocks) -> Routines:
         """The filler makes up for what the short routines could not have of the mix."""
         made = self._routines(self.room)
         done = self._counts(made, blocks)
@@ -159,7 +138,7 @@ class Designer:
         patterns: dict[Pattern, Sequence[Op]] = {
             each: [
                 *[Op("TEST", ("ZERO",))] * each.spacers,
-                *Padding(straight, self._chains, 1).take(room * PATTERN_PADDING),
+                *Padding(straight, self._chains, 1).take(room * PATTERN_PADDING * (not each.spacers)),
             ]
             for each in PATTERNS
         }
@@ -174,9 +153,7 @@ class Designer:
         misses = phase.far if is_far else phase.near
         dependent = (self._far if is_far else lanes.overlap_of(misses, [SPACING[NEAR] + 4])).dependent
         shares = {
-            STREAM: max(0, dependent - 1 + misses.strided)
-            / max(1e-3, misses.strided)
-            * max(0, 1 + min(0, self._pace.slower)),
+            STREAM: max(0, dependent - 1 + misses.strided) / max(1e-3, misses.strided) * self._pace.kept,
             NEAR: self._pace.dependent(lanes.irregular_share(dependent, misses)),
             HOT: 0,
             SCATTER: 0,
@@ -186,7 +163,7 @@ class Designer:
             kind, misses, shares[kind.order], self._twice, spacing, Padding(self._mix, self._chains, seed)
         )
 
-    def _counts(self, routines: Routines, blocks: Sequence[Sequence[Sequence[Op]]]) -> Counts:
+    def _counts(self, routines: Routines, blocks: Blocks) -> Counts:
         demand = self._demand
         return added(
             [

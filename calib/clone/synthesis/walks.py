@@ -1,4 +1,4 @@
-"""A walk goes round its own lines, a tile at each visit. Lengths are in lines, and times in thousands of instructions."""
+"""A walk goes round its own lines, a tile at each visit. Lengths are in lines."""
 
 import math
 from dataclasses import dataclass
@@ -31,6 +31,11 @@ class Shape:
     def is_dense(self) -> bool:
         return self.run == self.pitch
 
+    @property
+    def first_page(self) -> int:
+        """Conflicts share their pages. Those of each pitch start on another, lest they crowd one set of a TLB."""
+        return (self.pitch // PAGE_LINES >> 1).bit_length()
+
     def place(self, line: int) -> int:
         return line // self.run * self.pitch + line % self.run
 
@@ -40,7 +45,7 @@ PLAIN = (
     Shape(1, 1),
     *(Shape(run, run * odd) for run, odd in ((1, 3), (2, 3), (4, 3), (1, 9), (2, 9), (8, 9))),
     *(Shape(run, PAGE_LINES + run) for run in (1, 2, 4)),
-    Shape(1, 4 * PAGE_LINES + 1),
+    Shape(1, 5 * PAGE_LINES + 1),
 )
 IN_COLUMNS = (
     Shape(1, 4, 4),
@@ -58,7 +63,7 @@ def conflicts(own_ways: int) -> list[Shape]:
         for ways in sorted({1, 2, 4, 8, 16, min(own_ways, 16)})
         for pitch in (16 << power for power in range(9))
         for run in (1, 2, 4)
-        if ways * pitch < WIDEST_TILE and (ways + 1) * pitch > 64
+        if ways * pitch < 0.8 * WIDEST_TILE and (ways + 1) * pitch > 64
     ]
 
 
@@ -84,6 +89,12 @@ class Walk:
     @property
     def visited(self) -> int:
         return self.tile * self.laps
+
+    @cached_property
+    def pages(self) -> tuple[int, ...]:
+        """Those that a conflict uses, among the pages of all conflicts."""
+        lines = range(0, self.lines * bool(self.shape.rivals), self.shape.run)
+        return tuple(sorted({self.shape.first_page + self.shape.place(line) // PAGE_LINES for line in lines}))
 
     @cached_property
     def figures(self) -> tuple[float, ...]:

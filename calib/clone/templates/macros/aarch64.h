@@ -31,6 +31,7 @@
 #define VECTOR(f) "add v" f ".4s, v" f ".4s, v" FZERO ".4s\n"
 
 #define TEST(r) "cmp " r ", 0\n b.ne .+8\n"
+#define TAKEN "cmp " ZERO ", 0\n b.eq 1f\n brk 0\n 1:\n"
 #define COIN(r) "mul w19, w19, w3\n add x14, x19, " r "\n cmp w14, w13\n b.lo 1f\n mvn w15, w15\n 1:\n"
 #define PATTERN "ror x2, x2, 1\n tbnz x2, 63, 1f\n mvn w15, w15\n 1:\n"
 #define JUMP "b 1f\n brk 0\n 1:\n"

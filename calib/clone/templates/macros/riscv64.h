@@ -33,6 +33,7 @@ __asm__(".option norelax");
 #define VECTOR(f) "fsgnjx.d " f ", " f ", " FZERO "\n"
 
 #define TEST(r) "or t0, " r ", " ZERO "\n bnez t0, 1f\n 1:\n"
+#define TAKEN "or t0, " ZERO ", " ZERO "\n beqz t0, 1f\n ebreak\n 1:\n"
 #define COIN(r) "mulw s2, s2, a7\n addw t0, s2, " r "\n bltu t0, t2, 1f\n not t1, t1\n 1:\n"
 #define PATTERN "slli t0, a6, 63\n srli a6, a6, 1\n or a6, a6, t0\n bltz a6, 1f\n not t1, t1\n 1:\n"
 #define JUMP "j 1f\n ebreak\n 1:\n"

@@ -31,6 +31,7 @@
 #define VECTOR(f) "paddd " FZERO ", " f "\n"
 
 #define TEST(r) "test " r ", " r "; jnz .+8\n"
+#define TAKEN "test " ZERO ", " ZERO "; jz 1f; ud2; 1:\n"
 #define COIN(r) "imul $0x2c9277b5, %r15d, %r15d; lea (%r15," r "), %eax; cmp 128(%rdi), %eax; jb 1f; not %edx; 1:\n"
 #define PATTERN "ror %r9; jc 1f; not %edx; 1:\n"
 #define JUMP "jmp 1f; ud2; 1:\n"
