@@ -38,9 +38,8 @@ def clone(profile: Profile, model: str, progress: Progress, timing_s: float = 2)
     with TemporaryDirectory(prefix="calib-") as scratch:
         runner = Runner(Path(scratch), machine, geometry, timing_s)
         progress.say("building it from the causes")
-        search = Search(
-            Synthesis(profile.causes or assumed_causes(profile, geometry), geometry), runner, wanted, log
-        )
+        causes = profile.causes or assumed_causes(profile, geometry)
+        search = Search(Synthesis(causes, geometry, wanted.get("ipc", 1)), runner, wanted, log)
         search.draft()
         progress.say("finishing it")
         best = _finished(search, wanted.get("ipc"), log)

@@ -7,7 +7,6 @@ import numpy as np
 from calib.clone.synthesis.branches import simple_of
 from calib.clone.synthesis.designs import FLOOR, Vector
 from calib.clone.synthesis.footprints import Backdrop, Clock
-from calib.clone.synthesis.locality import Side
 from calib.clone.synthesis.walks import DATA_TILE, LINE, Walk
 from calib.core.causes import PAGE, Phase
 from calib.core.profile import Geometry
@@ -15,7 +14,6 @@ from calib.core.profile import Geometry
 SHORTEST, USUAL, LONGEST = 1_000_000, 200_000_000, 6_400_000_000  # instructions
 SHORTEST_TICK, USUAL_TICK, LONGEST_TICK = 20, 80, 1000
 TICK_INSTRUCTIONS, TICK_MISPREDICTS = 400, 12
-CODE_TILE, LONGEST_CODE_TILE = 32, 1024
 LONGEST_TAPE, SHORTEST_TAPE = 8192, 256
 
 
@@ -39,18 +37,6 @@ def tick_of(phases: Sequence[Phase], lengths: Vector) -> float:
     simple = lengths @ [simple_of(each.branches) for each in phases] / lengths.sum()
     wanted = np.clip(3 * TICK_MISPREDICTS / max(1e-3, simple), USUAL_TICK, LONGEST_TICK)
     return float(round(max(SHORTEST_TICK, min(wanted, lengths.min() / 12))))
-
-
-def code_side(whole: Phase, tick: float) -> Side:
-    """Each visit is likely to be mispredicted, so where the original seldom is, they are long."""
-    lines = whole.reuse("code", LINE).at_distance(96)
-    tile = np.clip(3 * lines / max(1e-3, simple_of(whole.branches)), TICK_INSTRUCTIONS, TICK_MISPREDICTS = 400, 12
-CODE_TILE, LONGEST_CODE_TILE)
-    return Side("code", int(tile) // 8 * 8, 15, 4, Backdrop((4, 2), (80, 3), (450, 30), 0, tick))
-
-
-def data_side(tick: float) -> Side:
-    return Side("data", DATA_TILE, 14, 4, Backdrop((6, 3), (24, 3), (300, 16), 1, tick))
 
 
 def tape_length(walks: Sequence[Walk], rates: Vector, length: float) -> int:

@@ -232,6 +232,11 @@ class _Level:
         return np.asarray(marks[(self.footprint[marks] > least_footprint) & (self._times[marks] < longest)])
 
 
+def intervals_of(walks: Sequence[Walk], rates: Vector, length: float) -> Vector:
+    bursts = np.array([each.visited * each.burst for each in walks])
+    return np.asarray(np.minimum(length, bursts / np.maximum(rates, 1e-9)))
+
+
 def _at_size(lines_and_pages: tuple[float, float], line: int) -> float:
     lines, pages = lines_and_pages
     return float(lines * (pages / lines) ** (np.log2(line / LINE) / 6)) if lines else 0

@@ -27,6 +27,7 @@ COSTS: Mapping[str, Mapping[str, float]] = {
     "INDIRECT": {"instructions": 3, "indirect": 1, "taken": 1},
     "DISPATCH": {"instructions": 5, "indirect": 1, "taken": 1},
     "ALIASES": {"instructions": 5, "conditional": 2, "taken": 2},
+    "LAP": {"instructions": 2, "conditional": 1},
     "VISIT": {"instructions": 14, "call": 1, "taken": 2, "load": 8, "store": 2},
     "NEXT": {"instructions": 4, "conditional": 1, "taken": 1},
 }

@@ -10,7 +10,7 @@ from calib.clone.synthesis.branches import COIN_FOR_SIMPLE, Mispredicts, best_of
 from calib.clone.synthesis.designs import FLOOR, Vector
 from calib.clone.synthesis.extent import TICK_INSTRUCTIONS, TICK_MISPREDICTS, tape_length
 from calib.clone.synthesis.pace import Pace
-from calib.clone.synthesis.padding import Counts, Op, added, counts_of
+from calib.clone.synthesis.padding import Counts, Op, added, cost_of, counts_of
 from calib.clone.synthesis.program import Stage, Step
 from calib.clone.synthesis.routines import (
     CODE_SLOTS,
@@ -129,7 +129,9 @@ class StagePlanner:
     ) -> Iterator[tuple[Step, Counts]]:
         yield Step("data", "walks over data", data.trips, data.visits, DATA_SLOTS), self._routines.data_trip
         in_code = code_counts(_code_lines(code_walks, code.rates), code.trips * CODE_SLOTS, self._blocks)
-        trip = added([(in_code, 1 / max(1e-12, code.trips))])
+        laps = sum(rate / walk.tile for walk, rate in zip(code_walks, code.rates, strict=True) if walk.laps > 1)
+        per_trip = 1 / max(1e-12, code.trips)
+        trip = added([(in_code, per_trip), (cost_of("LAP"), laps * per_trip)])
         yield Step("code", "walks over code", code.trips, code.visits, CODE_SLOTS), trip
         for each, ops in self._routines.patterns.items():
             trips = mispredicts.patterns[each] / each.share
@@ -141,7 +143,7 @@ class StagePlanner:
 
     def _mispredicts(self, code: Tape) -> Mispredicts:
         branches = self._phase.branches
-        switches = code.switches * code.trips * CODE_SLOTS + TICK_MISPREDICTS / self._tick
+        switches = code.surprises * code.trips * CODE_SLOTS + TICK_MISPREDICTS / self._tick
         best = (best_of(branches) - self._best_surprise) * (1 - 0.9 * self._pace.eased)
         return share_out(branches, best, simple_of(branches) / self._simple_yield, switches)
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from calib.clone.synthesis import layout
 from calib.clone.synthesis.designs import FLOOR
-from calib.clone.synthesis.extent import code_side, data_side, length_of, tick_of
+from calib.clone.synthesis.extent import length_of, tick_of
 from calib.clone.synthesis.locality import Locality
 from calib.clone.synthesis.pace import Pace
 from calib.clone.synthesis.program import Program
+from calib.clone.synthesis.sides import sides_of
 from calib.clone.synthesis.stages import StagePlanner, Traffic
 from calib.clone.synthesis.tapes import IDLE, Tape
 from calib.clone.synthesis.walks import Walk
@@ -27,7 +28,7 @@ class Synthesis:
     `proposal` is a model's C, and the instructions that it takes.
     """
 
-    def __init__(self, causes: Causes, geometry: Geometry) -> None:
+    def __init__(self, causes: Causes, geometry: Geometry, ipc: float = 1) -> None:
         self._phases, self._whole, self._geometry = causes.phases, whole(causes), geometry
         self.instructions = length_of(self._whole, geometry)
         self.shares = np.array([each.instructions for each in self._phases]) / self._whole.instructions
@@ -35,7 +36,7 @@ class Synthesis:
         self._tick = tick_of(self._phases, self._lengths)
         self.code, self.data = (
             Locality(side, self._whole, self._phases, self._lengths, geometry)
-            for side in (code_side(self._whole, self._tick), data_side(self._tick))
+            for side in sides_of(self._whole, ipc, self._tick)
         )
         self.planners = [
             StagePlanner(phase, float(share), float(length), self._tick)

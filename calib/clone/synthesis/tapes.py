@@ -1,4 +1,4 @@
-"""A tape says which walk each visit is to. A trip along it makes one visit through each of its slots' lanes."""
+"""A tape says which walk each visit is to. A trip along it makes one visit through each slot's lane."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,16 +17,15 @@ GOLDEN = 0.6180339887
 
 @dataclass(frozen=True)
 class Tape:
-    """`visits` has a walk's number, or IDLE. `trips` are in a thousand instructions, and give those `rates`."""
+    """`visits` has a walk's number, or IDLE. `trips` are in a thousand instructions, and give those `rates`.
+
+    In code, a visit has `surprises` for a simple predictor: another walk than the last, or the end of a loop.
+    """
 
     visits: Sequence[int]
     trips: float
     rates: Vector
-
-    @property
-    def switches(self) -> float:
-        """The share of the visits that are not to the walk before."""
-        return sum(this != that for this, that in pairwise(self.visits)) / max(1, len(self.visits))
+    surprises: float = 0
 
 
 def spread(counts: Mapping[Key, int]) -> list[Key]:
@@ -75,4 +74,5 @@ def tape_for(
         places = [at for at in range(len(tape)) if slots[at % len(slots)] == lane]
         for turn, walk in enumerate(queue):
             tape[places[turn * len(places) // len(queue)]] = walk
-    return Tape(tape, in_tape / period, counts * visited / period)
+    surprises = sum(this != that for this, that in pairwise(tape)) + sum(walks[at].laps > 1 for at in tape if at != IDLE)
+    return Tape(tape, in_tape / period, counts * visited / period, surprises / max(1, len(tape)))

@@ -10,7 +10,7 @@ from calib.report.wording import amount
 LINE, PAGE_LINES = 64, 64
 DATA_TILE = 16
 WIDEST_TILE = 512 * KIB // LINE  # what a tile's 16-bit offsets reach
-LAPS_A_BURST = 24  # so that few of a conflict's accesses are first ones
+LAPS_A_BURST, LINES_A_LOOP = 24, 128  # so that few of a conflict's accesses are first ones
 DENSE_BURST = 4  # tiles, which make a page
 
 
@@ -116,9 +116,11 @@ class Walk:
         )
 
 
-def conflict_walk(shape: Shape, halves: float, most: int | None) -> Walk:
-    """`most` is the accesses of a visit, where those are fixed."""
-    tiles = math.ceil(shape.rivals / (most // shape.run)) if most else 1
+def conflict_walk(shape: Shape, halves: float, is_code: bool) -> Walk:
+    """Code loops within a visit. A visit to data has DATA_TILE accesses, so there are several in a row."""
+    if is_code:
+        lines = shape.rivals * shape.run
+        return Walk(shape, lines, 1, halves, max(LAPS_A_BURST // 2, LINES_A_LOOP // lines))
+    tiles = math.ceil(shape.rivals / (DATA_TILE // shape.run))
     tile = math.ceil(shape.rivals / tiles) * shape.run
-    laps = most // tile if most else 1
-    return Walk(shape, tile, tiles, halves, laps, tiles * math.ceil(LAPS_A_BURST / laps))
+    return Walk(shape, tile, tiles, halves, DATA_TILE // tile, tiles * math.ceil(LAPS_A_BURST / (DATA_TILE // tile)))

@@ -51,10 +51,11 @@
     "add x10, x0, x10, lsl 6\n mov x14, " TEXT(walks) "\n add x10, x10, x14\n ldp w8, w14, [x10, 32]\n"  \
     "ldp w16, w17, [x10, 40]\n add w14, w14, w8\n subs w15, w14, w17\n csel w14, w15, w14, hs\n"         \
     "and w14, w14, w16\n str w14, [x10, 32]\n ldr x15, [x10, 48]\n add x8, x8, x15\n"
-#define ENTER_TILE "br x8\n"
+#define ENTER_TILE "ldr w10, [x10, 56]\n br x8\n"
+#define LAP(top) "subs w10, w10, 1\n b.eq 1f\n b " top "\n 1:\n"
 #define OFFSET(at) "ldrh w14, [x10, 2*" #at "]\n add x14, x8, x14, lsl 3\n"
 #define TOUCH "ldr x15, [x14]\n orr " LOADED ", " LOADED ", x15\n"
-#define AGAIN "ldr x15, [x14, 24]\n orr " LOADED ", " LOADED ", x15\n"
+#define AGAIN "ldr x15, [x14, 24]\n orr x17, x17, x15\n"
 #define CHASE "ldr x15, [x14]\n add x8, x8, x15\n"
 #define WAIT "add x8, x8, " LOADED "\n"
 #define WRITE "str " ZERO ", [x14]\n"

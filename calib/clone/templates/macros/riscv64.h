@@ -54,7 +54,8 @@ __asm__(".option norelax");
     "lwu t0, 36(t3)\n add t0, t0, t4\n lwu s0, 44(t3)\n sltu t1, t0, s0\n addi t1, t1, -1\n"             \
     "and t1, t1, s0\n sub t0, t0, t1\n lwu t1, 40(t3)\n and t0, t0, t1\n sw t0, 32(t3)\n"                \
     "ld t1, 48(t3)\n add t4, t4, t1\n"
-#define ENTER_TILE "jr t4\n"
+#define ENTER_TILE "lwu t3, 56(t3)\n jr t4\n"
+#define LAP(top) "addi t3, t3, -1\n beqz t3, 1f\n jal zero, " top "\n 1:\n"
 #define OFFSET(at) "lhu s0, 2*" #at "(t3)\n slli s0, s0, 3\n add s0, s0, t4\n"
 #define TOUCH "ld t1, (s0)\n or " LOADED ", " LOADED ", t1\n"
 #define AGAIN "ld t1, 24(s0)\n or " LOADED ", " LOADED ", t1\n"

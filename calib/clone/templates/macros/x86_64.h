@@ -32,8 +32,8 @@
 
 #define TEST(r) "test " r ", " r "; jnz .+8\n"
 #define TAKEN "test " ZERO ", " ZERO "; jz 1f; ud2; 1:\n"
-#define COIN(r) "imul $0x2c9277b5, %r15d, %r15d; lea (%r15," r "), %eax; cmp 128(%rdi), %eax; jb 1f; not %edx; 1:\n"
-#define PATTERN "ror %r9; jc 1f; not %edx; 1:\n"
+#define COIN(r) "imul $0x2c9277b5, %r15d, %r15d; lea (%r15," r "), %eax; cmp 128(%rdi), %eax; jb 1f; not %eax; 1:\n"
+#define PATTERN "ror %r9; jc 1f; not %eax; 1:\n"
 #define JUMP "jmp 1f; ud2; 1:\n"
 #define CALL "call leaf\n"
 #define INDIRECT "lea 1f(%rip), %rax; add " ZERO ", %rax; jmp *%rax; ud2; 1:\n"
@@ -51,10 +51,11 @@
     "shl $6, %r10d; lea " TEXT(walks) "(%rdi,%r10), %r10; mov 32(%r10), %r8d; mov 36(%r10), %eax\n"      \
     "add %r8d, %eax; mov %eax, %edx; sub 44(%r10), %edx; cmovae %edx, %eax; and 40(%r10), %eax\n"        \
     "mov %eax, 32(%r10); add 48(%r10), %r8\n"
-#define ENTER_TILE "jmp *%r8\n"
+#define ENTER_TILE "mov 56(%r10), %r10d; jmp *%r8\n"
+#define LAP(top) "dec %r10d; jz 1f; jmp " top "; 1:\n"
 #define OFFSET(at) "movzwl 2*" #at "(%r10), %eax\n"
 #define TOUCH "or (%r8,%rax,8), " LOADED "\n"
-#define AGAIN "or 24(%r8,%rax,8), " LOADED "\n"
+#define AGAIN "or 24(%r8,%rax,8), %rdx\n"
 #define CHASE "add (%r8,%rax,8), %r8\n"
 #define WAIT "add " LOADED ", %r8\n"
 #define WRITE "mov " ZERO ", (%r8,%rax,8)\n"

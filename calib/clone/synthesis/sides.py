@@ -1,0 +1,49 @@
+"""The code and the data are fitted alike. This is how they differ."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from calib.clone.synthesis.branches import simple_of
+from calib.clone.synthesis.descent import Aim
+from calib.clone.synthesis.designs import FLOOR, Design, Vector
+from calib.clone.synthesis.footprints import Backdrop
+from calib.clone.synthesis.walks import DATA_TILE, LINE, Walk
+from calib.core.causes import Phase
+
+CODE_TILE, LONGEST_CODE_TILE = 32, 1024
+# Instructions, with the least padding.
+VISIT, LINE_OF_CODE, ACCESS = 16, 4, 4
+AFFORDABLE, EASY_IPC = 330, 1.5  # of a thousand instructions; a faster program has time for fewer
+
+
+@dataclass(frozen=True)
+class Side:
+    """A visit takes `tile` lines or so."""
+
+    name: str
+    tile: int
+    backdrop: Backdrop
+    affordable: float
+
+    @property
+    def is_code(self) -> bool:
+        return self.name == "code"
+
+    def aim(self, designs: Sequence[Design], misses: Vector, surprise: Vector, among: Sequence[Walk]) -> Aim:
+        visited = np.array([each.visited for each in among])
+        costs = (VISIT + (LINE_OF_CODE * visited if self.is_code else ACCESS * DATA_TILE)) / visited
+        most = max(min(self.affordable, 10 * ACCESS * (misses.max() + 1)), 2 * ACCESS * misses[0])
+        weights, floors = np.array([[each.weight for each in designs]]), np.full((1, len(misses)), FLOOR)
+        return Aim(misses[None], surprise[None], floors, weights, costs / most, np.ones(len(among), dtype=bool))
+
+
+def sides_of(whole: Phase, ipc: float, tick: float) -> tuple[Side, Side]:
+    """Each visit to code is likely to be mispredicted, so where the original seldom is, they are long."""
+    lines, affordable = whole.reuse("code", LINE).at_distance(96), AFFORDABLE * min(1, EASY_IPC / ipc) ** 0.6
+    tile = np.clip(3 * lines / max(1e-3, simple_of(whole.branches)), CODE_TILE, LONGEST_CODE_TILE)
+    return (
+        Side("code", int(tile) // 8 * 8, Backdrop((4, 2), (80, 3), (450, 30), 0, tick), affordable),
+        Side("data", DATA_TILE, Backdrop((6, 3), (24, 3), (300, 16), 1, tick), affordable),
+    )
