@@ -11,8 +11,8 @@ from calib.core.profile import Cache, Geometry
 from calib.core.sweep import KIB, MIB
 
 Vector = NDArray[np.float64]
-WAYS = {1: 0.35, 2: 1, 4: 1, 8: 1, 12: 0.5, 16: 0.7}
-OF_A_LINE = {32: 0.4, 64: 1.2, 128: 1, 256: 0.6, 1024: 0.3, PAGE: 1.2, 16384: 0.3}
+WAYS = {1: 0.25, 2: 1, 4: 1, 8: 1.2, 12: 0.4, 16: 0.8}
+OF_A_LINE = {32: 0.4, 64: 1.6, 128: 1, 256: 0.5, 1024: 0.2, PAGE: 1.3, 16384: 0.3}
 SMALLEST_CACHE, SMALLEST_TLB = 8 * KIB, 16
 LARGEST = {"code": 8 * MIB, "data": 512 * MIB}
 OWN, AS_LARGE = 8, 2.5  # the design that was profiled, and those that differ only in ways or lines
@@ -45,7 +45,7 @@ def designs_for(side: str, geometry: Geometry, whole: Phase) -> list[Design]:
             if sets * ways >= least and not (line == PAGE and ways < 4 and sets > 32):
                 weight *= AS_LARGE if sets * ways * line == own.size and sets > 1 else 1
                 weight *= 0.2 if sets * ways < 2 * SMALLEST_TLB else 0.6 if sets * ways < 2 * least else 1
-                weight *= 0.3 if line == PAGE and ways < 4 else 1
+                weight *= 0.25 if line == PAGE and ways < 4 else 1
                 designs.append(Design(line, sets, ways, weight * OF_A_LINE[line]))
     return designs
 

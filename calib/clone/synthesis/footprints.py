@@ -135,7 +135,7 @@ class _Columns:
 
     def __init__(self, turns: Turns, rates: Vector) -> None:
         table = np.array([each.figures for each in turns.walks], dtype=float).T
-        self.run, self.pitch, self.columns, self.rivals, self.halves, self.burst, self.span = table
+        self.run, self.pitch, self.columns, self.rivals, self.stagger, self.halves, self.burst, self.span = table
         self.turns, self.rates = turns, rates
 
     def page_intervals(self, size: int) -> Vector:
@@ -150,11 +150,12 @@ class _Columns:
         found[at] = (used / np.maximum(uses, 1e-30)).sum(axis=1) / used.sum(axis=1)
         return found
 
-    def thrashing(self, way_bytes: Matrix, ways: Matrix) -> Matrix:
+    def thrashing(self, line: int, way_bytes: Matrix, ways: Matrix) -> Matrix:
         """The share of a conflict's lines that lie in sets with more of them than ways."""
         found, at = np.zeros((len(ways), len(self.rivals))), np.flatnonzero(self.rivals)
         crowded = self.rivals[at] * np.minimum(1, self.pitch[at] * LINE / way_bytes)
         crowded *= np.maximum(1, self.run[at] * LINE / way_bytes)
+        crowded /= 1 + (self.stagger[at] >= line)
         found[:, at] = np.clip((crowded - ways) * (ways + 1) / np.maximum(crowded, 1), 0, 1)
         return found
 
@@ -205,7 +206,7 @@ class _Level:
     def misses(self, sets: Matrix, ways: Matrix) -> tuple[Matrix, Vector]:
         """Each design's: for a unit of each walk's rate, and of the backdrop."""
         chance = _missing(self.footprint, self._resident, sets, ways)
-        thrashing = self._walks.thrashing(sets * self._line, ways)
+        thrashing = self._walks.thrashing(self._line, sets * self._line, ways)
         own = self._new * thrashing + self._resumed * chance[:, self._of_burst]
         own += self._lapped * (self._cold + (1 - self._cold) * chance[:, self._of_lap]) * (1 - thrashing)
         return own, self._ticked * chance[:, self._of_tick] + self._at_start

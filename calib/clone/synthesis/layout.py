@@ -42,12 +42,12 @@ class Placed:
     @property
     def offsets(self) -> list[int]:
         """Of a visit's accesses to data, in words."""
-        walk, halves = self.walk, round(DATA_TILE * (self.walk.halves - 1))
-        lines = [walk.shape.place(min(at, walk.visited - 1) % walk.tile) for at in range(DATA_TILE)]
+        walk = self.walk
+        lines = [min(at, walk.visited - 1) % walk.tile for at in range(DATA_TILE)]
         if walk.shape.rivals:  # their order matters, and they are read as SCRAMBLED says
             lines = [lines[SCRAMBLED.index(at)] for at in range(DATA_TILE)]
-        wide = sorted(set(lines))[: round(halves * len(set(lines)) / DATA_TILE)]
-        return [(line * LINE + BOTH_HALVES * (line in wide)) // 8 for line in lines]
+        wide, upper = round(walk.tile * (walk.halves - 1)), walk.shape.stagger % LINE
+        return [(walk.shape.place(at) * LINE + BOTH_HALVES * (at < wide) + at % 2 * upper) // 8 for at in lines]
 
 
 def sharing_of(
@@ -88,7 +88,7 @@ def placed(walks: Sequence[Walk], sharing: Sequence[str] | None) -> list[Placed]
         lines = [walk.shape.place(line) for line in range(walk.lines)]
         start = -(-first // PAGE_LINES) * PAGE_LINES + walk.shape.first_page * PAGE_LINES
         while taken.intersection(start + line for line in lines):
-            start += walk.shape.run
+            start += max(walk.shape.run, 2 * walk.shape.stagger // LINE)
         taken.update(start + line for line in lines)
         found[at] = _at(walk, start * LINE, PRIVATE)
 
@@ -107,7 +107,7 @@ def placed(walks: Sequence[Walk], sharing: Sequence[str] | None) -> list[Placed]
 
 
 def _at(walk: Walk, start: int, sharing: str) -> Placed:
-    shape, span = walk.shape, walk.shape.place(walk.tile) * LINE
+    shape, span = walk.shape, walk.tile // walk.shape.run * walk.shape.pitch * LINE
     if shape.columns == 1:
         return Placed(walk, start, walk.tiles * span, span, 0xFFFFFFFF, sharing)
     # The low bits count columns, and the bit above them is cleared so that they carry nothing.

@@ -26,7 +26,7 @@ BLOCKS = 8
 HALF_BLOCK, WHOLE_BLOCK = 5, 9
 SPACING = {HOT: 6, STREAM: 40, NEAR: 20, CHASE: 40}
 PATTERN_PADDING, FILLER = 5, 320
-FILLED = 0.8  # of the instructions that are to spare; the filler has the rest
+FOR_CODE, FILLED = 0.75, 0.7  # of the instructions that are to spare; the filler has the rest
 COIN_BIAS = 0.25
 Blocks = Sequence[Sequence[Sequence[Op]]]
 
@@ -97,8 +97,9 @@ class Designer:
         bare = self._bare()
         spare = max(0, budget - bare["instructions"])
         self._mix = remaining_mix(self._wanted, bare, spare)
-        padded = self._counts(self._routines(1), self.blocks(1))["instructions"] - bare["instructions"]
-        self.room = min(1, FILLED * spare / max(1e-9, padded))
+        # A line of code takes some cycles however short it is, so it is padded first.
+        in_code = self._counts(self._routines(0), self.blocks(1))["instructions"] - bare["instructions"]
+        self.room = min(1, FOR_CODE * spare / max(1e-9, in_code))
 
     def blocks(self, room: float) -> list[list[list[Op]]]:
         """Of half a line, and of a whole one."""
@@ -116,7 +117,8 @@ class Designer:
 
     def routines(self, blocks: Blocks) -> Routines:
         """The filler makes up for what the short routines could not have of the mix."""
-        made = self._routines(self.room)
+        bare, padded = (self._counts(self._routines(room), blocks)["instructions"] for room in (0, 1))
+        made = self._routines(min(1, max(0, FILLED * (self._budget - bare) / max(1e-9, padded - bare))))
         done = self._counts(made, blocks)
         mix = remaining_mix(self._wanted, done, max(1, self._budget - done["instructions"]))
         filler = Padding(mix, self._chains, 0).take(FILLER)

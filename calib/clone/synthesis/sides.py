@@ -15,7 +15,7 @@ from calib.core.causes import Phase
 CODE_TILE, LONGEST_CODE_TILE = 32, 1024
 # Instructions, with the least padding.
 VISIT, LINE_OF_CODE, ACCESS = 16, 4, 4
-AFFORDABLE, EASY_IPC = 330, 1.5  # of a thousand instructions; a faster program has time for fewer
+AFFORDABLE, EASY_IPC = 380, 1.5  # of a thousand instructions; a faster program has time for fewer
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Side:
 
 def sides_of(whole: Phase, ipc: float, tick: float) -> tuple[Side, Side]:
     """Each visit to code is likely to be mispredicted, so where the original seldom is, they are long."""
-    lines, affordable = whole.reuse("code", LINE).at_distance(96), AFFORDABLE * min(1, EASY_IPC / ipc) ** 0.6
+    lines, affordable = whole.reuse("code", LINE).at_distance(96), AFFORDABLE * min(1, EASY_IPC / ipc) ** 0.4
     tile = np.clip(3 * lines / max(1e-3, simple_of(whole.branches)), CODE_TILE, LONGEST_CODE_TILE)
     return (
         Side("code", int(tile) // 8 * 8, Backdrop((4, 2), (80, 3), (450, 30), 0, tick), affordable),

@@ -20,12 +20,14 @@ class Shape:
 
     With `columns`, each pass takes another place within the pitch, until all have been used.
     With `rivals`, there are just that many runs, and the pitch is a power of two: they share their sets.
+    Every other one is `stagger` bytes further on, so that they do not where lines are that short.
     """
 
     run: int
     pitch: int
     columns: int = 1
     rivals: int = 0
+    stagger: int = 0
 
     @property
     def is_dense(self) -> bool:
@@ -37,7 +39,7 @@ class Shape:
         return (self.pitch // PAGE_LINES >> 1).bit_length()
 
     def place(self, line: int) -> int:
-        return line // self.run * self.pitch + line % self.run
+        return line // self.run * self.pitch + line % self.run + line % 2 * (self.stagger // LINE)
 
 
 # A pitch is an odd number of runs, so that the runs fall evenly on the sets.
@@ -59,11 +61,11 @@ IN_COLUMNS = (
 def conflicts(own_ways: int) -> list[Shape]:
     """One rival more than each usual number of ways, at each size of a way."""
     return [
-        Shape(run, pitch, rivals=ways + 1)
+        Shape(run, pitch, rivals=ways + 1, stagger=stagger)
         for ways in sorted({1, 2, 4, 8, 16, min(own_ways, 16)})
         for pitch in (16 << power for power in range(9))
-        for run in (1, 2, 4)
-        if ways * pitch < 0.8 * WIDEST_TILE and (ways + 1) * pitch > 64
+        for run, stagger in ((1, 0), (2, 0), (4, 0), (1, LINE // 2), (1, LINE))
+        if (ways % 2 == 0 or not stagger) and ways * pitch < 0.8 * WIDEST_TILE and (ways + 1) * pitch > 64
     ]
 
 
@@ -98,10 +100,10 @@ class Walk:
 
     @cached_property
     def figures(self) -> tuple[float, ...]:
-        """Its run, pitch, columns, rivals and halves, and the lines that a burst visits and spans."""
+        """Its run, pitch, columns, rivals, stagger and halves, and the lines that a burst visits and spans."""
         shape, rivals = self.shape, self.lines // self.shape.run * bool(self.shape.rivals)
         bursts = self.visited * self.burst, shape.place(self.tile) * self.burst
-        return shape.run, shape.pitch, shape.columns, rivals, self.halves, *bursts
+        return shape.run, shape.pitch, shape.columns, rivals, shape.stagger, self.halves, *bursts
 
     @property
     def title(self) -> str:
@@ -118,6 +120,7 @@ class Walk:
 
 def conflict_walk(shape: Shape, halves: float, is_code: bool) -> Walk:
     """Code loops within a visit. A visit to data has DATA_TILE accesses, so there are several in a row."""
+    halves = 1 if shape.stagger == LINE // 2 else halves
     if is_code:
         lines = shape.rivals * shape.run
         return Walk(shape, lines, 1, halves, max(LAPS_A_BURST // 2, LINES_A_LOOP // lines))
