@@ -1,6 +1,6 @@
 """The whole of `calib clone`, which sees only the profile."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +13,7 @@ from calib.clone.finished import Clone
 from calib.clone.matches import HEADLINES
 from calib.clone.profilers.cachegrind import geometry_of
 from calib.clone.runner import Runner
-from calib.clone.search import Search, Try
+from calib.clone.search import Search
 from calib.clone.synthesis.program import ROUND, Program
 from calib.clone.synthesis.synthesis import Synthesis
 from calib.core.errors import BadInput, MissingTool
@@ -21,7 +21,6 @@ from calib.core.profile import MIX, Effect, Profile
 from calib.core.progress import Progress
 from calib.places.simulated.runner import find_simulator
 
-WORTH_PACING_AGAIN = 0.03
 WINDOW = prefetching.Window(2 * ROUND, ROUND)
 
 
@@ -42,7 +41,7 @@ def clone(profile: Profile, model: str, progress: Progress, timing_s: float = 2)
         search = Search(Synthesis(causes, geometry, wanted.get("ipc", 1)), runner, wanted, log)
         search.draft()
         progress.say("finishing it")
-        best = _finished(search, wanted.get("ipc"), log)
+        best = search.finish()
         if model and best.gaps():
             best = proposals.with_kernel(model, search, runner, best, log, progress.announce)
         progress.say("measuring the finished clone")
@@ -55,23 +54,6 @@ def clone(profile: Profile, model: str, progress: Progress, timing_s: float = 2)
     return Clone(
         best.program.source(), makefile, best.program.parts, profile, got, lines, [*_notes(profile, got)]
     )
-
-
-def _finished(search: Search, ipc: float | None, log: Callable[[str], None]) -> Try:
-    if not ipc:
-        return search.polish()
-    paced = search.pace(ipc)
-    best = search.polish()
-    # Short runs set the pace, and the whole run is what counts.
-    found = search.ipc_of(best.program, best.program.instructions, 0.5)
-    if abs(found / ipc - 1) > WORTH_PACING_AGAIN and abs(found / paced - 1) > WORTH_PACING_AGAIN / 2:
-        log(f"the whole clone's IPC is {found:.3g}")
-        search.pace(ipc * paced / found)
-        again = search.polish(3)
-        then = search.ipc_of(again.program, again.program.instructions, 0.5)
-        if abs(then / ipc - 1) + again.misfit < abs(found / ipc - 1) + best.misfit:
-            return again
-    return best
 
 
 def _effect(runner: Runner, program: Program) -> Effect | None:

@@ -79,9 +79,10 @@ def with_kernel(
     kept = [best]
 
     def weigh(body: str) -> str:
-        search.synthesis.proposal = body, _length_of(body, best.program, runner)
-        search.repace()
-        tried = search.polish(3)
+        extras = search.synthesis.extras
+        extras.proposal, extras.proposal_length = body, _length_of(body, best.program, runner)
+        search.synthesis.write_routines(0)
+        tried = search.finish()
         if tried.misfit > WORTH_KEEPING * best.misfit:
             return f"with it the clone's misfit is {tried.misfit:.3f}, and without it {best.misfit:.3f}"
         kept.append(tried)

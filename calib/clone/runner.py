@@ -1,11 +1,13 @@
 """Builds a clone, and measures it as `calib profile` would."""
 
+import subprocess
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
-from calib.clone.profilers.stopwatch import Timed, stopwatch_in
-from calib.clone.profilers.workload import Workload
+from calib.clone.profilers.stopwatch import stopwatch_in
+from calib.clone.profilers.workload import Used, Workload
 from calib.clone.profiling import profile_of
 from calib.clone.synthesis.program import FLAGS, ROUND, TEMPLATES, Program
 from calib.clone.tracer.phases import phase_of
@@ -21,12 +23,22 @@ from calib.toolchain.compiler import CompileFailed, find_compiler
 STUDIED_FIRST, STUDIED = 1_000_000, 9_000_000
 
 
+@dataclass(frozen=True)
+class _SelfTimed:
+    """Linux only samples how a run's time splits between it and the kernel, which is too rough here."""
+
+    command: Sequence[str]
+
+    def run(self, under: Sequence[str] = (), shown: bool = False) -> Used:
+        printed = subprocess.run([*under, *self.command], env={}, check=True, capture_output=True).stderr
+        return Used(max(1e-6, float(printed.split()[0])), 0)
+
+
 class Runner:
     def __init__(self, folder: Path, machine: Machine, geometry: Geometry, timing_s: float) -> None:
         self._folder, self._geometry, self.timing_s = folder, geometry, timing_s
         self._compiler, self._stopwatch = find_compiler(machine.arch), stopwatch_in(folder, machine)
         self._built: Program | None = None
-        self._traces: list[tuple[Program, int, Trace]] = []
 
     def built(self, program: Program, instructions: int | None = None) -> Workload:
         """It runs for so many `instructions`, or else as long as it does for its user."""
@@ -47,14 +59,15 @@ class Runner:
             return [phase_of(intervals)]
         return [phase_of([intervals[min(at, len(intervals) - 1)]]) for at in range(len(program.stages))]
 
-    def timed(self, program: Program, instructions: int, share: float) -> Timed:
-        """For that share of the time that a timing may take."""
-        is_parallel = any(each.threads[1:] for each in program.stages)
-        return self._stopwatch.time(self.built(program, instructions), share * self.timing_s, is_parallel)
+    def cycles(self, program: Program, instructions: int, share: float) -> float:
+        """Of its work alone, timed for that share of the time that a timing may take."""
+        timed = _SelfTimed((self.built(program).command[0], str(instructions / ROUND), "time"))
+        return self._stopwatch.time(timed, share * self.timing_s, program.is_parallel).cycles
 
     def profile(self, program: Program) -> Profile:
         traced = self._trace(program, program.instructions)
-        return profile_of(traced, self.timed(program, program.instructions, 1), has_own_cuts=True)
+        timed = self._stopwatch.time(self.built(program), self.timing_s, program.is_parallel)
+        return profile_of(traced, timed, has_own_cuts=True)
 
     def makefile(self) -> str:
         return fill(TEMPLATES, "Makefile", compiler=self._compiler.version, flags=FLAGS)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,13 +14,16 @@ from calib.core.causes import Causes, Phase, whole
 from calib.core.profile import MIX
 from calib.report.wording import number
 
-MOST_POLISHES, MOST_PACES = 4, 5
-CLOSE_IN_MISSES, CLOSE_IN_IPC = 0.012, 0.015
+MOST_POLISHES, MOST_PACES = 3, 4
+CLOSE_IN_MISSES, CLOSE_IN_IPC = 0.015, 0.015
 SMALLEST_RATE, SMALLEST_SHARE = 0.1, 0.2  # a gap in a smaller figure is weighed against these
-OWN_DESIGN = 2.5
+OWN_DESIGN = 6
 TRIAL = 100_000_000
-FASTEST, SLOWEST, USUAL_SLOPE = -2.0, 4.0, 0.3
-PACING, TIMED_CYCLES = 0.25, 3e8
+FASTEST, UNCHAINED, SLOWEST, USUAL_SLOPE = -2.0, -1.0, 4.0, 0.3
+PACING, TRIMMING = 0.2, 0.4  # of a timing's time
+TIMED_CYCLES, LONGEST_TIMED = 1.2e8, 8
+FIRST_STALL, WORTH_PACING_AGAIN = 0.03, 0.03  # of the cycles
+ALWAYS_REACHED = 1.2  # IPC
 # For a figure that is too low, and for one that is too high.
 MEANINGS = {
     "l1i_mpki": ("the front end is too efficient", "the front end misses too often"),
@@ -72,45 +75,60 @@ class Search:
         self, synthesis: Synthesis, runner: Runner, wanted: Mapping[str, float], log: Callable[[str], None]
     ) -> None:
         self.synthesis, self._runner, self._wanted, self._log = synthesis, runner, wanted, log
-        self._tries, self._slower, self._ipc = 0, 0.0, wanted.get("ipc", 1)
+        self._tries, self._slower, self._ipc = 0, 0.0, wanted.get("ipc")
+        self._timed = int(min(synthesis.instructions, TIMED_CYCLES * (self._ipc or 1)))
         self._trial = min(TRIAL, synthesis.instructions)
 
     def draft(self) -> None:
         """The first try shows what the model of the walks leaves out, and they are then chosen again."""
-        self.synthesis.choose_walks(10)
-        self.synthesis.write_routines(0)
+        synthesis = self.synthesis
+        synthesis.extras.stall = 1000 * FIRST_STALL / self._ipc if self._ipc else 0
+        synthesis.choose_walks(10)
+        synthesis.write_routines(0)
         self.measure(is_first=True)
-        self.synthesis.choose_walks(3)
-        self.synthesis.write_routines(0)
+        if self._ipc and self._ipc > ALWAYS_REACHED:
+            synthesis.write_routines(UNCHAINED)
+            short = self._ipc_of(synthesis.program(), self._timed, PACING) / self._ipc
+            if short < 1:
+                self._log(f"  remedy: spend less on the smallest caches, since IPC is {1 - short:.0%} short")
+                for each in (synthesis.code, synthesis.data):
+                    each.side.affordable *= max(0.5, short**1.5)
         self._log("  remedy: choose the walks again, allowing for that")
+        synthesis.choose_walks(4)
+        synthesis.write_routines(0)
 
-    def pace(self, ipc: float) -> float:
-        """Lengthens or shortens the chains of dependence until the clone has that IPC. Returns what it has."""
+    def finish(self) -> Try:
+        if not self._ipc:
+            return self._polish(MOST_POLISHES)
+        self._pace(self._ipc, MOST_PACES)
+        best, error = self._trimmed(self._polish(MOST_POLISHES), self._ipc)
+        if error < -WORTH_PACING_AGAIN and self._slower > FASTEST:
+            self._slower = max(FASTEST, self._slower + error / USUAL_SLOPE)
+            self._pace(self._ipc, 2)
+            again, later_error = self._trimmed(self._polish(2), self._ipc)
+            best = again if abs(later_error) + again.misfit < abs(error) + best.misfit else best
+        return best
+
+    def _pace(self, ipc: float, most: int) -> None:
+        """Lengthens or shortens the chains of dependence until the clone has that IPC."""
         tried: dict[float, float] = {}
-        while len(tried) < MOST_PACES and self._slower not in tried:
+        while self._slower not in tried:
             self.synthesis.write_routines(self._slower)
-            self._ipc = self.ipc_of(
-                self.synthesis.program(), int(min(self._trial, TIMED_CYCLES * ipc)), PACING
-            )
-            tried[self._slower] = math.log(self._ipc / ipc)
+            found = self._ipc_of(self.synthesis.program(), self._timed, PACING)
+            tried[self._slower] = math.log(found / ipc)
             self._log(
-                f"with its chains at {self._slower:+.2f}, its IPC is {number(self._ipc)}, for {number(ipc)}"
+                f"with its chains at {self._slower:+.2f}, its IPC is {number(found)}, for {number(ipc)}"
             )
-            if abs(tried[self._slower]) < CLOSE_IN_IPC:
+            if -FIRST_STALL / 2 < tried[self._slower] < 2 * FIRST_STALL:
+                return
+            if len(tried) == most:
                 break
             self._slower = round(float(np.clip(_root(tried), FASTEST, SLOWEST)), 3)
-        self._slower = min(tried, key=lambda each: abs(tried[each]))
+        # A clone that is too fast is easily trimmed.
+        self._slower = min(tried, key=lambda each: max(tried[each], -3 * tried[each] - FIRST_STALL))
         self.synthesis.write_routines(self._slower)
-        return ipc * math.exp(tried[self._slower])
 
-    def repace(self) -> None:
-        if "ipc" in self._wanted:
-            self.pace(self._wanted["ipc"])
-
-    def ipc_of(self, program: Program, instructions: int, share: float) -> float:
-        return self.synthesis.excess * instructions / self._runner.timed(program, instructions, share).cycles
-
-    def polish(self, most: int = MOST_POLISHES) -> Try:
+    def _polish(self, most: int) -> Try:
         """Only rates change, so the code and the walks stay where they were measured."""
         tries = [self.measure()]
         while len(tries) < most and not (tries[-1].is_close and len(tries) > 1):
@@ -118,6 +136,24 @@ class Search:
             self.synthesis.choose_rates(OWN_DESIGN)
             tries.append(self.measure())
         return min(tries, key=lambda each: each.misfit)
+
+    def _trimmed(self, best: Try, ipc: float) -> tuple[Try, float]:
+        """With as much stall as gives the whole run its IPC, and the error that is left."""
+        program, stall = best.program, best.program.stall
+        for _ in range(2):
+            found = self._ipc_of(program, min(program.instructions, LONGEST_TIMED * self._timed), TRIMMING)
+            self._log(
+                f"with {stall:.0f} cycles of stall in a thousand instructions, its IPC is {number(found)}"
+            )
+            wanted = stall + 1000 * (1 / ipc - 1 / found)
+            stall = max(1e-3, wanted)
+            program = best.program.with_stall(stall)
+            if abs(found / ipc - 1) < 2 * CLOSE_IN_IPC or wanted < 0:
+                break
+        return replace(best, program=program), (wanted - stall) * ipc / 1000
+
+    def _ipc_of(self, program: Program, instructions: int, share: float) -> float:
+        return self.synthesis.excess * instructions / self._runner.cycles(program, instructions, share)
 
     def measure(self, is_first: bool = False) -> Try:
         program = self.synthesis.program()

@@ -33,6 +33,7 @@ PATTERNS = (SHORT, MIDDLING, LONG, LONGEST, DISPATCH, ALIASES)
 # A two-bit counter misses a biased coin more often than the best predictor does.
 COIN_FOR_SIMPLE = 1.15
 UNLEARNT_SWITCHES = 0.5
+MOST_ALIASES = 5  # since each takes many instructions
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ def share_out(branches: Branches, best: float, simple: float, switches: float) -
     left = max(0, simple - switches - COIN_FOR_SIMPLE * coins)
     scale = min(1, left / max(1e-9, sum(beyond_simple.values())))
     patterns = {each: rate * scale for each, rate in beyond_simple.items()}
-    patterns[ALIASES] = max(0, left - sum(patterns.values()))
+    left = max(0, left - sum(patterns.values()))
+    patterns[ALIASES] = min(left, MOST_ALIASES, max(0, branches.simple_conditional - at[4]))
+    patterns[MIDDLING] += left - patterns[ALIASES]
     patterns[SHORT] = max(0, at[0] - at[64] - sum(patterns[each] for each in (MIDDLING, LONG, LONGEST)))
     return Mispredicts(coins, patterns, max(simple, switches))

@@ -44,7 +44,9 @@ class Chooser:
         """The walks, quickest first. The rates are theirs, and then the conflicts'."""
         every, plain = [*self._candidates, *conflicts], len(self._candidates)
         periods = np.concatenate([self._periods, np.ones(len(conflicts))])
-        usual = np.append(0.1 * self._clocks[LINE].missing(self._periods), [0.03 * misses[0]] * len(conflicts))
+        usual = np.append(
+            0.1 * self._clocks[LINE].missing(self._periods), [0.03 * misses[0]] * len(conflicts)
+        )
 
         def turns(rates: Vector) -> Turns:
             intervals = intervals_of(every, np.where(rates > 0, rates, usual), self._length)
@@ -108,7 +110,9 @@ class Chooser:
             for grade, (lines, halves) in at_grade.items():
                 fits = shape.columns == 1 or lines > 2 * side.tile * shape.columns
                 if fits and (shape.is_dense or grade == top or (grade + number) % 2):
-                    burst = DENSE_BURST if shape.is_dense and not side.is_code and lines > SLOW_FOOTPRINT else 1
+                    burst = (
+                        DENSE_BURST if shape.is_dense and not side.is_code and lines > SLOW_FOOTPRINT else 1
+                    )
                     walk = Walk(shape, side.tile, 1, halves, 1, burst, grade == top and shape.columns == 1)
                     found.append((walk, grid[grade]))
         return [walk for walk, _ in found], np.array([period for _, period in found])

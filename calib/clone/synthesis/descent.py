@@ -65,15 +65,6 @@ def descend(model: Model, rates: Vector, aim: Aim, steps: int) -> Vector:
             )
             tried = solved(rows, changes, rates, aim.free, STEADINESS * caution * (len(rates) < len(joint)))
             after = aim.misfit(tried, model.misses(tried))
-            import os
-
-            os.environ.get("V") and print(
-                "  ",
-                aim.free.sum(),
-                "%.1f %.1f c=%.2f" % (before, after, caution),
-                "sum %.1f" % tried.sum(),
-                (tried > 0).sum(),
-            )  # DBG
             if after < before:
                 break
             caution *= 4

@@ -135,7 +135,9 @@ class _Columns:
 
     def __init__(self, turns: Turns, rates: Vector) -> None:
         table = np.array([each.figures for each in turns.walks], dtype=float).T
-        self.run, self.pitch, self.columns, self.rivals, self.stagger, self.halves, self.burst, self.span = table
+        self.run, self.pitch, self.columns, self.rivals, self.stagger, self.halves, self.burst, self.span = (
+            table
+        )
         self.turns, self.rates = turns, rates
 
     def page_intervals(self, size: int) -> Vector:
@@ -153,7 +155,9 @@ class _Columns:
     def thrashing(self, line: int, way_bytes: Matrix, ways: Matrix) -> Matrix:
         """The share of a conflict's lines that lie in sets with more of them than ways."""
         found, at = np.zeros((len(ways), len(self.rivals))), np.flatnonzero(self.rivals)
-        crowded = self.rivals[at] * np.minimum(1, self.pitch[at] * LINE / way_bytes)
+        skewed, rivals = self.pitch[at] % 2, self.rivals[at]
+        rivals = np.where(skewed, np.minimum(rivals, line / LINE), rivals)
+        crowded = rivals * np.minimum(1, (self.pitch[at] - skewed) * LINE / way_bytes)
         crowded *= np.maximum(1, self.run[at] * LINE / way_bytes)
         crowded /= 1 + (self.stagger[at] >= line)
         found[:, at] = np.clip((crowded - ways) * (ways + 1) / np.maximum(crowded, 1), 0, 1)

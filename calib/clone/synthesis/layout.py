@@ -47,7 +47,9 @@ class Placed:
         if walk.shape.rivals:  # their order matters, and they are read as SCRAMBLED says
             lines = [lines[SCRAMBLED.index(at)] for at in range(DATA_TILE)]
         wide, upper = round(walk.tile * (walk.halves - 1)), walk.shape.stagger % LINE
-        return [(walk.shape.place(at) * LINE + BOTH_HALVES * (at < wide) + at % 2 * upper) // 8 for at in lines]
+        return [
+            (walk.shape.place(at) * LINE + BOTH_HALVES * (at < wide) + at % 2 * upper) // 8 for at in lines
+        ]
 
 
 def sharing_of(

@@ -38,7 +38,9 @@ class Locality:
         self._surprise = np.zeros_like(self.wanted)
         self._floors = FLOOR + OF_THE_WHOLE * (self._shares @ self.wanted) * (len(phases) > 1)
         stretches = [*zip(phases, lengths, strict=True)] if side.is_code else [(whole, lengths.sum())]
-        self._choosers = [Chooser(side, self.designs, *each, MOST_WALKS // len(stretches)) for each in stretches]
+        self._choosers = [
+            Chooser(side, self.designs, *each, MOST_WALKS // len(stretches)) for each in stretches
+        ]
         self._conflicts = self._choosers[int(np.argmax([each[1] for each in stretches]))].conflicts()
         self.walks: list[Walk] = []
         self.rates: Matrix = np.zeros((len(phases), 0))
@@ -46,7 +48,9 @@ class Locality:
     def choose_walks(self, steps: int) -> None:
         if len(self._choosers) == 1:
             wanted, surprise = self._shares @ self.wanted, self._shares @ self._surprise
-            walks, rates = self._choosers[0].choose(self._conflicts, wanted, surprise, 0 * wanted + FLOOR, steps)
+            walks, rates = self._choosers[0].choose(
+                self._conflicts, wanted, surprise, 0 * wanted + FLOOR, steps
+            )
             self.walks, self.rates = [*walks, *self._conflicts], np.tile(rates, (len(self._phases), 1))
             distances = np.clip(self.distances(0) / 1.2, 96, DISTANCES[-1])
             reuses = (each.reuse(self.side.name, LINE) for each in self._phases)
@@ -136,4 +140,3 @@ class Locality:
         longest = 64 * self._lengths.sum()
         lines = np.array([np.inf if each.endless else each.lines for each in self.walks])
         return np.minimum(longest, lines / np.maximum(rates, 1e-12))
-

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from calib.clone.synthesis.padding import FLOATING, Chains
 from calib.core.causes import WINDOWS, Phase
 
+USES_LOADS = 0.4
 USUAL_CYCLES = (0.6, 0.4, 0.25, 0.18, 0.14, 0.12)
 
 
@@ -36,4 +37,5 @@ class Pace:
             carried,
             phase.work.dependencies,
             floating / max(1e-9, floating + mix.get("integer", 0)),
+            self.dependent(USES_LOADS),
         )

@@ -39,7 +39,7 @@ MACROS = {
 }
 FLOATING = ("float", "float_divide", "vector")
 INTEGERS, FLOATS = ("R0", "R1", "R2", "R3"), ("F0", "F1", "F2", "F3", "F4", "F5")
-LEAST_INTEGER = 0.03
+LEAST_INTEGER, EARLY = 0.03, 12
 MOST_BY_INTEGERS = 1.3  # cycles an instruction
 
 
@@ -101,13 +101,15 @@ def remaining_mix(wanted: Mapping[str, float], done: Counts, instructions: float
 class Chains:
     """Short chains end at `depth` cycles. One never ends, and takes `carried` cycles an instruction.
 
-    `floating` is the share of the arithmetic that is not on integers.
+    `floating` is the share of the arithmetic that is not on integers, and `uses_loads` of the
+    accesses whose value is computed with.
     """
 
     depth: float
     carried: float
     dependencies: tuple[float, ...]
     floating: float
+    uses_loads: float
 
 
 class Padding:
@@ -117,7 +119,7 @@ class Padding:
             chains,
             random.Random(seed),
         )
-        self._owed = {kind: self._random.random() - 0.5 for kind in self._mix}
+        self._taken = dict.fromkeys(self._mix, 0)
         self._carries_floats = chains.floating > 0.5 or chains.carried > MOST_BY_INTEGERS
         self._now, self._cycles_owed = 0.0, 0.0
         self._written, self._depth = (
@@ -126,23 +128,25 @@ class Padding:
         )
 
     def take(self, instructions: float, after_access: bool = False) -> list[Op]:
-        """`after_access` starts a chain from what was just loaded."""
+        """`after_access` may start a chain from what was just loaded."""
         ops: list[Op] = []
+        after_access &= self._random.random() < self._chains.uses_loads
         end = self._now + instructions
         while kinds := [x for x in self._mix if self._now + cost_of(MACROS[x])["instructions"] <= end + 0.5]:
-            kind = max(kinds, key=self._owed.__getitem__)
-            if self._owed[kind] < -1.5:  # only what is not due would fit
+            kind = min(kinds, key=self._due)
+            if self._due(kind) > self._now + EARLY:  # only what is far from due would fit
                 kind = "integer"
             starts = after_access and kind == "integer"
             ops.append(self._start("START", INTEGERS, "LOADED", 1) if starts else self._op(kind))
             after_access &= not starts
             length = cost_of(ops[-1].name)["instructions"]
-            self._owed = {
-                name: owed + length * self._mix[name] - (name == kind) for name, owed in self._owed.items()
-            }
+            self._taken[kind] = self._taken.get(kind, 0) + 1
             self._now += length
             self._cycles_owed += length * self._chains.carried
         return ops
+
+    def _due(self, kind: str) -> float:
+        return (self._taken[kind] + 0.5) / self._mix[kind]
 
     def _op(self, kind: str) -> Op:
         is_float = kind in FLOATING or (

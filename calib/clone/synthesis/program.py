@@ -1,7 +1,7 @@
 """A clone as its templates take it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from calib.clone.finished import Part
@@ -15,6 +15,8 @@ from calib.core.templates import fill
 TEMPLATES = Path(__file__).parents[1] / "templates"
 FLAGS = ("-O1", "-pthread")
 ROUND = 2_000_000
+STALL = (Op("FDIV", ("FCARRIED",)),) * 8
+STALL_CYCLES = 13 * len(STALL)
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,28 @@ class Program:
     proposal: str = ""
 
     @property
+    def stall(self) -> float:
+        """Cycles in a thousand instructions."""
+        trips = sum(step.trips for step in self.stages[0].steps if step.routine == "stall")
+        return trips * STALL_CYCLES * 1000 / self.tick
+
+    def with_stall(self, cycles: float) -> "Program":
+        """It has few instructions and no misses, so nothing else need change."""
+        scale = cycles / max(1e-9, self.stall)
+
+        def changed(step: Step) -> Step:
+            by = scale if step.routine == "stall" else 1
+            return replace(step, trips=by * step.trips, share=by * step.share)
+
+        return replace(
+            self, stages=[replace(each, steps=[*map(changed, each.steps)]) for each in self.stages]
+        )
+
+    @property
+    def is_parallel(self) -> bool:
+        return any(each.threads[1:] for each in self.stages)
+
+    @property
     def parts(self) -> list[Part]:
         sizes = {
             name: LINE * sum(each.walk.lines for each in getattr(self, name)) for name in ("code", "data")
@@ -80,6 +104,7 @@ class Program:
             "clone.c",
             **vars(self),
             flags=FLAGS,
+            stall_ops=STALL,
             round=ROUND,
             code_slots=CODE_SLOTS,
             scrambled=SCRAMBLED,

@@ -9,6 +9,7 @@ from calib.clone.synthesis.branches import PATTERNS, Mispredicts, Pattern
 from calib.clone.synthesis.lanes import CHASE, HOT, NEAR, SCATTER, STREAM, Kind, Lane
 from calib.clone.synthesis.pace import Pace
 from calib.clone.synthesis.padding import (
+    MACROS,
     Counts,
     Op,
     Padding,
@@ -103,9 +104,9 @@ class Designer:
 
     def blocks(self, room: float) -> list[list[list[Op]]]:
         """Of half a line, and of a whole one."""
-        mix = {kind: share for kind, share in self._mix.items() if kind not in ("coin", "taken")}
-        mix["integer"] += (
-            self._mix.get("taken", 0) + self._mix.get("coin", 0) * cost_of("COIN")["instructions"]
+        mix = {kind: share for kind, share in self._mix.items() if kind not in ("coin", "taken", "indirect")}
+        mix["integer"] += 1 - sum(
+            share * cost_of(MACROS[kind])["instructions"] for kind, share in mix.items()
         )
         found = []
         for most in (HALF_BLOCK, WHOLE_BLOCK):

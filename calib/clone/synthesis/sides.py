@@ -15,12 +15,12 @@ from calib.core.causes import Phase
 CODE_TILE, LONGEST_CODE_TILE = 32, 1024
 # Instructions, with the least padding.
 VISIT, LINE_OF_CODE, ACCESS = 16, 4, 4
-AFFORDABLE, EASY_IPC = 380, 1.5  # of a thousand instructions; a faster program has time for fewer
+AFFORDABLE, EASY_IPC = 350, 1.5  # of a thousand instructions; a faster program has time for fewer
 
 
-@dataclass(frozen=True)
+@dataclass
 class Side:
-    """A visit takes `tile` lines or so."""
+    """A visit takes `tile` lines or so. The walks should take no more than `affordable` instructions."""
 
     name: str
     tile: int
@@ -36,7 +36,9 @@ class Side:
         costs = (VISIT + (LINE_OF_CODE * visited if self.is_code else ACCESS * DATA_TILE)) / visited
         most = max(min(self.affordable, 10 * ACCESS * (misses.max() + 1)), 2 * ACCESS * misses[0])
         weights, floors = np.array([[each.weight for each in designs]]), np.full((1, len(misses)), FLOOR)
-        return Aim(misses[None], surprise[None], floors, weights, costs / most, np.ones(len(among), dtype=bool))
+        return Aim(
+            misses[None], surprise[None], floors, weights, costs / most, np.ones(len(among), dtype=bool)
+        )
 
 
 def sides_of(whole: Phase, ipc: float, tick: float) -> tuple[Side, Side]:

@@ -11,7 +11,7 @@ from calib.clone.synthesis.designs import FLOOR, Vector
 from calib.clone.synthesis.extent import TICK_INSTRUCTIONS, TICK_MISPREDICTS, tape_length
 from calib.clone.synthesis.pace import Pace
 from calib.clone.synthesis.padding import Counts, Op, added, cost_of, counts_of
-from calib.clone.synthesis.program import Stage, Step
+from calib.clone.synthesis.program import STALL, STALL_CYCLES, Stage, Step
 from calib.clone.synthesis.routines import (
     CODE_SLOTS,
     DATA_SLOTS,
@@ -38,6 +38,15 @@ class Traffic:
     distances: Vector
 
 
+@dataclass
+class Extras:
+    """`stall` is in cycles. `proposal` is a model's C, which takes `proposal_length` instructions."""
+
+    stall: float = 0
+    proposal: str = ""
+    proposal_length: float = 0
+
+
 class StagePlanner:
     """It aims at the original's `phase`, less what its routines were seen to add of themselves."""
 
@@ -45,6 +54,7 @@ class StagePlanner:
         self._phase, self._aim, self._share, self._length, self._tick = phase, phase, share, length, tick
         self.budget = 1000.0  # the instructions that are planned, for a thousand to run
         self._simple_yield, self._best_surprise = 1.0, 0.0
+        self._code: tuple[Vector, Tape] | None = None
 
     def designer(self, code: Traffic, data: Traffic, sharing: Sequence[str], pace: Pace) -> Designer:
         self._pace, aim = pace, self._aim
@@ -70,8 +80,10 @@ class StagePlanner:
         self._routines, self._blocks = designer.routines(blocks), blocks
 
     def code_tape(self, code: Traffic) -> Tape:
-        length = tape_length(code.walks, code.rates, self._length)
-        return tape_for(code.walks, code.rates, [{0: 1}] * len(code.walks), [0] * CODE_SLOTS, length)
+        if self._code is None or not np.array_equal(self._code[0], code.rates):
+            length, lane = tape_length(code.walks, code.rates, self._length), [{0: 1.0}] * len(code.walks)
+            self._code = code.rates.copy(), tape_for(code.walks, code.rates, lane, [0] * CODE_SLOTS, length)
+        return self._code[1]
 
     def data_tape(self, data: Traffic) -> Tape:
         """The lanes' shares of a trip follow the rates, which moves no code."""
@@ -83,10 +95,10 @@ class StagePlanner:
         length = tape_length(data.walks, data.rates, self._length)
         return tape_for(data.walks, data.rates, shares, self._routines.slots, length)
 
-    def stage(self, code_walks: Sequence[Walk], code: Tape, data: Tape, proposal_length: float) -> Stage:
+    def stage(self, code_walks: Sequence[Walk], code: Tape, data: Tape, extras: Extras) -> Stage:
         """The tapes have the walks' numbers in the program."""
         mispredicts = self._mispredicts(code)
-        steps = [*self._steps(code_walks, code, data, mispredicts, proposal_length)]
+        steps = [*self._steps(code_walks, code, data, mispredicts, extras)]
         filler = counts_of([*self._routines.filler, Op("NEXT")])
         done = sum(step.trips * counts["instructions"] for step, counts in steps)
         left = max(0, self.budget - done - TICK_INSTRUCTIONS / self._tick)
@@ -121,15 +133,19 @@ class StagePlanner:
             name: max(0, share + np.clip(share - got.work.mix.get(name, 0), -0.2 * share, 0.2 * share))
             for name, share in wanted.work.mix.items()
         }
+        pairs = zip(wanted.work.cycles, got.work.cycles, strict=False)
+        cycles = tuple(float(np.clip(2 * aim - found, 0, 1.5 * aim)) for aim, found in pairs)
         near, far = _allowing(wanted.near, got.near), _allowing(wanted.far, got.far)
-        self._aim = replace(wanted, near=near, far=far, work=replace(wanted.work, mix=mix))
+        self._aim = replace(wanted, near=near, far=far, work=replace(wanted.work, mix=mix, cycles=cycles))
 
     def _steps(
-        self, code_walks: Sequence[Walk], code: Tape, data: Tape, mispredicts: Mispredicts, proposal: float
+        self, code_walks: Sequence[Walk], code: Tape, data: Tape, mispredicts: Mispredicts, extras: Extras
     ) -> Iterator[tuple[Step, Counts]]:
         yield Step("data", "walks over data", data.trips, data.visits, DATA_SLOTS), self._routines.data_trip
         in_code = code_counts(_code_lines(code_walks, code.rates), code.trips * CODE_SLOTS, self._blocks)
-        laps = sum(rate / walk.tile for walk, rate in zip(code_walks, code.rates, strict=True) if walk.laps > 1)
+        laps = sum(
+            rate / walk.tile for walk, rate in zip(code_walks, code.rates, strict=True) if walk.laps > 1
+        )
         per_trip = 1 / max(1e-12, code.trips)
         trip = added([(in_code, per_trip), (cost_of("LAP"), laps * per_trip)])
         yield Step("code", "walks over code", code.trips, code.visits, CODE_SLOTS), trip
@@ -137,9 +153,11 @@ class StagePlanner:
             trips = mispredicts.patterns[each] / each.share
             if trips * self._tick > FEWEST_PATTERN_TRIPS:
                 yield Step(each.name, each.title, trips, bits=each.bits), pattern_counts(each, ops)
-        if proposal:
-            step = Step("proposal", "a model's kernel", PROPOSAL_INSTRUCTIONS / proposal)
-            yield step, added([({"instructions": proposal}, 1)])
+        if extras.proposal:
+            step = Step("proposal", "a model's kernel", PROPOSAL_INSTRUCTIONS / extras.proposal_length)
+            yield step, added([({"instructions": extras.proposal_length}, 1)])
+        stall = counts_of([*STALL, Op("NEXT")])
+        yield Step("stall", "a chain of divisions, which trims the IPC", extras.stall / STALL_CYCLES), stall
 
     def _mispredicts(self, code: Tape) -> Mispredicts:
         branches = self._phase.branches

@@ -13,7 +13,7 @@ from calib.clone.synthesis.locality import Locality
 from calib.clone.synthesis.pace import Pace
 from calib.clone.synthesis.program import Program
 from calib.clone.synthesis.sides import sides_of
-from calib.clone.synthesis.stages import StagePlanner, Traffic
+from calib.clone.synthesis.stages import Extras, StagePlanner, Traffic
 from calib.clone.synthesis.tapes import IDLE, Tape
 from calib.clone.synthesis.walks import Walk
 from calib.core.causes import Causes, Phase, whole
@@ -23,14 +23,11 @@ BUSY_CODE = 20  # lines in a thousand instructions
 
 
 class Synthesis:
-    """`excess` is the instructions that the next program should run, over those that it is told to.
-
-    `proposal` is a model's C, and the instructions that it takes.
-    """
+    """`excess` is the instructions that the next program should run, over those that it is told to."""
 
     def __init__(self, causes: Causes, geometry: Geometry, ipc: float = 1) -> None:
         self._phases, self._whole, self._geometry = causes.phases, whole(causes), geometry
-        self.instructions = length_of(self._whole, geometry)
+        self.instructions = length_of(self._whole, geometry, ipc)
         self.shares = np.array([each.instructions for each in self._phases]) / self._whole.instructions
         self._lengths = self.shares * self.instructions / 1000
         self._tick = tick_of(self._phases, self._lengths)
@@ -42,7 +39,7 @@ class Synthesis:
             StagePlanner(phase, float(share), float(length), self._tick)
             for phase, share, length in zip(self._phases, self.shares, self._lengths, strict=True)
         ]
-        self.proposal, self.excess, self._measured_excess = ("", 0.0), 1.0, 1.0
+        self.extras, self.excess, self._measured_excess = Extras(), 1.0, 1.0
 
     def choose_walks(self, steps: int) -> None:
         for side in (self.code, self.data):
@@ -83,13 +80,13 @@ class Synthesis:
         in_code, code = _placed(self.code.walks, None, code, self._lengths)
         in_data, data = _placed(self._own_walks, self._sharing, data, busiest)
         stages = [
-            each.stage(self.code.walks, *tapes, self.proposal[1])
+            each.stage(self.code.walks, *tapes, self.extras)
             for each, *tapes in zip(self.planners, code, data, strict=True)
         ]
         rates = np.array([each.rates for each in code]), np.array([each.rates for each in data])
         tick = round(1000 * self._tick)
         return Program(
-            self.instructions, tick, stages, in_data, in_code, self._blocks, rates, self.proposal[0]
+            self.instructions, tick, stages, in_data, in_code, self._blocks, rates, self.extras.proposal
         )
 
     def learn(self, program: Program, instructions: int, got: Sequence[Phase]) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -57,11 +56,12 @@ def tape_for(
     period = max(1, length // len(slots)) / trips
     # Rounding the running sum keeps the total of the slower walks right, and they are what large caches see.
     counts = np.diff(np.round(np.cumsum(wanted[::-1]) * period), prepend=0)[::-1].astype(int)
-    bursts = {at: -(-count // walks[at].burst) for at, count in enumerate(counts) if count}
+    visits_to = counts.tolist()
+    bursts = {at: -(-count // walks[at].burst) for at, count in enumerate(visits_to) if count}
     queues: dict[int, list[int]] = {lane: [] for lane in loads}
     done, owed = dict.fromkeys(bursts, 0), dict.fromkeys(loads, 0.0)
     for at in spread(bursts):
-        visits = (done[at] + 1) * counts[at] // bursts[at] - done[at] * counts[at] // bursts[at]
+        visits = (done[at] + 1) * visits_to[at] // bursts[at] - done[at] * visits_to[at] // bursts[at]
         done[at] += 1
         for lane, share in lanes[at].items():
             owed[lane] += share * visits
@@ -69,10 +69,9 @@ def tape_for(
         owed[lane] -= visits
         queues[lane] += [at] * visits
     in_tape = max(-(-len(queue) // slots.count(lane)) for lane, queue in queues.items())
-    tape = [IDLE] * (in_tape * len(slots))
+    tape, of_place = np.full(in_tape * len(slots), IDLE), np.tile(slots, in_tape)
     for lane, queue in queues.items():
-        places = [at for at in range(len(tape)) if slots[at % len(slots)] == lane]
-        for turn, walk in enumerate(queue):
-            tape[places[turn * len(places) // len(queue)]] = walk
-    surprises = sum(this != that for this, that in pairwise(tape)) + sum(walks[at].laps > 1 for at in tape if at != IDLE)
-    return Tape(tape, in_tape / period, counts * visited / period, surprises / max(1, len(tape)))
+        places = np.flatnonzero(of_place == lane)
+        tape[places[np.arange(len(queue)) * len(places) // max(1, len(queue))]] = queue
+    surprises = np.count_nonzero(np.diff(tape)) + counts @ [each.laps > 1 for each in walks]
+    return Tape(tape.tolist(), in_tape / period, counts * visited / period, surprises / max(1, len(tape)))

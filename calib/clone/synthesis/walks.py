@@ -59,14 +59,21 @@ IN_COLUMNS = (
 
 
 def conflicts(own_ways: int) -> list[Shape]:
-    """One rival more than each usual number of ways, at each size of a way."""
-    return [
-        Shape(run, pitch, rivals=ways + 1, stagger=stagger)
-        for ways in sorted({1, 2, 4, 8, 16, min(own_ways, 16)})
-        for pitch in (16 << power for power in range(9))
-        for run, stagger in ((1, 0), (2, 0), (4, 0), (1, LINE // 2), (1, LINE))
-        if (ways % 2 == 0 or not stagger) and ways * pitch < 0.8 * WIDEST_TILE and (ways + 1) * pitch > 64
+    """One rival more than each usual number of ways, at each size of a way.
+
+    With a line added to the pitch, they conflict in a TLB alone.
+    """
+    shapes = [
+        Shape(1, pages * PAGE_LINES + 1, rivals=ways + 1) for ways in (2, 4, 8) for pages in (2, 4, 8, 16)
     ]
+    shapes += [
+        Shape(run, 16 << power, rivals=ways + 1, stagger=stagger)
+        for ways in sorted({1, 2, 4, 8, 16, min(own_ways, 16)})
+        for power in range(9)
+        for run, stagger in ((1, 0), (2, 0), (4, 0), (1, LINE // 2), (1, LINE))
+        if ways % 2 == 0 or not stagger
+    ]
+    return [each for each in shapes if 64 - each.pitch < (each.rivals - 1) * each.pitch < 0.8 * WIDEST_TILE]
 
 
 @dataclass(frozen=True)
@@ -126,4 +133,6 @@ def conflict_walk(shape: Shape, halves: float, is_code: bool) -> Walk:
         return Walk(shape, lines, 1, halves, max(LAPS_A_BURST // 2, LINES_A_LOOP // lines))
     tiles = math.ceil(shape.rivals / (DATA_TILE // shape.run))
     tile = math.ceil(shape.rivals / tiles) * shape.run
-    return Walk(shape, tile, tiles, halves, DATA_TILE // tile, tiles * math.ceil(LAPS_A_BURST / (DATA_TILE // tile)))
+    return Walk(
+        shape, tile, tiles, halves, DATA_TILE // tile, tiles * math.ceil(LAPS_A_BURST / (DATA_TILE // tile))
+    )
