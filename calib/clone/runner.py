@@ -20,7 +20,7 @@ from calib.core.templates import fill
 from calib.toolchain.compiler import CompileFailed, find_compiler
 
 # A clone is steady, so less of it need be studied than of an original.
-STUDIED_FIRST, STUDIED = 1_000_000, 9_000_000
+STUDIED, WINDOW = 5_000_000, 40_000
 
 
 @dataclass(frozen=True)
@@ -77,5 +77,5 @@ class Runner:
             {round(end) for end in accumulate(x.share * instructions for x in program.stages[:-1])} - {0}
         )
         share = min(1, STUDIED * len(program.stages) ** 0.5 / instructions)
-        options = Options(tuple(ends) or (1 << 60,), STUDIED_FIRST, share)
+        options = Options(tuple(ends) or (1 << 60,), 0 if share < 1 else 2 * instructions, share, WINDOW)
         return trace(self.built(program, instructions), self._geometry, options)

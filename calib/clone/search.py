@@ -17,7 +17,6 @@ from calib.report.wording import number
 MOST_POLISHES, MOST_PACES = 3, 4
 CLOSE_IN_MISSES, CLOSE_IN_IPC = 0.015, 0.015
 SMALLEST_RATE, SMALLEST_SHARE = 0.1, 0.2  # a gap in a smaller figure is weighed against these
-OWN_DESIGN = 6
 TRIAL = 100_000_000
 FASTEST, UNCHAINED, SLOWEST, USUAL_SLOPE = -2.0, -1.0, 4.0, 0.3
 PACING, TRIMMING = 0.2, 0.4  # of a timing's time
@@ -133,7 +132,7 @@ class Search:
         tries = [self.measure()]
         while len(tries) < most and not (tries[-1].is_close and len(tries) > 1):
             self._log("  remedy: change the rates of the walks and the branches")
-            self.synthesis.choose_rates(OWN_DESIGN)
+            self.synthesis.choose_rates(3 if len(tries) == 1 else 0)
             tries.append(self.measure())
         return min(tries, key=lambda each: each.misfit)
 

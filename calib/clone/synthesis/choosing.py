@@ -18,7 +18,7 @@ from calib.core.causes import LINES, Phase
 SMALLEST_FOOTPRINT, SLOW_FOOTPRINT = 48, 2048
 SLIGHT = 0.015  # a walk's share of the misses at its distance, below which it is left out
 CONSISTENT = 2  # the weight of the first guess's having the original's footprints
-FEWEST_VISITS = 0.05
+FEWEST_VISITS, FEWEST_LINES = 0.05, {"code": 9, "data": 4}
 HALVES = (1, 1.25, 1.5, 1.75, 2)
 # The order in which shapes are rounded to whole tiles. The finer ones make up for the coarser.
 COARSENESS = (lambda x: x.columns > 4, lambda x: x.columns > 1, lambda x: not x.is_dense, lambda _: True)
@@ -135,7 +135,9 @@ class Chooser:
                 while walk.endless and tile % (2 * shape.run) == 0 and rate < tile * FEWEST_VISITS:
                     tile, burst = tile // 2, burst * 2  # so that a tape can give so low a rate closely
                 tiles = round(lines / tile / shape.columns) * shape.columns
-                if rate > SLIGHT * (missing[at] + FLOOR) and ((tiles and lines > 3) or walk.endless):
+                if rate > SLIGHT * (missing[at] + FLOOR) and (
+                    (tiles and lines > FEWEST_LINES[self._side.name]) or walk.endless
+                ):
                     found[at] = replace(walk, tile=tile, tiles=max(1, tiles), burst=burst), rate
                     rate = lines = 0
         return found

@@ -12,7 +12,7 @@ from calib.clone.synthesis.designs import Vector
 from calib.clone.synthesis.footprints import Matrix, Prediction
 
 FAR_OFF = 0.3  # an error counts by its square up to here, and only by its size beyond
-FIRST_CAUTION, MOST_REFUSALS, LEAST_GAIN = 0.5, 3, 0.01
+FIRST_CAUTION, MOST_REFUSALS, LEAST_GAIN = 0.5, 4, 0.01
 STEADINESS = 0.03
 
 

@@ -1,6 +1,7 @@
 """The caches and TLBs whose misses a clone's walks are fitted to, and how much each matters."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,11 @@ WAYS = {1: 0.25, 2: 1, 4: 1, 8: 1.2, 12: 0.4, 16: 0.8}
 OF_A_LINE = {32: 0.4, 64: 1.6, 128: 1, 256: 0.5, 1024: 0.2, PAGE: 1.3, 16384: 0.3}
 SMALLEST_CACHE, SMALLEST_TLB = 8 * KIB, 16
 LARGEST = {"code": 8 * MIB, "data": 512 * MIB}
-OWN, AS_LARGE = 8, 2.5  # the design that was profiled, and those that differ only in ways or lines
+OWN, COUNTED, AS_LARGE = (
+    8,
+    5,
+    2.5,
+)  # the last is for designs that differ from the profiled one in ways or lines
 FLOOR = 0.02  # misses in a thousand, below which a difference is weighed and not a ratio
 
 
@@ -30,10 +35,13 @@ class Design:
     count: str = ""
 
 
-def designs_for(side: str, geometry: Geometry, whole: Phase) -> list[Design]:
+def designs_for(side: str, geometry: Geometry, whole: Phase, counted: Sequence[Geometry]) -> list[Design]:
+    """Where the causes are assumed, what was really `counted` weighs more."""
     level = "l1i" if side == "code" else "l1d"
     own: Cache = getattr(geometry, level)
     designs = [_own(own, f"{level}_mpki")] + [_own(geometry.llc, "llc_mpki")] * (side == "data")
+    others = {getattr(each, name) for each in counted for name in (level, *["llc"] * (side == "data"))}
+    designs += [replace(_own(each, ""), weight=COUNTED) for each in sorted(others, key=astuple)]
     for line in LINES:
         reuse = whole.reuse(side, line)
         least = max(SMALLEST_TLB, SMALLEST_CACHE // line)

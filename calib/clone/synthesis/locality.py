@@ -9,16 +9,15 @@ from scipy.linalg import block_diag
 
 from calib.clone.synthesis.choosing import Chooser
 from calib.clone.synthesis.descent import Model, descend
-from calib.clone.synthesis.designs import FLOOR, Vector, designs_for, misses_in, within_memory
+from calib.clone.synthesis.designs import FLOOR, Design, Vector, misses_in, within_memory
 from calib.clone.synthesis.footprints import Footprints, Matrix, Prediction, Turns, intervals_of
 from calib.clone.synthesis.sides import Side
 from calib.clone.synthesis.walks import LINE, Walk
 from calib.core.causes import DISTANCES, Phase
-from calib.core.profile import Geometry
 
 MOST_WALKS, MOST_CONFLICTS = 180, 60  # a tape's entry is a byte
 OF_A_PHASE, OF_THE_WHOLE = 0.5, 0.2  # a phase's weight, and the whole run's misses that are its floor
-QUICKER = 1.15
+QUICKER, MOST_TRIMMED = 1.15, 1.2
 
 
 class Locality:
@@ -28,10 +27,10 @@ class Locality:
     """
 
     def __init__(
-        self, side: Side, whole: Phase, phases: Sequence[Phase], lengths: Vector, geometry: Geometry
+        self, side: Side, whole: Phase, phases: Sequence[Phase], lengths: Vector, designs: list[Design]
     ) -> None:
         self.side, self._phases, self._lengths, self._shares = side, phases, lengths, lengths / lengths.sum()
-        self.designs = designs_for(side.name, geometry, whole)
+        self.designs = designs
         self._model = Footprints(self.designs, side.backdrop)
         most = [within_memory(each, side.name, lengths.sum()) for each in self.designs]
         self.wanted = np.minimum([misses_in(each, side.name, self.designs) for each in phases], most)
@@ -89,6 +88,22 @@ class Locality:
             self.rates[phase] = descend(model, self.rates[phase], aim, steps)
         used = self._shares @ self.rates * [bool(each.shape.rivals) for each in self.walks]
         self.rates[:, [at for at in np.argsort(-used)[MOST_CONFLICTS:] if used[at]]] = 0
+
+    def trim(self) -> None:
+        """Matches the profiled design alone. When all walks go faster together, no distance changes."""
+        gaps = self._shares @ self.wanted - self.expected()
+        last, far = self.designs[1], np.zeros(self.rates.shape, dtype=bool)
+        if last.count:
+            far = np.array([self.distances(at) > last.sets * last.ways for at in range(len(self.rates))])
+            if of_far := self._shares @ (self.rates * far).sum(axis=1):
+                self.rates[far] *= np.clip(1 + gaps[1] / of_far, 1 / MOST_TRIMMED**4, MOST_TRIMMED**4)
+        before = self.expected()[0]
+        self.rates[~far] *= MOST_TRIMMED
+        rise = max(1e-9, self.expected()[0] - before) / (MOST_TRIMMED - 1)
+        change = np.clip(
+            (self._shares @ self.wanted[:, 0] - before) / rise, 1 / MOST_TRIMMED - 1, MOST_TRIMMED - 1
+        )
+        self.rates[~far] *= (1 + change * (rise > before / 5)) / MOST_TRIMMED
 
     def learn(self, rates: Matrix, lengths: Vector, got: Sequence[Phase], excess: float) -> None:
         """From a run with those rates and `lengths`. If it was short, more of its misses were first touches."""

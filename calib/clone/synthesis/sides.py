@@ -13,9 +13,9 @@ from calib.clone.synthesis.walks import DATA_TILE, LINE, Walk
 from calib.core.causes import Phase
 
 CODE_TILE, LONGEST_CODE_TILE = 32, 1024
-# Instructions, with the least padding.
-VISIT, LINE_OF_CODE, ACCESS = 16, 4, 4
-AFFORDABLE, EASY_IPC = 350, 1.5  # of a thousand instructions; a faster program has time for fewer
+# Instructions, with the least padding. A jump to other code takes the time of many.
+VISIT, JUMP, LINE_OF_CODE, ACCESS = 16, 40, 4, 4
+AFFORDABLE, EASY_IPC = 420, 1.5  # of a thousand instructions; a faster program has time for fewer
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Side:
 
     def aim(self, designs: Sequence[Design], misses: Vector, surprise: Vector, among: Sequence[Walk]) -> Aim:
         visited = np.array([each.visited for each in among])
-        costs = (VISIT + (LINE_OF_CODE * visited if self.is_code else ACCESS * DATA_TILE)) / visited
+        costs = (VISIT + (JUMP + LINE_OF_CODE * visited if self.is_code else ACCESS * DATA_TILE)) / visited
         most = max(min(self.affordable, 10 * ACCESS * (misses.max() + 1)), 2 * ACCESS * misses[0])
         weights, floors = np.array([[each.weight for each in designs]]), np.full((1, len(misses)), FLOOR)
         return Aim(

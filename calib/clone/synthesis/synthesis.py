@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from calib.clone.synthesis import layout
-from calib.clone.synthesis.designs import FLOOR
+from calib.clone.synthesis.designs import FLOOR, designs_for
 from calib.clone.synthesis.extent import length_of, tick_of
 from calib.clone.synthesis.locality import Locality
 from calib.clone.synthesis.pace import Pace
@@ -19,20 +19,29 @@ from calib.clone.synthesis.walks import Walk
 from calib.core.causes import Causes, Phase, whole
 from calib.core.profile import Geometry
 
+OWN_DESIGN = 2
 BUSY_CODE = 20  # lines in a thousand instructions
 
 
 class Synthesis:
     """`excess` is the instructions that the next program should run, over those that it is told to."""
 
-    def __init__(self, causes: Causes, geometry: Geometry, ipc: float = 1) -> None:
+    def __init__(
+        self, causes: Causes, geometry: Geometry, ipc: float, counted: Sequence[Geometry] = ()
+    ) -> None:
         self._phases, self._whole, self._geometry = causes.phases, whole(causes), geometry
         self.instructions = length_of(self._whole, geometry, ipc)
         self.shares = np.array([each.instructions for each in self._phases]) / self._whole.instructions
         self._lengths = self.shares * self.instructions / 1000
         self._tick = tick_of(self._phases, self._lengths)
         self.code, self.data = (
-            Locality(side, self._whole, self._phases, self._lengths, geometry)
+            Locality(
+                side,
+                self._whole,
+                self._phases,
+                self._lengths,
+                designs_for(side.name, geometry, self._whole, counted),
+            )
             for side in sides_of(self._whole, ipc, self._tick)
         )
         self.planners = [
@@ -44,6 +53,7 @@ class Synthesis:
     def choose_walks(self, steps: int) -> None:
         for side in (self.code, self.data):
             side.choose_walks(steps)
+            side.trim()
         parallel = self.shares * [1 - max(each.threads) + 1e-3 for each in self._phases]
         main, walks = int(np.argmax(parallel)), self.data.walks
         phase, rates = self._phases[main], self.data.rates[main]
@@ -54,9 +64,11 @@ class Synthesis:
             for walk, rate, sharing in zip(walks, rates, self._sharing, strict=True)
         ]
 
-    def choose_rates(self, own: float) -> None:
+    def choose_rates(self, steps: int) -> None:
         for side in (self.code, self.data):
-            side.choose_rates(3, own)
+            if steps:
+                side.choose_rates(steps, OWN_DESIGN)
+            side.trim()
 
     def write_routines(self, slower: float) -> None:
         """Until this is called again, the code stays as it is, and only tables change."""
