@@ -15,7 +15,7 @@ MOST_FACTOR = 2
 
 
 def own_and_seen(exact: Counts, windows: Counts, geometry: Geometry) -> Numbers:
-    """For each side, the first level's misses less first touches: as they were, and as the windows have them."""
+    """For each side, the first level's misses less first touches: counted, and as the windows have them."""
     found = np.zeros((len(SIDES), 2))
     for side, cache in enumerate((geometry.l1i, geometry.l1d)):
         sets = cache.size // (cache.ways * cache.line)

@@ -62,7 +62,7 @@ def _windows(rows: Places, weights: Numbers, studied: Numbers, length: float) ->
     """An interval that ended before its first window takes the one before it."""
     if not studied[rows].any() and studied[: rows[0]].any():
         rows = np.flatnonzero(studied[: rows[0]])[-1:]
-    return rows, weights[rows] * length / max(1.0, weights[rows] @ studied[rows])
+    return rows, weights[rows] * length / max(1.0, float(weights[rows] @ studied[rows]))
 
 
 def _calibrated(weights: Numbers, gauges: Numbers, groups: Places) -> Numbers:

@@ -53,7 +53,7 @@ class Interval:
 
 @dataclass(frozen=True)
 class Process:
-    """With all the programs that it ran. `is_whole` is false if it was killed before it wrote its last counts.
+    """With all the programs that it ran. `is_whole` is false if it was killed before its last counts.
 
     `processor_s` is its own time under the tracer.
     """

@@ -57,7 +57,8 @@ static __attribute__((noinline)) void pack(Distances *all) {
     UInt live = 0, *log = all->log;
     all->struck[0] |= 1;
     for (UInt word = 0; word < all->places / 64; word++)
-        for (ULong left = ~all->struck[word]; left; left &= left - 1) log[++live] = log[64 * word + __builtin_ctzll(left)];
+        for (ULong left = ~all->struck[word]; left; left &= left - 1)
+            log[++live] = log[64 * word + __builtin_ctzll(left)];
     while (all->thinning && live > all->most) {
         UInt before = live;
         all->thinning++;

@@ -39,8 +39,9 @@ void start_reuse(void) {
     for (Int i = 0; i < SIDES * LINE_SIZES; i++) {
         Int size = i % LINE_SIZES;
         SizeT sets = 1 << (least_set_bits[size] + set_counts[size]);
-        reuses[i / LINE_SIZES][size] = (Reuse){new_distances(most_lines[size], False), zeroed(sets * WAYS * sizeof(UShort)),
-                                               zeroed(sets * sizeof(UShort)), by_distance + i * BUCKETS, by_depth};
+        reuses[i / LINE_SIZES][size] = (Reuse){new_distances(most_lines[size], False),
+                                               zeroed(sets * WAYS * sizeof(UShort)), zeroed(sets * sizeof(UShort)),
+                                               by_distance + i * BUCKETS, by_depth};
         by_depth += set_counts[size] * (WAYS + 1);
     }
 }

@@ -20,7 +20,8 @@ static ULong part_of(ULong done, Int bits) {
 static void plan_slice(void) {
     ULong all = GREATER(now, instructions_of_all());
     Bool is_full = all < settings.full || now < LESSER(settings.full, SHORTEST_SLICE);
-    ULong length = is_full ? part_of(now, 4) : settings.period ? settings.period : LESSER(part_of(all, is_dear ? 5 : 7), part_of(now, 2));
+    ULong thinning = LESSER(part_of(all, is_dear ? 5 : 7), part_of(now, 2));
+    ULong length = is_full ? part_of(now, 4) : settings.period ? settings.period : thinning;
     slice++;
     slice_end = now + length - now % length;
     while (*next_cut && *next_cut <= now) next_cut++;

@@ -15,7 +15,8 @@ static inline UInt place_of_8(Eight numbers, UInt number) {
 }
 
 static inline UInt greatest_of_8(Eight numbers) {
-    __m128i most = _mm_max_epu32(_mm256_castsi256_si128((__m256i)numbers), _mm256_extracti128_si256((__m256i)numbers, 1));
+    __m128i most = _mm256_castsi256_si128((__m256i)numbers);
+    most = _mm_max_epu32(most, _mm256_extracti128_si256((__m256i)numbers, 1));
     most = _mm_max_epu32(most, _mm_shuffle_epi32(most, 0x4e));
     return _mm_cvtsi128_si32(_mm_max_epu32(most, _mm_shuffle_epi32(most, 0xb1)));
 }

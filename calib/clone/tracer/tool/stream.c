@@ -92,7 +92,8 @@ void follow_misses(Int side, const UInt *granule, UInt count) {
     static UInt lines[MOST_GRANULES];
     for (UInt gauge = 0, left = 0; gauge < GAUGES; gauge++) {
         if (gauge % (GAUGES / 2) == 0)
-            for (left = 0; left < count; left++) lines[left] = granule[left] >> (gauge_shape[gauge].line_bits - GRANULE_BITS);
+            for (left = 0; left < count; left++)
+                lines[left] = granule[left] >> (gauge_shape[gauge].line_bits - GRANULE_BITS);
         left = keep_misses(streams[side].gauge[gauge], gauge_shape[gauge].bits, lines, left);
         gauged[side * GAUGES + gauge] += left;
     }
