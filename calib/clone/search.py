@@ -18,7 +18,7 @@ MOST_POLISHES, MOST_PACES = 3, 4
 CLOSE_IN_MISSES, CLOSE_IN_IPC = 0.015, 0.015
 SMALLEST_RATE, SMALLEST_SHARE = 0.1, 0.2  # a gap in a smaller figure is weighed against these
 TRIAL = 100_000_000
-FASTEST, UNCHAINED, SLOWEST, USUAL_SLOPE = -2.0, -1.0, 4.0, 0.3
+FASTEST, UNCHAINED, SLOWEST, USUAL_SLOPE = -2.0, -1.0, 2.5, 0.3
 PACING, TRIMMING = 0.2, 0.4  # of a timing's time
 TIMED_CYCLES, LONGEST_TIMED = 1.2e8, 8
 FIRST_STALL, WORTH_PACING_AGAIN = 0.03, 0.03  # of the cycles
@@ -125,6 +125,7 @@ class Search:
             self._slower = round(float(np.clip(_root(tried), FASTEST, SLOWEST)), 3)
         # A clone that is too fast is easily trimmed.
         self._slower = min(tried, key=lambda each: max(tried[each], -3 * tried[each] - FIRST_STALL))
+        self.synthesis.extras.stall += 1000 * max(0, 1 - math.exp(-tried[self._slower])) / ipc
         self.synthesis.write_routines(self._slower)
 
     def _polish(self, most: int) -> Try:

@@ -1,7 +1,9 @@
 """Shares the original's mispredictions among coins, which nothing learns, and patterns, which a history does."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from calib.clone.synthesis.padding import Counts, Op, cost_of, counts_of
 from calib.core.causes import HISTORIES, Branches
 
 
@@ -16,6 +18,10 @@ class Pattern:
     spacers: int = 0
     share: float = 0.5
 
+    def counts(self, padding: Sequence[Op] = ()) -> Counts:
+        """Of a trip."""
+        return counts_of([Op(self.macro), *[Op("TEST")] * self.spacers, *padding, Op("NEXT")])
+
 
 def _repeating(history: int, bits: int, spacers: int = 0, share: float = 0.5) -> Pattern:
     title = f"a branch that {history} bits of history predict"
@@ -29,9 +35,11 @@ DISPATCH = Pattern("dispatch", "a jump with four targets in turn", "DISPATCH", s
 ALIASES = Pattern(
     "aliases", "two branches that share a small predictor's counter", "ALIASES", spacers=6, share=1
 )
-PATTERNS = (SHORT, MIDDLING, LONG, LONGEST, DISPATCH, ALIASES)
+TOSSES = Pattern("tosses", "fair coins, one after another", "TOSSES", share=4)
+PATTERNS = (SHORT, MIDDLING, LONG, LONGEST, DISPATCH, ALIASES, TOSSES)
 # A two-bit counter misses a biased coin more often than the best predictor does.
-COIN_FOR_SIMPLE = 1.15
+COIN_BIAS, COIN_FOR_SIMPLE = 0.25, 1.15
+GIVING_WAY = ((SHORT, None), (LONGEST, LONG), (ALIASES, MIDDLING), (MIDDLING, TOSSES), (LONG, TOSSES))
 UNLEARNT_SWITCHES = 0.5
 MOST_ALIASES = 5  # since each takes many instructions
 
@@ -70,5 +78,24 @@ def share_out(branches: Branches, best: float, simple: float, switches: float) -
     left = max(0, left - sum(patterns.values()))
     patterns[ALIASES] = min(left, MOST_ALIASES, max(0, branches.simple_conditional - at[4]))
     patterns[MIDDLING] += left - patterns[ALIASES]
+    patterns[TOSSES] = 0
     patterns[SHORT] = max(0, at[0] - at[64] - sum(patterns[each] for each in (MIDDLING, LONG, LONGEST)))
     return Mispredicts(coins, patterns, max(simple, switches))
+
+
+def fitted(wanted: Mispredicts, instructions: float) -> Mispredicts:
+    """Where there are too few `instructions`, the costliest kinds give way to cheaper ones."""
+    coins, rates = wanted.coins, dict(wanted.patterns)
+    costs = {each: each.counts()["instructions"] / each.share for each in PATTERNS}
+    coin = cost_of("COIN")["instructions"] / COIN_BIAS
+    over = coin * coins + sum(costs[each] * rate for each, rate in rates.items()) - instructions
+    moved = min(coins, max(0, over) / (coin - costs[TOSSES]))
+    coins, over = coins - moved, over - moved * (coin - costs[TOSSES])
+    rates[TOSSES] += COIN_FOR_SIMPLE * moved
+    for costly, cheap in GIVING_WAY:
+        saving = costs[costly] - (costs[cheap] if cheap else 0)
+        moved = min(rates[costly], max(0, over) / saving)
+        rates[costly], over = rates[costly] - moved, over - moved * saving
+        if cheap:
+            rates[cheap] += moved
+    return Mispredicts(coins, rates, wanted.simple)

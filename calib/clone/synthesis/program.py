@@ -15,7 +15,7 @@ from calib.core.templates import fill
 TEMPLATES = Path(__file__).parents[1] / "templates"
 FLAGS = ("-O1", "-pthread")
 ROUND = 2_000_000
-STALL = (Op("FDIV", ("FCARRIED",)),) * 8
+STALL = (Op("FDIV", ("FCARRIED",)),) * 16
 STALL_CYCLES = 13 * len(STALL)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from calib.clone.synthesis import lanes
-from calib.clone.synthesis.branches import PATTERNS, Mispredicts, Pattern
+from calib.clone.synthesis.branches import COIN_BIAS, PATTERNS, Mispredicts, Pattern, fitted
 from calib.clone.synthesis.lanes import CHASE, HOT, NEAR, SCATTER, STREAM, Kind, Lane
 from calib.clone.synthesis.pace import Pace
 from calib.clone.synthesis.padding import (
@@ -27,8 +27,12 @@ BLOCKS = 8
 HALF_BLOCK, WHOLE_BLOCK = 5, 9
 SPACING = {HOT: 6, STREAM: 40, NEAR: 20, CHASE: 40}
 PATTERN_PADDING, FILLER = 5, 320
-FOR_CODE, FILLED = 0.75, 0.7  # of the instructions that are to spare; the filler has the rest
-COIN_BIAS = 0.25
+FEWEST_FOR_A_MISPREDICT = 8
+FOR_BRANCHES, FOR_CODE, FILLED = (
+    0.7,
+    0.75,
+    0.7,
+)  # of the instructions that are to spare; the filler has the rest
 Blocks = Sequence[Sequence[Sequence[Op]]]
 
 
@@ -75,10 +79,6 @@ def code_counts(lines: Sequence[float], visits: float, blocks: Blocks) -> Counts
     )
 
 
-def pattern_counts(pattern: Pattern, ops: Sequence[Op]) -> Counts:
-    return counts_of([Op(pattern.macro), *ops, Op("NEXT")])
-
-
 class Designer:
     """`budget` is the instructions that stand for a thousand, since some instruction sets need more."""
 
@@ -91,10 +91,13 @@ class Designer:
             load / DATA_TILE / self._slots.count(at) for at, load in enumerate(demand.accesses.values())
         )
         self._wanted = {name: 1000 * share for name, share in phase.work.mix.items()}
-        self._wanted["coin"] = max(demand.mispredicts.coins, 0.02 * demand.mispredicts.simple) / COIN_BIAS
         self._twice, self._mix = demand.twice, {"integer": 1.0}
-        if self._bare()["instructions"] > budget:
+        self._mispredicts = Mispredicts(0, dict.fromkeys(PATTERNS, 0), 0)
+        if self._bare()["instructions"] + FEWEST_FOR_A_MISPREDICT * demand.mispredicts.simple > budget:
             self._twice = False
+        self.for_branches = FOR_BRANCHES * (budget - self._bare()["instructions"])
+        self._mispredicts = fitted(demand.mispredicts, self.for_branches)
+        self._wanted["coin"] = self._mispredicts.coins / COIN_BIAS
         bare = self._bare()
         spare = max(0, budget - bare["instructions"])
         self._mix = remaining_mix(self._wanted, bare, spare)
@@ -139,10 +142,7 @@ class Designer:
         straight = {kind: self._mix.get(kind, 0) for kind in ("load", "store", "float", "vector")}
         straight["integer"] = 1 - sum(straight.values())
         patterns: dict[Pattern, Sequence[Op]] = {
-            each: [
-                *[Op("TEST", ("ZERO",))] * each.spacers,
-                *Padding(straight, self._chains, 1).take(room * PATTERN_PADDING * (not each.spacers)),
-            ]
+            each: Padding(straight, self._chains, 1).take(room * PATTERN_PADDING * (not each.spacers))
             for each in PATTERNS
         }
         return Routines(made, self._slots, patterns, [])
@@ -173,7 +173,7 @@ class Designer:
                 (routines.data_trip, self._trips),
                 (code_counts(demand.code_lines, demand.code_visits, blocks), 1),
                 *(
-                    (pattern_counts(each, ops), demand.mispredicts.patterns[each] / each.share)
+                    (each.counts(ops), self._mispredicts.patterns[each] / each.share)
                     for each, ops in routines.patterns.items()
                 ),
             ]

@@ -6,7 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from calib.clone.synthesis import lanes
-from calib.clone.synthesis.branches import COIN_FOR_SIMPLE, Mispredicts, best_of, share_out, simple_of
+from calib.clone.synthesis.branches import (
+    COIN_FOR_SIMPLE,
+    TOSSES,
+    Mispredicts,
+    best_of,
+    fitted,
+    share_out,
+    simple_of,
+)
 from calib.clone.synthesis.designs import FLOOR, Vector
 from calib.clone.synthesis.extent import TICK_INSTRUCTIONS, TICK_MISPREDICTS, tape_length
 from calib.clone.synthesis.pace import Pace
@@ -19,13 +27,12 @@ from calib.clone.synthesis.routines import (
     Demand,
     Designer,
     code_counts,
-    pattern_counts,
 )
 from calib.clone.synthesis.tapes import Tape, tape_for
 from calib.clone.synthesis.walks import DATA_TILE, Walk
 from calib.core.causes import Misses, Phase
 
-FEWEST_PATTERN_TRIPS = 16  # in a tick
+FEWEST_MISPREDICTS = 4  # in a tick
 PROPOSAL_INSTRUCTIONS = 100
 
 
@@ -56,7 +63,9 @@ class StagePlanner:
         self._simple_yield, self._best_surprise = 1.0, 0.0
         self._code: tuple[Vector, Tape] | None = None
 
-    def designer(self, code: Traffic, data: Traffic, sharing: Sequence[str], pace: Pace) -> Designer:
+    def designer(
+        self, code: Traffic, data: Traffic, sharing: Sequence[str], pace: Pace, extras: Extras
+    ) -> Designer:
         self._pace, aim = pace, self._aim
         chased = pace.dependent(lanes.irregular_share(lanes.overlap_of(aim.far).dependent, aim.far))
         near, far = (
@@ -74,10 +83,15 @@ class StagePlanner:
             tape.trips * CODE_SLOTS,
             self._mispredicts(tape),
         )
-        return Designer(demand, pace, self.budget)
+        return Designer(
+            demand,
+            pace,
+            self.budget - sum(step.trips * x["instructions"] for step, x in _extra_steps(extras)),
+        )
 
     def write_routines(self, designer: Designer, blocks: Blocks) -> None:
         self._routines, self._blocks = designer.routines(blocks), blocks
+        self._for_branches = designer.for_branches
 
     def code_tape(self, code: Traffic) -> Tape:
         if self._code is None or not np.array_equal(self._code[0], code.rates):
@@ -97,13 +111,14 @@ class StagePlanner:
 
     def stage(self, code_walks: Sequence[Walk], code: Tape, data: Tape, extras: Extras) -> Stage:
         """The tapes have the walks' numbers in the program."""
-        mispredicts = self._mispredicts(code)
-        steps = [*self._steps(code_walks, code, data, mispredicts, extras)]
-        filler = counts_of([*self._routines.filler, Op("NEXT")])
-        done = sum(step.trips * counts["instructions"] for step, counts in steps)
-        left = max(0, self.budget - done - TICK_INSTRUCTIONS / self._tick)
-        steps.append((Step("filler", "the rest of the mix", left / filler["instructions"]), filler))
-        coins = added((counts, step.trips) for step, counts in steps)["coin"]
+        mispredicts = fitted(self._mispredicts(code), self._for_branches)
+        steps, coins = self._steps(code_walks, code, data, mispredicts, extras)
+        if (lacking := mispredicts.coins - coins / 2) > 0:  # the padding's coins cannot be fairer
+            patterns = mispredicts.patterns | {
+                TOSSES: mispredicts.patterns[TOSSES] + COIN_FOR_SIMPLE * lacking
+            }
+            mispredicts = replace(mispredicts, coins=coins / 2, patterns=patterns)
+            steps, coins = self._steps(code_walks, code, data, mispredicts, extras)
         bias = min(0.5, mispredicts.coins / max(1e-9, coins))
         return Stage(
             self._share,
@@ -115,7 +130,7 @@ class StagePlanner:
                 if step.trips
             ],
             bias,
-            mispredicts.simple - COIN_FOR_SIMPLE * (mispredicts.coins - bias * coins),
+            mispredicts.simple,
         )
 
     def learn(self, stage: Stage, got: Phase, excess: float) -> None:
@@ -140,30 +155,43 @@ class StagePlanner:
 
     def _steps(
         self, code_walks: Sequence[Walk], code: Tape, data: Tape, mispredicts: Mispredicts, extras: Extras
-    ) -> Iterator[tuple[Step, Counts]]:
-        yield Step("data", "walks over data", data.trips, data.visits, DATA_SLOTS), self._routines.data_trip
+    ) -> tuple[list[tuple[Step, Counts]], float]:
+        """Each with what a trip executes, and the coins among them."""
         in_code = code_counts(_code_lines(code_walks, code.rates), code.trips * CODE_SLOTS, self._blocks)
         laps = sum(
             rate / walk.tile for walk, rate in zip(code_walks, code.rates, strict=True) if walk.laps > 1
         )
         per_trip = 1 / max(1e-12, code.trips)
-        trip = added([(in_code, per_trip), (cost_of("LAP"), laps * per_trip)])
-        yield Step("code", "walks over code", code.trips, code.visits, CODE_SLOTS), trip
+        code_trip = added([(in_code, per_trip), (cost_of("LAP"), laps * per_trip)])
+        steps = [
+            (Step("data", "walks over data", data.trips, data.visits, DATA_SLOTS), self._routines.data_trip),
+            (Step("code", "walks over code", code.trips, code.visits, CODE_SLOTS), code_trip),
+            *_extra_steps(extras),
+        ]
         for each, ops in self._routines.patterns.items():
-            trips = mispredicts.patterns[each] / each.share
-            if trips * self._tick > FEWEST_PATTERN_TRIPS:
-                yield Step(each.name, each.title, trips, bits=each.bits), pattern_counts(each, ops)
-        if extras.proposal:
-            step = Step("proposal", "a model's kernel", PROPOSAL_INSTRUCTIONS / extras.proposal_length)
-            yield step, added([({"instructions": extras.proposal_length}, 1)])
-        stall = counts_of([*STALL, Op("NEXT")])
-        yield Step("stall", "a chain of divisions, which trims the IPC", extras.stall / STALL_CYCLES), stall
+            if (rate := mispredicts.patterns[each]) * self._tick > FEWEST_MISPREDICTS:
+                steps.append(
+                    (Step(each.name, each.title, rate / each.share, bits=each.bits), each.counts(ops))
+                )
+        filler = counts_of([*self._routines.filler, Op("NEXT")])
+        done = sum(step.trips * counts["instructions"] for step, counts in steps)
+        left = max(0, self.budget - done - TICK_INSTRUCTIONS / self._tick)
+        steps.append((Step("filler", "the rest of the mix", left / filler["instructions"]), filler))
+        return steps, added((counts, step.trips) for step, counts in steps)["coin"]
 
     def _mispredicts(self, code: Tape) -> Mispredicts:
         branches = self._phase.branches
         switches = code.surprises * code.trips * CODE_SLOTS + TICK_MISPREDICTS / self._tick
         best = (best_of(branches) - self._best_surprise) * (1 - 0.9 * self._pace.eased)
         return share_out(branches, best, simple_of(branches) / self._simple_yield, switches)
+
+
+def _extra_steps(extras: Extras) -> Iterator[tuple[Step, Counts]]:
+    stall = Step("stall", "a chain of divisions, which trims the IPC", extras.stall / STALL_CYCLES)
+    yield stall, counts_of([*STALL, Op("NEXT")])
+    if extras.proposal:
+        step = Step("proposal", "a model's kernel", PROPOSAL_INSTRUCTIONS / extras.proposal_length)
+        yield step, added([({"instructions": extras.proposal_length}, 1)])
 
 
 def _code_lines(walks: Sequence[Walk], rates: Vector) -> tuple[float, float]:

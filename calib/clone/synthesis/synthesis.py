@@ -73,7 +73,9 @@ class Synthesis:
     def write_routines(self, slower: float) -> None:
         """Until this is called again, the code stays as it is, and only tables change."""
         designers = [
-            each.designer(_traffic(self.code, at), _traffic(self.data, at), self._sharing, Pace(slower))
+            each.designer(
+                _traffic(self.code, at), _traffic(self.data, at), self._sharing, Pace(slower), self.extras
+            )
             for at, each in enumerate(self.planners)
         ]
         # All phases walk the same code, so it is padded as the fullest of those that use it much allows.

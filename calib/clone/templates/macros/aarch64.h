@@ -32,7 +32,9 @@
 
 #define TEST(r) "cmp " r ", 0\n b.ne .+8\n"
 #define TAKEN "cmp " ZERO ", 0\n b.eq 1f\n brk 0\n 1:\n"
-#define COIN(r) "mul w19, w19, w3\n add x14, x19, " r "\n cmp w14, w13\n b.lo 1f\n mvn w15, w15\n 1:\n"
+#define SHAKE "ror w19, w19, 19\n add w19, w19, w19, lsl 2\n add w19, w19, 0x6b5\n"
+#define COINS_AS_PATTERN "lsr w2, w19, 20\n"
+#define COIN(r) SHAKE "add x14, x19, " r "\n cmp w14, w13\n b.lo 1f\n mvn w15, w15\n 1:\n"
 #define PATTERN "ror x2, x2, 1\n tbnz x2, 63, 1f\n mvn w15, w15\n 1:\n"
 #define JUMP "b 1f\n brk 0\n 1:\n"
 #define CALL "bl leaf\n"
@@ -63,7 +65,7 @@
 
 #define TAKE_TURN                                                                                        \
     "stp x19, x20, [sp, -32]!\n stp x0, x30, [sp, 16]\n mov x16, x3\n ldp w13, w19, [x0, 128]\n"         \
-    "ldr d16, [x0, 136]\n mov w3, 0x77b5\n movk w3, 0x2c92, lsl 16\n"                                    \
+    "ldr d16, [x0, 136]\n"                                    \
     ".irp r, 4, 5, 6, 7, 9, 11, 12\n ldr x\\r, [x0]\n .endr\n"                                           \
     ".irp f, 0, 1, 2, 3, 4, 5, 6, 7\n ldr d\\f, [x0]\n .endr\n"                                          \
     "blr x16\n ldp x0, x30, [sp, 16]\n str w19, [x0, 132]\n ldp x19, x20, [sp], 32\n ret\n"

@@ -34,7 +34,9 @@ __asm__(".option norelax");
 
 #define TEST(r) "or t0, " r ", " ZERO "\n bnez t0, 1f\n 1:\n"
 #define TAKEN "or t0, " ZERO ", " ZERO "\n beqz t0, 1f\n ebreak\n 1:\n"
-#define COIN(r) "mulw s2, s2, a7\n addw t0, s2, " r "\n bltu t0, t2, 1f\n not t1, t1\n 1:\n"
+#define SHAKE "slliw t0, s2, 13\n srliw s2, s2, 19\n or s2, s2, t0\n slliw t0, s2, 2\n addw s2, s2, t0\n addiw s2, s2, 0x6b5\n"
+#define COINS_AS_PATTERN "srliw a6, s2, 20\n"
+#define COIN(r) SHAKE "addw t0, s2, " r "\n bltu t0, t2, 1f\n not t1, t1\n 1:\n"
 #define PATTERN "slli t0, a6, 63\n srli a6, a6, 1\n or a6, a6, t0\n bltz a6, 1f\n not t1, t1\n 1:\n"
 #define JUMP "j 1f\n ebreak\n 1:\n"
 #define CALL "call leaf\n"
@@ -67,7 +69,7 @@ __asm__(".option norelax");
 #define TAKE_TURN                                                                                        \
     "addi sp, sp, -48\n sd ra, (sp)\n sd s0, 8(sp)\n sd s1, 16(sp)\n sd s2, 24(sp)\n sd s3, 32(sp)\n"    \
     "sd a0, 40(sp)\n mv a6, a2\n mv t1, a3\n lw t2, 128(a0)\n lw s2, 132(a0)\n fld ft8, 136(a0)\n"       \
-    "li a7, 0x2c9277b5\n .irp r, a2, a3, a4, a5, s1, t5, t6\n ld \\r, (a0)\n .endr\n"                    \
+    ".irp r, a2, a3, a4, a5, s1, t5, t6\n ld \\r, (a0)\n .endr\n"                    \
     ".irp f, 0, 1, 2, 3, 4, 5, 6, 7\n fld ft\\f, (a0)\n .endr\n"                                         \
     "jalr t1\n ld a0, 40(sp)\n sw s2, 132(a0)\n ld ra, (sp)\n ld s0, 8(sp)\n ld s1, 16(sp)\n"            \
     "ld s2, 24(sp)\n ld s3, 32(sp)\n addi sp, sp, 48\n ret\n"

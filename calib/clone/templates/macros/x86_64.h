@@ -32,7 +32,9 @@
 
 #define TEST(r) "test " r ", " r "; jnz .+8\n"
 #define TAKEN "test " ZERO ", " ZERO "; jz 1f; ud2; 1:\n"
-#define COIN(r) "imul $0x2c9277b5, %r15d, %r15d; lea (%r15," r "), %eax; cmp 128(%rdi), %eax; jb 1f; not %eax; 1:\n"
+#define SHAKE "rol $13, %r15d; lea 0x6b5(%r15,%r15,4), %r15d\n"
+#define COINS_AS_PATTERN "mov %r15d, %r9d; shr $20, %r9d\n"
+#define COIN(r) SHAKE "lea (%r15," r "), %eax; cmp 128(%rdi), %eax; jb 1f; not %eax; 1:\n"
 #define PATTERN "ror %r9; jc 1f; not %eax; 1:\n"
 #define JUMP "jmp 1f; ud2; 1:\n"
 #define CALL "call leaf\n"
