@@ -14,14 +14,19 @@ from calib.core.causes import Causes, Phase, whole
 from calib.core.profile import MIX
 from calib.report.wording import number
 
-MOST_POLISHES, MOST_PACES = 3, 4
+MOST_POLISHES, MOST_PACES = 3, 5
 CLOSE_IN_MISSES, CLOSE_IN_IPC = 0.015, 0.015
 SMALLEST_RATE, SMALLEST_SHARE = 0.1, 0.2  # a gap in a smaller figure is weighed against these
-TRIAL = 100_000_000
+TRIAL, COSTLY_MISSES = 110_000_000, 40  # with so many in a thousand, tracing takes twice as long
 FASTEST, UNCHAINED, SLOWEST, USUAL_SLOPE = -2.0, -1.0, 2.5, 0.3
 PACING, TRIMMING = 0.2, 0.4  # of a timing's time
 TIMED_CYCLES, LONGEST_TIMED = 1.2e8, 8
 FIRST_STALL, WORTH_PACING_AGAIN = 0.03, 0.03  # of the cycles
+USUAL_STALL, MOST_TRIM, MOST_STALL = (
+    100,
+    150,
+    500,
+)  # cycles in a thousand instructions; more would crowd the rest out
 ALWAYS_REACHED = 1.2  # IPC
 # For a figure that is too low, and for one that is too high.
 MEANINGS = {
@@ -76,12 +81,15 @@ class Search:
         self.synthesis, self._runner, self._wanted, self._log = synthesis, runner, wanted, log
         self._tries, self._slower, self._ipc = 0, 0.0, wanted.get("ipc")
         self._timed = int(min(synthesis.instructions, TIMED_CYCLES * (self._ipc or 1)))
-        self._trial = min(TRIAL, synthesis.instructions)
+        self._slope = USUAL_SLOPE
+        self._trial = min(
+            synthesis.instructions, int(TRIAL / (1 + wanted.get("l1d_mpki", 0) / COSTLY_MISSES))
+        )
 
     def draft(self) -> None:
         """The first try shows what the model of the walks leaves out, and they are then chosen again."""
         synthesis = self.synthesis
-        synthesis.extras.stall = 1000 * FIRST_STALL / self._ipc if self._ipc else 0
+        synthesis.extras.stall = min(USUAL_STALL, 1000 * FIRST_STALL / self._ipc) if self._ipc else 0
         synthesis.choose_walks(10)
         synthesis.write_routines(0)
         self.measure(is_first=True)
@@ -101,8 +109,8 @@ class Search:
             return self._polish(MOST_POLISHES)
         self._pace(self._ipc, MOST_PACES)
         best, error = self._trimmed(self._polish(MOST_POLISHES), self._ipc)
-        if error < -WORTH_PACING_AGAIN and self._slower > FASTEST:
-            self._slower = max(FASTEST, self._slower + error / USUAL_SLOPE)
+        if abs(error) > WORTH_PACING_AGAIN and (error > 0 or self._slower > FASTEST):
+            self._slower = float(np.clip(self._slower + error / self._slope, FASTEST, SLOWEST))
             self._pace(self._ipc, 2)
             again, later_error = self._trimmed(self._polish(2), self._ipc)
             best = again if abs(later_error) + again.misfit < abs(error) + best.misfit else best
@@ -118,14 +126,21 @@ class Search:
             self._log(
                 f"with its chains at {self._slower:+.2f}, its IPC is {number(found)}, for {number(ipc)}"
             )
-            if -FIRST_STALL / 2 < tried[self._slower] < 2 * FIRST_STALL:
+            if (
+                -CLOSE_IN_IPC
+                < tried[self._slower]
+                < np.clip(USUAL_STALL * ipc / 1000, CLOSE_IN_IPC, 2 * FIRST_STALL)
+            ):
                 return
+            if len(tried) > 1:
+                self._slope = max(USUAL_SLOPE, -np.polyfit([*tried], [*tried.values()], 1)[0])
             if len(tried) == most:
                 break
             self._slower = round(float(np.clip(_root(tried), FASTEST, SLOWEST)), 3)
         # A clone that is too fast is easily trimmed.
         self._slower = min(tried, key=lambda each: max(tried[each], -3 * tried[each] - FIRST_STALL))
-        self.synthesis.extras.stall += 1000 * max(0, 1 - math.exp(-tried[self._slower])) / ipc
+        lacking = 1000 * max(0, 1 - math.exp(-tried[self._slower])) / ipc
+        self.synthesis.extras.stall += lacking if self._slower == SLOWEST else min(lacking, MOST_STALL)
         self.synthesis.write_routines(self._slower)
 
     def _polish(self, most: int) -> Try:
@@ -146,9 +161,9 @@ class Search:
                 f"with {stall:.0f} cycles of stall in a thousand instructions, its IPC is {number(found)}"
             )
             wanted = stall + 1000 * (1 / ipc - 1 / found)
-            stall = max(1e-3, wanted)
+            stall = float(np.clip(wanted, 1e-3, best.program.stall + MOST_TRIM))
             program = best.program.with_stall(stall)
-            if abs(found / ipc - 1) < 2 * CLOSE_IN_IPC or wanted < 0:
+            if abs(found / ipc - 1) < 2 * CLOSE_IN_IPC or wanted != stall:
                 break
         return replace(best, program=program), (wanted - stall) * ipc / 1000
 

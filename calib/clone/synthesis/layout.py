@@ -71,11 +71,13 @@ def sharing_of(
     return found
 
 
-def of_one_thread(walk: Walk, rate: float, threads: float) -> Walk:
-    """Those of a slow private walk's lines that fall to each: the others' come between two of its laps."""
-    if walk.shape.rivals or walk.endless or walk.lines < rate * TIME_SLICE * threads or threads == 1:
-        return walk
-    return replace(walk, tiles=max(1, round(walk.tiles / walk.shape.columns / threads)) * walk.shape.columns)
+def split_among(walk: Walk, rate: float, threads: float) -> float:
+    """A slow private walk's lines are split among the threads: the others' come between two of its laps."""
+    return 1 if walk.shape.rivals or walk.endless or walk.lines < rate * TIME_SLICE * threads else threads
+
+
+def of_one_thread(walk: Walk, split: float) -> Walk:
+    return replace(walk, tiles=max(1, round(walk.tiles / walk.shape.columns / split)) * walk.shape.columns)
 
 
 def placed(walks: Sequence[Walk], sharing: Sequence[str] | None) -> list[Placed]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import block_diag
 
 from calib.clone.synthesis.choosing import Chooser
@@ -17,6 +18,7 @@ from calib.core.causes import DISTANCES, Phase
 
 MOST_WALKS, MOST_CONFLICTS = 180, 60  # a tape's entry is a byte
 OF_A_PHASE, OF_THE_WHOLE = 0.5, 0.2  # a phase's weight, and the whole run's misses that are its floor
+SMALLEST_RESIZED = 512  # lines
 QUICKER, MOST_TRIMMED = 1.15, 1.2
 
 
@@ -91,12 +93,10 @@ class Locality:
 
     def trim(self) -> None:
         """Matches the profiled design alone. When all walks go faster together, no distance changes."""
-        gaps = self._shares @ self.wanted - self.expected()
-        last, far = self.designs[1], np.zeros(self.rates.shape, dtype=bool)
-        if last.count:
+        far = np.zeros(self.rates.shape, dtype=bool)
+        if (last := self.designs[1]).count:
             far = np.array([self.distances(at) > last.sets * last.ways for at in range(len(self.rates))])
-            if of_far := self._shares @ (self.rates * far).sum(axis=1):
-                self.rates[far] *= np.clip(1 + gaps[1] / of_far, 1 / MOST_TRIMMED**4, MOST_TRIMMED**4)
+            self._trim_last_level(far, self._shares @ self.wanted[:, 1] - self.expected()[1])
         before = self.expected()[0]
         self.rates[~far] *= MOST_TRIMMED
         rise = max(1e-9, self.expected()[0] - before) / (MOST_TRIMMED - 1)
@@ -104,6 +104,26 @@ class Locality:
             (self._shares @ self.wanted[:, 0] - before) / rise, 1 / MOST_TRIMMED - 1, MOST_TRIMMED - 1
         )
         self.rates[~far] *= (1 + change * (rise > before / 5)) / MOST_TRIMMED
+
+    def _trim_last_level(self, far: NDArray[np.bool_], gap: float) -> None:
+        """The `far` walks miss there at every access. Without them, its misses are the others' first touches."""
+        of_far = self._shares @ (self.rates * far).sum(axis=1)
+        if of_far > 2 * abs(gap):
+            self.rates[far] *= 1 + gap / of_far
+            return
+        covered, lines = self._lengths @ self.rates, gap * self._lengths.sum()
+        lapped = [
+            at
+            for at, x in enumerate(self.walks)
+            if SMALLEST_RESIZED < x.lines < covered[at] and not x.endless
+        ]
+        for at in sorted(lapped, key=lambda at: -self.walks[at].lines):
+            walk, unit = self.walks[at], self.walks[at].tile * self.walks[at].shape.columns
+            units = round(
+                np.clip(lines, -walk.lines / 4, min(walk.lines / 4, covered[at] - walk.lines)) / unit
+            )
+            self.walks[at] = replace(walk, tiles=walk.tiles + units * walk.shape.columns)
+            lines -= units * unit
 
     def learn(self, rates: Matrix, lengths: Vector, got: Sequence[Phase], excess: float) -> None:
         """From a run with those rates and `lengths`. If it was short, more of its misses were first touches."""

@@ -34,7 +34,10 @@ class Step:
 
 @dataclass(frozen=True)
 class Stage:
-    """A phase of the clone. `simple` is the mispredictions that Cachegrind is expected to count in it."""
+    """A phase of the clone. `simple` is the mispredictions that Cachegrind is expected to count in it.
+
+    Where the steps need more instructions than there are, each is cut by that `crowding`.
+    """
 
     share: float
     threads: Sequence[float]
@@ -42,6 +45,7 @@ class Stage:
     steps: Sequence[Step]
     coin_bias: float
     simple: float
+    crowding: float
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,9 @@ class Program:
     @property
     def stall(self) -> float:
         """Cycles in a thousand instructions."""
-        trips = sum(step.trips for step in self.stages[0].steps if step.routine == "stall")
+        trips = sum(
+            each.share * step.trips for each in self.stages for step in each.steps if step.routine == "stall"
+        )
         return trips * STALL_CYCLES * 1000 / self.tick
 
     def with_stall(self, cycles: float) -> "Program":

@@ -55,9 +55,13 @@ class Extras:
 
 
 class StagePlanner:
-    """It aims at the original's `phase`, less what its routines were seen to add of themselves."""
+    """It aims at the original's `phase`, less what its routines were seen to add of themselves.
 
-    def __init__(self, phase: Phase, share: float, length: float, tick: float) -> None:
+    It takes `ease` times the mean stall.
+    """
+
+    def __init__(self, phase: Phase, share: float, length: float, tick: float, ease: float) -> None:
+        self._ease = ease
         self._phase, self._aim, self._share, self._length, self._tick = phase, phase, share, length, tick
         self.budget = 1000.0  # the instructions that are planned, for a thousand to run
         self._simple_yield, self._best_surprise = 1.0, 0.0
@@ -86,7 +90,7 @@ class StagePlanner:
         return Designer(
             demand,
             pace,
-            self.budget - sum(step.trips * x["instructions"] for step, x in _extra_steps(extras)),
+            self.budget - sum(step.trips * x["instructions"] for step, x in _extra_steps(extras, self._ease)),
         )
 
     def write_routines(self, designer: Designer, blocks: Blocks) -> None:
@@ -120,17 +124,30 @@ class StagePlanner:
             mispredicts = replace(mispredicts, coins=coins / 2, patterns=patterns)
             steps, coins = self._steps(code_walks, code, data, mispredicts, extras)
         bias = min(0.5, mispredicts.coins / max(1e-9, coins))
+        crowding = max(
+            1,
+            (
+                sum(step.trips * counts["instructions"] for step, counts in steps)
+                + TICK_INSTRUCTIONS / self._tick
+            )
+            / self.budget,
+        )
         return Stage(
             self._share,
             self._phase.threads,
             self._routines,
             [
-                replace(step, trips=step.trips * self._tick, share=step.trips * counts["instructions"] / 1000)
+                replace(
+                    step,
+                    trips=step.trips * self._tick / crowding,
+                    share=step.trips * counts["instructions"] / 1000 / crowding,
+                )
                 for step, counts in steps
                 if step.trips
             ],
             bias,
             mispredicts.simple,
+            crowding,
         )
 
     def learn(self, stage: Stage, got: Phase, excess: float) -> None:
@@ -166,7 +183,7 @@ class StagePlanner:
         steps = [
             (Step("data", "walks over data", data.trips, data.visits, DATA_SLOTS), self._routines.data_trip),
             (Step("code", "walks over code", code.trips, code.visits, CODE_SLOTS), code_trip),
-            *_extra_steps(extras),
+            *_extra_steps(extras, self._ease),
         ]
         for each, ops in self._routines.patterns.items():
             if (rate := mispredicts.patterns[each]) * self._tick > FEWEST_MISPREDICTS:
@@ -186,8 +203,8 @@ class StagePlanner:
         return share_out(branches, best, simple_of(branches) / self._simple_yield, switches)
 
 
-def _extra_steps(extras: Extras) -> Iterator[tuple[Step, Counts]]:
-    stall = Step("stall", "a chain of divisions, which trims the IPC", extras.stall / STALL_CYCLES)
+def _extra_steps(extras: Extras, ease: float) -> Iterator[tuple[Step, Counts]]:
+    stall = Step("stall", "a chain of divisions, which trims the IPC", ease * extras.stall / STALL_CYCLES)
     yield stall, counts_of([*STALL, Op("NEXT")])
     if extras.proposal:
         step = Step("proposal", "a model's kernel", PROPOSAL_INSTRUCTIONS / extras.proposal_length)

@@ -20,7 +20,7 @@ from calib.core.causes import Causes, Phase, whole
 from calib.core.profile import Geometry
 
 OWN_DESIGN = 2
-BUSY_CODE = 20  # lines in a thousand instructions
+BUSY_CODE, CROWDED = 20, 200  # lines in a thousand instructions
 
 
 class Synthesis:
@@ -44,9 +44,13 @@ class Synthesis:
             )
             for side in sides_of(self._whole, ipc, self._tick)
         )
+        # A phase that misses at every few instructions has none to spare for a stall.
+        eases = np.maximum(0.02, 1 - self.data.wanted[:, 0] / CROWDED)
         self.planners = [
-            StagePlanner(phase, float(share), float(length), self._tick)
-            for phase, share, length in zip(self._phases, self.shares, self._lengths, strict=True)
+            StagePlanner(phase, float(share), float(length), self._tick, float(ease))
+            for phase, share, length, ease in zip(
+                self._phases, self.shares, self._lengths, eases / (self.shares @ eases), strict=True
+            )
         ]
         self.extras, self.excess, self._measured_excess = Extras(), 1.0, 1.0
 
@@ -59,8 +63,8 @@ class Synthesis:
         phase, rates = self._phases[main], self.data.rates[main]
         self._sharing = layout.sharing_of(walks, rates, self.data.distances(main), self._geometry.l1d, phase)
         threads = 1 / sum(share**2 for share in phase.threads)
-        self._own_walks = [
-            layout.of_one_thread(walk, rate, threads) if sharing == layout.PRIVATE else walk
+        self._splits = [
+            layout.split_among(walk, rate, threads) if sharing == layout.PRIVATE else 1
             for walk, rate, sharing in zip(walks, rates, self._sharing, strict=True)
         ]
 
@@ -92,12 +96,15 @@ class Synthesis:
         # Threads share the code's new lines, and each has its own new data.
         busiest = self._lengths * [max(each.threads) for each in self._phases]
         in_code, code = _placed(self.code.walks, None, code, self._lengths)
-        in_data, data = _placed(self._own_walks, self._sharing, data, busiest)
+        in_data, data = _placed(
+            [*map(layout.of_one_thread, self.data.walks, self._splits)], self._sharing, data, busiest
+        )
         stages = [
             each.stage(self.code.walks, *tapes, self.extras)
             for each, *tapes in zip(self.planners, code, data, strict=True)
         ]
-        rates = np.array([each.rates for each in code]), np.array([each.rates for each in data])
+        scales = np.array([[each.crowding] for each in stages])
+        rates = [each.rates for each in code] / scales, [each.rates for each in data] / scales
         tick = round(1000 * self._tick)
         return Program(
             self.instructions, tick, stages, in_data, in_code, self._blocks, rates, self.extras.proposal
@@ -111,8 +118,7 @@ class Synthesis:
         budget = self.planners[0].budget
         for planner, stage, found in zip(self.planners, program.stages, got, strict=True):
             planner.learn(stage, found, excess)
-        has_room = all(stage.steps[-1].routine == "filler" for stage in program.stages)
-        self.excess = excess * (self.planners[0].budget / budget if has_room else 1)
+        self.excess = excess * self.planners[0].budget / budget
 
     def expected(self) -> tuple[dict[str, float], float]:
         """The last try's misses at its full length, and its mean error on the other designs."""
