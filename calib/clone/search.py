@@ -18,10 +18,10 @@ MOST_POLISHES, MOST_PACES = 3, 5
 CLOSE_IN_MISSES, CLOSE_IN_IPC = 0.015, 0.015
 SMALLEST_RATE, SMALLEST_SHARE = 0.1, 0.2  # a gap in a smaller figure is weighed against these
 TRIAL, COSTLY_MISSES = 110_000_000, 40  # with so many in a thousand, tracing takes twice as long
-FASTEST, UNCHAINED, SLOWEST, USUAL_SLOPE = -2.0, -1.0, 2.5, 0.3
+FASTEST, UNCHAINED, SLOWEST, USUAL_SLOPE = -2.0, -1.0, 1.4, 0.3
 PACING, TRIMMING = 0.2, 0.4  # of a timing's time
 TIMED_CYCLES, LONGEST_TIMED = 1.2e8, 8
-FIRST_STALL, WORTH_PACING_AGAIN = 0.03, 0.03  # of the cycles
+FIRST_STALL, STALLED, WORTH_PACING_AGAIN = 0.02, 0.15, 0.04  # of the cycles
 USUAL_STALL, MOST_TRIM, MOST_STALL = (
     100,
     150,
@@ -138,7 +138,7 @@ class Search:
                 break
             self._slower = round(float(np.clip(_root(tried), FASTEST, SLOWEST)), 3)
         # A clone that is too fast is easily trimmed.
-        self._slower = min(tried, key=lambda each: max(tried[each], -3 * tried[each] - FIRST_STALL))
+        self._slower = min(tried, key=lambda each: max(tried[each], -8 * tried[each] - FIRST_STALL))
         lacking = 1000 * max(0, 1 - math.exp(-tried[self._slower])) / ipc
         self.synthesis.extras.stall += lacking if self._slower == SLOWEST else min(lacking, MOST_STALL)
         self.synthesis.write_routines(self._slower)

@@ -126,10 +126,13 @@ class Locality:
             lines -= units * unit
 
     def learn(self, rates: Matrix, lengths: Vector, got: Sequence[Phase], excess: float) -> None:
-        """From a run with those rates and `lengths`. If it was short, more of its misses were first touches."""
+        """From a run with those rates and `lengths`. The largest cache shows the surprise in first touches, which a longer run dilutes."""
         found = excess * np.array([misses_in(each, self.side.name, self.designs) for each in got])
-        short, full = self._misses(rates, lengths), self._misses(rates, self._lengths)
-        self._surprise = (found - short) * np.minimum(1, (full + FLOOR / 4) / (short + FLOOR / 4))
+        surprise, largest = found - self._misses(rates, lengths), {}
+        for at, each in sorted(enumerate(self.designs), key=lambda pair: pair[1].sets * pair[1].ways):
+            largest[each.line] = at
+        first = surprise[:, [largest[each.line] for each in self.designs]]
+        self._surprise = surprise - first * (1 - lengths.sum() / self._lengths.sum())
         self.rates = rates.copy()
 
     def expected(self) -> Vector:

@@ -77,7 +77,7 @@ class StagePlanner:
         )
         self._kinds = lanes.kinds_of(data.walks, data.rates, data.distances, sharing, near, far, chased)
         accesses = data.rates * [DATA_TILE / each.visited for each in data.walks]
-        twice = data.rates @ [each.halves - 1 for each in data.walks] > 0.03 * data.rates.sum()
+        twice = data.rates @ [each.halves - 1 for each in data.walks] > 0.1 * data.rates.sum()
         tape = self.code_tape(code)
         demand = Demand(
             aim,
