@@ -126,12 +126,8 @@ class Search:
             self._log(
                 f"with its chains at {self._slower:+.2f}, its IPC is {number(found)}, for {number(ipc)}"
             )
-            if (
-                -CLOSE_IN_IPC
-                < tried[self._slower]
-                < np.clip(USUAL_STALL * ipc / 1000, CLOSE_IN_IPC, 2 * FIRST_STALL)
-            ):
-                return
+            if -CLOSE_IN_IPC < tried[self._slower] < np.clip(MOST_STALL * ipc / 1000, CLOSE_IN_IPC, STALLED):
+                break
             if len(tried) > 1:
                 self._slope = max(USUAL_SLOPE, -np.polyfit([*tried], [*tried.values()], 1)[0])
             if len(tried) == most:
