@@ -1,5 +1,6 @@
 """`calib clone`."""
 
+import os
 from pathlib import Path
 
 import click
@@ -34,6 +35,7 @@ def command(profile: Path, out: Path, model: str, strict: bool, as_json: bool) -
     It takes half a minute, and needs a C compiler, Valgrind and an idle machine. It says for which questions
     the clone may be trusted, and exits 1 if its search did not converge.
     """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its matrices are small, and idle threads would spin
     from calib.clone.cloner import clone
     from calib.clone.outputs import check_folder
 

@@ -15,18 +15,15 @@ from calib.core.profile import MIX
 from calib.report.wording import number
 
 MOST_POLISHES, MOST_PACES = 3, 5
-CLOSE_IN_MISSES, CLOSE_IN_IPC = 0.015, 0.015
+CLOSE_IN_MISSES, CLOSE_IN_IPC = 0.013, 0.015
 SMALLEST_RATE, SMALLEST_SHARE = 0.1, 0.2  # a gap in a smaller figure is weighed against these
 TRIAL, COSTLY_MISSES = 110_000_000, 40  # with so many in a thousand, tracing takes twice as long
 FASTEST, UNCHAINED, SLOWEST, USUAL_SLOPE = -2.0, -1.0, 1.4, 0.3
 PACING, TRIMMING = 0.2, 0.4  # of a timing's time
 TIMED_CYCLES, LONGEST_TIMED = 1.2e8, 8
 FIRST_STALL, STALLED, WORTH_PACING_AGAIN = 0.02, 0.15, 0.04  # of the cycles
-USUAL_STALL, MOST_TRIM, MOST_STALL = (
-    100,
-    150,
-    500,
-)  # cycles in a thousand instructions; more would crowd the rest out
+# Cycles in a thousand instructions. More would crowd the rest out.
+USUAL_STALL, MOST_TRIM, MOST_STALL = 100, 150, 500
 ALWAYS_REACHED = 1.2  # IPC
 # For a figure that is too low, and for one that is too high.
 MEANINGS = {
@@ -40,7 +37,7 @@ MEANINGS = {
 
 @dataclass(frozen=True)
 class Try:
-    """`found` is what it should measure at its full length. `elsewhere` is its usual error on other designs."""
+    """`found` is what it should measure at its full length, and `elsewhere` its error on other designs."""
 
     program: Program
     wanted: Mapping[str, float]
@@ -60,13 +57,13 @@ class Try:
         weighed = (error * (0.05 if name in MIX else 1) for name, error in self.errors.items())
         return math.hypot(0.4 * self.elsewhere, *weighed)
 
-    @property
-    def is_close(self) -> bool:
-        return all(abs(error) < CLOSE_IN_MISSES for name, error in self.errors.items() if name not in MIX)
+    def is_within(self, limit: float) -> bool:
+        return all(abs(error) < limit for name, error in self.errors.items() if name not in MIX)
 
     def gaps(self) -> list[str]:
         return [
-            f"{MEANINGS[name][int(error > 0)]}: {name} is {number(self.found[name])}, for {number(self.wanted[name])}"
+            f"{MEANINGS[name][int(error > 0)]}: {name} is {number(self.found[name])},"
+            f" for {number(self.wanted[name])}"
             for name, error in self.errors.items()
             if abs(error) > (0.15 if name in MIX else CLOSE_IN_MISSES)
         ]
@@ -142,7 +139,9 @@ class Search:
     def _polish(self, most: int) -> Try:
         """Only rates change, so the code and the walks stay where they were measured."""
         tries = [self.measure()]
-        while len(tries) < most and not (tries[-1].is_close and len(tries) > 1):
+        while len(tries) < 2 or not tries[-1].is_within(CLOSE_IN_MISSES * (1 + (len(tries) >= most))):
+            if len(tries) > most:
+                break
             self._log("  remedy: change the rates of the walks and the branches")
             self.synthesis.choose_rates(3 if len(tries) == 1 else 0)
             tries.append(self.measure())
@@ -176,7 +175,7 @@ class Search:
         found = Try(program, self._wanted, _figures(phases) | expected[0], expected[1])
         self._tries += 1
         self._log(
-            f"try {self._tries}: off by {found.elsewhere:.1%} on other designs, with a misfit of {found.misfit:.3f}"
+            f"try {self._tries}: a misfit of {found.misfit:.3f}, and {found.elsewhere:.1%} on other designs"
         )
         for gap in found.gaps():
             self._log(f"  diagnosis: {gap}")
@@ -191,7 +190,7 @@ def _figures(phases: Sequence[Phase]) -> dict[str, float]:
 
 
 def _root(tried: Mapping[float, float]) -> float:
-    """Timings are noisy, so it trusts no slope that is far from the usual one, unless the root is bracketed."""
+    """Timings are noisy, so it trusts no slope far below the usual one, and takes no long step."""
     fast, slow = [x for x in tried if tried[x] > 0], [x for x in tried if tried[x] < 0]
     if fast and slow:
         low, high = min(fast, key=tried.__getitem__), max(slow, key=tried.__getitem__)

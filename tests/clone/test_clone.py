@@ -1,43 +1,54 @@
-"""`calib clone`, from synthetic profiles. The clones are short and really counted. IPC is not sought."""
+"""`calib clone`, from a traced program and from synthetic profiles. IPC is not sought."""
 
 import json
 import shutil
 import subprocess
 from dataclasses import replace
 
-import click
 import pytest
-from calib.clone.corpus import Member, Surveyed
-from calib.clone.goals import Goal, goals_of
-from calib.clone.mixer import Mixer, rate_of
 from click.testing import CliRunner
 
-from calib.backends.cpu.host import describe_host
 from calib.cli import main
-from calib.clone import cloner, corpus, proposals, runner, search
-from calib.clone.profilers import cachegrind
+from calib.clone import proposals
 from calib.clone.profilers.workload import Workload
-from calib.clone.tables import match_table, matches
-from calib.core.profile import Cache, Profile, Reading, Sensitivities, profile_text
+from calib.clone.profiling import profile_of
+from calib.clone.tracer.tracing import trace
+from calib.core.profile import Cache, Geometry, Profile, Reading, profile_text
+from calib.counters.cachegrind import cachegrind_runs
 from calib.output_check.files import check_outputs
 
 needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="there is no valgrind")
-SMALL, _, OWN, LARGE, *_ = cachegrind.other_geometries(64)
-
-
-def reading(geometry, **metrics):
-    return Reading("Cachegrind", metrics, 10**9, geometry)
+FIRST_LEVEL = Cache(32 << 10, 8, 64)
+OWN = Geometry(FIRST_LEVEL, FIRST_LEVEL, Cache(8 << 20, 16, 64))
+# A skewed choice among 512 functions, each of which reads a little of a table of its own.
+ORIGINAL = r"""
+#include <stdio.h>
+static volatile unsigned tables[512][400], sum;
+#define F(n) static __attribute__((noinline, aligned(128))) void f##n(unsigned x) { \
+    sum += tables[0##n][x >> 28] * 0##n; sum ^= tables[0##n][x >> 26 & 31] + 77 * x; \
+    sum += x >> 3; sum *= 0##n + 3; sum -= x / 5; sum ^= x << 7; sum += 1234567 ^ x; }
+#define NAME(n) f##n,
+#define EIGHT(do, n) do(n##0) do(n##1) do(n##2) do(n##3) do(n##4) do(n##5) do(n##6) do(n##7)
+#define MANY(do, n) EIGHT(do, n##0) EIGHT(do, n##1) EIGHT(do, n##2) EIGHT(do, n##3) \
+    EIGHT(do, n##4) EIGHT(do, n##5) EIGHT(do, n##6) EIGHT(do, n##7)
+#define ALL(do) MANY(do, 0) MANY(do, 1) MANY(do, 2) MANY(do, 3) \
+    MANY(do, 4) MANY(do, 5) MANY(do, 6) MANY(do, 7)
+ALL(F)
+static void (*const functions[])(unsigned) = {ALL(NAME)};
+int main(void) {
+    unsigned x = 1;
+    for (int call = 0; call < 40000; call++) {
+        x = x * 1664525 + 1013904223;
+        unsigned rank = x >> 23;
+        functions[rank * rank * rank >> 18](x * 2654435761u);
+        for (int turn = 0; turn < 12; turn++) sum += turn;
+    }
+}
+"""
 
 
 @pytest.fixture
-def cloning(tmp_path, monkeypatch):
-    for module, name, value in [
-        (runner, "ROUNDS", 4),
-        (search, "TIMING_S", 0),
-        (cloner, "FINAL_TIMING_S", 0),
-    ]:
-        monkeypatch.setattr(module, name, value)
-
+def cloning(tmp_path):
     def run(profile, *flags):
         (tmp_path / "p.json").write_text(profile if isinstance(profile, str) else profile_text(profile))
         words = ["clone", str(tmp_path / "p.json"), "--out", str(tmp_path / "a clone"), *flags]
@@ -46,74 +57,55 @@ def cloning(tmp_path, monkeypatch):
     return run
 
 
+def counted(program, cache=FIRST_LEVEL):
+    caches = [f"--{name}={cache.size},{cache.ways},{cache.line}" for name in ("I1", "D1")]
+    under = ["valgrind", "--tool=cachegrind", "--cache-sim=yes", "--branch-sim=yes", *caches]
+    under += [f"--LL={8 << 20},16,{cache.line}", "--cachegrind-out-file=/dev/null"]
+    printed = subprocess.run([*under, program], check=True, capture_output=True, text=True).stderr
+    return cachegrind_runs(printed)[0].metrics
+
+
+def synthetic(**metrics):
+    return Profile(metrics, instructions=3_000_000, cachegrind=Reading("synthetic", metrics, 3_000_000, OWN))
+
+
 @needs_valgrind
-def test_the_clone_that_make_builds_has_the_profiles_misses_and_repeats_itself(
-    cloning, tmp_path, monkeypatch
-):
-    # The survey starts Valgrind twice for each kind of kernel. The next test runs every kind.
-    members, kinds = corpus.members, ("sums", "coins", "code", "stride", "scatter")
-    monkeypatch.setattr(corpus, "members", lambda *sizes: [x for x in members(*sizes) if x.kind in kinds])
-    own = reading(OWN, l1i_mpki=0.15, l1d_mpki=20, branch_mpki=12)
-    other = reading(SMALL, l1i_mpki=15, l1d_mpki=45)
-    result = cloning(
-        Profile({**own.metrics, "btb_mpki": 3}, cachegrind=own, sensitivities=Sensitivities((other,))),
-        "--strict",
-    )
-    folder = tmp_path / "a clone"
-    assert result.exit_code == 0, result.stdout
+def test_the_clone_that_make_builds_responds_to_other_designs_as_its_original_does(cloning, tmp_path):
+    original, folder = tmp_path / "original", tmp_path / "a clone"
+    subprocess.run(["cc", "-O1", "-static", "-xc", "-", "-o", original], input=ORIGINAL.encode(), check=True)
+    result = cloning(profile_of(trace(Workload([str(original)]), OWN)))
+    assert result.exit_code == 0, result.output
     subprocess.run(["make"], cwd=folder, check=True, capture_output=True)
     assert len({subprocess.check_output([folder / "clone"]) for _ in range(2)}) == 1
-    for wanted in (own, other):
-        got = cachegrind.count(Workload([str(folder / "clone")]), wanted.geometry).metrics
-        assert {name: got[name] for name in wanted.metrics} == pytest.approx(wanted.metrics, rel=0.1, abs=0.3)
+
+    own = [counted(each) for each in (original, folder / "clone")]
+    for name in ("l1i_mpki", "l1d_mpki", "llc_mpki", "branch_mpki"):
+        assert own[1][name] == pytest.approx(own[0][name], rel=0.06), name
+    for cache in (Cache(32 << 10, 2, 64), Cache(32 << 10, 8, 128), Cache(64 << 12, 4, 4096)):
+        wanted, got = (counted(each, cache) for each in (original, folder / "clone"))
+        for name in ("l1i_mpki", "l1d_mpki"):
+            assert got[name] == pytest.approx(wanted[name], rel=0.25, abs=0.2), (name, cache)
+
     shared = "".join(path.read_text() for path in folder.iterdir() if path.name != "clone")
     assert tmp_path.name not in shared and "/calib-" not in shared
-    page = (folder / "report.html").read_text()
-    assert page.count("<svg") == 2 and "not measured" in page and "try 1" in (folder / "log.txt").read_text()
-
+    assert "<svg" in (folder / "report.html").read_text() and "try 1" in (folder / "log.txt").read_text()
     (folder / "clone.c").write_text("// mine")
-    assert cloning(Profile(own.metrics)).exit_code == 2 and (folder / "clone.c").read_text() == "// mine"
+    assert cloning(synthetic(l1d_mpki=5)).exit_code == 2 and (folder / "clone.c").read_text() == "// mine"
 
 
 @needs_valgrind
-def test_cachegrind_counts_every_load_that_a_kernel_makes(tmp_path):
-    """By default it drops a load whose result is unused, and a clone would miss more than it was seen to."""
-    kinds = {each.kind: each for each in corpus.members(10 << 10, 10 << 10, {})}
-    steps = [
-        runner.Step(each, 0, 1 << 16 if each.level == "l1d" else 4, 1024 * 500) for each in kinds.values()
-    ]
-    program = runner.MixRunner(tmp_path, describe_host(), list(kinds.values()), {}).trial(steps).command
-
-    def reads(*flags):
-        out = tmp_path / "counts"
-        under = ["valgrind", "--tool=cachegrind", "--cache-sim=yes", f"--cachegrind-out-file={out}", *flags]
-        subprocess.run([*under, program[0], "1", *program[2:]], check=True, capture_output=True)
-        lines = dict(line.split(":", 1) for line in out.read_text().splitlines() if ": " in line)
-        return int(dict(zip(lines["events"].split(), lines["summary"].split(), strict=True))["Dr"])
-
-    exact = reads("--px-default=allregs-at-each-insn", "--px-file-backed=allregs-at-each-insn")
-    assert reads() == pytest.approx(exact, abs=200)
-
-
-@needs_valgrind
-def test_what_cannot_be_matched_is_said_and_a_models_kernel_stays_only_if_it_helps(
-    cloning, tmp_path, endpoint, monkeypatch
+def test_what_cannot_be_reached_exits_1_and_a_models_kernel_stays_only_if_it_helps(
+    cloning, tmp_path, endpoint
 ):
-    monkeypatch.setattr(corpus, "members", lambda *_: list(corpus.PLAIN[:1]))
-    monkeypatch.setattr(search, "FEWEST_TRIES", 1)
-    endpoint.says(
-        {"body": "return system(0);"},
-        {"body": "return x + i;"},
-        {"body": "store(1, x); store(2, x); return x + 1;"},
-    )
-    result = cloning(Profile({"store_share": 0.3, "load_share": 0.3}), "--model", "m")
+    endpoint.says({"body": "return system(0);"}, {"body": "return x + i;"}, endpoint.error(401, "no more"))
+    result = cloning(synthetic(l1d_mpki=900, l1i_mpki=0.2), "--model", "m")
     log, source = ((tmp_path / "a clone" / name).read_text() for name in ("log.txt", "clone.c"))
-    assert "a call of `system`" in endpoint.told(1) and log.count("is not kept") == 2
-    assert "store(2, x)" in source and "x + i" not in source
-    assert "diagnosis: the mix has too few of these: load_share" in log
-    record = json.loads((tmp_path / "a clone/clone.json").read_text())
-    assert [each["name"] for each in record["matches"] if not each["matched"]] == ["load_share"]
-    assert result.exit_code == 0 and "these did not match: load_share" in result.stderr
+    assert result.exit_code == 1 and "did not converge" in result.stderr and "l1d_mpki" in result.stderr
+    assert "diagnosis: the data is too local: l1d_mpki" in log
+    assert (
+        "a call of `system`" in endpoint.told(1) and log.count("is not kept") == 2 and "x + i" not in source
+    )
+    assert json.loads((tmp_path / "a clone/clone.json").read_text())["converged"] is False
     assert [list(each.faults) for each in check_outputs([tmp_path / "a clone/clone.json"])] == [[]]
 
 
@@ -123,7 +115,10 @@ def test_what_cannot_be_matched_is_said_and_a_models_kernel_stays_only_if_it_hel
         ('{"format": 1, "metrics": {"retiring": 0.4}}', "no IPC, misses or mix"),
         ('{"format": 1, "metrics": {"ipc": -1}}', "ipc cannot be -1"),
         ('{"format": 2, "metrics": {}}', "upgrade calib"),
-        (profile_text(Profile({}, cachegrind=reading(replace(OWN, l1d=Cache(1000, 0, 64))))), "has no Cache"),
+        (
+            profile_text(Profile({}, cachegrind=Reading("", {}, 1, replace(OWN, l1d=Cache(1000, 0, 64))))),
+            "has no Cache",
+        ),
         ("ipc 2", "is not JSON"),
     ],
 )
@@ -132,51 +127,8 @@ def test_a_profile_that_cannot_be_cloned_is_bad_input(cloning, text, said):
     assert result.exit_code == 2 and said in result.stderr
 
 
-@pytest.mark.parametrize(
-    ("name", "original", "clone", "shown"),
-    [
-        ("indirect_share", 0.014, 0.005, "0.014 0.005 -64.3% near"),
-        ("store_share", 0.15, 0.104, "0.15 0.104 -30.7% fail"),
-        ("l1i_mpki", 0.0004, 0.0002, "0.0004 0.0002 -50.0% near"),
-        ("l1i_mpki", 0, 0.05, "0 0.05 near"),
-        ("l1i_mpki", 0, 0, "0 0 +0.0% pass"),
-        ("l1d_mpki", 20, 21, "20 21 +5.0% pass"),
-        ("ipc", 0.1, 0.08, "0.1 0.08 -20.0% fail"),
-    ],
-)
-def test_an_error_is_that_of_the_two_figures_beside_it(name, original, clone, shown):
-    wanted = Profile({name: original})
-    rows = matches(goals_of(wanted, OWN), wanted, Profile({name: clone}))
-    assert f"{name} {shown}" in " ".join(click.unstyle(match_table(rows)).split())
-    assert bool(rows[0].matched) == shown.endswith("pass")
-
-
 def test_what_a_models_server_says_is_told_and_kept_out_of_the_log(endpoint):
     endpoint.says(endpoint.error(401, "alice@intranet may not"))
     log, told = [], []
     proposals.ask_for_kernel("m", [], [], str, log.append, told.append)
     assert log == ["the model gave no more"] and "alice@intranet" in told[0]
-
-
-def test_the_kind_of_miss_changes_while_its_rate_stays():
-    synthetic = [
-        Surveyed(Member(kind, size, kind), 10, {"l1d_mpki": rate}, cycles)
-        for kind, size, rate, cycles in [
-            ("sums", 1, 0, 0.25),
-            ("stride", 1 << 20, 400, 1),
-            ("chase", 1 << 20, 150, 4),
-        ]
-    ]
-    goal = Goal("l1d_mpki", 30, 5, 0.1, OWN.l1d)
-    for strided in (0, 0.25, 1):
-        shares = Mixer(synthetic, [goal], None).solve(strided)
-        misses = [share * rate_of(each, goal) for share, each in zip(shares, synthetic, strict=True)]
-        assert (sum(misses), misses[1]) == pytest.approx((30, 30 * strided), abs=0.1)
-
-
-def test_a_size_between_two_counted_ones_is_sought_too():
-    profile = Profile(
-        {}, cachegrind=reading(OWN, l1d_mpki=16), sensitivities=Sensitivities((reading(LARGE, l1d_mpki=4),))
-    )
-    (between,) = [goal for goal in goals_of(profile, OWN) if not goal.counted]
-    assert between.cache == Cache(48 << 10, 12, 64) and 6 < between.value < 9

@@ -1,4 +1,4 @@
-"""Shares the original's mispredictions among coins, which nothing learns, and patterns, which a history does."""
+"""Shares out mispredictions among coins, which nothing learns, and patterns, which a history does."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from calib.core.causes import HISTORIES, Branches
 
 @dataclass(frozen=True)
 class Pattern:
-    """A predictor that cannot learn it misses that `share` of its trips, each of which has `spacers` more branches."""
+    """A predictor that cannot learn it misses that `share` of its trips. Each has `spacers` more branches."""
 
     name: str
     title: str
@@ -28,7 +28,7 @@ def _repeating(history: int, bits: int, spacers: int = 0, share: float = 0.5) ->
     return Pattern(f"history{history}", title, bits=bits, spacers=spacers, share=share)
 
 
-# De Bruijn sequences, in which only the last 2, 4 or 6 bits tell the next. The loop's branch takes as many again.
+# De Bruijn sequences, whose last 2, 4 or 6 bits tell the next. The loop's branch takes as many again.
 SHORT, MIDDLING = _repeating(4, 0x3333333333333333, share=0.7), _repeating(8, 0x09AF09AF09AF09AF)
 LONG, LONGEST = _repeating(16, 0x0218A392CD3D5DBF), _repeating(32, 0x0218A392CD3D5DBF, spacers=3)
 DISPATCH = Pattern("dispatch", "a jump with four targets in turn", "DISPATCH", share=1)

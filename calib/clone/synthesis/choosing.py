@@ -124,7 +124,7 @@ class Chooser:
         return float(np.clip(halves / lines, 1, 2))
 
     def _rounded(self, among: Sequence[int], rates: Vector) -> dict[int, tuple[Walk, float]]:
-        """What is too little for a walk goes to the next slower of its shape, if that is not far off."""
+        """What is too little for a walk goes to the next slower of its shape, if that is near."""
         found, missing = {}, self._clocks[LINE].missing(self._periods)
         for shape, ats in groupby(among, lambda at: self._candidates[at].shape):
             rate = lines = 0.0
@@ -143,7 +143,7 @@ class Chooser:
         return found
 
     def _tile_for(self, shape: Shape, lines: float) -> int:
-        """A visit to data costs the same however few lines it takes, so only small sparse walks take fewer."""
+        """A visit to data costs the same however few lines it takes, so few walks take fewer."""
         usual = self._side.tile
         if self._side.is_code:
             return shape.run * max(1, round(lines / max(1, round(lines / usual)) / shape.run))

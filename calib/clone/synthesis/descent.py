@@ -18,7 +18,7 @@ STEADINESS = 0.03
 
 @dataclass(frozen=True)
 class Aim:
-    """Each row of the first four is one set of targets. `surprise` is added to a prediction, and `floors` to both.
+    """Each row of the first four is one set of targets. `surprise` adds to a prediction, `floors` to both.
 
     Only `free` rates change, and each unit of them has its `cost`, whose sum is hardly felt below 1.
     """
@@ -45,7 +45,7 @@ class Model(NamedTuple):
 
 
 def descend(model: Model, rates: Vector, aim: Aim, steps: int) -> Vector:
-    """Levenberg-Marquardt with no negative rate. What it damps is the footprints' change, which bends the slopes."""
+    """Levenberg-Marquardt with no negative rate. It damps the footprints' change, which bends the slopes."""
     caution = FIRST_CAUTION
     for _ in range(steps):
         now = model.predict(rates)

@@ -16,11 +16,7 @@ WAYS = {1: 0.25, 2: 1, 4: 1, 8: 1.2, 12: 0.4, 16: 0.8}
 OF_A_LINE = {32: 0.4, 64: 1.6, 128: 1, 256: 0.5, 1024: 0.2, PAGE: 1.3, 16384: 0.3}
 SMALLEST_CACHE, SMALLEST_TLB = 8 * KIB, 16
 LARGEST = {"code": 8 * MIB, "data": 512 * MIB}
-OWN, COUNTED, AS_LARGE = (
-    8,
-    5,
-    2.5,
-)  # the last is for designs that differ from the profiled one in ways or lines
+OWN, COUNTED, NEIGHBOUR = 8, 5, 4.5  # a neighbour differs from the profiled design in its ways or its line
 FLOOR = 0.02  # misses in a thousand, below which a difference is weighed and not a ratio
 
 
@@ -49,13 +45,20 @@ def designs_for(side: str, geometry: Geometry, whole: Phase, counted: Sequence[G
         shapes |= {(1, each): 0.6 for each in DISTANCES[::8] if each * line <= 4 * LARGEST[side]}
         if line in SET_LINES and reuse.sets:
             shapes |= {(sets, ways): weight for sets in set_counts(line) for ways, weight in WAYS.items()}
-        for (sets, ways), weight in shapes.items():
-            if sets * ways >= least and not (line == PAGE and ways < 4 and sets > 32):
-                weight *= AS_LARGE if sets * ways * line == own.size and sets > 1 else 1
-                weight *= 0.2 if sets * ways < 2 * SMALLEST_TLB else 0.6 if sets * ways < 2 * least else 1
-                weight *= 0.25 if line == PAGE and ways < 4 else 1
-                designs.append(Design(line, sets, ways, weight * OF_A_LINE[line]))
+        designs += [
+            Design(line, sets, ways, weight * _worth(line, sets, ways, least, own))
+            for (sets, ways), weight in shapes.items()
+            if sets * ways >= least and not (line == PAGE and ways < 4 and sets > 32)
+        ]
     return designs
+
+
+def _worth(line: int, sets: int, ways: int, least: int, own: Cache) -> float:
+    """The smallest designs are rare, and cost the most instructions to match."""
+    if sets * ways * line == own.size and sets > 1 and line < PAGE and (ways == own.ways or line == own.line):
+        return NEIGHBOUR
+    smallness = 0.2 if sets * ways < 2 * SMALLEST_TLB else 0.6 if sets * ways < 2 * least else 1
+    return OF_A_LINE[line] * smallness * (0.25 if line == PAGE and ways < 4 else 1)
 
 
 def misses_in(phase: Phase, side: str, designs: list[Design]) -> Vector:

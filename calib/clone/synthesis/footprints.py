@@ -29,7 +29,7 @@ _RISES = np.diff(_REACHES)
 
 @dataclass(frozen=True)
 class Backdrop:
-    """What a clone touches besides its walks, as (lines, pages): always, once a `tick`, and once at its start.
+    """What a clone touches besides its walks, in lines and pages: always, once a `tick`, and at its start.
 
     `records` is the lines that each visit reads to learn where it is.
     """
@@ -76,17 +76,16 @@ class Turns:
     is_exact: NDArray[np.bool_]
 
     def of(self, chosen: NDArray[np.intp]) -> "Turns":
-        arrays = self.periods, self.intervals, self.untouched
-        return Turns(
-            [self.walks[at] for at in chosen], *(each[chosen] for each in arrays), self.is_exact[chosen]
-        )
+        walks, times = [self.walks[at] for at in chosen], (self.periods[chosen], self.intervals[chosen])
+        return Turns(walks, *times, self.untouched[chosen], self.is_exact[chosen])
 
 
 @dataclass(frozen=True)
 class Prediction:
     """`slopes` says how each design's misses change as each walk grows, at the same period.
 
-    `growth` says the same of the footprints at a range of times, as shares of them, and `filled` is their size.
+    `growth` says the same of the footprints at a range of times, as shares of them. `filled` is how much of
+    each the walks make.
     """
 
     misses: Vector
@@ -108,7 +107,7 @@ class Footprints:
     def predict(
         self, turns: Turns, rates: Vector, length: float, clocks: Mapping[int, Clock] | None = None
     ) -> Prediction:
-        """With the original's `clocks`, its footprints stand for the walks', and misses are linear in rates."""
+        """With the original's `clocks`, its footprints stand for the walks', and misses are linear."""
         return self._predict(turns, rates, length, clocks, True)
 
     def _predict(
@@ -144,7 +143,7 @@ class _Columns:
         """Between uses of a conflict's pages, by it or by any other."""
         at = np.flatnonzero(self.rivals)
         used = np.zeros((len(at), (WIDEST_TILE + size) // size))
-        for row, walk in zip(used, (self.turns.walks[each] for each in at), strict=True):
+        for row, walk in zip(used, (self.turns.walks[each] for each in at.tolist()), strict=True):
             row[[page * PAGE_LINES // size for page in walk.pages]] = 1
         often, is_running = 1 / self.turns.intervals[at, None], self.rates[at, None] > 0
         uses = (used * often * is_running).sum(axis=0) + often * ~is_running
@@ -248,7 +247,7 @@ def _at_size(lines_and_pages: tuple[float, float], line: int) -> float:
 
 
 def _missing(footprint: Vector, resident: Vector, sets: Matrix, ways: Matrix) -> Matrix:
-    """The chance of a miss. The walks that have come round lie evenly on the sets, and the others anywhere."""
+    """The chance of a miss. Walks that have come round lie evenly on the sets, and the others anywhere."""
     even = np.maximum(0, resident * (1 - UNEVEN) / sets - 1)
     by_chance = (footprint - resident * (1 - UNEVEN)) / sets
     along, mean = np.modf(np.interp(np.log(by_chance), np.log(_MEANS), np.arange(len(_MEANS))) * (1 - 1e-9))
@@ -260,4 +259,5 @@ def _missing(footprint: Vector, resident: Vector, sets: Matrix, ways: Matrix) ->
 
     fewer, more = reaches(left), reaches(left - 1)
     associative = expit((footprint - sets * ways) / (0.04 * sets * ways + 0.5))
-    return np.where((sets == 1) | (ways > MOST_WAYS_COUNTED), associative, fewer + even % 1 * (more - fewer))
+    in_sets = fewer + even % 1 * (more - fewer)
+    return np.asarray(np.where((sets == 1) | (ways > MOST_WAYS_COUNTED), associative, in_sets))

@@ -1,6 +1,5 @@
 """A lane is the code that visits a tile of data. It decides whether misses are strided, overlap, or write."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -50,7 +49,9 @@ class Lane:
     def counts(self) -> Counts:
         calls = sum(op.name == "ACCESS" for op in self.ops)
         own = counts_of(op for op in self.ops if op.name != "ACCESS")
-        return added([(own + cost_of("VISIT"), 1), (counts_of(self.access) + cost_of("CALL"), calls)])
+        return added(
+            [(own, 1), (cost_of("VISIT"), 1), (counts_of(self.access), calls), (cost_of("CALL"), calls)]
+        )
 
 
 @dataclass(frozen=True)
@@ -114,9 +115,9 @@ def kinds_of(
 
 def loads_of(kinds: Sequence[dict[Kind, float]], rates: Vector) -> dict[Kind, float]:
     """The accesses of each kind that is worth a lane. Conflicts may come later, and need the first."""
-    loads = added((Counter(shares), rate) for shares, rate in zip(kinds, rates, strict=True))  # type: ignore[arg-type]
+    loads = added(zip(kinds, rates, strict=True))
     least = max(NEGLIGIBLE, 0.002 * sum(loads.values()))
-    return {Kind(HOT, False): 1e-9} | {kind: load for kind, load in sorted(loads.items()) if load > least}  # type: ignore[misc]
+    return {Kind(HOT, False): 1e-9} | {kind: load for kind, load in sorted(loads.items()) if load > least}
 
 
 def among_lanes(shares: dict[Kind, float], lanes: Sequence[Kind]) -> dict[int, float]:
@@ -140,7 +141,7 @@ def slots_for(loads: Sequence[float], width: int) -> list[int]:
 def lane_of(
     kind: Kind, misses: Misses, dependent: float, twice: bool, spacing: float, padding: Padding
 ) -> Lane:
-    """Each access is followed by `spacing` instructions. With `twice`, a line that is read gets a second load."""
+    """Each access is followed by `spacing` instructions. With `twice`, a read is of two words."""
     order = range(DATA_TILE) if kind.order == STREAM else SCRAMBLED
     waits = [round((turn + 1) * dependent) > round(turn * dependent) for turn in range(DATA_TILE)]
     stored = misses.stored / max(1e-9, misses.written) * kind.writes

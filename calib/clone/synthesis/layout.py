@@ -16,6 +16,7 @@ RECORDS_LINES = 38 * KIB // LINE
 # No two steps in a row are alike, and few are to the next line.
 SCRAMBLED = (5, 12, 1, 9, 15, 3, 10, 0, 7, 13, 2, 14, 6, 11, 4, 8)
 BOTH_HALVES = 16  # a second access comes 24 bytes after the first, so from here it is in the other half
+ALL_BITS = 0xFFFFFFFF
 TIME_SLICE = 1000  # what Valgrind lets a thread run for, in thousands of instructions
 
 
@@ -106,17 +107,17 @@ def placed(walks: Sequence[Walk], sharing: Sequence[str] | None) -> list[Placed]
             PAGE_LINES if shape.columns > 1 else DATA_TILE if sharing and shape.is_dense else shape.run
         )
         found[at] = _at(walks[at], -(-ends[shared == PRIVATE] // unit) * unit, shared)
-        ends[shared == PRIVATE] = found[at].start + found[at].size
+        ends[shared == PRIVATE] = found[at].start + found[at].size + (found[at].keep ^ ALL_BITS)
     return [found[at] for at in range(len(walks))]
 
 
 def _at(walk: Walk, start: int, sharing: str) -> Placed:
     shape, span = walk.shape, walk.tile // walk.shape.run * walk.shape.pitch * LINE
     if shape.columns == 1:
-        return Placed(walk, start, walk.tiles * span, span, 0xFFFFFFFF, sharing)
+        return Placed(walk, start, walk.tiles * span, span, ALL_BITS, sharing)
     # The low bits count columns, and the bit above them is cleared so that they carry nothing.
     carry, tiles = shape.columns * shape.run * LINE, walk.tiles // shape.columns
     span = -(-span // (2 * carry)) * 2 * carry
-    # Each visit takes the next column, and going round makes up a jump that leaves neighbours far apart in time.
+    # Each visit takes the next column. Going round adds a jump that leaves neighbours far apart in time.
     column, jump = shape.run * LINE, ((round(0.382 * shape.columns) | 1) - tiles) % shape.columns
-    return Placed(walk, start, tiles * span - jump * column, span + column, 0xFFFFFFFF ^ carry, sharing)
+    return Placed(walk, start, tiles * span - jump * column, span + column, ALL_BITS ^ carry, sharing)

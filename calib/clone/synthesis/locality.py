@@ -106,7 +106,7 @@ class Locality:
         self.rates[~far] *= (1 + change * (rise > before / 5)) / MOST_TRIMMED
 
     def _trim_last_level(self, far: NDArray[np.bool_], gap: float) -> None:
-        """The `far` walks miss there at every access. Without them, its misses are the others' first touches."""
+        """The `far` walks miss there at every access, and the others at their first touches."""
         of_far = self._shares @ (self.rates * far).sum(axis=1)
         if of_far > 2 * abs(gap):
             self.rates[far] *= 1 + gap / of_far
@@ -126,7 +126,10 @@ class Locality:
             lines -= units * unit
 
     def learn(self, rates: Matrix, lengths: Vector, got: Sequence[Phase], excess: float) -> None:
-        """From a run with those rates and `lengths`. The largest cache shows the surprise in first touches, which a longer run dilutes."""
+        """From a run with those rates and `lengths`.
+
+        The largest cache shows the surprise in first touches, which a longer run dilutes.
+        """
         found = excess * np.array([misses_in(each, self.side.name, self.designs) for each in got])
         surprise, largest = found - self._misses(rates, lengths), {}
         for at, each in sorted(enumerate(self.designs), key=lambda pair: pair[1].sets * pair[1].ways):
@@ -146,6 +149,11 @@ class Locality:
         plain = np.array([not each.shape.rivals for each in self.walks])
         found: Vector = np.minimum.outer(periods, periods) @ (rates * plain)
         return np.where([each.endless for each in self.walks], np.inf, found * plain)
+
+    def farness(self, phase: int) -> Vector:
+        """As `distances`, but with no bound for a walk whose misses are mostly first touches."""
+        is_mostly_first = self._periods_at(self.rates[phase]) > self._lengths.sum() / 2
+        return np.where(is_mostly_first & (self.distances(phase) > 0), np.inf, self.distances(phase))
 
     def _misses(self, rates: Matrix, lengths: Vector) -> Matrix:
         return np.array([self._misses_in(at, rates, lengths, each) for at, each in enumerate(rates)])
@@ -177,4 +185,4 @@ class Locality:
     def _periods_at(self, rates: Vector) -> Vector:
         longest = 64 * self._lengths.sum()
         lines = np.array([np.inf if each.endless else each.lines for each in self.walks])
-        return np.minimum(longest, lines / np.maximum(rates, 1e-12))
+        return np.asarray(np.minimum(longest, lines / np.maximum(rates, 1e-12)))

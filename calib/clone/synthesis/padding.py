@@ -1,14 +1,15 @@
 """Instructions with a given mix and chains of dependence. They touch two lines, and every value is zero."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from calib.core.causes import DEPENDENCY_DISTANCES, LATENCIES
 
-Counts = Counter[str]
+Key = TypeVar("Key")
+Counts = defaultdict[str, float]
 # What each of the templates' macros executes on x86-64. Elsewhere some take a little more.
 COSTS: Mapping[str, Mapping[str, float]] = {
     **{name: {"load": 1} for name in ("LOAD", "FOLLOW", "FLOAD", "OFFSET", "TOUCH", "AGAIN", "CHASE")},
@@ -50,17 +51,19 @@ class Op(NamedTuple):
 
 
 def cost_of(name: str) -> Counts:
-    return Counter({"instructions": 1, **COSTS[name]})  # type: ignore[arg-type]
+    return defaultdict(float, {"instructions": 1, **COSTS[name]})
 
 
 def counts_of(ops: Iterable[Op]) -> Counts:
     return added((cost_of(name), times) for name, times in Counter(op.name for op in ops).items())
 
 
-def added(terms: Iterable[tuple[Mapping[str, float], float]]) -> Counts:
-    total: Counts = Counter()
+def added(terms: Iterable[tuple[Mapping[Key, float], float]]) -> defaultdict[Key, float]:
+    """The sum of each term's counts, times its factor."""
+    total = defaultdict[Key, float](float)
     for counts, times in terms:
-        total.update({name: count * times for name, count in counts.items()})  # type: ignore[misc]
+        for name, count in counts.items():
+            total[name] += count * times
     return total
 
 

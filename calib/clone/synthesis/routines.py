@@ -68,12 +68,12 @@ def code_counts(lines: Sequence[float], visits: float, blocks: Blocks) -> Counts
         for rate, sized in zip(lines, blocks, strict=True)
         for block in sized
     ]
-    jump_in = Counter({"indirect": 1})
     return added(
         [
             *terms,
             (cost_of("JUMP"), sum(lines)),
-            (cost_of("VISIT") + jump_in, visits),
+            (cost_of("VISIT"), visits),
+            ({"indirect": 1}, visits),
             (cost_of("NEXT"), visits / CODE_SLOTS),
         ]
     )

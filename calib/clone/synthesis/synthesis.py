@@ -61,7 +61,7 @@ class Synthesis:
         parallel = self.shares * [1 - max(each.threads) + 1e-3 for each in self._phases]
         main, walks = int(np.argmax(parallel)), self.data.walks
         phase, rates = self._phases[main], self.data.rates[main]
-        self._sharing = layout.sharing_of(walks, rates, self.data.distances(main), self._geometry.l1d, phase)
+        self._sharing = layout.sharing_of(walks, rates, self.data.farness(main), self._geometry.l1d, phase)
         threads = 1 / sum(share**2 for share in phase.threads)
         self._splits = [
             layout.split_among(walk, rate, threads) if sharing == layout.PRIVATE else 1
@@ -100,8 +100,8 @@ class Synthesis:
             [*map(layout.of_one_thread, self.data.walks, self._splits)], self._sharing, data, busiest
         )
         stages = [
-            each.stage(self.code.walks, *tapes, self.extras)
-            for each, *tapes in zip(self.planners, code, data, strict=True)
+            each.stage(self.code.walks, *pair, self.extras)
+            for each, pair in zip(self.planners, zip(code, data, strict=True), strict=True)
         ]
         scales = np.array([[each.crowding] for each in stages])
         rates = [each.rates for each in code] / scales, [each.rates for each in data] / scales
@@ -134,7 +134,7 @@ class Synthesis:
 
 
 def _traffic(side: Locality, phase: int) -> Traffic:
-    return Traffic(side.walks, side.rates[phase], side.distances(phase))
+    return Traffic(side.walks, side.rates[phase], side.farness(phase))
 
 
 def _placed(

@@ -35,7 +35,7 @@ class Shape:
 
     @property
     def first_page(self) -> int:
-        """Conflicts share their pages. Those of each pitch start on another, lest they crowd one set of a TLB."""
+        """Conflicts share their pages. Each pitch starts on another, lest they crowd one set of a TLB."""
         return (self.pitch // PAGE_LINES >> 1).bit_length()
 
     def place(self, line: int) -> int:
@@ -78,7 +78,7 @@ def conflicts(own_ways: int) -> list[Shape]:
 
 @dataclass(frozen=True)
 class Walk:
-    """It has `tiles` of `tile` lines. A visit takes one of them `laps` times, and `burst` visits come together.
+    """It has `tiles` of `tile` lines. A visit takes one `laps` times, and `burst` visits come together.
 
     `halves` is how many halves of each line it uses. One that is `endless` never comes round.
     """
@@ -107,7 +107,7 @@ class Walk:
 
     @cached_property
     def figures(self) -> tuple[float, ...]:
-        """Its run, pitch, columns, rivals, stagger and halves, and the lines that a burst visits and spans."""
+        """Its shape's figures and its halves, and the lines that a burst visits and spans."""
         shape, rivals = self.shape, self.lines // self.shape.run * bool(self.shape.rivals)
         bursts = self.visited * self.burst, shape.place(self.tile) * self.burst
         return shape.run, shape.pitch, shape.columns, rivals, shape.stagger, self.halves, *bursts
