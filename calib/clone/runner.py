@@ -19,8 +19,8 @@ from calib.core.profile import Geometry, Profile
 from calib.core.templates import fill
 from calib.toolchain.compiler import CompileFailed, find_compiler
 
-# A clone is steady, so less of it need be studied than of an original.
-STUDIED, WINDOW = 5_000_000, 40_000
+# A clone is steady, so little of it need be studied. A window is a whole tick, in which each step has a turn.
+STUDIED = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -77,5 +77,7 @@ class Runner:
             {round(end) for end in accumulate(x.share * instructions for x in program.stages[:-1])} - {0}
         )
         share = min(1, STUDIED * len(program.stages) ** 0.5 / instructions)
-        options = Options(tuple(ends) or (1 << 60,), 0 if share < 1 else 2 * instructions, share, WINDOW)
+        options = Options(
+            tuple(ends) or (1 << 60,), 0 if share < 1 else 2 * instructions, share, program.tick
+        )
         return trace(self.built(program, instructions), self._geometry, options)

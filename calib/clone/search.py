@@ -93,10 +93,10 @@ class Search:
         if self._ipc and self._ipc > ALWAYS_REACHED:
             synthesis.write_routines(UNCHAINED)
             short = self._ipc_of(synthesis.program(), self._timed, PACING) / self._ipc
-            if short < 1:
+            if short < 1 - FIRST_STALL * 2:
                 self._log(f"  remedy: spend less on the smallest caches, since IPC is {1 - short:.0%} short")
                 for each in (synthesis.code, synthesis.data):
-                    each.side.affordable *= max(0.5, short**1.5)
+                    each.side.affordable *= max(0.65, short)
         self._log("  remedy: choose the walks again, allowing for that")
         synthesis.choose_walks(4)
         synthesis.write_routines(0)
@@ -143,7 +143,7 @@ class Search:
             if len(tries) > most:
                 break
             self._log("  remedy: change the rates of the walks and the branches")
-            self.synthesis.choose_rates(3 if len(tries) == 1 else 0)
+            self.synthesis.choose_rates(3 if len(tries) < most else 0)
             tries.append(self.measure())
         return min(tries, key=lambda each: each.misfit)
 

@@ -1,8 +1,10 @@
 """Gives each walk its place in memory, and says whether threads share it."""
 
 import math
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
 from calib.clone.synthesis.designs import Vector
 from calib.clone.synthesis.walks import DATA_TILE, LINE, PAGE_LINES, WIDEST_TILE, Shape, Walk
@@ -91,9 +93,10 @@ def placed(walks: Sequence[Walk], sharing: Sequence[str] | None) -> list[Placed]
     first, taken = RECORDS_LINES if sharing else 0, set[int]()
     for at, walk in ((at, each) for at, each in enumerate(walks) if each.shape.rivals):
         lines = [walk.shape.place(line) for line in range(walk.lines)]
-        start = -(-first // PAGE_LINES) * PAGE_LINES + walk.shape.first_page * PAGE_LINES
-        while taken.intersection(start + line for line in lines):
-            start += max(walk.shape.run, 2 * walk.shape.stagger // LINE)
+        page = (-(-first // PAGE_LINES) + walk.shape.first_page) * PAGE_LINES
+        start = next(
+            page + x for x in _places_for(walk.shape) if taken.isdisjoint(page + x + y for y in lines)
+        )
         taken.update(start + line for line in lines)
         found[at] = _at(walk, start * LINE, PRIVATE)
 
@@ -109,6 +112,15 @@ def placed(walks: Sequence[Walk], sharing: Sequence[str] | None) -> list[Placed]
         found[at] = _at(walks[at], -(-ends[shared == PRIVATE] // unit) * unit, shared)
         ends[shared == PRIVATE] = found[at].start + found[at].size + (found[at].keep ^ ALL_BITS)
     return [found[at] for at in range(len(walks))]
+
+
+def _places_for(shape: Shape) -> Iterator[int]:
+    """Each conflict prefers sets of its own, whichever others there are, so that they do not crowd a few."""
+    unit = max(shape.run, 2 * shape.stagger // LINE)
+    places = (PAGE_LINES - shape.rivals * (shape.pitch % 2)) // unit
+    preferred = zlib.crc32(repr(shape).encode())
+    yield from ((preferred + tried) % places * unit for tried in range(places))
+    yield from count(PAGE_LINES, unit)
 
 
 def _at(walk: Walk, start: int, sharing: str) -> Placed:

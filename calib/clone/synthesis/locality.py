@@ -36,6 +36,8 @@ class Locality:
         self._model = Footprints(self.designs, side.backdrop)
         most = [within_memory(each, side.name, lengths.sum()) for each in self.designs]
         self.wanted = np.minimum([misses_in(each, side.name, self.designs) for each in phases], most)
+        by_size = sorted(enumerate(designs), key=lambda pair: pair[1].sets * pair[1].ways)
+        self._largest = {each.line: at for at, each in by_size}
         self._surprise = np.zeros_like(self.wanted)
         self._floors = FLOOR + OF_THE_WHOLE * (self._shares @ self.wanted) * (len(phases) > 1)
         stretches = [*zip(phases, lengths, strict=True)] if side.is_code else [(whole, lengths.sum())]
@@ -91,12 +93,21 @@ class Locality:
         used = self._shares @ self.rates * [bool(each.shape.rivals) for each in self.walks]
         self.rates[:, [at for at in np.argsort(-used)[MOST_CONFLICTS:] if used[at]]] = 0
 
-    def trim(self) -> None:
-        """Matches the profiled design alone. When all walks go faster together, no distance changes."""
+    @property
+    def lacking(self) -> float:
+        """The first touches that it is short of."""
+        at = self._largest[LINE]
+        return float(self._shares @ self.wanted[:, at] - self.expected()[at])
+
+    def trim(self, made_up: float = 0) -> None:
+        """Matches the profiled design alone. When all walks go faster together, no distance changes.
+
+        The last level's misses are `made_up` for the other side's.
+        """
         far = np.zeros(self.rates.shape, dtype=bool)
         if (last := self.designs[1]).count:
             far = np.array([self.distances(at) > last.sets * last.ways for at in range(len(self.rates))])
-            self._trim_last_level(far, self._shares @ self.wanted[:, 1] - self.expected()[1])
+            self._trim_last_level(far, self._shares @ self.wanted[:, 1] + made_up - self.expected()[1])
         before = self.expected()[0]
         self.rates[~far] *= MOST_TRIMMED
         rise = max(1e-9, self.expected()[0] - before) / (MOST_TRIMMED - 1)
@@ -131,10 +142,8 @@ class Locality:
         The largest cache shows the surprise in first touches, which a longer run dilutes.
         """
         found = excess * np.array([misses_in(each, self.side.name, self.designs) for each in got])
-        surprise, largest = found - self._misses(rates, lengths), {}
-        for at, each in sorted(enumerate(self.designs), key=lambda pair: pair[1].sets * pair[1].ways):
-            largest[each.line] = at
-        first = surprise[:, [largest[each.line] for each in self.designs]]
+        surprise = found - self._misses(rates, lengths)
+        first = surprise[:, [self._largest[each.line] for each in self.designs]]
         self._surprise = surprise - first * (1 - lengths.sum() / self._lengths.sum())
         self.rates = rates.copy()
 

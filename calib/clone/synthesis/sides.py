@@ -15,7 +15,8 @@ from calib.core.causes import Phase
 CODE_TILE, LONGEST_CODE_TILE = 32, 1024
 # Instructions, with the least padding. A jump to other code takes the time of many.
 VISIT, JUMP, LINE_OF_CODE, ACCESS, MISPREDICT = 16, 40, 4, 4, 10
-AFFORDABLE, EASY_IPC = 420, 1.5  # of a thousand instructions; a faster program has time for fewer
+AFFORDABLE_CODE, AFFORDABLE_DATA = 520, 400  # of a thousand instructions
+EASY_IPC = 1.5  # a faster program has time for fewer
 
 
 @dataclass
@@ -43,10 +44,12 @@ class Side:
 
 def sides_of(whole: Phase, ipc: float, tick: float) -> tuple[Side, Side]:
     """Each visit to code is likely to be mispredicted, so where the original seldom is, they are long."""
-    lines, affordable = whole.reuse("code", LINE).at_distance(96), AFFORDABLE * min(1, EASY_IPC / ipc) ** 0.4
-    affordable = max(100, min(affordable, 0.6 * (1000 - MISPREDICT * simple_of(whole.branches))))
+    lines, left = whole.reuse("code", LINE).at_distance(96), 1000 - MISPREDICT * simple_of(whole.branches)
+    # Lines of code take the place of padding, at little cost in time.
+    for_code, for_data = AFFORDABLE_CODE, AFFORDABLE_DATA * min(1, EASY_IPC / ipc) ** 0.4
+    for_code, for_data = (max(100, min(each, 0.6 * left)) for each in (for_code, for_data))
     tile = np.clip(3 * lines / max(1e-3, simple_of(whole.branches)), CODE_TILE, LONGEST_CODE_TILE)
     return (
-        Side("code", int(tile) // 8 * 8, Backdrop((4, 2), (80, 3), (450, 30), 0, tick), affordable),
-        Side("data", DATA_TILE, Backdrop((6, 3), (24, 3), (300, 16), 1, tick), affordable),
+        Side("code", int(tile) // 8 * 8, Backdrop((4, 2), (80, 3), (450, 30), 0, tick), for_code),
+        Side("data", DATA_TILE, Backdrop((6, 3), (24, 3), (300, 16), 1, tick), for_data),
     )

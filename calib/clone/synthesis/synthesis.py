@@ -57,7 +57,7 @@ class Synthesis:
     def choose_walks(self, steps: int) -> None:
         for side in (self.code, self.data):
             side.choose_walks(steps)
-            side.trim()
+        self.choose_rates(0)
         parallel = self.shares * [1 - max(each.threads) + 1e-3 for each in self._phases]
         main, walks = int(np.argmax(parallel)), self.data.walks
         phase, rates = self._phases[main], self.data.rates[main]
@@ -69,10 +69,10 @@ class Synthesis:
         ]
 
     def choose_rates(self, steps: int) -> None:
-        for side in (self.code, self.data):
-            if steps:
-                side.choose_rates(steps, OWN_DESIGN)
-            side.trim()
+        for side in (self.code, self.data) if steps else ():
+            side.choose_rates(steps, OWN_DESIGN)
+        self.code.trim()
+        self.data.trim(self.code.lacking)
 
     def write_routines(self, slower: float) -> None:
         """Until this is called again, the code stays as it is, and only tables change."""
@@ -130,6 +130,7 @@ class Synthesis:
             for design, rate, aim in zip(side.designs, found, wanted, strict=True):
                 if design.count:
                     counts[design.count] += rate + self._whole.counts.get(design.count, aim) - aim
+        counts["llc_mpki"] -= self.code.lacking
         return counts, float(np.average(np.minimum(errors, 1), weights=weights))
 
 
