@@ -46,7 +46,9 @@ def clone(profile: Profile, model: str, progress: Progress, timing_s: float = 2)
         if model and best.gaps():
             best = proposals.with_kernel(model, search, runner, best, log, progress.announce)
         progress.say("measuring the finished clone")
-        got = replace(runner.profile(best.program), arch=machine.arch, device=machine.device)
+        got = replace(
+            runner.profile(best.program, wanted.get("ipc", 0)), arch=machine.arch, device=machine.device
+        )
         if profile.sensitivities.prefetcher:
             got = replace(
                 got, sensitivities=replace(got.sensitivities, prefetcher=_effect(runner, best.program))

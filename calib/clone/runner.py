@@ -21,6 +21,7 @@ from calib.toolchain.compiler import CompileFailed, find_compiler
 
 # A clone is steady, so little of it need be studied. A window is a whole tick, in which each step has a turn.
 STUDIED = 5_000_000
+MOST_TIMINGS, SHORT_OF_IPC = 3, 0.95
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,14 @@ class Runner:
         timed = _SelfTimed((self.built(program).command[0], str(instructions / ROUND), "time"))
         return self._stopwatch.time(timed, share * self.timing_s, program.is_parallel).cycles
 
-    def profile(self, program: Program) -> Profile:
-        traced = self._trace(program, program.instructions)
-        timed = self._stopwatch.time(self.built(program), self.timing_s, program.is_parallel)
-        return profile_of(traced, timed, has_own_cuts=True)
+    def profile(self, program: Program, ipc: float) -> Profile:
+        """A neighbour only ever slows a run, so one that falls short of that `ipc` is timed again."""
+        traced, timings = self._trace(program, program.instructions), []
+        while len(timings) < MOST_TIMINGS:
+            timings.append(self._stopwatch.time(self.built(program), self.timing_s, program.is_parallel))
+            if traced.instructions / timings[-1].cycles > SHORT_OF_IPC * ipc:
+                break
+        return profile_of(traced, min(timings, key=lambda each: each.cycles), has_own_cuts=True)
 
     def makefile(self) -> str:
         return fill(TEMPLATES, "Makefile", compiler=self._compiler.version, flags=FLAGS)

@@ -21,7 +21,7 @@ TRIAL, COSTLY_MISSES = 110_000_000, 40  # with so many in a thousand, tracing ta
 FASTEST, UNCHAINED, SLOWEST, USUAL_SLOPE = -2.0, -1.0, 1.4, 0.3
 PACING, TRIMMING = 0.2, 0.4  # of a timing's time
 TIMED_CYCLES, LONGEST_TIMED = 1.2e8, 8
-FIRST_STALL, STALLED, WORTH_PACING_AGAIN = 0.02, 0.15, 0.04  # of the cycles
+FIRST_STALL, STALLED, WORTH_PACING_AGAIN = 0.03, 0.15, 0.045  # of the cycles
 # Cycles in a thousand instructions. More would crowd the rest out.
 USUAL_STALL, MOST_TRIM, MOST_STALL = 100, 150, 500
 ALWAYS_REACHED = 1.2  # IPC
@@ -143,24 +143,21 @@ class Search:
             if len(tries) > most:
                 break
             self._log("  remedy: change the rates of the walks and the branches")
-            self.synthesis.choose_rates(3 if len(tries) < most else 0)
+            self.synthesis.choose_rates(3 * (len(tries) == 1 and most == MOST_POLISHES))
             tries.append(self.measure())
         return min(tries, key=lambda each: each.misfit)
 
     def _trimmed(self, best: Try, ipc: float) -> tuple[Try, float]:
         """With as much stall as gives the whole run its IPC, and the error that is left."""
-        program, stall = best.program, best.program.stall
-        for _ in range(2):
-            found = self._ipc_of(program, min(program.instructions, LONGEST_TIMED * self._timed), TRIMMING)
-            self._log(
-                f"with {stall:.0f} cycles of stall in a thousand instructions, its IPC is {number(found)}"
-            )
-            wanted = stall + 1000 * (1 / ipc - 1 / found)
-            stall = float(np.clip(wanted, 1e-3, best.program.stall + MOST_TRIM))
-            program = best.program.with_stall(stall)
-            if abs(found / ipc - 1) < 2 * CLOSE_IN_IPC or wanted != stall:
-                break
-        return replace(best, program=program), (wanted - stall) * ipc / 1000
+        length, first = min(best.program.instructions, LONGEST_TIMED * self._timed), best.program.stall
+        found = self._ipc_of(best.program, length, TRIMMING)
+        if abs(found / ipc - 1) > 2 * CLOSE_IN_IPC:  # a neighbour may have slowed it
+            found = max(found, self._ipc_of(best.program, length, 2 * TRIMMING))
+        wanted = first + 1000 * (1 / ipc - 1 / found)
+        stall = float(np.clip(wanted, 1e-3, first + MOST_TRIM))
+        self._log(f"its IPC is {number(found)}, for {number(ipc)}")
+        self._log(f"  remedy: stall for {stall:.0f} cycles in a thousand instructions, and not {first:.0f}")
+        return replace(best, program=best.program.with_stall(stall)), (wanted - stall) * ipc / 1000
 
     def _ipc_of(self, program: Program, instructions: int, share: float) -> float:
         return self.synthesis.excess * instructions / self._runner.cycles(program, instructions, share)

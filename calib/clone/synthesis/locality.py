@@ -69,9 +69,13 @@ class Locality:
             self.rates = np.hstack([own, [rates[len(walks) :] for walks, rates in chosen]])
         self.choose_rates(3, 1)
 
-    def choose_rates(self, steps: int, own: float) -> None:
-        """The walks keep their sizes and places. `own` weighs the design that was profiled the more."""
-        whole = self._shares @ self.wanted
+    def choose_rates(self, steps: int, own: float, dearer: float = np.inf) -> None:
+        """The walks keep their sizes and places. `own` weighs the design that was profiled the more.
+
+        A phase's walks may come to take so many instructions `dearer`.
+        """
+        whole, costs = self._shares @ self.wanted, self.side.costs(self.walks)
+        most = self.rates @ costs + dearer
         for phase in [*np.argsort(self._shares)] * (1 if len(self._shares) == 1 else 2):
             model = Model(
                 partial(self._misses_in, phase, self.rates, self._lengths), partial(self._predict, phase)
@@ -89,7 +93,11 @@ class Locality:
                     weights=aim.weights * [[1], [OF_A_PHASE * share**0.5]],
                     costs=aim.costs * share**0.25,
                 )
-            self.rates[phase] = descend(model, self.rates[phase], aim, steps)
+            change = descend(model, self.rates[phase], aim, steps) - self.rates[phase]
+            left = most[phase] - self.rates[phase] @ costs
+            self.rates[phase] += (
+                change * min(1, max(0, left) / max(1e-9, change @ costs)) if change @ costs > 0 else change
+            )
         used = self._shares @ self.rates * [bool(each.shape.rivals) for each in self.walks]
         self.rates[:, [at for at in np.argsort(-used)[MOST_CONFLICTS:] if used[at]]] = 0
 

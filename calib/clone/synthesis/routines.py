@@ -28,10 +28,11 @@ HALF_BLOCK, WHOLE_BLOCK = 5, 9
 SPACING = {HOT: 6, STREAM: 40, NEAR: 20, CHASE: 40}
 PATTERN_PADDING, FILLER = 5, 320
 FEWEST_FOR_A_MISPREDICT = 8
+RESERVE = 90  # instructions of filler, which the search may still give to the walks
 FOR_BRANCHES, FOR_CODE, FILLED = (
-    0.7,
     0.75,
-    0.7,
+    0.8,
+    0.8,
 )  # of the instructions that are to spare; the filler has the rest
 Blocks = Sequence[Sequence[Sequence[Op]]]
 
@@ -95,15 +96,15 @@ class Designer:
         self._mispredicts = Mispredicts(0, dict.fromkeys(PATTERNS, 0), 0)
         if self._bare()["instructions"] + FEWEST_FOR_A_MISPREDICT * demand.mispredicts.simple > budget:
             self._twice = False
-        self.for_branches = FOR_BRANCHES * (budget - self._bare()["instructions"])
+        self.for_branches = FOR_BRANCHES * (budget - RESERVE / 2 - self._bare()["instructions"])
         self._mispredicts = fitted(demand.mispredicts, self.for_branches)
         self._wanted["coin"] = self._mispredicts.coins / COIN_BIAS
         bare = self._bare()
-        spare = max(0, budget - bare["instructions"])
+        spare = max(1, budget - bare["instructions"])
         self._mix = remaining_mix(self._wanted, bare, spare)
         # A line of code takes some cycles however short it is, so it is padded first.
         in_code = self._counts(self._routines(0), self.blocks(1))["instructions"] - bare["instructions"]
-        self.room = min(1, FOR_CODE * spare / max(1e-9, in_code))
+        self.room = min(1, FOR_CODE * max(0, spare - RESERVE) / max(1e-9, in_code))
 
     def blocks(self, room: float) -> list[list[list[Op]]]:
         """Of half a line, and of a whole one."""
@@ -122,7 +123,9 @@ class Designer:
     def routines(self, blocks: Blocks) -> Routines:
         """The filler makes up for what the short routines could not have of the mix."""
         bare, padded = (self._counts(self._routines(room), blocks)["instructions"] for room in (0, 1))
-        made = self._routines(min(1, max(0, FILLED * (self._budget - bare) / max(1e-9, padded - bare))))
+        made = self._routines(
+            min(1, max(0, FILLED * (self._budget - RESERVE - bare) / max(1e-9, padded - bare)))
+        )
         done = self._counts(made, blocks)
         mix = remaining_mix(self._wanted, done, max(1, self._budget - done["instructions"]))
         filler = Padding(mix, self._chains, 0).take(FILLER)

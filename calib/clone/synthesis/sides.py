@@ -32,13 +32,23 @@ class Side:
     def is_code(self) -> bool:
         return self.name == "code"
 
+    def costs(self, walks: Sequence[Walk]) -> Vector:
+        """Instructions for each line that is visited."""
+        visited = np.array([each.visited for each in walks])
+        return np.asarray(
+            (VISIT + (JUMP + LINE_OF_CODE * visited if self.is_code else ACCESS * DATA_TILE)) / visited
+        )
+
     def aim(self, designs: Sequence[Design], misses: Vector, surprise: Vector, among: Sequence[Walk]) -> Aim:
-        visited = np.array([each.visited for each in among])
-        costs = (VISIT + (JUMP + LINE_OF_CODE * visited if self.is_code else ACCESS * DATA_TILE)) / visited
         most = max(min(self.affordable, 10 * ACCESS * (misses.max() + 1)), 2 * ACCESS * misses[0])
         weights, floors = np.array([[each.weight for each in designs]]), np.full((1, len(misses)), FLOOR)
         return Aim(
-            misses[None], surprise[None], floors, weights, costs / most, np.ones(len(among), dtype=bool)
+            misses[None],
+            surprise[None],
+            floors,
+            weights,
+            self.costs(among) / most,
+            np.ones(len(among), dtype=bool),
         )
 
 

@@ -19,7 +19,7 @@ from calib.clone.synthesis.walks import Walk
 from calib.core.causes import Causes, Phase, whole
 from calib.core.profile import Geometry
 
-OWN_DESIGN = 2
+OWN_DESIGN, DEARER = 2, 10
 BUSY_CODE, CROWDED = 20, 200  # lines in a thousand instructions
 
 
@@ -70,7 +70,7 @@ class Synthesis:
 
     def choose_rates(self, steps: int) -> None:
         for side in (self.code, self.data) if steps else ():
-            side.choose_rates(steps, OWN_DESIGN)
+            side.choose_rates(steps, OWN_DESIGN, DEARER)
         self.code.trim()
         self.data.trim(self.code.lacking)
 
