@@ -143,7 +143,7 @@ class Search:
             if len(tries) > most:
                 break
             self._log("  remedy: change the rates of the walks and the branches")
-            self.synthesis.choose_rates(3 * (len(tries) == 1 and most == MOST_POLISHES))
+            self.synthesis.choose_rates(4 * (len(tries) == 1 and most == MOST_POLISHES))
             tries.append(self.measure())
         return min(tries, key=lambda each: each.misfit)
 

@@ -13,7 +13,7 @@ from calib.clone.synthesis.designs import FLOOR, Design, Vector
 from calib.clone.synthesis.footprints import STEPS, Clock, Footprints, Turns, intervals_of
 from calib.clone.synthesis.sides import Side
 from calib.clone.synthesis.walks import DENSE_BURST, LINE, Shape, Walk
-from calib.core.causes import LINES, Phase
+from calib.core.causes import LINES, PAGE, Phase
 
 SMALLEST_FOOTPRINT, SLOW_FOOTPRINT = 48, 2048
 SLIGHT = 0.015  # a walk's share of the misses at its distance, below which it is left out
@@ -33,6 +33,14 @@ class Chooser:
         self._clocks = {line: Clock(phase.reuse(side.name, line)) for line in LINES}
         self._candidates, self._periods = self._candidates_for()
         self._grown: Vector | None = None
+        # The rate at which each would be all of the misses at its distance, of lines or of pages.
+        runs, pitches, columns = np.array(
+            [(x.shape.run, x.shape.pitch, x.shape.columns) for x in self._candidates]
+        ).T
+        pages = (
+            self._clocks[PAGE].missing(self._periods / columns) * runs * np.maximum(1, PAGE / LINE / pitches)
+        )
+        self._beside = np.minimum(self._clocks[LINE].missing(self._periods), pages) + FLOOR
 
     def conflicts(self) -> list[Walk]:
         shapes = walks.conflicts(self._designs[0].ways)
@@ -71,7 +79,7 @@ class Chooser:
                 chosen[at], rates[at] = walk, rate
                 periods[at] = self._length if walk.endless else walk.lines / rate
             rates = descend(model, rates, aim, 2 * bool(among))
-        matter = rates[:plain] / (self._clocks[LINE].missing(periods[:plain]) + FLOOR)
+        matter = rates[:plain] / self._beside
         order = sorted(sorted(chosen, key=lambda at: -matter[at])[: self._most], key=periods.__getitem__)
         return [chosen[at] for at in order], np.append(rates[order], rates[plain:])
 
@@ -125,7 +133,7 @@ class Chooser:
 
     def _rounded(self, among: Sequence[int], rates: Vector) -> dict[int, tuple[Walk, float]]:
         """What is too little for a walk goes to the next slower of its shape, if that is near."""
-        found, missing = {}, self._clocks[LINE].missing(self._periods)
+        found = {}
         for shape, ats in groupby(among, lambda at: self._candidates[at].shape):
             rate = lines = 0.0
             for at in (each for each in ats if rates[each] > 0):
@@ -135,7 +143,7 @@ class Chooser:
                 while walk.endless and tile % (2 * shape.run) == 0 and rate < tile * FEWEST_VISITS:
                     tile, burst = tile // 2, burst * 2  # so that a tape can give so low a rate closely
                 tiles = round(lines / tile / shape.columns) * shape.columns
-                if rate > SLIGHT * (missing[at] + FLOOR) and (
+                if rate > SLIGHT * self._beside[at] and (
                     (tiles and lines > FEWEST_LINES[self._side.name]) or walk.endless
                 ):
                     found[at] = replace(walk, tile=tile, tiles=max(1, tiles), burst=burst), rate

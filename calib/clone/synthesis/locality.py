@@ -18,6 +18,7 @@ from calib.core.causes import DISTANCES, Phase
 
 MOST_WALKS, MOST_CONFLICTS = 180, 60  # a tape's entry is a byte
 OF_A_PHASE, OF_THE_WHOLE = 0.5, 0.2  # a phase's weight, and the whole run's misses that are its floor
+SLIGHT_GAP, SHIFTED = 0.02, 5
 SMALLEST_RESIZED = 512  # lines
 QUICKER, MOST_TRIMMED = 1.15, 1.2
 
@@ -77,9 +78,7 @@ class Locality:
         whole, costs = self._shares @ self.wanted, self.side.costs(self.walks)
         most = self.rates @ costs + dearer
         for phase in [*np.argsort(self._shares)] * (1 if len(self._shares) == 1 else 2):
-            model = Model(
-                partial(self._misses_in, phase, self.rates, self._lengths), partial(self._predict, phase)
-            )
+            model = self._model_of(phase)
             aim = self.side.aim(self.designs, whole, self._surprise[phase], self.walks)
             aim.weights[:, [bool(each.count) for each in self.designs]] *= own
             if (share := self._shares[phase]) < 1:
@@ -116,6 +115,7 @@ class Locality:
         if (last := self.designs[1]).count:
             far = np.array([self.distances(at) > last.sets * last.ways for at in range(len(self.rates))])
             self._trim_last_level(far, self._shares @ self.wanted[:, 1] + made_up - self.expected()[1])
+        self._shift_first_level()
         before = self.expected()[0]
         self.rates[~far] *= MOST_TRIMMED
         rise = max(1e-9, self.expected()[0] - before) / (MOST_TRIMMED - 1)
@@ -123,6 +123,24 @@ class Locality:
             (self._shares @ self.wanted[:, 0] - before) / rise, 1 / MOST_TRIMMED - 1, MOST_TRIMMED - 1
         )
         self.rates[~far] *= (1 + change * (rise > before / 5)) / MOST_TRIMMED
+
+    def _shift_first_level(self) -> None:
+        """Closes most of its gap by the rates that change the other designs' misses least."""
+        whole = self._shares @ self.wanted
+        for phase in np.argsort(-self._shares * self.wanted[:, 0])[:2]:
+            model, share, found = self._model_of(phase), self._shares[phase], self.expected()
+            if abs(found[0] - whole[0]) < SLIGHT_GAP * (whole[0] + FLOOR):
+                break
+            others = found / share - model.misses(self.rates[phase])
+            aim = self.side.aim(self.designs, np.append(whole[0], found[1:]) / share, others, self.walks)
+            aim.weights[:, 0] *= SHIFTED
+            aim = replace(aim, floors=aim.floors / share, costs=0 * aim.costs, free=self.rates[phase] > 0)
+            self.rates[phase] = descend(model, self.rates[phase], aim, 2) if aim.free.any() else 0
+
+    def _model_of(self, phase: int) -> Model:
+        return Model(
+            partial(self._misses_in, phase, self.rates, self._lengths), partial(self._predict, phase)
+        )
 
     def _trim_last_level(self, far: NDArray[np.bool_], gap: float) -> None:
         """The `far` walks miss there at every access, and the others at their first touches."""
@@ -157,7 +175,9 @@ class Locality:
 
     def expected(self) -> Vector:
         """Each design's misses over the whole run, as far as what was learnt can tell."""
-        found: Vector = self._shares @ (self._misses(self.rates, self._lengths) + self._surprise)
+        found: Vector = np.maximum(
+            0, self._shares @ (self._misses(self.rates, self._lengths) + self._surprise)
+        )
         return found
 
     def distances(self, phase: int) -> Vector:

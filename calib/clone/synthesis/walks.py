@@ -53,7 +53,7 @@ IN_COLUMNS = (
     Shape(1, 4, 4),
     Shape(2, 8, 4),
     Shape(1, 16, 16),
-    Shape(1, PAGE_LINES + 1, PAGE_LINES),
+    *(Shape(1, pages * PAGE_LINES + 1, pages * PAGE_LINES) for pages in (1, 4)),
     *(Shape(run, PAGE_LINES, PAGE_LINES // run) for run in (2, 4)),
 )
 
