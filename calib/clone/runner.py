@@ -10,6 +10,7 @@ from calib.clone.profilers.stopwatch import stopwatch_in
 from calib.clone.profilers.workload import Used, Workload
 from calib.clone.profiling import profile_of
 from calib.clone.synthesis.program import FLAGS, ROUND, TEMPLATES, Program
+from calib.clone.tracer.building import built_tool, find_valgrind
 from calib.clone.tracer.phases import phase_of
 from calib.clone.tracer.records import Options, Trace
 from calib.clone.tracer.tracing import trace
@@ -40,6 +41,7 @@ class Runner:
         self._folder, self._geometry, self.timing_s = folder, geometry, timing_s
         self._compiler, self._stopwatch = find_compiler(machine.arch), stopwatch_in(folder, machine)
         self._built: Program | None = None
+        built_tool(find_valgrind(), folder)  # before the long part
 
     def built(self, program: Program, instructions: int | None = None) -> Workload:
         """It runs for so many `instructions`, or else as long as it does for its user."""
@@ -70,7 +72,7 @@ class Runner:
         traced, timings = self._trace(program, program.instructions), []
         while len(timings) < MOST_TIMINGS:
             timings.append(self._stopwatch.time(self.built(program), self.timing_s, program.is_parallel))
-            if traced.instructions / timings[-1].cycles > SHORT_OF_IPC * ipc:
+            if traced.instructions > SHORT_OF_IPC * ipc * timings[-1].cycles:
                 break
         return profile_of(traced, min(timings, key=lambda each: each.cycles), has_own_cuts=True)
 

@@ -1,6 +1,7 @@
 """Finds rates whose predicted misses are nearest to those that are wanted, as ratios."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -86,5 +87,6 @@ def solved(
         scaled = np.vstack([scaled, steadiness * np.eye(len(norms))])
         wanted = np.concatenate([wanted, steadiness * norms * rates[free]])
     found = rates.copy()
-    found[free] = nnls(scaled, wanted, maxiter=50 * len(norms))[0] / norms
+    with suppress(RuntimeError, np.linalg.LinAlgError):  # nnls may cycle, and the step is then refused
+        found[free] = nnls(scaled, wanted, maxiter=50 * len(norms))[0] / norms
     return found

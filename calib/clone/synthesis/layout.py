@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -10,9 +10,11 @@ from calib.clone.synthesis.designs import Vector
 from calib.clone.synthesis.walks import DATA_TILE, LINE, PAGE_LINES, WIDEST_TILE, Shape, Walk
 from calib.core.causes import FAR_BYTES, Phase
 from calib.core.profile import Cache
-from calib.core.sweep import KIB
+from calib.core.sweep import KIB, MIB
 
 PRIVATE, READ, WRITTEN = "private", "read", "written"
+POOLED = "pooled"  # private in the original, where a copy for each thread would be too large
+MOST_MEMORY = 704 * MIB  # which leaves room for calib and the tracer in 1 GB
 # A thread's records come first. Those that are hot end where its quickest walks begin, in a cache of 32 KiB.
 RECORDS_LINES = 38 * KIB // LINE
 # No two steps in a row are alike, and few are to the next line.
@@ -81,6 +83,44 @@ def split_among(walk: Walk, rate: float, threads: float) -> float:
 
 def of_one_thread(walk: Walk, split: float) -> Walk:
     return replace(walk, tiles=max(1, round(walk.tiles / walk.shape.columns / split)) * walk.shape.columns)
+
+
+def in_memory(
+    own: Mapping[int, Walk], common: Mapping[int, Walk], sharing: Sequence[str], threads: int
+) -> list[Placed]:
+    """Places the data within MOST_MEMORY. Each walk is given as a thread's `own`, and as `common` to all.
+
+    Private walks are pooled, the largest saving first. If that is not enough, the largest are cut short.
+    """
+    walks, kinds = dict(own), {at: sharing[at] for at in own}
+
+    def span(walk: Walk) -> int:
+        return 0 if walk.shape.rivals else _at(walk, 0, PRIVATE).size
+
+    savings = {at: threads * span(own[at]) - span(common[at]) for at in own if kinds[at] == PRIVATE}
+    while True:
+        found = placed([*walks.values()], [*kinds.values()])
+        private, shared = extents(found)
+        if threads * private + shared <= MOST_MEMORY:
+            return found
+        if max(savings.values(), default=0) > 0:
+            at = max(savings, key=savings.__getitem__)
+            walks[at], kinds[at] = common[at], POOLED
+            del savings[at]
+        else:
+            at = max(walks, key=lambda at: span(walks[at]) * (walks[at].tiles > walks[at].shape.columns))
+            columns = walks[at].shape.columns
+            if walks[at].shape.rivals or walks[at].tiles == columns:
+                return found
+            walks[at] = replace(walks[at], tiles=max(1, walks[at].tiles // columns * 15 // 16) * columns)
+
+
+def extents(data: Sequence[Placed]) -> tuple[int, int]:
+    """The bytes that each thread has to itself, and those that all have."""
+    return (
+        max((each.end for each in data if each.sharing == PRIVATE), default=0),
+        max((each.end for each in data if each.sharing != PRIVATE), default=0),
+    )
 
 
 def placed(walks: Sequence[Walk], sharing: Sequence[str] | None) -> list[Placed]:

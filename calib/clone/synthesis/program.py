@@ -6,7 +6,7 @@ from pathlib import Path
 
 from calib.clone.finished import Part
 from calib.clone.synthesis.footprints import Matrix
-from calib.clone.synthesis.layout import PRIVATE, SCRAMBLED, Placed
+from calib.clone.synthesis.layout import SCRAMBLED, Placed, extents
 from calib.clone.synthesis.padding import Op, counts_of
 from calib.clone.synthesis.routines import CODE_SLOTS, Routines
 from calib.clone.synthesis.walks import LINE
@@ -105,6 +105,7 @@ class Program:
             if each.walk.shape.rivals
             for line in range(each.walk.lines)
         ]
+        private, shared = extents(self.data)
         return fill(
             TEMPLATES,
             "clone.c",
@@ -117,6 +118,6 @@ class Program:
             entry=int(32 - 2 * shortest) // 4 * 4,
             conflicts=sorted(conflicts, key=lambda each: each[0]),
             most_threads=max(len(each.threads) for each in self.stages),
-            private=max((each.end for each in self.data if each.sharing == PRIVATE), default=0),
-            shared=max((each.end for each in self.data if each.sharing != PRIVATE), default=0),
+            private=private,
+            shared=shared,
         )

@@ -1,7 +1,7 @@
 """Turns causes into a program, and learns from what was measured of it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -95,10 +95,12 @@ class Synthesis:
         data = [each.data_tape(_traffic(self.data, at)) for at, each in enumerate(self.planners)]
         # Threads share the code's new lines, and each has its own new data.
         busiest = self._lengths * [max(each.threads) for each in self._phases]
-        in_code, code = _placed(self.code.walks, None, code, self._lengths)
-        in_data, data = _placed(
-            [*map(layout.of_one_thread, self.data.walks, self._splits)], self._sharing, data, busiest
-        )
+        walked = _kept(self.code.walks, code, self._lengths)
+        own = _kept([*map(layout.of_one_thread, self.data.walks, self._splits)], data, busiest)
+        threads = max(len(each.threads) for each in self._phases)
+        in_code = layout.placed([*walked.values()], None)
+        in_data = layout.in_memory(own, _kept(self.data.walks, data, self._lengths), self._sharing, threads)
+        code, data = _numbered(code, walked), _numbered(data, own)
         stages = [
             each.stage(self.code.walks, *pair, self.extras)
             for each, pair in zip(self.planners, zip(code, data, strict=True), strict=True)
@@ -138,16 +140,17 @@ def _traffic(side: Locality, phase: int) -> Traffic:
     return Traffic(side.walks, side.rates[phase], side.farness(phase))
 
 
-def _placed(
-    walks: Sequence[Walk], sharing: Sequence[str] | None, tapes: Sequence[Tape], lengths: Sequence[float]
-) -> tuple[list[layout.Placed], list[Tape]]:
-    """The walks that the program has, and its tapes with their numbers there. Code has no `sharing`."""
+def _kept(walks: Sequence[Walk], tapes: Sequence[Tape], lengths: Sequence[float]) -> dict[int, Walk]:
+    """The walks that the program has. Endless ones are as long as it needs."""
     consumed = np.array(lengths) @ [each.rates for each in tapes]
-    kept = {
+    return {
         at: replace(walk, tiles=math.ceil(consumed[at] / walk.tile + 0.01)) if walk.endless else walk
         for at, walk in enumerate(walks)
         if consumed[at] or not walk.shape.rivals
     }
+
+
+def _numbered(tapes: Sequence[Tape], kept: Iterable[int]) -> list[Tape]:
+    """With the walks' numbers in the program."""
     numbers = {IDLE: 0} | {at: number for number, at in enumerate(kept, 1)}
-    placed = layout.placed([*kept.values()], sharing and [sharing[at] for at in kept])
-    return placed, [replace(each, visits=[numbers[at] for at in each.visits]) for each in tapes]
+    return [replace(each, visits=[numbers[at] for at in each.visits]) for each in tapes]
