@@ -7,6 +7,7 @@ import click
 
 from calib.cli.examples import examples
 from calib.cli.options import json_option
+from calib.clone.tracer.building import tracing_ability
 from calib.core.errors import MissingTool
 from calib.onboarding.diagnosis import diagnose
 
@@ -15,7 +16,7 @@ from calib.onboarding.diagnosis import diagnose
 @json_option("Print the findings as JSON.")
 def command(as_json: bool) -> None:
     """Say what this machine can do, and how to get the rest."""
-    abilities = diagnose()
+    abilities = [*diagnose(), tracing_ability()]
     if as_json:
         click.echo(json.dumps([asdict(ability) for ability in abilities], indent=1))
     for ability in () if as_json else abilities:

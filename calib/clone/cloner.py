@@ -1,6 +1,5 @@
 """The whole of `calib clone`, which sees only the profile."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,6 +7,7 @@ from tempfile import TemporaryDirectory
 from calib.backends.cpu.host import describe_host
 from calib.clone import prefetching, proposals
 from calib.clone.assumed import assumed_causes
+from calib.clone.caveats import caveats
 from calib.clone.figures import known_figures
 from calib.clone.finished import Clone
 from calib.clone.matches import HEADLINES
@@ -51,30 +51,20 @@ def clone(profile: Profile, model: str, progress: Progress, timing_s: float = 2)
         )
         if profile.sensitivities.prefetcher:
             got = replace(
-                got, sensitivities=replace(got.sensitivities, prefetcher=_effect(runner, best.program))
+                got,
+                sensitivities=replace(got.sensitivities, prefetcher=_effect(runner, best.program, progress)),
             )
         makefile = runner.makefile()
     return Clone(
-        best.program.source(), makefile, best.program.parts, profile, got, lines, [*_notes(profile, got)]
+        best.program.source(), makefile, best.program.parts, profile, got, lines, [*caveats(profile, got)]
     )
 
 
-def _effect(runner: Runner, program: Program) -> Effect | None:
+def _effect(runner: Runner, program: Program, progress: Progress) -> Effect | None:
     try:
         find_simulator("gem5")
-    except MissingTool:
+        clone = runner.built(program, WINDOW.skipped + 2 * WINDOW.measured)
+        return Effect(prefetching.gain_in_gem5(clone, WINDOW, together=True), prefetching.SOURCE)
+    except (MissingTool, prefetching.NotSimulated) as why:
+        progress.announce(why.cause)  # which may name paths, and so is no note
         return None
-    clone = runner.built(program, WINDOW.skipped + 2 * WINDOW.measured)
-    return Effect(prefetching.gain_in_gem5(clone, WINDOW, together=True), prefetching.SOURCE)
-
-
-def _notes(profile: Profile, got: Profile) -> Iterator[str]:
-    if profile.metrics.get("ipc") and profile.device != got.device:
-        yield "the profile's IPC may be another processor's, and was matched on this one"
-    if not profile.causes:
-        yield "the profile has counts and no causes, so the clone's are those of a typical program"
-    if not profile.cachegrind:
-        yield "the original was counted by another tool, and the clone as Cachegrind counts"
-    if profile.sensitivities.prefetcher and not got.sensitivities.prefetcher:
-        yield "the prefetchers' effect is not checked, since there is no gem5"
-    yield from (f"of the clone: {note}" for note in got.notes)

@@ -21,6 +21,7 @@ from calib.core.profile import MIX, Cache, Profile
 
 PREFETCHER = "prefetcher_gain"
 NO_EFFECT = 0.005
+MAIN_SHARES = ("load_share", "store_share", "branch_share")
 SHARES = Limits(OTHER.tolerance, OTHER.nearly, 2 * NEAR_SHARE)
 
 
@@ -53,7 +54,10 @@ def compare(original: Profile, got: Profile) -> Comparison:
     if original.causes and got.causes:
         asked |= {each.name: each for each in _over_time(original.causes, got.causes)}
     answers = {name: answer(each) for name, each in asked.items()}
-    if original.causes is None and answers["mix"].trust == "yes":
+    lacking = [name for name in MAIN_SHARES if name not in known_figures(original)]
+    if original.causes is None and lacking and answers["mix"].trust in ("yes", "roughly"):
+        answers["mix"] = Answer("mix", "unknown", f"the profile has no {' or '.join(lacking)}")
+    elif original.causes is None and answers["mix"].trust == "yes":
         reason = f"{answers['mix'].reason}; the kinds of arithmetic are not known"
         answers["mix"] = replace(answers["mix"], trust="roughly", reason=reason)
     gains = [each for each in own if each.metric == PREFETCHER and each.matched is False]

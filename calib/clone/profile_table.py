@@ -17,7 +17,7 @@ def profile_table(profile: Profile) -> str:
         lines.append(f"  not counted: {', '.join(missing)}")
     for level in CACHES if profile.sensitivities.caches else ():
         curve = (f"{amount(at.size, 'B')} {number(rate)}" for at, rate in counted_at(profile, level).items())
-        lines.append(f"  {level}_mpki by size: {', '.join(curve)}")
+        lines.append(f"  {level}_mpki by size{', estimated' * bool(profile.causes)}: {', '.join(curve)}")
     if effect := profile.sensitivities.prefetcher:
         lines.append(f"  prefetchers change IPC by {effect.gain:+.1%} ({effect.source})")
     if profile.kernel_share is not None:

@@ -14,7 +14,7 @@ from calib.clone.profilers.cachegrind import geometry_of, other_geometries
 from calib.clone.profilers.service import Patience, Service, Window
 from calib.clone.profilers.stopwatch import Stopwatch, Timed, stopwatch_in
 from calib.clone.profilers.timeline import causes_of
-from calib.clone.profilers.timing import HIDES_TIME, NO_LOAD, TIMED, Runs, no_ipc, timed_reading
+from calib.clone.profilers.timing import HIDES_TIME, NO_LOAD, SHORTEST_S, TIMED, Runs, no_ipc, timed_reading
 from calib.clone.profilers.workload import Workload
 from calib.clone.tracer.building import built_tool, find_valgrind
 from calib.clone.tracer.phases import metrics_of, summed
@@ -118,7 +118,9 @@ def _with_stopwatch(
         timed = stopwatch.time(workload, timing_s, is_parallel, [first])
         reading, share = timed_reading(traced.instructions, timed), timed.kernel_share
     reading = replace(reading, notes=(DAEMONS,) * first.used.left_daemons + reading.notes)
-    return replace(_adding(reading, profile), kernel_share=None if why == HIDES_TIME else round(share, 4))
+    # Linux splits the time by sampling, and gives all of a run that no sample fell in to the user.
+    is_known = why != HIDES_TIME and ("ipc" in reading.metrics or first.seconds > SHORTEST_S / 10)
+    return replace(_adding(reading, profile), kernel_share=round(share, 4) if is_known else None)
 
 
 def _traced(workload: Workload | Service, machine: Machine, progress: Progress, shown: bool = False) -> Trace:

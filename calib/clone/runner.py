@@ -38,10 +38,10 @@ class _SelfTimed:
 
 class Runner:
     def __init__(self, folder: Path, machine: Machine, geometry: Geometry, timing_s: float) -> None:
+        built_tool(find_valgrind(), folder)  # before the long part
         self._folder, self._geometry, self.timing_s = folder, geometry, timing_s
         self._compiler, self._stopwatch = find_compiler(machine.arch), stopwatch_in(folder, machine)
         self._built: Program | None = None
-        built_tool(find_valgrind(), folder)  # before the long part
 
     def built(self, program: Program, instructions: int | None = None) -> Workload:
         """It runs for so many `instructions`, or else as long as it does for its user."""

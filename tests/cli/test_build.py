@@ -77,6 +77,7 @@ def test_doctor_names_what_is_missing_and_how_to_get_it():
     done = calib("doctor", "--json", CC="no-such-compiler")
     compiler = next(each for each in json.loads(done.stdout) if each["name"] == "C compiler")
     assert (done.returncode, compiler["present"], "install gcc" in compiler["remedy"]) == (3, False, True)
+    assert [each["present"] for each in json.loads(done.stdout) if each["name"] == "tracer"] == [False]
 
 
 def test_doctor_asks_the_harness_about_counters_and_pages():
@@ -114,6 +115,8 @@ def test_the_wheel_works_away_from_the_checkout(tmp_path):
         env={**os.environ, "PYTHONPATH": here["PYTHONPATH"]},
     )
     assert where.decode().startswith(str(tmp_path / "site"))
+    for needed in ("templates/macros/riscv64.h", "tracer/tool/tracer.h", "profilers/ruler.c"):
+        assert (tmp_path / "site/calib/clone" / needed).exists()
     assert calib("init", **here).returncode == 0
     assert calib("build", "calib.cal", "--no-run", "--only", "l2_size", **here).returncode == 0
     assert calib("build", "assumed.cal", **here).returncode == 0

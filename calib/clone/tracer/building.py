@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock
 
 from calib.core.errors import MissingTool
+from calib.core.protocols.measuring import Ability
 from calib.core.user_cache import user_cache
 from calib.toolchain.compiler import CompileFailed, Compiler, find_compiler
 
@@ -43,6 +44,17 @@ def find_valgrind() -> Valgrind:
         raise MissingTool("there is no valgrind", INSTALL)
     launcher = Path(found).resolve()
     return valgrind_in(launcher.parent.parent, launcher, platform.machine())
+
+
+def tracing_ability() -> Ability:
+    """It builds nothing."""
+    try:
+        valgrind, _ = find_valgrind(), find_compiler(platform.machine())
+    except MissingTool as error:
+        return Ability(
+            "tracer", False, f"{error.cause}; `calib profile` and `calib clone` need it", error.remedy
+        )
+    return Ability("tracer", True, f"{valgrind.launcher} has the headers that it is built with, on first use")
 
 
 def valgrind_in(prefix: Path, launcher: Path, arch: str) -> Valgrind:
