@@ -40,7 +40,7 @@ def test_each_walk_takes_each_of_its_lines_once_a_lap_and_no_others(passes):
     every = [
         Walk(shape, DATA_TILE, passes * shape.columns, 1.5) for shape in (*walks.PLAIN, *walks.IN_COLUMNS)
     ]
-    every += [walks.conflict_walk(shape, 1, False) for shape in walks.conflicts(12)[::5]]
+    every += [walks.conflict_walk(shape, 1, False) for shape in walks.conflicts(12)[1::4]]
     taken = Counter()
     for each in layout.placed(every, [layout.PRIVATE] * len(every)):
         lap = lines_visited(each, each.walk.tiles)
@@ -70,7 +70,7 @@ def test_walks_miss_where_the_lines_of_a_lap_do_not_fit(design, missed):
     [
         (Shape(1, 256, rivals=3), {"two ways", "two ways, short lines"}),
         (Shape(1, 256, rivals=3, stagger=32), {"two ways"}),
-        (Shape(1, 16 * 64 + 1, rivals=5), {"a TLB"}),
+        (Shape(1, 16 * 64 - 1, rivals=5), {"a TLB"}),
     ],
 )
 def test_a_conflict_misses_only_in_the_designs_that_it_is_for(shape, missing):

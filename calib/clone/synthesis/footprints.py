@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, gammainc
 
 from calib.clone.synthesis.designs import Design, Vector
-from calib.clone.synthesis.walks import LINE, PAGE_LINES, WIDEST_TILE, Walk
+from calib.clone.synthesis.walks import CONFLICTS_SPAN, LINE, PAGE_LINES, Walk
 from calib.core.causes import DISTANCES, Reuse
 
 Matrix = NDArray[np.float64]
@@ -142,7 +142,7 @@ class _Columns:
     def page_intervals(self, size: int) -> Vector:
         """Between uses of a conflict's pages, by it or by any other."""
         at = np.flatnonzero(self.rivals)
-        used = np.zeros((len(at), (WIDEST_TILE + size) // size))
+        used = np.zeros((len(at), (CONFLICTS_SPAN + size) // size))
         for row, walk in zip(used, (self.turns.walks[each] for each in at.tolist()), strict=True):
             row[[page * PAGE_LINES // size for page in walk.pages]] = 1
         often, is_running = 1 / self.turns.intervals[at, None], self.rates[at, None] > 0
@@ -156,7 +156,7 @@ class _Columns:
         found, at = np.zeros((len(ways), len(self.rivals))), np.flatnonzero(self.rivals)
         skewed, rivals = self.pitch[at] % 2, self.rivals[at]
         rivals = np.where(skewed, np.minimum(rivals, line / LINE), rivals)
-        crowded = rivals * np.minimum(1, (self.pitch[at] - skewed) * LINE / way_bytes)
+        crowded = rivals * np.minimum(1, (self.pitch[at] + skewed) * LINE / way_bytes)
         crowded *= np.maximum(1, self.run[at] * LINE / way_bytes)
         crowded /= 1 + (self.stagger[at] >= line)
         found[:, at] = np.clip((crowded - ways) * (ways + 1) / np.maximum(crowded, 1), 0, 1)
@@ -182,7 +182,11 @@ class _Level:
         size, run, pitch, is_conflict = max(1, line // LINE), walks.run, walks.pitch, walks.rivals > 0
         new = np.where(size <= run, 1 / size, np.where(size <= pitch, 1 / run, pitch / run / size))
         between = walks.page_intervals(size) if size >= PAGE_LINES else turns.intervals
-        lap = np.where(is_conflict, between, turns.periods / np.where(walks.columns > 1, size * new, 1))
+        lap = np.where(
+            is_conflict,
+            between,
+            turns.periods / np.where(walks.columns > 1, np.minimum(size * new, walks.columns), 1),
+        )
         self._new = new * (walks.halves if line < LINE else 1)
         self._lapped = self._new * np.where(is_conflict, walks.rivals * run / walks.burst, 1)
         self._cold = np.minimum(1, turns.untouched * lap / length)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from calib.clone.synthesis.designs import Vector
-from calib.clone.synthesis.walks import DATA_TILE, LINE, PAGE_LINES, WIDEST_TILE, Shape, Walk
+from calib.clone.synthesis.walks import CONFLICTS_SPAN, DATA_TILE, LINE, PAGE_LINES, Shape, Walk
 from calib.core.causes import FAR_BYTES, Phase
 from calib.core.profile import Cache
 from calib.core.sweep import KIB, MIB
@@ -143,7 +143,7 @@ def placed(walks: Sequence[Walk], sharing: Sequence[str] | None) -> list[Placed]
     def order(at: int) -> tuple[bool, float, Shape]:
         return walks[at].endless, walks[at].shape.pitch / walks[at].shape.run, walks[at].shape
 
-    ends = {True: (first + WIDEST_TILE) * LINE, False: 0}
+    ends = {True: (first + CONFLICTS_SPAN) * LINE, False: 0}
     for at in sorted((at for at in range(len(walks)) if at not in found), key=order):
         shape, shared = walks[at].shape, sharing[at] if sharing else PRIVATE
         unit = LINE * (
@@ -157,9 +157,10 @@ def placed(walks: Sequence[Walk], sharing: Sequence[str] | None) -> list[Placed]
 def _places_for(shape: Shape) -> Iterator[int]:
     """Each conflict prefers sets of its own, whichever others there are, so that they do not crowd a few."""
     unit = max(shape.run, 2 * shape.stagger // LINE)
-    places = (PAGE_LINES - shape.rivals * (shape.pitch % 2)) // unit
+    least = shape.rivals * (shape.pitch % 2)  # so that each rival stays in its page
+    places = (PAGE_LINES - least) // unit
     preferred = zlib.crc32(repr(shape).encode())
-    yield from ((preferred + tried) % places * unit for tried in range(places))
+    yield from (least + (preferred + tried) % places * unit for tried in range(places))
     yield from count(PAGE_LINES, unit)
 
 

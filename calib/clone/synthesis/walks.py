@@ -10,7 +10,8 @@ from calib.report.wording import amount
 LINE, PAGE_LINES = 64, 64
 DATA_TILE = 16
 WIDEST_TILE = 512 * KIB // LINE  # what a tile's 16-bit offsets reach
-LAPS_A_BURST, LINES_A_LOOP = 24, 128  # so that few of a conflict's accesses are first ones
+CONFLICTS_SPAN = WIDEST_TILE + 16 * PAGE_LINES
+LAPS_A_BURST, LINES_A_LOOP = 36, 128  # so that few of a conflict's accesses are first ones
 DENSE_BURST = 4  # tiles, which make a page
 
 
@@ -36,35 +37,31 @@ class Shape:
     @property
     def first_page(self) -> int:
         """Conflicts share their pages. Each pitch starts on another, lest they crowd one set of a TLB."""
-        return (self.pitch // PAGE_LINES >> 1).bit_length()
+        return ((self.pitch + 1) // PAGE_LINES >> 1).bit_length()
 
     def place(self, line: int) -> int:
         return line // self.run * self.pitch + line % self.run + line % 2 * (self.stagger // LINE)
 
 
-# A pitch is an odd number of runs, so that the runs fall evenly on the sets.
+# A pitch is an odd number of runs, so that the runs fall evenly on the sets. Where it is about a page,
+# it is at least four lines more, so that they do with long lines too.
 PLAIN = (
-    Shape(1, 1),
-    *(Shape(run, run * odd) for run, odd in ((1, 3), (2, 3), (4, 3), (1, 9), (2, 9), (8, 9))),
-    *(Shape(run, PAGE_LINES + run) for run in (1, 2, 4)),
-    Shape(1, 5 * PAGE_LINES + 1),
+    *(Shape(run, run * odd) for run, odd in ((1, 1), (1, 3), (2, 3), (4, 3), (1, 9), (2, 9), (8, 9))),
+    *(Shape(run, pitch) for run, pitch in ((1, 69), (2, 70), (4, 68), (1, 325))),
 )
 IN_COLUMNS = (
-    Shape(1, 4, 4),
-    Shape(2, 8, 4),
-    Shape(1, 16, 16),
-    *(Shape(1, pages * PAGE_LINES + 1, pages * PAGE_LINES) for pages in (1, 4)),
-    *(Shape(run, PAGE_LINES, PAGE_LINES // run) for run in (2, 4)),
+    *(Shape(run, 4 * run, 4) for run in (1, 2)),
+    *(Shape(*each) for each in ((1, 19, 16), (1, 69, 64), (2, 68, 32), (4, 68, 16), (1, 261, 256))),
 )
 
 
 def conflicts(own_ways: int) -> list[Shape]:
     """One rival more than each usual number of ways, at each size of a way.
 
-    With a line added to the pitch, they conflict in a TLB alone.
+    With a line taken off the pitch, they conflict in a TLB alone.
     """
     shapes = [
-        Shape(1, pages * PAGE_LINES + 1, rivals=ways + 1) for ways in (2, 4, 8) for pages in (2, 4, 8, 16)
+        Shape(1, pages * PAGE_LINES - 1, rivals=ways + 1) for ways in (2, 4, 8) for pages in (2, 4, 8, 16, 32)
     ]
     shapes += [
         Shape(run, 16 << power, rivals=ways + 1, stagger=stagger)
@@ -73,7 +70,9 @@ def conflicts(own_ways: int) -> list[Shape]:
         for run, stagger in ((1, 0), (2, 0), (4, 0), (1, LINE // 2), (1, LINE))
         if ways % 2 == 0 or not stagger
     ]
-    return [each for each in shapes if 64 - each.pitch < (each.rivals - 1) * each.pitch < 0.8 * WIDEST_TILE]
+    return [
+        each for each in shapes if 64 - each.pitch < (each.rivals - 1) * each.pitch < WIDEST_TILE - each.run
+    ]
 
 
 @dataclass(frozen=True)
@@ -103,7 +102,11 @@ class Walk:
     def pages(self) -> tuple[int, ...]:
         """Those that a conflict uses, among the pages of all conflicts."""
         lines = range(0, self.lines * bool(self.shape.rivals), self.shape.run)
-        return tuple(sorted({self.shape.first_page + self.shape.place(line) // PAGE_LINES for line in lines}))
+        return tuple(
+            sorted(
+                {self.shape.first_page + round(self.shape.place(line) / PAGE_LINES - 0.2) for line in lines}
+            )
+        )
 
     @cached_property
     def figures(self) -> tuple[float, ...]:
@@ -130,7 +133,7 @@ def conflict_walk(shape: Shape, halves: float, is_code: bool) -> Walk:
     halves = 1 if shape.stagger == LINE // 2 else halves
     if is_code:
         lines = shape.rivals * shape.run
-        return Walk(shape, lines, 1, halves, max(LAPS_A_BURST // 2, LINES_A_LOOP // lines))
+        return Walk(shape, lines, 1, halves, max(LAPS_A_BURST // 3, LINES_A_LOOP // lines))
     tiles = math.ceil(shape.rivals / (DATA_TILE // shape.run))
     tile = math.ceil(shape.rivals / tiles) * shape.run
     return Walk(
