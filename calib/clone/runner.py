@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
-from calib.clone.profilers.stopwatch import stopwatch_in
+from calib.clone.profilers.stopwatch import Timed, stopwatch_in
 from calib.clone.profilers.workload import Used, Workload
 from calib.clone.profiling import profile_of
 from calib.clone.synthesis.program import FLAGS, ROUND, TEMPLATES, Program
@@ -69,7 +69,7 @@ class Runner:
 
     def profile(self, program: Program, ipc: float) -> Profile:
         """A neighbour only ever slows a run, so one that falls short of that `ipc` is timed again."""
-        traced, timings = self._trace(program, program.instructions), []
+        traced, timings = self._trace(program, program.instructions), list[Timed]()
         while len(timings) < MOST_TIMINGS:
             timings.append(self._stopwatch.time(self.built(program), self.timing_s, program.is_parallel))
             if traced.instructions > SHORT_OF_IPC * ipc * timings[-1].cycles:

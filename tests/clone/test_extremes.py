@@ -17,7 +17,7 @@ from calib.clone.synthesis import descent, layout
 from calib.clone.synthesis.program import FLAGS
 from calib.clone.synthesis.synthesis import Synthesis
 from calib.clone.synthesis.walks import DATA_TILE, LINE, Shape, Walk
-from calib.core.causes import LINES, Causes, Phase, Reuse
+from calib.core.causes import DISTANCES, LINES, Causes, Phase, Reuse
 from calib.core.profile import Profile, Reading, Sensitivities, profile_text
 from calib.core.sweep import MIB
 
@@ -40,7 +40,18 @@ def test_many_threads_do_not_each_get_a_copy_of_what_one_of_them_touches():
     stream = tuple(Reuse(line, 20 * LINE / line) for line in LINES)
     program = program_of(Phase(10**16, NOTHING, stream, threads=(0.685, *[0.005] * 63)))
     assert 100 * MIB < claimed(program.data, 64) <= layout.MOST_MEMORY
-    assert "to save memory" in program.source()
+    assert "a place of its own" in program.source()
+
+
+def test_a_phase_of_one_thread_keeps_its_working_set_where_another_has_many():
+    lines = 32 * MIB // LINE
+    curves = [[10 * LINE / line for each in DISTANCES if each * line < lines * LINE] for line in LINES]
+    data = tuple(
+        Reuse(line, 0.3 * LINE / line, tuple(each)) for line, each in zip(LINES, curves, strict=True)
+    )
+    alone = Phase(10**9, NOTHING, data)
+    program = program_of(alone, replace(alone, threads=(1 / 16,) * 16))
+    assert sum(each.walk.lines for each in program.data if not each.walk.endless) > lines / 2
 
 
 @pytest.mark.parametrize(

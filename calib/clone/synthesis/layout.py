@@ -13,7 +13,7 @@ from calib.core.profile import Cache
 from calib.core.sweep import KIB, MIB
 
 PRIVATE, READ, WRITTEN = "private", "read", "written"
-POOLED = "pooled"  # private in the original, where a copy for each thread would be too large
+POOLED = "pooled"  # private in the original, where neither a copy nor a part for each thread would do
 MOST_MEMORY = 704 * MIB  # which leaves room for calib and the tracer in 1 GB
 # A thread's records come first. Those that are hot end where its quickest walks begin, in a cache of 32 KiB.
 RECORDS_LINES = 38 * KIB // LINE
@@ -21,6 +21,7 @@ RECORDS_LINES = 38 * KIB // LINE
 SCRAMBLED = (5, 12, 1, 9, 15, 3, 10, 0, 7, 13, 2, 14, 6, 11, 4, 8)
 BOTH_HALVES = 16  # a second access comes 24 bytes after the first, so from here it is in the other half
 ALL_BITS = 0xFFFFFFFF
+SLIGHT = 0.1  # of a walk's visits
 TIME_SLICE = 1000  # what Valgrind lets a thread run for, in thousands of instructions
 
 
@@ -76,9 +77,15 @@ def sharing_of(
     return found
 
 
-def split_among(walk: Walk, rate: float, threads: float) -> float:
-    """A slow private walk's lines are split among the threads: the others' come between two of its laps."""
-    return 1 if walk.shape.rivals or walk.endless or walk.lines < rate * TIME_SLICE * threads else threads
+def split_among(walk: Walk, rate: float, threads: float, together: float) -> tuple[str, float]:
+    """A slow private walk's lines are split among the threads: the others' come between two of its laps.
+
+    They make only that share of its visits `together`. A phase with fewer threads needs all of its lines.
+    """
+    is_slow = walk.lines >= rate * TIME_SLICE * threads and not (walk.shape.rivals or walk.endless)
+    if not is_slow or together < SLIGHT:
+        return PRIVATE, 1
+    return (PRIVATE, threads) if together > 1 - SLIGHT else (POOLED, 1)
 
 
 def of_one_thread(walk: Walk, split: float) -> Walk:

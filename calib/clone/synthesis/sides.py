@@ -56,8 +56,8 @@ def sides_of(whole: Phase, ipc: float, tick: float) -> tuple[Side, Side]:
     """Each visit to code is likely to be mispredicted, so where the original seldom is, they are long."""
     lines, left = whole.reuse("code", LINE).at_distance(96), 1000 - MISPREDICT * simple_of(whole.branches)
     # Lines of code take the place of padding, at little cost in time.
-    for_code, for_data = AFFORDABLE_CODE, AFFORDABLE_DATA * min(1, EASY_IPC / ipc) ** 0.4
-    for_code, for_data = (max(100, min(each, 0.6 * left)) for each in (for_code, for_data))
+    usual = AFFORDABLE_CODE, AFFORDABLE_DATA * min(1, EASY_IPC / ipc) ** 0.4
+    for_code, for_data = (max(100, min(each, 0.6 * left)) for each in usual)
     tile = np.clip(3 * lines / max(1e-3, simple_of(whole.branches)), CODE_TILE, LONGEST_CODE_TILE)
     return (
         Side("code", int(tile) // 8 * 8, Backdrop((4, 2), (80, 3), (450, 30), 0, tick), for_code),

@@ -62,11 +62,14 @@ class Synthesis:
         main, walks = int(np.argmax(parallel)), self.data.walks
         phase, rates = self._phases[main], self.data.rates[main]
         self._sharing = layout.sharing_of(walks, rates, self.data.farness(main), self._geometry.l1d, phase)
-        threads = 1 / sum(share**2 for share in phase.threads)
-        self._splits = [
-            layout.split_among(walk, rate, threads) if sharing == layout.PRIVATE else 1
-            for walk, rate, sharing in zip(walks, rates, self._sharing, strict=True)
-        ]
+        threads = np.array([1 / sum(share**2 for share in each.threads) for each in self._phases])
+        used = self.shares[:, None] * self.data.rates + 1e-12
+        together = used[threads > 0.7 * threads[main]].sum(axis=0) / used.sum(axis=0)
+        self._splits = [1.0] * len(walks)
+        for at in (at for at, each in enumerate(self._sharing) if each == layout.PRIVATE):
+            self._sharing[at], self._splits[at] = layout.split_among(
+                walks[at], rates[at], threads[main], together[at]
+            )
 
     def choose_rates(self, steps: int) -> None:
         for side in (self.code, self.data) if steps else ():
