@@ -16,7 +16,7 @@ from calib.report.wording import number
 
 MOST_POLISHES, MOST_PACES = 3, 5
 CLOSE_IN_MISSES, CLOSE_IN_IPC = 0.013, 0.015
-SMALLEST_RATE, SMALLEST_SHARE = 0.1, 0.2  # a gap in a smaller figure is weighed against these
+SMALLEST_RATE, SMALLEST_SHARE = 0.25, 0.2  # a gap in a smaller figure is weighed against these
 TRIAL, COSTLY_MISSES = 110_000_000, 40  # with so many in a thousand, tracing takes twice as long
 FASTEST, UNCHAINED, SLOWEST, USUAL_SLOPE = -2.0, -1.0, 1.4, 0.3
 PACING, TRIMMING = 0.2, 0.4  # of a timing's time
@@ -78,7 +78,8 @@ class Search:
         self.synthesis, self._runner, self._wanted, self._log = synthesis, runner, wanted, log
         self._tries, self._slower, self._ipc = 0, 0.0, wanted.get("ipc")
         self._timed = int(min(synthesis.instructions, TIMED_CYCLES * (self._ipc or 1)))
-        self._slope = USUAL_SLOPE
+        # Chaining misses slows a program that waits for memory far more than any other.
+        self._slope = USUAL_SLOPE * min(12, max(1, 1 / (self._ipc or 1)) ** 1.5)
         self._trial = min(
             synthesis.instructions, int(TRIAL / (1 + wanted.get("l1d_mpki", 0) / COSTLY_MISSES))
         )
@@ -129,7 +130,7 @@ class Search:
                 self._slope = max(USUAL_SLOPE, -np.polyfit([*tried], [*tried.values()], 1)[0])
             if len(tried) == most:
                 break
-            self._slower = round(float(np.clip(_root(tried), FASTEST, SLOWEST)), 3)
+            self._slower = round(float(np.clip(_root(tried, self._slope), FASTEST, SLOWEST)), 3)
         # A clone that is too fast is easily trimmed.
         self._slower = min(tried, key=lambda each: max(tried[each], -8 * tried[each] - FIRST_STALL))
         lacking = 1000 * max(0, 1 - math.exp(-tried[self._slower])) / ipc
@@ -186,12 +187,12 @@ def _figures(phases: Sequence[Phase]) -> dict[str, float]:
     return {"branch_mpki": simple_of(got.branches), **dict(zip(MIX, shares, strict=True))}
 
 
-def _root(tried: Mapping[float, float]) -> float:
+def _root(tried: Mapping[float, float], usual: float) -> float:
     """Timings are noisy, so it trusts no slope far below the usual one, and takes no long step."""
     fast, slow = [x for x in tried if tried[x] > 0], [x for x in tried if tried[x] < 0]
     if fast and slow:
         low, high = min(fast, key=tried.__getitem__), max(slow, key=tried.__getitem__)
         return low + (high - low) * min(0.85, max(0.15, tried[low] / (tried[low] - tried[high])))
     last, *earlier = sorted(tried, reverse=bool(fast))
-    slope = (tried[earlier[0]] - tried[last]) / (last - earlier[0]) if earlier else USUAL_SLOPE
-    return last + float(np.clip(tried[last] / max(slope, USUAL_SLOPE / 4), -1.2, 1.2))
+    slope = (tried[earlier[0]] - tried[last]) / (last - earlier[0]) if earlier else usual
+    return last + float(np.clip(tried[last] / max(slope, usual / 4), -1.2, 1.2))
