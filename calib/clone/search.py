@@ -19,7 +19,7 @@ CLOSE_IN_MISSES, CLOSE_IN_IPC = 0.013, 0.015
 SMALLEST_RATE, SMALLEST_SHARE = 0.25, 0.2  # a gap in a smaller figure is weighed against these
 TRIAL, COSTLY_MISSES = 110_000_000, 40  # with so many in a thousand, tracing takes twice as long
 FASTEST, UNCHAINED, SLOWEST, USUAL_SLOPE = -2.0, -1.0, 1.4, 0.3
-PACING, TRIMMING = 0.2, 0.4  # of a timing's time
+PACING, TRIMMING = 0.2, 0.5  # of a timing's time
 TIMED_CYCLES, LONGEST_TIMED = 1.2e8, 8
 FIRST_STALL, STALLED, WORTH_PACING_AGAIN = 0.03, 0.15, 0.045  # of the cycles
 # Cycles in a thousand instructions. More would crowd the rest out.
@@ -93,7 +93,7 @@ class Search:
         self.measure(is_first=True)
         if self._ipc and self._ipc > ALWAYS_REACHED:
             synthesis.write_routines(UNCHAINED)
-            short = self._ipc_of(synthesis.program(), self._timed, PACING) / self._ipc
+            short = self._ipc_of(synthesis.program(), self._timed, PACING, self._ipc) / self._ipc
             if short < 1 - FIRST_STALL * 2:
                 self._log(f"  remedy: spend less on the smallest caches, since IPC is {1 - short:.0%} short")
                 for each in (synthesis.code, synthesis.data):
@@ -119,7 +119,8 @@ class Search:
         tried: dict[float, float] = {}
         while self._slower not in tried:
             self.synthesis.write_routines(self._slower)
-            found = self._ipc_of(self.synthesis.program(), self._timed, PACING)
+            doubted = ipc * (self._slower <= UNCHAINED)  # since going faster still would cost causes
+            found = self._ipc_of(self.synthesis.program(), self._timed, PACING, doubted)
             tried[self._slower] = math.log(found / ipc)
             self._log(
                 f"with its chains at {self._slower:+.2f}, its IPC is {number(found)}, for {number(ipc)}"
@@ -151,17 +152,22 @@ class Search:
     def _trimmed(self, best: Try, ipc: float) -> tuple[Try, float]:
         """With as much stall as gives the whole run its IPC, and the error that is left."""
         length, first = min(best.program.instructions, LONGEST_TIMED * self._timed), best.program.stall
-        found = self._ipc_of(best.program, length, TRIMMING)
-        if abs(found / ipc - 1) > 2 * CLOSE_IN_IPC:  # a neighbour may have slowed it
-            found = max(found, self._ipc_of(best.program, length, 2 * TRIMMING))
+        found = self._ipc_of(best.program, length, TRIMMING, ipc)
         wanted = first + 1000 * (1 / ipc - 1 / found)
         stall = float(np.clip(wanted, 1e-3, first + MOST_TRIM))
         self._log(f"its IPC is {number(found)}, for {number(ipc)}")
         self._log(f"  remedy: stall for {stall:.0f} cycles in a thousand instructions, and not {first:.0f}")
         return replace(best, program=best.program.with_stall(stall)), (wanted - stall) * ipc / 1000
 
-    def _ipc_of(self, program: Program, instructions: int, share: float) -> float:
-        return self.synthesis.excess * instructions / self._runner.cycles(program, instructions, share)
+    def _ipc_of(self, program: Program, instructions: int, share: float, doubted: float) -> float:
+        """One that falls short of `doubted` is timed again, for longer: a neighbour may have slowed it."""
+        found = 0.0
+        for longer in (1, 2):
+            cycles = self._runner.cycles(program, instructions, longer * share)
+            found = max(found, self.synthesis.excess * instructions / cycles)
+            if found >= doubted * (1 - 2 * CLOSE_IN_IPC):
+                break
+        return found
 
     def measure(self, is_first: bool = False) -> Try:
         program = self.synthesis.program()
