@@ -29,6 +29,8 @@ from calib.core.progress import Progress
 from calib.places.simulated.runner import find_simulator
 
 TRACED = "Valgrind, with Cachegrind's model"
+IN_STRETCHES = f"{TRACED}, sampled"
+LONG_RUN = "the run is long, so its misses and mispredictions are estimates, usually within 2% of exact counts"
 ESTIMATED = "Valgrind, from samples of its reuse"
 MOST_SKIPPED = 100_000_000
 DAEMONS = "it left idle processes behind, which were ended after each run"
@@ -49,6 +51,8 @@ class Choices:
 def profile_of(traced: Trace, timed: Timed | None = None, has_own_cuts: bool = False) -> Profile:
     """With `has_own_cuts`, each interval of a trace of one process is a phase. Otherwise they are chosen."""
     counted = Reading(TRACED, metrics_of(summed(traced.intervals)), traced.instructions, traced.geometry)
+    if traced.skipped:
+        counted = replace(counted, source=IN_STRETCHES, notes=(LONG_RUN,))
     causes = causes_of(traced, [each.end_s for each in traced.intervals[:-1]] if has_own_cuts else None)
     blend, others = whole(causes), []
     for geometry in other_geometries(traced.geometry.l1d.line):

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from calib.clone.profilers.workload import Workload
+from calib.clone.profiling import LONG_RUN, profile_of
 from calib.clone.tracer.building import valgrind_in
 from calib.clone.tracer.phases import metrics_of, phase_of, summed
 from calib.clone.tracer.tracing import Options, trace
@@ -98,6 +99,25 @@ def test_windows_stand_for_the_whole_run(habits):
         judge = cachegrind(workload, Geometry(code, data, OWN.llc)).metrics
         assert misses(phase, "code", code) == pytest.approx(judge["l1i_mpki"], rel=0.04)
         assert misses(phase, "data", data) == pytest.approx(judge["l1d_mpki"], rel=0.04)
+
+
+@pytest.mark.parametrize("llc", [OWN.llc, Cache(16 << 20, 16, 64)])
+def test_stretches_stand_for_a_long_run_and_its_profile_says_so(habits, llc):
+    workload, geometry = habits("mixed", 15 * TRIPS), Geometry(OWN.l1i, OWN.l1d, llc)
+    exact, found = (
+        trace(workload, geometry, Options((10_000_000,), 0, 0.005, 5000, exact=most, stretch=1 << 15))
+        for most in (None, 2_000_000)
+    )
+    assert found.skipped > 0.6 and found.intervals[0].instructions == pytest.approx(10_000_000, abs=200)
+    for ours, theirs in zip(found.intervals, exact.intervals, strict=True):
+        assert ours.counts["executed"] == pytest.approx(theirs.counts["executed"], rel=1e-4)
+        for line in (64, 4096):
+            first = [phase_of([each]).reuse("data", line).first for each in (ours, theirs)]
+            assert first[0] == pytest.approx(first[1], rel=0.03, abs=1e-4)
+        assert metrics_of(ours.counts) == pytest.approx(metrics_of(theirs.counts), rel=0.03)
+    profile = profile_of(found)
+    assert LONG_RUN in profile.notes and "sampled" in profile.sources["l1d_mpki"]
+    assert not list(faults_in(profile.causes)) and not profile_of(exact).notes
 
 
 def test_a_sweep_of_24_mib_misses_until_a_cache_holds_it(habits):

@@ -5,15 +5,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from calib.clone.tracer.curves import own_and_seen
-from calib.clone.tracer.raw import ENDED, FULL, MODE, SLICE, STARTED, Places, Records
-from calib.clone.tracer.records import Interval, Numbers
+from calib.clone.tracer.raking import calibrated
+from calib.clone.tracer.raw import ENDED, FULL, MODE, PACE, SLICE, STARTED, Places, Records
+from calib.clone.tracer.records import Counts, Interval, Numbers
+from calib.clone.tracer.stretches import completed
 from calib.core.causes import LINES, PAGE
 from calib.core.profile import Geometry
 
-GAUGES = ("executed", "mispredicted", "missed", "gauged")
-RARE = 2e-5  # events an instruction, below which a gauge says little
-STIFFNESS = 0.01  # how much of a gauge's error is left, rather than bend the weights further
-STEPS = 12
 
 
 def intervals_of(
@@ -32,30 +30,32 @@ def intervals_of(
         groups = np.minimum((starts + slice_lengths[slices] / 2) // length, count - 1).astype(np.intp)
     is_sampled = (slice_studied < slice_lengths)[slices]
     weights = (studied > 0) * slice_lengths[slices] / np.maximum(slice_studied[slices], 1)
+    tables, skipped = completed(records, groups, bool(cuts)), lengths * (fields[:, PACE] > 0)
     if is_sampled.any():
-        gauges = _gauges(records)
+        gauges = _gauges(records, tables)
         # What is cut apart is read apart.
         for together in [groups == each for each in np.unique(groups)] if cuts else [is_sampled]:
             rows = np.flatnonzero(together & is_sampled)
-            weights[rows] = _calibrated(weights[rows], gauges[rows], groups[rows])
+            weights[rows] = calibrated(weights[rows], gauges[rows], groups[rows])
     for group in np.unique(groups[lengths > 0]):
         rows = np.flatnonzero(groups == group)
         exact = records.summed(rows, np.ones(rows.size))
+        exact |= {name: table[rows].sum(axis=0) for name, table in tables.items()}
         scaled = records.summed(*_windows(rows, weights, studied, lengths[rows].sum()))
         counts = {name: (scaled if name in records.sampled else exact)[name].copy() for name in exact}
         counts["first_in_windows"] = scaled["first"].copy()
         counts["own_and_seen"] = own_and_seen(exact, scaled, geometry)
         del counts["record"]
         start_s, end_s = fields[rows[0], STARTED] / 1e6, fields[rows[-1], ENDED] / 1e6
-        yield Interval(counts, start_s, end_s, int(studied[rows].sum()))
+        yield Interval(counts, start_s, end_s, int(studied[rows].sum()), int(skipped[rows].sum()))
 
 
-def _gauges(records: Records) -> Numbers:
+def _gauges(records: Records, tables: Counts) -> Numbers:
     """What is known both for the windows and for the whole run."""
     first = records.table("first").reshape(records.count, -1, len(LINES))[
         :, :, [LINES.index(64), LINES.index(PAGE)]
     ]
-    return np.hstack([*map(records.table, GAUGES), first.reshape(records.count, -1)])
+    return np.hstack([records.table("executed"), *tables.values(), first.reshape(records.count, -1)])
 
 
 def _windows(rows: Places, weights: Numbers, studied: Numbers, length: float) -> tuple[Places, Numbers]:
@@ -63,42 +63,3 @@ def _windows(rows: Places, weights: Numbers, studied: Numbers, length: float) ->
     if not studied[rows].any() and studied[: rows[0]].any():
         rows = np.flatnonzero(studied[: rows[0]])[-1:]
     return rows, weights[rows] * length / max(1.0, float(weights[rows] @ studied[rows]))
-
-
-def _calibrated(weights: Numbers, gauges: Numbers, groups: Places) -> Numbers:
-    """The nearest positive weights with which the windows' gauges add up to the whole's, or nearly (raking).
-
-    The first gauge is the instructions, and each group keeps its own. Rows with no weight are not windows.
-    """
-    kept = np.isin(groups, groups[weights > 0])
-    windows = np.flatnonzero(weights)
-    if not windows.size:
-        return weights
-    totals, lengths = gauges[kept].sum(axis=0), gauges[windows, 0]
-    scale = totals / totals[0] + RARE
-    rates, goal = gauges[windows] / lengths[:, None] / scale, totals / totals[0] / scale
-    names, group = np.unique(groups[windows], return_inverse=True)
-    members = np.eye(names.size)[group].T
-    parts = np.bincount(groups, gauges[:, 0])[names] / totals[0]
-    before = np.log(weights[windows] * lengths)
-
-    def tilted(tilt: Numbers) -> tuple[Numbers, float]:
-        """Each window's share of the run, and the convex cost whose least is sought."""
-        logs = before + rates @ tilt
-        sums = np.logaddexp.reduceat(logs, np.searchsorted(group, np.arange(names.size)))
-        cost = parts @ sums - goal @ tilt + STIFFNESS / 2 * tilt @ tilt
-        return np.exp(logs - sums[group]) * parts[group], float(cost)
-
-    tilt = np.zeros(goal.size)
-    shares, cost = tilted(tilt)
-    for _ in range(STEPS):
-        within = rates - ((members * shares) @ rates / parts[:, None])[group]
-        curvature = (within.T * shares) @ within + STIFFNESS * np.eye(goal.size)
-        step = np.linalg.solve(curvature, goal - shares @ rates - STIFFNESS * tilt)
-        while tilted(tilt + step)[1] > cost + 1e-9:
-            step /= 2
-        tilt += step
-        shares, cost = tilted(tilt)
-    calibrated = np.zeros(weights.size)
-    calibrated[windows] = np.maximum(shares, 1e-12) * totals[0] / lengths
-    return calibrated

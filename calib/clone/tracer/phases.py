@@ -16,7 +16,7 @@ def summed(intervals: Sequence[Interval]) -> Counts:
 
 
 def metrics_of(counts: Counts) -> dict[str, float]:
-    """Those of a profile's that Cachegrind would give. None of them is sampled."""
+    """Those of a profile's that Cachegrind would give."""
     instructions, loads, stores, conditional, indirect = counts["executed"].tolist()
     events = {
         **{f"{name}_mpki": 1000 * each for name, each in zip(CACHES, counts["missed"].tolist(), strict=True)},

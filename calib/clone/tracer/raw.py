@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from calib.clone.tracer.records import Numbers
 
 # The fields of the counter `record`, and the mode that is studied in full.
-MODE, SLICE, STARTED, ENDED, PROCESSOR, ENDING = range(1, 7)
+MODE, SLICE, STARTED, ENDED, PROCESSOR, ENDING, PACE = range(1, 8)
 FULL = 2
 Places = NDArray[np.intp]
 

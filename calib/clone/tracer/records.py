@@ -19,6 +19,9 @@ class Options:
 
     They make up `share` of the rest, or with None ever less of it. Intervals end at `cuts`, which are counts
     of a process's instructions, and at its end. `words` are further options for the tool.
+
+    After `exact` instructions of all processes, the first level and the predictor run only in stretches of
+    `stretch` instructions. With None they always run.
     """
 
     cuts: tuple[int, ...] = ()
@@ -26,6 +29,8 @@ class Options:
     share: float | None = None
     window: int = 24_000
     words: tuple[str, ...] = ()
+    exact: int | None = 400_000_000
+    stretch: int = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -33,12 +38,14 @@ class Interval:
     """A stretch of one process. `counts` has the tool's counters by name, and adds up over intervals.
 
     Those that were sampled are scaled up from the `studied` instructions. Times are `time.monotonic`'s.
+    The first level's misses and the mispredictions are estimates for the `skipped` instructions.
     """
 
     counts: Counts
     start_s: float
     end_s: float
     studied: int
+    skipped: int = 0
 
     @property
     def instructions(self) -> int:
@@ -85,6 +92,11 @@ class Trace:
     def sampled(self) -> float:
         """The share that was studied in full."""
         return sum(each.studied for each in self.intervals) / max(1, self.instructions)
+
+    @property
+    def skipped(self) -> float:
+        """The share whose misses of the first level and mispredictions are estimates."""
+        return sum(each.skipped for each in self.intervals) / max(1, self.instructions)
 
     @property
     def lost(self) -> int:

@@ -77,6 +77,8 @@ def _words(geometry: Geometry, options: Options) -> list[str]:
         f"--full={options.full}",
         f"--window={options.window}",
         f"--period={round(options.window / options.share) if options.share else 0}",
+        f"--exact={1 << 62 if options.exact is None else options.exact}",
+        f"--stretch={options.stretch}",
         *options.words,
     ]
 

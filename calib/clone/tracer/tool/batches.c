@@ -6,13 +6,13 @@
 #include "stacks.h"
 
 #define THREADS 1024 /* later ones share the counters of earlier ones */
-#define TOTAL(totals, which) ((totals) >> (which) * TOTAL_BITS & ((1 << TOTAL_BITS) - 1))
 
 enum { INSTRUCTIONS, LOADS, STORES, CONDITIONAL, INDIRECT };
 
 ULong buffer[BUFFER_ROOM], *cursor = buffer;
 UInt running_thread;
 static ULong *executed, *mispredicted, *by_thread;
+static Bool is_unpacked; /* the skipped batch, into `data` */
 static Run runs[COUNT(buffer)];
 static Access data[COUNT(buffer)];
 static Fetch code[MOST_IN_BATCH];
@@ -45,7 +45,7 @@ static void predict(const Batch *batch, UInt indirects) {
     mispredicted[0] += wrong;
     for (UInt i = 0; i < indirects; i++) {
         const Run *run = &runs[indirect[i]];
-        Addr *last = &target[run->path->site & 511];
+        Addr *last = &target[run->path->site];
         mispredicted[1] += *last != run->target;
         *last = run->target;
     }
@@ -56,7 +56,7 @@ static __attribute__((noinline)) ULong drop_unmade(Access *access, Int count) {
     ULong dropped = 0;
     for (Access *end = access + count; access < end; access++) {
         if (ADDRESS_OF(*access)) continue;
-        dropped += 1ULL << (*access & READS ? TOTAL_BITS : 2 * TOTAL_BITS);
+        dropped += ONE_OF(*access);
         /* The end of `data` keeps the previous batch's last access. */
         *access = ACCESS(access > data ? ADDRESS_OF(access[-1]) : ADDRESS_OF(data[COUNT(data) - 1]), 1);
     }
@@ -72,6 +72,13 @@ static inline void unpack_four(Access *access, const ULong *address, const UShor
     *(Four *)access = *(const Four *)address | kinds << 48;
 }
 
+static void count(ULong totals, UInt conditionals, UInt indirects) {
+    for (Int i = INSTRUCTIONS; i <= STORES; i++) executed[i] += TOTAL(totals, i);
+    executed[CONDITIONAL] += conditionals;
+    executed[INDIRECT] += indirects;
+    by_thread[running_thread % THREADS] += TOTAL(totals, INSTRUCTIONS);
+}
+
 /* Up to the schedule's next step. Lists are copied by whole vectors, so that few loops end unforeseeably. */
 static const ULong *study_from(const ULong *at) {
     const ULong *end = cursor, most = LESSER(until_next_step(), MOST_FETCHES / 2);
@@ -81,6 +88,7 @@ static const ULong *study_from(const ULong *at) {
     Fetch *fetch = code;
     Branch *branch = branches;
     UInt indirects = 0;
+    if (is_sparse) sift(at, end, most);
     while (at < end && TOTAL(totals, INSTRUCTIONS) < most) {
         Path *path = (Path *)ADDRESS_OF(*at);
         const ULong *next = at + (*at >> 48);
@@ -109,16 +117,38 @@ static const ULong *study_from(const ULong *at) {
                    .runs = run - runs, .accesses = access - data, .fetches = fetch - code,
                    .branches = branch - branches, .run = runs, .data = data, .code = code, .branch = branches,
                    .outcome = outcomes};
-    for (Int i = INSTRUCTIONS; i <= STORES; i++) executed[i] += TOTAL(totals, i);
-    executed[CONDITIONAL] += batch.branches;
-    executed[INDIRECT] += indirects;
-    by_thread[running_thread % THREADS] += batch.instructions;
+    count(totals, batch.branches, indirects);
     predict(&batch, indirects);
     run_caches(&batch);
     if (mode != LIGHT) study_reuse(&batch);
     EACH_STUDY(batch, &batch);
     advance(batch.instructions);
     return at;
+}
+
+const Access *with_kinds(const Batch *batch) {
+    if (!batch->is_skipped || is_unpacked) return data;
+    for (const ULong *at = batch->data; at < batch->data + batch->accesses; at += *at >> 48) {
+        const Path *path = (Path *)ADDRESS_OF(*at);
+        Access *access = data + (at + 1 - batch->data);
+        unpack_four(access, at + 1, path->first_kinds);
+        unpack_four(access + 4, at + 5, path->first_kinds + 4);
+        for (UInt i = 8; i < path->accesses; i += 4) unpack_four(access + i, at + 1 + i, path->kind + i);
+    }
+    is_unpacked = True;
+    return data;
+}
+
+static const ULong *skip_from(const ULong *from) {
+    Sifted sifted = sift(from, cursor, LESSER(until_next_step(), 1 << 18));
+    Batch batch = {.mode = LIGHT, .is_skipped = True, .thread = running_thread, .data = from,
+                   .instructions = TOTAL(sifted.totals, INSTRUCTIONS), .accesses = sifted.end - from,
+                   .misses = sifted.misses, .miss = sifted.miss};
+    count(sifted.totals, sifted.branches, sifted.indirects);
+    is_unpacked = False;
+    EACH_STUDY(batch, &batch);
+    advance(batch.instructions);
+    return sifted.end;
 }
 
 /* It also cuts threads' turns short, so that one which spins until its turn ends gives another count. */
@@ -134,6 +164,6 @@ static void only_count(void) {
 void drain(void) {
     if (!passes_gate()) cursor = buffer;
     if (settings.only_counts) only_count();
-    else for (const ULong *at = buffer; at < cursor;) at = study_from(at);
+    else for (const ULong *at = buffer; at < cursor;) at = pace == SKIPPED ? skip_from(at) : study_from(at);
     cursor = buffer;
 }

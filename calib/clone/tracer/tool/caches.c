@@ -4,6 +4,7 @@
 #include "stacks.h"
 
 #define HINTS 4096
+#define LARGE (16 << 20)
 #define ROOM (WAITING + MOST_IN_BATCH)
 
 typedef struct {
@@ -157,9 +158,44 @@ static void pass_on(Int side) {
     level->announced = level->misses = 0;
 }
 
+/* What passed the first level by. A large last level need not see what stream.c's filter holds. */
+static void pass_on_skipped(Int side) {
+    Level *level = &levels[side];
+    const Cache cache = caches[LLC];
+    UInt count = level->announced, bits = GRANULE_BITS, far = 0;
+    Bool is_large = settings.cache[LLC].size >= LARGE;
+    if (side == DATA) follow_misses(side, level->granule, count);
+    if (is_large) count = follow_stream(side, level->granule, count);
+    for (UInt i = 0; i < count; i++) __builtin_prefetch(set_of(cache, LINE(level->granule[i])));
+    for (UInt i = 0; i < count; i++) far += misses_line(cache, LINE(level->granule[i]));
+    if (!is_large) follow_stream(side, level->granule, count);
+    missed[LLC] += far;
+    level->announced = 0;
+}
+
+void pass_by(Int side, const UInt *granule, UInt count) {
+    Level *level = &levels[side];
+    for (UInt i = 0; i < count; i += 8) *(Eight *)&level->granule[level->announced + i] = *(const Eight *)&granule[i];
+    level->announced += count;
+    if (level->announced >= WAITING) pass_on_misses();
+}
+
+/* When skipping begins or ends. At its end the first level gets the latest of what passed it by. */
+void catch_up(Bool was_skipping) {
+    static ULong since[SIDES];
+    for (Int side = 0; side < SIDES; side++) {
+        Level *level = &levels[side];
+        UInt most = was_skipping * LESSER(4 * settings.cache[side].size >> GRANULE_BITS, ROOM);
+        UInt count = latest_granules(side, &since[side], level->place, most);
+        for (UInt i = 0; i < count; i++)
+            misses_unit(side, level->place[i] << (GRANULE_BITS - unit_bits(side)), ++level->now);
+        level->announced = 0;
+    }
+}
+
 /* The last level sees code before data, which is a few hundred misses out of turn. */
 void pass_on_misses(void) {
-    for (Int side = 0; side < SIDES; side++) pass_on(side);
+    for (Int side = 0; side < SIDES; side++) (pace == SKIPPED ? pass_on_skipped : pass_on)(side);
 }
 
 void run_caches(Batch *batch) {

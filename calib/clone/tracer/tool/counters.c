@@ -7,7 +7,7 @@
 
 #define MOST_COUNTERS (1 << 16)
 /* A record's own fields come first. Times are in microseconds. */
-enum { END, MODE, SLICE, STARTED, ENDED, PROCESSOR, ENDING, FIELDS };
+enum { END, MODE, SLICE, STARTED, ENDED, PROCESSOR, ENDING, PACE, FIELDS };
 
 static ULong values[MOST_COUNTERS];
 static struct {
@@ -66,6 +66,7 @@ void write_record(Mode of, ULong slice, Ending ending) {
     values[ENDED] = started = microseconds(VKI_CLOCK_MONOTONIC);
     values[PROCESSOR] = microseconds(VKI_CLOCK_PROCESS_CPUTIME_ID);
     values[ENDING] = ending;
+    values[PACE] = pace;
     for (Int i = 1; i < used; i++) {
         words[count] = values[i] << 16 | i;
         count += values[i] != 0;

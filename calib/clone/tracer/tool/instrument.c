@@ -66,7 +66,7 @@ static void add_access(IRExpr *address, Int size, Access kind, IRExpr *guard) {
     just_read = kind == READS && !is_guarded ? address : NULL;
     makers[so_far.accesses] = so_far.instructions - 1;
     kinds[so_far.accesses++] = (ACCESS(0, size) | kind) >> 48;
-    so_far.totals += 1ULL << (kind & READS ? TOTAL_BITS : 2 * TOTAL_BITS);
+    so_far.totals += ONE_OF(kind);
     so_far.is_guarded |= is_guarded;
     store(place(so_far.accesses), is_guarded ? computed(Ity_I64, IRExpr_ITE(guard, address, word(0))) : address);
 }
@@ -138,7 +138,7 @@ static void add_path(IRExpr *target) {
     __builtin_memcpy(path->first_kinds, kinds, sizeof path->first_kinds);
     __builtin_memcpy(path->first_fetches, fetches, sizeof path->first_fetches);
     __builtin_memcpy(path->first_branches, passed, sizeof path->first_branches);
-    if (target) store(place(words - 1), target);
+    if (target) store(place(words - 1), computed(Ity_I64, IRExpr_Binop(Iop_Or64, target, word(TARGET_MARK))));
     store(base, word(HEADER(path, words)));
     store(word((Addr)&cursor), place(words));
     just_read = NULL;

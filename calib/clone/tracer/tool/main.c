@@ -48,6 +48,8 @@ static Bool option(const HChar *word) {
     else if ((value = after(word, "--caches="))) VG_(memcpy)(settings.cache, numbers_in(value), sizeof settings.cache);
     else if ((value = after(word, "--full="))) settings.full = *numbers_in(value);
     else if ((value = after(word, "--window="))) settings.window = *numbers_in(value);
+    else if ((value = after(word, "--exact="))) settings.exact = *numbers_in(value);
+    else if ((value = after(word, "--stretch="))) settings.stretch = *numbers_in(value);
     else if ((value = after(word, "--period="))) settings.period = *numbers_in(value);
     for (const Study *const *each = studies; *each && !value; each++)
         if ((*each)->option && (*each)->option(word)) return True;
@@ -60,6 +62,7 @@ static void start(void) {
     serial_of = zeroed(VG_N_THREADS * sizeof *serial_of);
     start_batches();
     start_caches();
+    start_sieve();
     start_streams();
     start_reuse();
     EACH_STUDY(start);

@@ -9,7 +9,10 @@
 #define MOST_WORDS 1024 /* of one run */
 #define BUFFER_ROOM (BUFFER_WORDS + MOST_WORDS + 16) /* so no batch has more runs or accesses */
 #define HEADER(path, words) ((ULong)(words) << 48 | (Addr)(path))
+#define TARGET_MARK (1ULL << 48) /* so that only an address has no high bits */
 #define TOTAL_BITS 21
+#define TOTAL(totals, which) ((totals) >> (which) * TOTAL_BITS & ((1 << TOTAL_BITS) - 1))
+#define ONE_OF(access) (1ULL << ((access) & READS ? TOTAL_BITS : 2 * TOTAL_BITS)) /* a load or a store */
 #define MOST_FETCHES 8192
 #define MOST_IN_BATCH (MOST_FETCHES + MOST_WORDS + 16)
 #define WAITING 512 /* granules that gather before the parts behind the first level see them */
@@ -32,6 +35,7 @@ typedef struct {
     Bool only_counts; /* of instructions */
     Shape cache[CACHES];
     Long full, window, period; /* instructions; with no period, the windows thin out */
+    Long exact, stretch;       /* instructions: of all processes before any is skipped, and of a stretch */
     Long *cut;                 /* ends with 0 */
 } Settings;
 extern Settings settings;
@@ -77,7 +81,12 @@ void write_record(Mode mode, ULong slice, Ending ending);
 void clear_counters(Kind kind);
 
 /* schedule.c */
+/* In a long run the first level and the predictor are COUNTED in stretches, after SETTLING uncounted. */
+typedef enum { COUNTED, SETTLING, SKIPPED } Pace;
 extern Mode mode;
+extern Pace pace;
+extern Bool is_sparse; /* the slice has such stretches */
+ULong instructions_so_far(void);
 void start_schedule(void);
 ULong until_next_step(void);
 void advance(UInt instructions);
@@ -93,12 +102,25 @@ void start_caches(void);
 void run_caches(Batch *batch);
 void pass_on_misses(void);
 void announce_all(void);
+void catch_up(Bool was_skipping);
+void pass_by(Int side, const UInt *granule, UInt count);
+
+/* sieve.c */
+typedef struct {
+    const ULong *end;
+    ULong totals;
+    UInt branches, indirects, misses;
+    const UInt *miss; /* places among the words */
+} Sifted;
+void start_sieve(void);
+Sifted sift(const ULong *from, const ULong *end, UInt most_instructions);
 
 /* stream.c */
 void start_streams(void);
-void follow_stream(Int side, UInt *granule, UInt count);
+UInt follow_stream(Int side, UInt *granule, UInt count);
 void follow_misses(Int side, const UInt *granule, UInt count);
 void clear_filters(Bool both);
+UInt latest_granules(Int side, ULong *since, UInt *granule, UInt most);
 void mark_streams(void);
 ULong replay_streams(void);
 

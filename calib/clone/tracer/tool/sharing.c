@@ -30,7 +30,7 @@ typedef struct {
 } Region;
 
 static Table *table;
-static ULong (*counts)[3], process, recent[FAR_SETS][FAR_WAYS];
+static ULong (*counts)[3], process, recent[FAR_SETS][FAR_WAYS], lately_missed[512 >> SAMPLE_BITS];
 static struct { UInt thread, at; } births[1024]; /* by the thread's number, which is held plus 1 */
 static Bool has_threads;
 static Region regions[MOST_REGIONS];
@@ -56,7 +56,7 @@ static Bool is_far(ULong key) {
 
 /* A load that misses is often followed by a store that hits. */
 static Bool is_written(const Batch *batch, UInt at) {
-    const Access *data = batch->data;
+    const Access *data = with_kinds(batch);
     for (UInt next = at; next < LESSER(at + LOOK_AHEAD, batch->accesses); next++)
         if (data[next] & WRITES && ADDRESS_OF(data[next] ^ data[at]) < 64) return True;
     return False;
@@ -107,6 +107,10 @@ static void study(const Batch *batch) {
         const Region *region = region_of(address);
         ULong key = mixed(address + (region ? region->shift : process));
         if (key >> (64 - SAMPLE_BITS)) continue;
+        /* The sieve misses both halves of a line, and more often than the first level. */
+        ULong *latest = &lately_missed[(key >> 32) % COUNT(lately_missed)];
+        if (batch->is_skipped && *latest == key) continue;
+        *latest = key;
         Bool far = is_far(key);
         if (region || has_threads) use(key, far, is_written(batch, *miss), user, born, now);
         else counts[far][ALL]++;

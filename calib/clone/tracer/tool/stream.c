@@ -77,7 +77,8 @@ static void touch_first(Int side, UInt granule, ULong *word) {
     *word |= 1ULL << (granule & 63);
 }
 
-void follow_stream(Int side, UInt *granule, UInt count) {
+/* Leaves those that also miss the filter, and returns how many. */
+UInt follow_stream(Int side, UInt *granule, UInt count) {
     note(side, 0, granule, count);
     sample_distances(streams[side].distances, granule, count, by_distance + side * LINE_SIZES * BUCKETS);
     count = keep_misses(streams[side].filter, FILTER_BITS, granule, count);
@@ -86,6 +87,7 @@ void follow_stream(Int side, UInt *granule, UInt count) {
         ULong *word = word_of(streams[side].touched, granule[i]);
         if (!(*word >> (granule[i] & 63) & 1)) touch_first(side, granule[i], word);
     }
+    return count;
 }
 
 void follow_misses(Int side, const UInt *granule, UInt count) {
@@ -104,6 +106,15 @@ void clear_filters(Bool both) {
     announce_all();
     for (Int side = 0; side < SIDES; side++)
         if (both) clear(streams[side].filter, sizeof streams[side].filter);
+}
+
+/* Those that came after `since`, in order. It is moved up to now. */
+UInt latest_granules(Int side, ULong *since, UInt *granule, UInt most) {
+    const Ring *ring = &streams[side].ring[0];
+    UInt count = LESSER(ring->written - *since, most);
+    for (UInt i = 0; i < count; i++) granule[i] = ring->granule[(ring->written - count + i) & (ring_size[0] - 1)];
+    *since = ring->written;
+    return count;
 }
 
 /* reuse.c has seen everything up to here. */

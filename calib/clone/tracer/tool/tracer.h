@@ -39,7 +39,7 @@ typedef UInt Fetch;
 /* One way through a superblock: from its start to one of its exits. Most runs read only its first 64 bytes. */
 typedef struct __attribute__((aligned(64))) {
     ULong totals; /* instructions, loads and stores, packed to be added at once */
-    UShort accesses, site;
+    UShort accesses, site : 9, epoch : 7; /* `epoch` is when sieve.c last met it */
     UChar fetches, branches;
     UChar is_indirect; /* it ends in an indirect jump or call, but not a return; `site` is where, in part */
     UChar is_long;     /* it is guarded, or the lists below do not fit in these */
@@ -57,7 +57,7 @@ typedef struct __attribute__((aligned(64))) {
     void *flow;          /* null, until a Study fills it in */
 } Path;
 
-/* LIGHT runs always. WARM comes just before FULL, and what it adds to SAMPLED counters is dropped. */
+/* LIGHT is the rest of the run. WARM comes just before FULL, and what it adds to SAMPLED counters is dropped. */
 typedef enum { LIGHT, WARM, FULL } Mode;
 /* NEAR and FAR miss the first level. FAR is told from NEAR only outside LIGHT. */
 enum { HIT, NEAR, FAR };
@@ -71,6 +71,7 @@ typedef struct {
    An access whose guard was false repeats the address before it, and neither READS nor WRITES. */
 typedef struct {
     Mode mode;
+    Bool is_skipped; /* it then has only `data`, with words between that are no accesses, and sieve.c's misses */
     UInt thread; /* from 0, in the order that the process made them */
     UInt instructions, runs, accesses, fetches, branches, misses;
     const Run *run;
@@ -100,6 +101,8 @@ ULong *counters(const HChar *name, Int count, Kind kind);
 
 /* batches.c: studies what is in the buffer. */
 void drain(void);
+/* Its `data`. A skipped batch's has only addresses until this is called. */
+const Access *with_kinds(const Batch *batch);
 
 /* sharing.c: what all processes have run so far. */
 ULong instructions_of_all(void);
