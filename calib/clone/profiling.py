@@ -30,7 +30,9 @@ from calib.places.simulated.runner import find_simulator
 
 TRACED = "Valgrind, with Cachegrind's model"
 IN_STRETCHES = f"{TRACED}, sampled"
-LONG_RUN = "the run is long, so its misses and mispredictions are estimates, usually within 2% of exact counts"
+LONG_RUN = (
+    "the run is long, so its misses and mispredictions are estimates, usually within 2% of exact counts"
+)
 ESTIMATED = "Valgrind, from samples of its reuse"
 MOST_SKIPPED = 100_000_000
 DAEMONS = "it left idle processes behind, which were ended after each run"

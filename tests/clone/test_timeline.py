@@ -7,7 +7,7 @@ from calib.clone.profilers.cachegrind import USUAL
 from calib.clone.profilers.threads import lanes_of, shares_of
 from calib.clone.profilers.timeline import causes_of, cuts_in
 from calib.clone.profilers.workload import Workload
-from calib.clone.tracer.records import Interval, Process
+from calib.clone.tracer.records import Interval, Options, Process
 from calib.clone.tracer.tracing import trace
 from tests.clone.programs import SPARSE, built, needs_valgrind
 
@@ -91,3 +91,13 @@ def test_lines_are_shared_only_by_those_that_use_them_together(threads, how, kin
     misses = getattr(phase, kind)
     assert (misses.shared_read, misses.shared_written) == pytest.approx((read, written), rel=0.25, abs=0.02)
     assert how in ("mapped", "forked") or len(phase.threads) == (1 if how == "in-turn" else 3)
+
+
+@needs_valgrind
+@pytest.mark.parametrize(("how", "read", "written"), [("read", 0.5, 0), ("written", 0, 0.5)])
+def test_sharing_is_seen_between_the_stretches_of_a_long_run(threads, how, read, written):
+    found = trace(Workload([threads, how]), USUAL, Options((), 0, 0.002, 2000, exact=0, stretch=1 << 14))
+    (phase,) = causes_of(found, cuts_s=()).phases
+    assert found.skipped > 0.5 and len(phase.threads) == 3
+    shares = (phase.near.shared_read, phase.near.shared_written)
+    assert shares == pytest.approx((read, written), rel=0.25, abs=0.02)

@@ -13,7 +13,6 @@ from calib.core.causes import LINES, PAGE
 from calib.core.profile import Geometry
 
 
-
 def intervals_of(
     records: Records, geometry: Geometry, cuts: Sequence[int], least: float
 ) -> Iterator[Interval]:

@@ -10,7 +10,7 @@ STIFFNESS = 0.01  # how much of a gauge's error is left, rather than bend the we
 STEPS = 12
 
 
-def calibrated(weights: Numbers, gauges: Numbers, groups: Places) -> Numbers:
+def calibrated(weights: Numbers, gauges: Numbers, groups: Places, stiffness: float = STIFFNESS) -> Numbers:
     """The nearest positive weights with which the windows' gauges add up to the whole's, or nearly (raking).
 
     The first gauge is the instructions, and each group keeps its own. Rows with no weight are not windows.
@@ -31,15 +31,15 @@ def calibrated(weights: Numbers, gauges: Numbers, groups: Places) -> Numbers:
         """Each window's share of the run, and the convex cost whose least is sought."""
         logs = before + rates @ tilt
         sums = np.logaddexp.reduceat(logs, np.searchsorted(group, np.arange(names.size)))
-        cost = parts @ sums - goal @ tilt + STIFFNESS / 2 * tilt @ tilt
+        cost = parts @ sums - goal @ tilt + stiffness / 2 * tilt @ tilt
         return np.exp(logs - sums[group]) * parts[group], float(cost)
 
     tilt = np.zeros(goal.size)
     shares, cost = tilted(tilt)
     for _ in range(STEPS):
         within = rates - ((members * shares) @ rates / parts[:, None])[group]
-        curvature = (within.T * shares) @ within + STIFFNESS * np.eye(goal.size)
-        step = np.linalg.solve(curvature, goal - shares @ rates - STIFFNESS * tilt)
+        curvature = (within.T * shares) @ within + stiffness * np.eye(goal.size)
+        step = np.linalg.solve(curvature, goal - shares @ rates - stiffness * tilt)
         while tilted(tilt + step)[1] > cost + 1e-9:
             step /= 2
         tilt += step

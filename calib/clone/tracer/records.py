@@ -20,8 +20,8 @@ class Options:
     They make up `share` of the rest, or with None ever less of it. Intervals end at `cuts`, which are counts
     of a process's instructions, and at its end. `words` are further options for the tool.
 
-    After `exact` instructions of all processes, the first level and the predictor run only in stretches of
-    `stretch` instructions. With None they always run.
+    After `exact` instructions of all processes, the first level and the predictor of indirect branches run
+    only in stretches of `stretch` instructions. With None they always run.
     """
 
     cuts: tuple[int, ...] = ()
@@ -38,7 +38,7 @@ class Interval:
     """A stretch of one process. `counts` has the tool's counters by name, and adds up over intervals.
 
     Those that were sampled are scaled up from the `studied` instructions. Times are `time.monotonic`'s.
-    The first level's misses and the mispredictions are estimates for the `skipped` instructions.
+    The misses of the first level and of indirect branches are estimates for the `skipped` instructions.
     """
 
     counts: Counts
@@ -95,7 +95,7 @@ class Trace:
 
     @property
     def skipped(self) -> float:
-        """The share whose misses of the first level and mispredictions are estimates."""
+        """The share whose misses of the first level and of indirect branches are estimates."""
         return sum(each.skipped for each in self.intervals) / max(1, self.instructions)
 
     @property

@@ -6,8 +6,9 @@ from calib.clone.tracer.raking import calibrated
 from calib.clone.tracer.raw import PACE, SLICE, Places, Records
 from calib.clone.tracer.records import Numbers
 
-# The columns that only the stretches have. The last level and the largest gauges of data are fed throughout.
-ESTIMATED = {"missed": [0, 1], "mispredicted": [0, 1], "gauged": [*range(7), 9, 10]}
+# The columns that only the stretches have. The others are counted throughout.
+ESTIMATED = {"missed": [0, 1], "mispredicted": [1], "gauged": [*range(7), 9, 10]}
+STIFFNESS = 3e-4  # stretches are many, and more alike than windows
 
 
 def completed(records: Records, groups: Places, are_apart: bool) -> dict[str, Numbers]:
@@ -23,7 +24,7 @@ def completed(records: Records, groups: Places, are_apart: bool) -> dict[str, Nu
     gauges = np.hstack([executed, records.table("sifted"), *known])
     for together in [groups == each for each in np.unique(groups)] if are_apart else [is_sparse]:
         rows = np.flatnonzero(together & is_sparse)
-        weights[rows] = calibrated(weights[rows], gauges[rows], groups[rows])
+        weights[rows] = calibrated(weights[rows], gauges[rows], groups[rows], STIFFNESS)
     for group in np.unique(groups[is_skipped]):
         inside = (groups == group) & is_sparse
         skipped, rows = np.flatnonzero(inside & is_skipped), np.flatnonzero(inside & (counted > 0))

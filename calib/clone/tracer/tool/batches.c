@@ -28,19 +28,31 @@ void start_batches(void) {
 
 /* The predictor that Cachegrind's manual describes: two-bit counters chosen by seven bits each of history
    and address, and the last target of each of 512 indirect branches. */
-static void predict(const Batch *batch, UInt indirects) {
-    static const UChar next[] = {0, 1, 0, 2, 1, 3, 2, 3};
+static inline __attribute__((always_inline)) UInt guess(const Branch *branch, UInt count, UInt *history) {
     static UChar leaning[1 << 14];
+    UInt wrong = 0;
+    Branch each[4];
+    /* They are read first, so that no load waits to learn where a store goes. */
+#pragma GCC unroll 4
+    for (UInt i = 0; i < count; i++) each[i] = ((const volatile Branch *)branch)[i];
+#pragma GCC unroll 4
+    for (UInt i = 0; i < count; i++) {
+        UInt taken = each[i] & 1;
+        UChar *counter = &leaning[(*history & 127) << 7 | (each[i] >> (1 + ALIGNMENT_BITS) & 127)];
+        wrong += *counter >> 1 ^ taken;
+        *counter = 0x32312010 >> (8 * *counter + 4 * taken) & 3;
+        *history = 2 * *history + taken;
+    }
+    return wrong;
+}
+
+/* The counters run even between stretches: with a branch that repeats a pattern they never forget a gap. */
+static void predict(UInt conditionals, UInt indirects) {
     static Addr target[512];
     static UInt kept_history;
-    UInt history = kept_history, wrong = 0;
-    for (UInt i = 0, count = batch->branches; i < count; i++) {
-        UInt taken = branches[i] & 1;
-        UChar *counter = &leaning[(history & 127) << 7 | (branches[i] >> (1 + ALIGNMENT_BITS) & 127)];
-        wrong += *counter >> 1 ^ taken;
-        *counter = next[2 * *counter + taken];
-        history = 2 * history + taken;
-    }
+    UInt history = kept_history, wrong = 0, done = 0;
+    for (; done + 4 <= conditionals; done += 4) wrong += guess(branches + done, 4, &history);
+    for (; done < conditionals; done++) wrong += guess(branches + done, 1, &history);
     kept_history = history;
     mispredicted[0] += wrong;
     for (UInt i = 0; i < indirects; i++) {
@@ -88,7 +100,7 @@ static const ULong *study_from(const ULong *at) {
     Fetch *fetch = code;
     Branch *branch = branches;
     UInt indirects = 0;
-    if (is_sparse) sift(at, end, most);
+    if (is_sparse) sift(at, end, most, branches);
     while (at < end && TOTAL(totals, INSTRUCTIONS) < most) {
         Path *path = (Path *)ADDRESS_OF(*at);
         const ULong *next = at + (*at >> 48);
@@ -118,7 +130,7 @@ static const ULong *study_from(const ULong *at) {
                    .branches = branch - branches, .run = runs, .data = data, .code = code, .branch = branches,
                    .outcome = outcomes};
     count(totals, batch.branches, indirects);
-    predict(&batch, indirects);
+    predict(batch.branches, indirects);
     run_caches(&batch);
     if (mode != LIGHT) study_reuse(&batch);
     EACH_STUDY(batch, &batch);
@@ -140,11 +152,12 @@ const Access *with_kinds(const Batch *batch) {
 }
 
 static const ULong *skip_from(const ULong *from) {
-    Sifted sifted = sift(from, cursor, LESSER(until_next_step(), 1 << 18));
+    Sifted sifted = sift(from, cursor, LESSER(until_next_step(), MOST_FETCHES), branches);
     Batch batch = {.mode = LIGHT, .is_skipped = True, .thread = running_thread, .data = from,
                    .instructions = TOTAL(sifted.totals, INSTRUCTIONS), .accesses = sifted.end - from,
                    .misses = sifted.misses, .miss = sifted.miss};
     count(sifted.totals, sifted.branches, sifted.indirects);
+    predict(sifted.branches, 0);
     is_unpacked = False;
     EACH_STUDY(batch, &batch);
     advance(batch.instructions);

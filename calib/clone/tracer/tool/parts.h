@@ -81,7 +81,7 @@ void write_record(Mode mode, ULong slice, Ending ending);
 void clear_counters(Kind kind);
 
 /* schedule.c */
-/* In a long run the first level and the predictor are COUNTED in stretches, after SETTLING uncounted. */
+/* In a long run the first level and the indirect branches are COUNTED in stretches, after SETTLING uncounted. */
 typedef enum { COUNTED, SETTLING, SKIPPED } Pace;
 extern Mode mode;
 extern Pace pace;
@@ -113,7 +113,7 @@ typedef struct {
     const UInt *miss; /* places among the words */
 } Sifted;
 void start_sieve(void);
-Sifted sift(const ULong *from, const ULong *end, UInt most_instructions);
+Sifted sift(const ULong *from, const ULong *end, UInt most_instructions, Branch *passed);
 
 /* stream.c */
 void start_streams(void);

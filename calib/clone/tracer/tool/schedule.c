@@ -7,7 +7,7 @@
 #define CLEARING (1 << 22) /* instructions between clearings of the filters, far from a window */
 #define LEAD 4             /* windows' lengths, in which branches.c learns */
 /* A stratum is this part of the run so far, within these multiples of a stretch. */
-enum { STRATUM_BITS = 8, NARROWEST = 4, WIDEST = 24 };
+enum { STRATUM_BITS = 9, NARROWEST = 4, WIDEST = 24 };
 
 Mode mode = FULL;
 Pace pace;
@@ -63,7 +63,7 @@ static void plan_strata(ULong all) {
 static void plan_slice(void) {
     ULong all = GREATER(now, instructions_of_all());
     Bool is_full = all < settings.full || now < LESSER(settings.full, SHORTEST_SLICE);
-    ULong thinning = LESSER(part_of(all, is_dear || all >= settings.exact ? 5 : 7), part_of(now, 2));
+    ULong thinning = LESSER(part_of(all, is_dear ? 5 : all >= settings.exact ? 6 : 7), part_of(now, 2));
     ULong length = is_full ? part_of(now, 4) : settings.period ? settings.period : thinning;
     slice++;
     is_sparse = False;

@@ -60,7 +60,7 @@ static UInt sift_words(Int side, const ULong *word, UInt count) {
     return found;
 }
 
-Sifted sift(const ULong *from, const ULong *end, UInt most) {
+Sifted sift(const ULong *from, const ULong *end, UInt most, Branch *passed) {
     static ULong starts[BUFFER_ROOM + 8];
     const ULong *at = from;
     UInt epoch = 1 + instructions_so_far() * BYTES_AN_INSTRUCTION / settings.cache[LLC].size % EPOCHS;
@@ -70,11 +70,16 @@ Sifted sift(const ULong *from, const ULong *end, UInt most) {
         Path *path = (Path *)ADDRESS_OF(*at);
         starts[runs++] = (ULong)path->first_fetches[0] << (GRANULE_BITS - 1);
         totals += path->totals;
-        branches += path->branches;
+        UInt count = path->branches;
         indirects += path->is_indirect;
-        if (RARELY(path->epoch != epoch)) totals -= meet(path, at + 1, epoch);
+        Bool is_new = path->epoch != epoch;
+        __builtin_memcpy(passed + branches, path->first_branches, sizeof path->first_branches);
+        if (RARELY(count > COUNT(path->first_branches)))
+            for (UInt i = 2; i < count; i += 4) *(Four *)&passed[branches + i] = *(const Four *)&path->branch[i];
+        branches += count;
+        if (RARELY(is_new)) totals -= meet(path, at + 1, epoch);
     }
-    sift_words(CODE, starts, runs);
+    sift_words(CODE, starts, runs / 4); /* enough for a gauge */
     UInt misses = sift_words(DATA, from, at - from);
     if (pace == SKIPPED) pass_by(DATA, granule, misses);
     return (Sifted){at, totals, branches, indirects, misses, place};
