@@ -29,7 +29,7 @@ class Options:
     share: float | None = None
     window: int = 24_000
     words: tuple[str, ...] = ()
-    exact: int | None = 400_000_000
+    exact: int | None = 1_500_000_000
     stretch: int = 1 << 18
 
 
