@@ -33,7 +33,7 @@ int main(int count, char **words) {
     for (char request; read(asked, &request, 1) > 0 && !IS("crash"); write(answered, "\n", 1)) {
         if (!fork()) work(1), _exit(0);
         wait(0);
-        work(1);
+        work(IS("slow") ? 199 : 1);
     }
     return write(2, "out of order\n", 13) + 0 * write(answered, "\n", 1);
 }

@@ -81,9 +81,10 @@ def test_a_window_in_which_the_service_does_nothing_is_refused(folder):
 
 @needs_valgrind
 def test_a_service_under_a_load_gets_its_kernels_share(folder):
-    words = ("--quick", "--ready", WINDOW.ready, "--load", WINDOW.load, "--", "./server", "plain")
+    # Linux gives a running process's time in hundredths of a second, so the work must last for a few.
+    words = ("--quick", "--ready", WINDOW.ready, "--load", WINDOW.load, "--", "./server", "slow")
     result, held = profile(folder, *words)
-    assert held["instructions"] * held["metrics"]["branch_share"] / UNIT == pytest.approx(6, abs=0.1)
+    assert held["instructions"] * held["metrics"]["branch_share"] / UNIT == pytest.approx(600, abs=1)
     assert 0 <= held["kernel_share"] <= 1 and "in the kernel" in result.stdout
 
 
