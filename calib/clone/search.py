@@ -14,12 +14,12 @@ from calib.core.causes import Causes, Phase, whole
 from calib.core.profile import MIX
 from calib.report.wording import number
 
-MOST_POLISHES, MOST_PACES = 3, 5
+MOST_POLISHES, MOST_PACES, REFITTING_STEPS = 3, 4, 4
 CLOSE_IN_MISSES, CLOSE_IN_IPC = 0.013, 0.015
 SMALLEST_RATE, SMALLEST_SHARE = 0.25, 0.2  # a gap in a smaller figure is weighed against these
 TRIAL, COSTLY_MISSES = 110_000_000, 40  # with so many in a thousand, tracing takes twice as long
 FASTEST, UNCHAINED, SLOWEST, USUAL_SLOPE = -2.0, -1.0, 1.4, 0.3
-PACING, TRIMMING = 0.2, 0.5  # of a timing's time
+PACING, TRIMMING = 0.2, 0.4  # of a timing's time
 TIMED_CYCLES, LONGEST_TIMED = 1.2e8, 8
 FIRST_STALL, STALLED, WORTH_PACING_AGAIN = 0.03, 0.15, 0.045  # of the cycles
 # Cycles in a thousand instructions. More would crowd the rest out.
@@ -145,19 +145,26 @@ class Search:
             if len(tries) > most:
                 break
             self._log("  remedy: change the rates of the walks and the branches")
-            self.synthesis.choose_rates(4 * (len(tries) == 1 and most == MOST_POLISHES))
+            is_refit = len(tries) == 1 and most == MOST_POLISHES
+            self.synthesis.choose_rates(REFITTING_STEPS * is_refit)
+            if is_refit and self._ipc:  # which changes its speed, and a stall that is planned dilutes nothing
+                stall = self._stall_for(self.synthesis.program(), self._ipc)
+                self.synthesis.extras.stall = float(
+                    np.clip(stall, 1, self.synthesis.extras.stall + MOST_STALL)
+                )
             tries.append(self.measure())
         return min(tries, key=lambda each: each.misfit)
 
     def _trimmed(self, best: Try, ipc: float) -> tuple[Try, float]:
         """With as much stall as gives the whole run its IPC, and the error that is left."""
-        length, first = min(best.program.instructions, LONGEST_TIMED * self._timed), best.program.stall
-        found = self._ipc_of(best.program, length, TRIMMING, ipc)
-        wanted = first + 1000 * (1 / ipc - 1 / found)
-        stall = float(np.clip(wanted, 1e-3, first + MOST_TRIM))
-        self._log(f"its IPC is {number(found)}, for {number(ipc)}")
-        self._log(f"  remedy: stall for {stall:.0f} cycles in a thousand instructions, and not {first:.0f}")
+        wanted = self._stall_for(best.program, ipc)
+        stall = float(np.clip(wanted, 1e-3, best.program.stall + MOST_TRIM))
         return replace(best, program=best.program.with_stall(stall)), (wanted - stall) * ipc / 1000
+
+    def _stall_for(self, program: Program, ipc: float) -> float:
+        found = self._ipc_of(program, min(program.instructions, LONGEST_TIMED * self._timed), TRIMMING, ipc)
+        self._log(f"with {program.stall:.0f} cycles of stall, its IPC is {number(found)}, for {number(ipc)}")
+        return program.stall + 1000 * (1 / ipc - 1 / found)
 
     def _ipc_of(self, program: Program, instructions: int, share: float, doubted: float) -> float:
         """One that falls short of `doubted` is timed again, for longer: a neighbour may have slowed it."""

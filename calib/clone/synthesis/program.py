@@ -21,7 +21,7 @@ STALL_CYCLES = 13 * len(STALL)
 
 @dataclass(frozen=True)
 class Step:
-    """A routine's turn in each tick. It has a `tape` of `width` visits a trip, or the `bits` of a pattern."""
+    """A routine's turn in each tick. A trip is `width` visits along its `tape`, or of a pattern's `bits`."""
 
     routine: str
     title: str

@@ -32,6 +32,7 @@ from calib.clone.synthesis.tapes import Tape, tape_for
 from calib.clone.synthesis.walks import DATA_TILE, Walk
 from calib.core.causes import Misses, Phase
 
+PERIOD = 64  # a pattern that stopped short of it would leave a predictor's counters in a chance state
 FEWEST_MISPREDICTS = 4  # in a tick
 PROPOSAL_INSTRUCTIONS = 100
 
@@ -187,9 +188,8 @@ class StagePlanner:
         ]
         for each, ops in self._routines.patterns.items():
             if (rate := mispredicts.patterns[each]) * self._tick > FEWEST_MISPREDICTS:
-                steps.append(
-                    (Step(each.name, each.title, rate / each.share, bits=each.bits), each.counts(ops))
-                )
+                step = Step(each.name, each.title, rate / each.share / PERIOD, width=PERIOD, bits=each.bits)
+                steps.append((step, added([(each.counts(ops), PERIOD)])))
         filler = counts_of([*self._routines.filler, Op("NEXT")])
         done = sum(step.trips * counts["instructions"] for step, counts in steps)
         left = max(0, self.budget - done - TICK_INSTRUCTIONS / self._tick)
