@@ -32,7 +32,7 @@ from calib.core.profile import read_profile
 def command(profile: Path, out: Path, model: str, strict: bool, as_json: bool) -> None:
     """Write an open C program that behaves like the workload of a profile.
 
-    It takes half a minute, and needs a C compiler, Valgrind and an idle machine. It says for which questions
+    It takes about a minute, and needs a C compiler, Valgrind and an idle machine. It says for which questions
     the clone may be trusted, and exits 1 if its search did not converge.
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its matrices are small, and idle threads would spin
